@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.21)
+project(stencilbench VERSION 0.1.0 LANGUAGES C CXX)
+
+option(STENCILBENCH_TESTS "Build the tests" ON)
+option(STENCILBENCH_NETCDF "Read grid and case files, if libnetcdf is found" ON)
+option(STENCILBENCH_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+                    $<$<BOOL:${STENCILBENCH_WERROR}>:-Werror>)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Libraries.cmake)
+
+add_subdirectory(harness)
+
+if(STENCILBENCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

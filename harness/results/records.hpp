@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stencilbench {
+
+/// One timed call. Implementations timed in the same process and round are paired.
+struct Sample {
+  int process = 0;
+  int round = 0;
+  double seconds = 0;
+
+  bool operator==(const Sample&) const = default;
+};
+
+/// What was run. Imported cases have none.
+struct CaseConfig {
+  std::string stencil;
+  std::string variant;
+  /// "generated", "reference", or "edited" for a bundle given by the user.
+  std::string implementation;
+  std::string backend;
+  /// The grid's identity, never a path.
+  std::string grid;
+  int levels = 0;
+  /// "none" for a reference.
+  std::string fusion;
+  int chiplets = 1;
+  int threads = 0;
+  /// "cold" or "warm".
+  std::string cache;
+  /// Every further axis that is not at its default, such as threads=1, cache=warm or mask_share=0.5.
+  std::map<std::string, std::string> axes;
+
+  bool operator==(const CaseConfig&) const = default;
+};
+
+/// The case's identity in the history: stencil.variant/implementation/backend/grid/L<levels>, then /fusion=<mode>
+/// unless it is a reference, then /<axis>=<value> for each of `axes` in order.
+std::string case_name(const CaseConfig& config);
+
+enum class CaseStatus : std::uint8_t {
+  /// Planned, but the run ended first.
+  pending,
+  /// Validated and timed.
+  timed,
+  /// Valid, but with no time on purpose, such as an unchanged case in a changed-only run.
+  untimed,
+  /// The domain holds no point.
+  empty,
+  /// Wrong, crashed, hung or did not compile. Never has samples.
+  failed,
+};
+
+/// How a case was set against a baseline's case while it ran.
+struct Replay {
+  enum class Outcome : std::uint8_t {
+    /// The baseline's bundle ran beside the case.
+    paired,
+    /// Bundle, toolchain and runtime are the same, so nothing was replayed.
+    identical,
+    /// `note` says why.
+    impossible,
+  };
+
+  std::string base_run_uuid;
+  Outcome outcome = Outcome::impossible;
+  std::string note;
+  /// The baseline bundle's times, paired with the case's own samples by process and round.
+  std::vector<Sample> base_samples;
+
+  bool operator==(const Replay&) const = default;
+};
+
+struct CaseResult {
+  std::string name;
+  std::optional<CaseConfig> config;
+  CaseStatus status = CaseStatus::pending;
+  /// Why the case has no time.
+  std::string message;
+  std::vector<Sample> samples;
+  /// The reference case that was interleaved with this one, or empty.
+  std::string reference_name;
+  std::int64_t compulsory_bytes = 0;
+  /// Identifies the code that ran; the store keeps the bundle's text under it. Empty for imports.
+  std::string bundle_digest;
+  /// Further facts as text, such as the bounds, scalars, grid path and the hash of the inputs' description.
+  std::map<std::string, std::string> details;
+  /// Further figures, such as optimize_seconds, compile_seconds and peak_memory_bytes.
+  std::map<std::string, double> metrics;
+  std::optional<Replay> replay;
+
+  bool operator==(const CaseResult&) const = default;
+};
+
+/// One timing of one streaming kernel of the bandwidth probe.
+struct BandwidthSample {
+  std::string kernel;
+  int threads = 0;
+  std::string cache;
+  double bytes_per_second = 0;
+
+  bool operator==(const BandwidthSample&) const = default;
+};
+
+/// Describes hardware, never a host name.
+struct Machine {
+  /// Empty if unknown, as for some imports.
+  std::string fingerprint;
+  std::string description;
+
+  bool operator==(const Machine&) const = default;
+};
+
+struct RunInfo {
+  /// Numbers the runs of one database; 0 until stored.
+  std::int64_t id = 0;
+  /// Identifies the run across databases. For an import it hashes the file's content.
+  std::string uuid;
+  /// UTC, as 2026-01-31T23:59:59Z.
+  std::string started_at;
+  bool finished = false;
+  /// "stencilbench", or the format that the run was imported from.
+  std::string origin;
+  std::string command_line;
+  /// Empty outside a git checkout.
+  std::string commit;
+  bool dirty = false;
+  /// The first line of the kernel compiler's --version.
+  std::string compiler;
+  std::string harness_version;
+  /// Hashes the harness code that allocates, calls and times kernels.
+  std::string runtime_digest;
+  Machine machine;
+  /// The stencil patterns that the user selected, as stencil or stencil.variant with wildcards. Empty means all.
+  std::vector<std::string> selection;
+  /// The rest of the configuration, such as processes, rounds and seed.
+  std::map<std::string, std::string> settings;
+
+  bool operator==(const RunInfo&) const = default;
+};
+
+struct Run {
+  RunInfo info;
+  std::vector<CaseResult> cases;
+  std::vector<BandwidthSample> bandwidth;
+
+  bool operator==(const Run&) const = default;
+};
+
+}  // namespace stencilbench

@@ -1,0 +1,119 @@
+#include "support/files.hpp"
+
+#include <iconv.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string utf16_to_utf8(std::string wide, const char* encoding, const fs::path& path) {
+  std::string narrow(wide.size() * 2, '\0');
+  char* from = wide.data();
+  char* to = narrow.data();
+  std::size_t from_left = wide.size();
+  std::size_t to_left = narrow.size();
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail("{}: cannot read UTF-16; save it as UTF-8", path.string());
+  iconv(converter, &from, &from_left, &to, &to_left);
+  iconv_close(converter);
+  if (from_left != 0) fail("{}: broken UTF-16 at byte {}; save it as UTF-8", path.string(), wide.size() - from_left);
+  narrow.resize(narrow.size() - to_left);
+  return narrow;
+}
+
+/// Returns errno, or 0.
+int write_directly(const fs::path& path, std::string_view content) {
+  std::FILE* file = std::fopen(path.c_str(), "wb");
+  if (file == nullptr) return errno;
+  int error = content.empty() || std::fwrite(content.data(), content.size(), 1, file) == 1 ? 0 : errno;
+  if (std::fclose(file) != 0 && error == 0) error = errno;
+  return error;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, std::size_t limit_bytes) {
+  const auto close = [](std::FILE* open) { std::fclose(open); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"), close);
+  if (!file) fail("{}: cannot read: {}", path.string(), std::strerror(errno));
+  std::error_code no_size;
+  const std::uintmax_t size = fs::file_size(path, no_size);
+  bool too_large = !no_size && size > limit_bytes;
+  std::string content;
+  std::array<char, 65536> chunk{};
+  while (!too_large) {
+    const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
+    if (count == 0) break;
+    content.append(chunk.data(), count);
+    too_large = content.size() > limit_bytes;
+  }
+  if (too_large) fail("{}: larger than the limit of {}", path.string(), format_bytes(static_cast<double>(limit_bytes)));
+  if (std::ferror(file.get()) != 0) fail("{}: cannot read: {}", path.string(), std::strerror(errno));
+  return content;
+}
+
+std::string read_text_file(const fs::path& path, std::size_t limit_bytes) {
+  std::string text = read_file(path, limit_bytes);
+  if (text.starts_with("\xFF\xFE")) text = utf16_to_utf8(std::move(text), "UTF-16LE", path);
+  if (text.starts_with("\xFE\xFF")) text = utf16_to_utf8(std::move(text), "UTF-16BE", path);
+  std::size_t kept = 0;
+  for (std::size_t i = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && i + 1 < text.size() && text[i + 1] == '\n') continue;
+    text[kept++] = text[i] == '\r' ? '\n' : text[i];
+  }
+  text.resize(kept);
+  return text;
+}
+
+void write_file(const fs::path& path, std::string_view content) {
+  static std::atomic<int> serial = 0;
+  if (path.has_parent_path()) make_folder(path.parent_path());
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  int error = 0;
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    // A rename would replace the link, pipe or device itself.
+    error = write_directly(path, content);
+  } else {
+    const fs::path draft = fmt::format("{}.{}-{}.part", path.string(), getpid(), serial++);
+    error = write_directly(draft, content);
+    if (error == 0 && std::rename(draft.c_str(), path.c_str()) != 0) error = errno;
+    if (error != 0) fs::remove(draft, ignored);
+  }
+  if (error != 0) fail("{}: cannot write: {}", path.string(), std::strerror(error));
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail("{}: cannot create the folder: {}", folder.string(), error.message());
+}
+
+ScratchFolder::ScratchFolder(const fs::path& parent) {
+  std::error_code error;
+  const fs::path base = parent.empty() ? fs::temp_directory_path(error) : parent;
+  if (error) fail("no folder for temporary files (check TMPDIR): {}", error.message());
+  std::string pattern = fs::absolute(base / "stencilbench-XXXXXX").string();
+  if (mkdtemp(pattern.data()) == nullptr) fail("{}: cannot create a folder: {}", base.string(), std::strerror(errno));
+  path_ = pattern;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace stencilbench {
+
+/// The file's bytes. Throws a UserError if it cannot be read or is larger than `limit_bytes`.
+std::string read_file(const std::filesystem::path& path, std::size_t limit_bytes);
+
+/// As read_file, but as UTF-8 with "\n" line ends: drops a byte-order mark, and converts UTF-16, CRLF and CR.
+std::string read_text_file(const std::filesystem::path& path, std::size_t limit_bytes);
+
+/// Replaces the file in one step, so that a kill or a full disk leaves the old content. Creates missing folders.
+void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// Creates the folder and its parents, or throws a UserError.
+void make_folder(const std::filesystem::path& folder);
+
+/// A new, private folder that is removed with its content.
+class ScratchFolder {
+ public:
+  /// Inside `parent`, or else the system's folder for temporary files.
+  explicit ScratchFolder(const std::filesystem::path& parent = {});
+  ~ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace stencilbench
