@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compare/verdict.hpp"
+#include "results/aliases.hpp"
+#include "results/records.hpp"
+
+namespace stencilbench {
+
+/// Where a verdict came from.
+enum class Method : std::uint8_t {
+  /// A side is absent, failed or has no time.
+  none,
+  /// The base's bundle was replayed beside the candidate.
+  paired,
+  /// The same code on the same inputs, so the ratio is 1 whatever was measured.
+  identical,
+  /// Times from two separate runs.
+  stored,
+};
+
+std::string_view method_name(Method method);
+
+struct CaseComparison {
+  std::string name;
+  Verdict verdict = Verdict::inconclusive;
+  Method method = Method::none;
+  std::optional<Change> change;
+  /// Why the verdict is what it is, or what limits it. May be empty.
+  std::string note;
+  /// Typical times. After a replay, the base's is that of the replay.
+  std::optional<double> base_seconds;
+  std::optional<double> candidate_seconds;
+  /// The change against stored times, beside a replay that cannot see a change of compiler or harness runtime.
+  std::optional<Change> stored_change;
+  /// A reference is context: it can fail or be missing, but its times decide nothing.
+  bool is_reference = false;
+  /// The case's name in the base run, which differs from `name` after a rename. Empty for a new case.
+  std::string base_name;
+  /// What changed in the bundle, and a unified diff of its source. compare_runs leaves both empty.
+  std::vector<std::string> bundle_changes;
+  std::string source_diff;
+};
+
+struct CompareOptions {
+  /// Each defaults to the candidate's setting of that name, then to DecisionRule's default.
+  std::optional<double> threshold;
+  std::optional<double> alpha;
+  /// How far whole runs of identical code may differ, as a fraction, in place of the built-in allowance.
+  std::optional<double> drift;
+  /// Gives verdicts from stored times even across different machines, thread counts or cache states.
+  bool allow_mismatch = false;
+  /// An inconclusive case gives exit status 1.
+  bool strict = false;
+};
+
+struct Comparison {
+  RunInfo base;
+  RunInfo candidate;
+  DecisionRule rule;
+  bool strict = false;
+  /// Ordered by verdict, then with references last, then with the largest change first.
+  std::vector<CaseComparison> cases;
+  /// Every format shows these.
+  std::vector<std::string> warnings;
+  /// Base cases that the candidate did not select.
+  int not_selected = 0;
+  /// Over the matched, valid and comparable cases other than references, of which there are `cases_in_mean`.
+  std::optional<double> geometric_mean;
+  int cases_in_mean = 0;
+};
+
+/// Matches the cases by name and judges each; docs/verdicts.md has the rules. Throws a UserError for bad options.
+Comparison compare_runs(const Run& base, const Run& candidate, const CompareOptions& options = {},
+                        const Aliases& aliases = {});
+
+/// Counts references only where they are failed or missing.
+int count_verdict(const Comparison& comparison, Verdict verdict);
+
+/// Whether no case, other than a reference, has a ratio.
+bool nothing_compared(const Comparison& comparison);
+
+/// 3 if a case is failed or missing, or nothing was compared; else 1 for a regression, or under `strict` for an
+/// inconclusive case; else 0.
+int exit_status(const Comparison& comparison);
+
+}  // namespace stencilbench

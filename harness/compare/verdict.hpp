@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace stencilbench {
+
+/// In the order in which reports list them. `added` is spelled "new".
+enum class Verdict : std::uint8_t { failed, missing, regressed, inconclusive, improved, added, unchanged };
+
+std::string_view verdict_name(Verdict verdict);
+
+/// What counts as a change, and how sure a comparison must be of it.
+struct DecisionRule {
+  /// The smallest change that matters, as a fraction.
+  double threshold = 0.02;
+  /// The most that identical code risks of a regression anywhere in the family.
+  double alpha = 0.01;
+  /// How many cases are tested together.
+  int family_size = 1;
+};
+
+/// Throws a UserError unless the threshold is in (0, 10] and alpha in [1e-9, 0.5).
+void require_valid(const DecisionRule& rule);
+
+struct Interval {
+  double low = 1;
+  double high = 1;
+};
+
+/// Candidate time over base time.
+struct Change {
+  double ratio = 1;
+  /// The 95% confidence interval of this one case. Absent if the samples are too few for one.
+  std::optional<Interval> interval;
+};
+
+struct Judgement {
+  /// regressed, improved, unchanged or inconclusive.
+  Verdict verdict = Verdict::inconclusive;
+  Change change;
+};
+
+}  // namespace stencilbench

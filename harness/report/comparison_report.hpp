@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "compare/comparison.hpp"
+
+namespace stencilbench {
+
+/// For a terminal: the cases, then what changed in those that changed, then the warnings and the verdict.
+std::string comparison_text(const Comparison& comparison);
+
+/// For a pull request: the verdict, the worst cases and why, and the rest folded. It stays within `max_bytes`, which
+/// should be a few thousand at least, and says what it cut. The default fits a GitHub comment.
+std::string comparison_markdown(const Comparison& comparison, std::size_t max_bytes = 65000);
+
+/// {"cases": [{"name", "verdict", "ratio", "ci_low", "ci_high", "method", ...}], ...}, with null for what is unknown.
+std::string comparison_json(const Comparison& comparison);
+
+}  // namespace stencilbench

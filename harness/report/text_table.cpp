@@ -1,0 +1,54 @@
+#include "report/text_table.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// Counts UTF-8 characters, not bytes.
+std::size_t cell_width(std::string_view cell) {
+  return std::count_if(cell.begin(), cell.end(), [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
+}
+
+}  // namespace
+
+TextTable::TextTable(const std::vector<Column>& columns) {
+  std::vector<std::string> titles;
+  for (const Column& column : columns) {
+    alignments_.push_back(column.align);
+    titles.push_back(column.title);
+  }
+  add_row(std::move(titles));
+}
+
+void TextTable::add_row(std::vector<std::string> cells) {
+  ensure(cells.size() <= alignments_.size(), "a table row has more cells than the table has columns");
+  cells.resize(alignments_.size());
+  for (std::string& cell : cells) cell = printable(cell);
+  rows_.push_back(std::move(cells));
+}
+
+std::string TextTable::render(std::string_view indent) const {
+  std::vector<std::size_t> widths(alignments_.size());
+  for (const auto& row : rows_) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], cell_width(row[i]));
+  }
+  std::string text;
+  for (const auto& row : rows_) {
+    std::string line(indent);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - cell_width(row[i]), ' ');
+      line += alignments_[i] == Align::left ? row[i] + padding : padding + row[i];
+      line += "  ";
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    if (!line.empty() || &row != &rows_.front()) text += line + '\n';
+  }
+  return text;
+}
+
+}  // namespace stencilbench
