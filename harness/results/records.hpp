@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace stencilbench {
@@ -55,6 +56,10 @@ enum class CaseStatus : std::uint8_t {
   /// Wrong, crashed, hung or did not compile. Never has samples.
   failed,
 };
+
+/// The enumerator's name, as stored and exported.
+std::string status_name(CaseStatus status);
+std::optional<CaseStatus> parse_status(std::string_view name);
 
 /// How a case was set against a baseline's case while it ran.
 struct Replay {
@@ -140,6 +145,8 @@ struct RunInfo {
   std::vector<std::string> selection;
   /// The rest of the configuration, such as processes, rounds and seed.
   std::map<std::string, std::string> settings;
+  /// Came from another database. Its bundles are someone else's code: run them only with the user's consent.
+  bool foreign = false;
 
   bool operator==(const RunInfo&) const = default;
 };

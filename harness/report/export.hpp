@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "results/records.hpp"
+
+namespace stencilbench {
+
+/// The run in Google Benchmark's JSON schema: one `iteration` row a sample, and cases without a time under `untimed`.
+/// Always strict JSON in UTF-8.
+std::string export_json(const Run& run);
+
+/// The run as CSV (RFC 4180): one row a sample, and one for each case without a time. Text that a spreadsheet would
+/// take for a formula gets a leading apostrophe, which importing removes.
+std::string export_csv(const Run& run);
+
+}  // namespace stencilbench

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/records.hpp"
+
+namespace stencilbench {
+
+/// One timed case of one run.
+struct SeriesPoint {
+  std::int64_t run_id = 0;
+  std::string started_at;
+  std::string commit;
+  bool dirty = false;
+  std::string compiler;
+  std::string runtime_digest;
+  std::string bundle_digest;
+  /// The median of the case's samples.
+  double seconds = 0;
+  /// The same for the case's reference in that run.
+  std::optional<double> reference_seconds;
+  /// The bandwidth that the run measured for the case's threads and cache state.
+  std::optional<double> bytes_per_second;
+
+  bool operator==(const SeriesPoint&) const = default;
+};
+
+/// The history of one case on one machine under one set of measuring conditions.
+struct Series {
+  /// With aliases resolved.
+  std::string name;
+  Machine machine;
+  /// 0 and "" for imported cases that state neither.
+  int threads = 0;
+  std::string cache;
+  /// Oldest first.
+  std::vector<SeriesPoint> points;
+
+  bool operator==(const Series&) const = default;
+};
+
+}  // namespace stencilbench

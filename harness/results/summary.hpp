@@ -1,0 +1,42 @@
+#pragma once
+
+#include <ctime>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "results/records.hpp"
+
+namespace stencilbench {
+
+/// The value below which `share` (0 to 1) of the values lie, interpolated linearly. There must be at least one.
+double quantile(std::vector<double> values, double share);
+double median(std::vector<double> values);
+
+std::vector<double> seconds_of(const std::vector<Sample>& samples);
+/// The median of all samples. There must be at least one.
+double typical_seconds(const std::vector<Sample>& samples);
+/// One median for each process, in the order of the process numbers.
+std::vector<double> process_medians(const std::vector<Sample>& samples);
+/// The median absolute deviation over the median, scaled to estimate a normal distribution's relative standard
+/// deviation. 0 for fewer than two samples.
+double relative_spread(const std::vector<Sample>& samples);
+/// The median of the ratios of samples that share a process and a round, if any do.
+std::optional<double> paired_ratio(const std::vector<Sample>& numerator, const std::vector<Sample>& denominator);
+
+/// The median bytes per second of the fastest probe kernel, if the probe ran with these threads and this cache state.
+std::optional<double> measured_bandwidth(const Run& run, int threads, std::string_view cache);
+/// Compulsory bytes per second over the measured bandwidth, if the run has all that this takes.
+std::optional<double> bandwidth_fraction(const Run& run, const CaseResult& result);
+
+/// Null if the run has no such case.
+const CaseResult* find_case(const Run& run, std::string_view name);
+
+/// In the form of RunInfo::started_at.
+std::string utc_text(std::time_t time);
+std::string utc_now();
+/// A random (version 4) UUID.
+std::string new_uuid();
+
+}  // namespace stencilbench
