@@ -10,7 +10,6 @@ namespace stencilbench {
 // Every function throws a UserError for a bad one.
 
 /// The size, without building the mesh, so that a case too large for memory is refused before anything is allocated.
-/// Exact but for lam:, whose edges and vertices are estimated.
 ElementCounts grid_size(const std::string& grid);
 
 /// Builds or reads the mesh, with all its tables and zones. The same input always gives the same mesh.

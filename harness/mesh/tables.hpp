@@ -1,13 +1,38 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "mesh/mesh.hpp"
 
 namespace stencilbench {
 
-/// Throws a UserError unless the table has one row for each element of `mesh.counts`, every index is in range, and
-/// it has skip values only if it may. The message starts with `source_name` and gives element, slot and value.
+/// The slots of one element.
+inline std::span<const std::int32_t> neighbours(const Mesh& mesh, Table table, std::int64_t element) {
+  const std::size_t width = info(table).width;
+  return std::span(mesh.table(table)).subspan(element * width, width);
+}
+inline std::span<std::int32_t> neighbours(Mesh& mesh, Table table, std::int64_t element) {
+  const std::size_t width = info(table).width;
+  return std::span(mesh.table(table)).subspan(element * width, width);
+}
+
+/// Gives the table one row of skip values for each element of `mesh.counts`.
+void clear_table(Mesh& mesh, Table table);
+
+/// Throws a UserError that starts with `source_name` if a mesh of this size is past 32-bit indices or would not fit
+/// in memory. The counts are doubles so that any size can be asked about.
+ElementCounts checked_counts(double cells, double edges, double vertices, std::string_view source_name);
+
+/// Whether `entry` is an index in range, or a skip value in a table that may have them.
+inline bool is_valid_entry(const Mesh& mesh, Table table, std::int32_t entry) {
+  return entry == skip_value ? info(table).may_skip : entry >= 0 && entry < mesh.counts[info(table).target];
+}
+
+/// Throws a UserError unless the table has one row for each element of `mesh.counts` and only valid entries.
+/// The message starts with `source_name` and gives element, slot and value.
 void check_table(const Mesh& mesh, Table table, std::string_view source_name);
 
 /// Builds C2E2CO, E2C2V, E2C2E and E2C2EO from the other tables, which must have passed check_table.
