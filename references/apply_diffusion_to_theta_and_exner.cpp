@@ -1,0 +1,111 @@
+// Temperature diffusion, truly horizontal over steep terrain. Every cell of the domain has three neighbours.
+//
+// temporary: z_nabla2_e edge,K
+// temporary: z_temp cell,K
+
+#include "reference.hpp"
+
+using namespace stencilbench::references;
+
+namespace {
+
+void compute_z_nabla2_e(const Arguments& args, Range edges, Range levels) {
+  const auto E2C = args.table<2>("E2C");
+  const auto inv_dual_edge_length = args.per_element("inv_dual_edge_length");
+  const auto kh_smag_e = args.field("kh_smag_e");
+  const auto theta_v_in = args.field("theta_v_in");
+  const auto z_nabla2_e = args.field("z_nabla2_e");
+
+#pragma omp for schedule(static)
+#pragma acc parallel loop gang vector
+  for (int e = edges.begin; e < edges.end; ++e) {
+    const auto cell = E2C.row(e);
+    if (cell[0] == skip_value || cell[1] == skip_value) continue;  // No cell of the domain has a boundary edge.
+    const double inv_length = inv_dual_edge_length(e);
+#pragma omp simd
+#pragma acc loop seq
+    for (int k = levels.begin; k < levels.end; ++k) {
+      z_nabla2_e(e, k) = kh_smag_e(e, k) * inv_length * (theta_v_in(cell[1], k) - theta_v_in(cell[0], k));
+    }
+  }
+}
+
+void compute_z_temp(const Arguments& args, Range cells, Range levels) {
+  const auto C2E = args.table<3>("C2E");
+  const auto geofac_div = args.per_slot<3>("geofac_div");
+  const auto z_nabla2_e = args.field("z_nabla2_e");
+  const auto z_temp = args.field("z_temp");
+
+#pragma omp for schedule(static)
+#pragma acc parallel loop gang vector
+  for (int c = cells.begin; c < cells.end; ++c) {
+    const NeighbourSum divergence(C2E, geofac_div, c);
+#pragma omp simd
+#pragma acc loop seq
+    for (int k = levels.begin; k < levels.end; ++k) {
+      z_temp(c, k) = divergence(z_nabla2_e, k);
+    }
+  }
+}
+
+// The value of a neighbour's column between a level and the one below it.
+SB_INLINE double interpolate(const Field<double>& x, int cell, int level, double weight) {
+  return weight * x(cell, level) + (1 - weight) * x(cell, level + 1);
+}
+
+void update_theta_and_exner(const Arguments& args, Range cells, Range levels) {
+  const auto C2E2C = args.table<3>("C2E2C");
+  const auto geofac_n2s_nbh = args.per_slot<3>("geofac_n2s_nbh");
+  const auto geofac_n2s_c = args.per_element("geofac_n2s_c");
+  const auto area = args.per_element("area");
+  const auto mask = args.field<uint8_t>("mask");
+  const auto zd_vertoffset = args.field<int32_t>("zd_vertoffset");
+  const auto zd_diffcoef = args.field("zd_diffcoef");
+  const auto vcoef = args.field("vcoef");
+  const auto z_temp = args.field("z_temp");
+  const auto theta_v_in = args.field("theta_v_in");
+  const double rd_o_cvd = args.scalar("rd_o_cvd");
+  const auto theta_v = args.field("theta_v");
+  const auto exner = args.field("exner");
+
+#pragma omp for schedule(static)
+#pragma acc parallel loop gang vector
+  for (int c = cells.begin; c < cells.end; ++c) {
+    const auto neighbour = C2E2C.row(c);
+    const auto n2s_nbh = geofac_n2s_nbh.row(c);
+    const double n2s_c = geofac_n2s_c(c);
+    const double cell_area = area(c);
+#pragma omp simd
+#pragma acc loop seq
+    for (int k = levels.begin; k < levels.end; ++k) {
+      const double theta_old = theta_v_in(c, k);
+      double z_temp2 = z_temp(c, k);
+      if (mask(c, k)) {
+        const double theta0 = interpolate(theta_v_in, neighbour[0], k + zd_vertoffset(c, 0, k), vcoef(c, 0, k));
+        const double theta1 = interpolate(theta_v_in, neighbour[1], k + zd_vertoffset(c, 1, k), vcoef(c, 1, k));
+        const double theta2 = interpolate(theta_v_in, neighbour[2], k + zd_vertoffset(c, 2, k), vcoef(c, 2, k));
+        const double steep = n2s_c * theta_old + n2s_nbh[0] * theta0 + n2s_nbh[1] * theta1 + n2s_nbh[2] * theta2;
+        z_temp2 += zd_diffcoef(c, k) * steep;
+      }
+      const double theta_new = theta_old + cell_area * z_temp2;
+      theta_v(c, k) = theta_new;
+      exner(c, k) *= 1 + rd_o_cvd * (theta_new / theta_old - 1);
+    }
+  }
+}
+
+}  // namespace
+
+extern "C" void reference(const sb_call* call) {
+  const Arguments args(call);
+  const Range cells = args.horizontal();
+  const Range levels = args.vertical();
+  if (cells.empty()) return;
+
+#pragma omp parallel
+  {
+    compute_z_nabla2_e(args, args.all_edges(), levels);
+    compute_z_temp(args, cells, levels);
+    update_theta_and_exner(args, cells, levels);
+  }
+}
