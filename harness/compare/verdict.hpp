@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "compare/statistics.hpp"
+
 namespace stencilbench {
 
 /// In the order in which reports list them. `added` is spelled "new".
@@ -41,5 +43,13 @@ struct Judgement {
   Verdict verdict = Verdict::inconclusive;
   Change change;
 };
+
+/// Judges an estimate of log(candidate / base).
+///  - unchanged: the interval lies within the threshold.
+///  - regressed or improved: the estimate is beyond the threshold, the change is real at alpha / family_size, and it
+///    is more than half the threshold at alpha / 5.
+/// Every risk is multiplied by `risk_share`, the part that this look at the data may spend. `bias` bounds an error
+/// that the samples cannot show, and widens every bound.
+Judgement judge(const Estimate& log_ratio, const DecisionRule& rule, double risk_share = 1, double bias = 0);
 
 }  // namespace stencilbench

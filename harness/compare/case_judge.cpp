@@ -1,0 +1,153 @@
+#include "compare/case_judge.hpp"
+
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "compare/paired.hpp"
+#include "compare/stored.hpp"
+#include "results/summary.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+void add_note(CaseComparison& result, const std::string& note) {
+  if (!note.empty()) result.note += result.note.empty() ? note : "; " + note;
+}
+
+bool known_to_differ(const std::string& first, const std::string& second) {
+  return !first.empty() && !second.empty() && first != second;
+}
+
+bool ran_validly(const CaseResult* result) {
+  return result != nullptr && (result->status == CaseStatus::timed || result->status == CaseStatus::untimed);
+}
+
+std::string inputs_of(const CaseResult& result) {
+  const auto found = result.details.find("inputs");
+  return found == result.details.end() ? "" : found->second;
+}
+
+std::optional<double> typical_time(const CaseResult* result) {
+  if (result == nullptr || !has_usable_times(*result)) return std::nullopt;
+  return typical_seconds(result->samples);
+}
+
+/// The verdict, and its reason, for a pair that no method applies to.
+std::pair<Verdict, std::string> without_times(const CasePair& pair) {
+  const auto& [base, candidate] = pair;
+  if (candidate == nullptr) return {Verdict::missing, "not in the candidate"};
+  if (candidate->status == CaseStatus::failed) return {Verdict::failed, candidate->message};
+  if (candidate->status == CaseStatus::pending) return {Verdict::missing, "the run ended before this case"};
+  if (base == nullptr) return {Verdict::added, ""};
+  if (candidate->status == CaseStatus::empty) {
+    if (ran_validly(base)) return {Verdict::missing, "the domain is empty now, but was not in the base"};
+    if (base->status == CaseStatus::empty) return {Verdict::unchanged, "the domain is empty in both runs"};
+  }
+  if (base->status == CaseStatus::failed) return {Verdict::added, "it failed in the base"};
+  if (base->status == CaseStatus::pending) return {Verdict::added, "the base ended before this case"};
+  if (base->status == CaseStatus::empty) return {Verdict::added, "the domain was empty in the base"};
+  return {Verdict::inconclusive, has_usable_times(*base) ? "the candidate has no time" : "the base has no time"};
+}
+
+}  // namespace
+
+const Replay* CaseJudge::replay_of(const CaseResult& candidate) const {
+  return candidate.replay && candidate.replay->base_run_uuid == base_.info.uuid ? &*candidate.replay : nullptr;
+}
+
+bool CaseJudge::toolchain_differs() const {
+  return known_to_differ(base_.info.compiler, candidate_.info.compiler) ||
+         known_to_differ(base_.info.runtime_digest, candidate_.info.runtime_digest);
+}
+
+std::vector<std::string> CaseJudge::mismatches(const CasePair& pair) const {
+  std::vector<std::string> found;
+  if (known_to_differ(base_.info.machine.fingerprint, candidate_.info.machine.fingerprint)) {
+    found.emplace_back("machines");
+  }
+  if (pair.base->config && pair.candidate->config) {
+    if (pair.base->config->threads != pair.candidate->config->threads) found.emplace_back("thread counts");
+    if (pair.base->config->cache != pair.candidate->config->cache) found.emplace_back("cache states");
+  }
+  return found;
+}
+
+bool CaseJudge::is_identical(const CasePair& pair) const {
+  const auto identity = [](const RunInfo& info, const CaseResult& result) {
+    return std::tuple(result.bundle_digest, info.compiler, info.runtime_digest, info.machine.fingerprint,
+                      inputs_of(result));
+  };
+  return !pair.base->bundle_digest.empty() && mismatches(pair).empty() &&
+         identity(base_.info, *pair.base) == identity(candidate_.info, *pair.candidate);
+}
+
+Method CaseJudge::method_for(const CasePair& pair) const {
+  if (!ran_validly(pair.base) || !ran_validly(pair.candidate)) return Method::none;
+  if (const Replay* replay = replay_of(*pair.candidate)) {
+    if (replay->outcome == Replay::Outcome::identical) return Method::identical;
+    if (!process_log_ratios(pair.candidate->samples, replay->base_samples).empty()) return Method::paired;
+  }
+  if (is_identical(pair)) return Method::identical;
+  return has_usable_times(*pair.base) && has_usable_times(*pair.candidate) ? Method::stored : Method::none;
+}
+
+void CaseJudge::compare_paired(const CasePair& pair, const DecisionRule& rule, CaseComparison& result) const {
+  const std::vector<Sample>& replayed = replay_of(*pair.candidate)->base_samples;
+  const std::vector<double> log_ratios = process_log_ratios(pair.candidate->samples, replayed);
+  const Judgement judgement = judge_paired(log_ratios, rule);
+  result.verdict = judgement.verdict;
+  result.change = judgement.change;
+  result.base_seconds = typical_seconds(replayed);
+  add_note(result, counted(std::ssize(log_ratios), "process"));
+  if (result.verdict == Verdict::inconclusive) add_note(result, "too few to decide");
+}
+
+void CaseJudge::compare_stored(const CasePair& pair, const DecisionRule& rule, CaseComparison& result) const {
+  const double allowance = drift_allowance({base_, *pair.base}, {candidate_, *pair.candidate}, options_.drift);
+  const StoredJudgement stored = judge_stored(pair.base->samples, pair.candidate->samples, rule, allowance);
+  result.change = Change{stored.judgement.change.ratio, std::nullopt};
+  const std::vector<std::string> differing = mismatches(pair);
+  if (!differing.empty()) add_note(result, "different " + join(differing, " and "));
+  if (known_to_differ(inputs_of(*pair.base), inputs_of(*pair.candidate))) add_note(result, "the inputs differ");
+  if (!differing.empty() && !options_.allow_mismatch) return;
+  result.verdict = stored.judgement.verdict;
+  result.change = stored.judgement.change;
+  add_note(result, stored.caveat);
+}
+
+CaseComparison CaseJudge::compare(const CasePair& pair, const DecisionRule& rule) const {
+  CaseComparison result{.name = pair.latest().name,
+                        .method = method_for(pair),
+                        .base_seconds = typical_time(pair.base),
+                        .candidate_seconds = typical_time(pair.candidate),
+                        .is_reference = pair.is_reference(),
+                        .base_name = pair.base != nullptr ? pair.base->name : ""};
+  switch (result.method) {
+    case Method::none: std::tie(result.verdict, result.note) = without_times(pair); break;
+    case Method::paired: compare_paired(pair, rule, result); break;
+    case Method::stored: compare_stored(pair, rule, result); break;
+    case Method::identical:
+      result.verdict = Verdict::unchanged;
+      result.change = Change{1, Interval{1, 1}};
+      break;
+  }
+  if (result.method == Method::paired && toolchain_differs() && has_usable_times(*pair.base) &&
+      has_usable_times(*pair.candidate)) {
+    CaseComparison stored;
+    compare_stored(pair, rule, stored);
+    result.stored_change = stored.change;
+  }
+  if (result.is_reference && (result.verdict == Verdict::regressed || result.verdict == Verdict::improved)) {
+    result.verdict = Verdict::inconclusive;
+    add_note(result, "a reference's time decides nothing");
+  }
+  const Replay* replay = pair.candidate != nullptr ? replay_of(*pair.candidate) : nullptr;
+  if (replay != nullptr && replay->outcome == Replay::Outcome::impossible)
+    add_note(result, "no replay: " + replay->note);
+  if (pair.base != nullptr && pair.base->name != result.name) add_note(result, "was " + pair.base->name);
+  return result;
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,149 @@
+#include "compare/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <tuple>
+
+#include "compare/case_judge.hpp"
+#include "compare/matching.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+std::optional<double> numeric_setting(const RunInfo& info, const std::string& name) {
+  const auto found = info.settings.find(name);
+  return found == info.settings.end() ? std::nullopt : parse_real(found->second);
+}
+
+/// The rule that the candidate was sampled under, so that the verdicts are those that ended its sampling.
+DecisionRule rule_for(const RunInfo& candidate, const CompareOptions& options, int tested_cases) {
+  DecisionRule rule;
+  rule.threshold = options.threshold.value_or(numeric_setting(candidate, "threshold").value_or(rule.threshold));
+  rule.alpha = options.alpha.value_or(numeric_setting(candidate, "alpha").value_or(rule.alpha));
+  rule.family_size = std::max(tested_cases, 1);
+  const double planned = numeric_setting(candidate, "family_size").value_or(0);
+  if (planned > rule.family_size && planned < 1e9) rule.family_size = static_cast<int>(planned);
+  require_valid(rule);
+  return rule;
+}
+
+std::string machine_label(const Machine& machine) {
+  if (machine.description.empty()) return machine.fingerprint.empty() ? "unknown" : machine.fingerprint;
+  return machine.description;
+}
+
+std::vector<std::string> run_warnings(const RunInfo& base, const RunInfo& candidate, bool uses_stored_times) {
+  std::vector<std::string> warnings;
+  if (!base.uuid.empty() && base.uuid == candidate.uuid) {
+    warnings.emplace_back("The base and the candidate are the same run.");
+    return warnings;
+  }
+  if (!base.finished) warnings.emplace_back("The base run did not finish.");
+  if (!candidate.finished) warnings.emplace_back("The candidate run did not finish.");
+  const std::string machines =
+      fmt::format("base: {}; candidate: {}", machine_label(base.machine), machine_label(candidate.machine));
+  if (base.machine.fingerprint.empty() || candidate.machine.fingerprint.empty()) {
+    if (uses_stored_times) warnings.push_back(fmt::format("The runs may be from different machines ({}).", machines));
+  } else if (base.machine.fingerprint != candidate.machine.fingerprint) {
+    warnings.push_back(fmt::format("The runs are from different machines ({}).{}", machines,
+                                   uses_stored_times ? "" : " A replay is valid all the same."));
+  }
+  return warnings;
+}
+
+std::string toolchain_warning(const RunInfo& base, const RunInfo& candidate) {
+  const std::string what = base.compiler == candidate.compiler
+                               ? "harness runtime changed"
+                               : fmt::format("compiler changed from '{}' to '{}'", base.compiler, candidate.compiler);
+  return fmt::format("The {}. That affects both sides of a replay alike, so only stored times can show it.", what);
+}
+
+std::string mismatch_warning(const std::set<std::string>& mismatches, bool allowed) {
+  return fmt::format("Stored times come from different {}, {}.", join({mismatches.begin(), mismatches.end()}, " and "),
+                     allowed ? "and were judged all the same, as asked" : "so they give no verdict");
+}
+
+void sort_for_reading(std::vector<CaseComparison>& cases) {
+  const auto key = [](const CaseComparison& result) {
+    const double size = result.change ? std::abs(std::log(result.change->ratio)) : 0;
+    return std::tuple(result.verdict, result.is_reference, -size, std::string_view(result.name));
+  };
+  std::sort(cases.begin(), cases.end(), [&](const auto& left, const auto& right) { return key(left) < key(right); });
+}
+
+}  // namespace
+
+std::string_view method_name(Method method) {
+  switch (method) {
+    case Method::none: return "none";
+    case Method::paired: return "paired";
+    case Method::identical: return "identical";
+    case Method::stored: return "stored";
+  }
+  throw InternalError("unknown method");
+}
+
+Comparison compare_runs(const Run& base, const Run& candidate, const CompareOptions& options, const Aliases& aliases) {
+  if (options.drift && !(*options.drift >= 0 && *options.drift <= 10)) {
+    fail("the drift must be from 0% to 1000%, but is {:g}%", *options.drift * 100);
+  }
+  const Matching matching = match_cases(base, candidate, aliases);
+  const CaseJudge case_judge(base, candidate, options);
+  const auto count_tested = [&](Method method) {
+    return static_cast<int>(std::count_if(matching.pairs.begin(), matching.pairs.end(), [&](const CasePair& pair) {
+      return !pair.is_reference() && case_judge.method_for(pair) == method;
+    }));
+  };
+  const int paired_cases = count_tested(Method::paired);
+  const int stored_cases = count_tested(Method::stored);
+  // Cases that fell back on stored times must not move the rule under which the others stopped sampling.
+  const DecisionRule paired_rule = rule_for(candidate.info, options, paired_cases);
+  const DecisionRule stored_rule = rule_for(candidate.info, options, paired_cases + stored_cases);
+
+  Comparison comparison{.base = base.info,
+                        .candidate = candidate.info,
+                        .rule = paired_cases > 0 ? paired_rule : stored_rule,
+                        .strict = options.strict,
+                        .warnings = run_warnings(base.info, candidate.info, stored_cases > 0),
+                        .not_selected = matching.not_selected};
+  std::set<std::string> mismatches;
+  double log_sum = 0;
+  for (const CasePair& pair : matching.pairs) {
+    const bool stored = case_judge.method_for(pair) == Method::stored;
+    const auto& result = comparison.cases.emplace_back(case_judge.compare(pair, stored ? stored_rule : paired_rule));
+    if (!result.change || result.is_reference) continue;
+    const auto differing = stored || result.stored_change ? case_judge.mismatches(pair) : std::vector<std::string>();
+    mismatches.insert(differing.begin(), differing.end());
+    if (stored && !differing.empty() && !options.allow_mismatch) continue;
+    log_sum += std::log(result.change->ratio);
+    ++comparison.cases_in_mean;
+  }
+  if (comparison.cases_in_mean > 0) comparison.geometric_mean = std::exp(log_sum / comparison.cases_in_mean);
+  if (!mismatches.empty()) comparison.warnings.push_back(mismatch_warning(mismatches, options.allow_mismatch));
+  if (case_judge.toolchain_differs()) comparison.warnings.push_back(toolchain_warning(base.info, candidate.info));
+  sort_for_reading(comparison.cases);
+  return comparison;
+}
+
+int count_verdict(const Comparison& comparison, Verdict verdict) {
+  const bool with_references = verdict == Verdict::failed || verdict == Verdict::missing;
+  return static_cast<int>(std::count_if(comparison.cases.begin(), comparison.cases.end(), [&](const auto& result) {
+    return result.verdict == verdict && (with_references || !result.is_reference);
+  }));
+}
+
+bool nothing_compared(const Comparison& comparison) {
+  return std::none_of(comparison.cases.begin(), comparison.cases.end(),
+                      [](const CaseComparison& result) { return result.change && !result.is_reference; });
+}
+
+int exit_status(const Comparison& comparison) {
+  const auto has = [&](Verdict verdict) { return count_verdict(comparison, verdict) > 0; };
+  if (has(Verdict::failed) || has(Verdict::missing) || nothing_compared(comparison)) return 3;
+  return has(Verdict::regressed) || (comparison.strict && has(Verdict::inconclusive)) ? 1 : 0;
+}
+
+}  // namespace stencilbench

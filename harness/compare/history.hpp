@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "results/series.hpp"
+
+namespace stencilbench {
+
+enum class ChangeKind : std::uint8_t { step, drift };
+
+enum class ChangeCause : std::uint8_t {
+  /// The bundle changed.
+  code,
+  /// The bundle stayed, but the compiler or the harness runtime changed.
+  toolchain,
+  /// The reference and the bandwidth probe moved with the case.
+  machine,
+  unknown,
+};
+
+std::string_view kind_name(ChangeKind kind);
+std::string_view cause_name(ChangeCause cause);
+
+struct HistoryChange {
+  ChangeKind kind = ChangeKind::step;
+  ChangeCause cause = ChangeCause::unknown;
+  /// The last point before a step and the first after it; the first and the last point of a drift.
+  SeriesPoint from;
+  SeriesPoint to;
+  /// Time after over time before.
+  double ratio = 1;
+  /// Whether the ratio is that of the case's time divided by its reference's.
+  bool relative_to_reference = false;
+};
+
+struct SeriesHistory {
+  Series series;
+  /// Oldest first.
+  std::vector<HistoryChange> changes;
+};
+
+struct HistoryOptions {
+  /// The smallest change worth reporting, as a fraction.
+  double threshold = 0.02;
+  /// About the chance of a false change in any of the series.
+  double alpha = 0.01;
+};
+
+/// Finds the steps and drifts of each series; docs/verdicts.md has the method. Drops points without a positive time.
+/// Throws a UserError for bad options.
+std::vector<SeriesHistory> analyse_history(std::vector<Series> all_series, const HistoryOptions& options = {});
+
+}  // namespace stencilbench

@@ -1,0 +1,106 @@
+#include "compare/matching.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+
+namespace stencilbench {
+namespace {
+
+/// The `stencil.variant` that a case name starts with.
+std::string program_of(const std::string& name) { return name.substr(0, name.find('/')); }
+
+/// What the user asked of a run, as far as its patterns and the configurations of its cases show.
+class Selection {
+ public:
+  Selection(const Run& run, const Aliases& aliases) : patterns_(run.info.selection), aliases_(aliases) {
+    for (const CaseResult& result : run.cases) {
+      if (!result.config) continue;
+      const std::string program = program_of(aliases.current_name(result.name));
+      matrix_.insert(cell_of(*result.config));
+      all_axes_.insert(result.config->axes);
+      axes_by_program_[program].insert(result.config->axes);
+    }
+  }
+
+  bool includes(const CaseResult& result) const {
+    const std::string program = program_of(aliases_.current_name(result.name));
+    if (!matches_pattern(program) && !matches_pattern(program_of(result.name))) return false;
+    if (!result.config || matrix_.empty()) return true;
+    // An edited bundle is given for one run; no pattern selects it.
+    if (result.config->implementation == "edited" || !matrix_.contains(cell_of(*result.config))) return false;
+    // An axis such as a mask's share exists only for some stencils, so a stencil's own cases know best.
+    const auto own_axes = axes_by_program_.find(program);
+    return (own_axes == axes_by_program_.end() ? all_axes_ : own_axes->second).contains(result.config->axes);
+  }
+
+ private:
+  using Cell = std::tuple<std::string, std::string, std::string, int, std::string>;
+  using AxesSet = std::set<std::map<std::string, std::string>>;
+
+  static Cell cell_of(const CaseConfig& config) {
+    return {config.implementation, config.backend, config.grid, config.levels, config.fusion};
+  }
+
+  bool matches_pattern(const std::string& program) const {
+    const std::string stencil = program.substr(0, program.find('.'));
+    const auto matches = [&](const std::string& pattern) {
+      return fnmatch(pattern.c_str(), program.c_str(), 0) == 0 || fnmatch(pattern.c_str(), stencil.c_str(), 0) == 0;
+    };
+    return patterns_.empty() || std::any_of(patterns_.begin(), patterns_.end(), matches);
+  }
+
+  const std::vector<std::string>& patterns_;
+  const Aliases& aliases_;
+  std::set<Cell> matrix_;
+  AxesSet all_axes_;
+  std::map<std::string, AxesSet> axes_by_program_;
+};
+
+/// Gives each pair without a base the one of `unmatched` whose name has the same key, and returns the others.
+template <class Key>
+std::vector<const CaseResult*> match_by(Key key, const std::vector<const CaseResult*>& unmatched,
+                                        std::vector<CasePair>& pairs) {
+  std::map<std::string, CasePair*> waiting;
+  for (CasePair& pair : pairs) {
+    if (pair.base == nullptr) waiting.emplace(key(pair.candidate->name), &pair);
+  }
+  std::vector<const CaseResult*> rest;
+  for (const CaseResult* base : unmatched) {
+    if (const auto partner = waiting.extract(key(base->name))) {
+      partner.mapped()->base = base;
+    } else {
+      rest.push_back(base);
+    }
+  }
+  return rest;
+}
+
+}  // namespace
+
+Matching match_cases(const Run& base, const Run& candidate, const Aliases& aliases) {
+  Matching matching;
+  for (const CaseResult& result : candidate.cases) matching.pairs.push_back({nullptr, &result});
+
+  std::vector<const CaseResult*> unmatched;
+  unmatched.reserve(base.cases.size());
+  for (const CaseResult& result : base.cases) unmatched.push_back(&result);
+  unmatched = match_by([](const std::string& name) { return name; }, unmatched, matching.pairs);
+  unmatched = match_by([&](const std::string& name) { return aliases.current_name(name); }, unmatched, matching.pairs);
+
+  const Selection selection(candidate, aliases);
+  for (const CaseResult* result : unmatched) {
+    if (selection.includes(*result)) {
+      matching.pairs.push_back({result, nullptr});
+    } else {
+      ++matching.not_selected;
+    }
+  }
+  return matching;
+}
+
+}  // namespace stencilbench

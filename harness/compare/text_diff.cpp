@@ -1,0 +1,143 @@
+#include "compare/text_diff.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+using Lines = std::span<const std::string_view>;
+
+/// One character a line of the diff: ' ' keeps a line, '-' removes one and '+' adds one.
+using EditScript = std::string;
+
+constexpr std::size_t context_lines = 3;
+constexpr int most_edits = 1000;
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+/// The furthest-reaching paths of Myers's algorithm that have one number of edits. Entry i is the path with i removals,
+/// and holds how many lines of the old text it has passed.
+using Frontier = std::vector<int>;
+
+/// Whether the best path with that many removals extends one of `previous` by an addition, rather than a removal.
+bool ends_in_addition(const Frontier& previous, std::size_t removals) {
+  return removals == 0 || (removals < previous.size() && previous[removals - 1] < previous[removals]);
+}
+
+int position_after_edit(const Frontier& previous, std::size_t removals) {
+  return ends_in_addition(previous, removals) ? previous[removals] : previous[removals - 1] + 1;
+}
+
+EditScript trace_back(const std::vector<Frontier>& frontiers, std::size_t removals) {
+  EditScript script;
+  for (std::size_t edits = frontiers.size() - 1; edits > 0; --edits) {
+    const Frontier& previous = frontiers[edits - 1];
+    script.append(frontiers[edits][removals] - position_after_edit(previous, removals), ' ');
+    const bool added = ends_in_addition(previous, removals);
+    script += added ? '+' : '-';
+    if (!added) --removals;
+  }
+  script.append(frontiers[0][0], ' ');
+  std::reverse(script.begin(), script.end());
+  return script;
+}
+
+/// Nothing if more than `most_edits` are needed.
+std::optional<EditScript> shortest_script(Lines before, Lines after) {
+  std::vector<Frontier> frontiers;
+  for (int edits = 0; edits <= most_edits; ++edits) {
+    frontiers.emplace_back();
+    for (int removals = 0; removals <= edits; ++removals) {
+      int x = edits == 0 ? 0 : position_after_edit(frontiers[edits - 1], removals);
+      int y = x - removals + (edits - removals);
+      for (; x < std::ssize(before) && y < std::ssize(after) && before[x] == after[y]; ++y) ++x;
+      frontiers.back().push_back(x);
+      if (x == std::ssize(before) && y == std::ssize(after)) return trace_back(frontiers, removals);
+    }
+  }
+  return std::nullopt;
+}
+
+EditScript edit_script(Lines before, Lines after) {
+  const std::size_t head =
+      std::mismatch(before.begin(), before.end(), after.begin(), after.end()).first - before.begin();
+  before = before.subspan(head);
+  after = after.subspan(head);
+  const std::size_t tail =
+      std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).first - before.rbegin();
+  before = before.first(before.size() - tail);
+  after = after.first(after.size() - tail);
+  const EditScript replaced = EditScript(before.size(), '-') + EditScript(after.size(), '+');
+  return EditScript(head, ' ') + shortest_script(before, after).value_or(replaced) + EditScript(tail, ' ');
+}
+
+/// One past the hunk that holds the edit at `edit`, context included.
+std::size_t hunk_end(const EditScript& script, std::size_t edit) {
+  for (std::size_t next = edit; next != EditScript::npos && next <= edit + 2 * context_lines + 1;
+       next = script.find_first_not_of(' ', next + 1)) {
+    edit = next;
+  }
+  return std::min(edit + 1 + context_lines, script.size());
+}
+
+/// An empty range is named by the line before it.
+std::string hunk_range(std::size_t lines_before, std::size_t count) {
+  return fmt::format("{},{}", lines_before + (count > 0 ? 1 : 0), count);
+}
+
+}  // namespace
+
+std::string unified_diff(std::string_view before, std::string_view after, std::size_t max_lines) {
+  const std::vector<std::string_view> old_lines = lines_of(before);
+  const std::vector<std::string_view> new_lines = lines_of(after);
+  const EditScript script = edit_script(old_lines, new_lines);
+
+  std::string diff;
+  std::size_t written = 0;
+  const auto write = [&](char mark, std::string_view line) {
+    constexpr std::size_t longest_line = 400;
+    if (++written > max_lines) return;
+    diff += fmt::format("{}{}{}\n", mark, line.substr(0, longest_line), line.size() > longest_line ? " ..." : "");
+  };
+  std::size_t step = 0;
+  std::size_t old_line = 0;
+  std::size_t new_line = 0;
+  for (std::size_t edit = script.find_first_not_of(' '); edit != EditScript::npos;
+       edit = script.find_first_not_of(' ', step)) {
+    const std::size_t skipped = edit - step - std::min(edit - step, context_lines);
+    step += skipped;
+    old_line += skipped;
+    new_line += skipped;
+    const std::string_view hunk = std::string_view(script).substr(step, hunk_end(script, edit) - step);
+    write('@', fmt::format("@ -{} +{} @@", hunk_range(old_line, hunk.size() - std::ranges::count(hunk, '+')),
+                           hunk_range(new_line, hunk.size() - std::ranges::count(hunk, '-'))));
+    for (const char mark : hunk) {
+      write(mark, mark == '+' ? new_lines[new_line] : old_lines[old_line]);
+      if (mark != '+') ++old_line;
+      if (mark != '-') ++new_line;
+    }
+    step += hunk.size();
+  }
+  if (written > max_lines) {
+    diff += fmt::format("... and {}\n", counted(static_cast<std::int64_t>(written - max_lines), "more line"));
+  }
+  return diff;
+}
+
+}  // namespace stencilbench

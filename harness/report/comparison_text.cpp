@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include "report/comparison_report.hpp"
+#include "report/comparison_wording.hpp"
+#include "report/text_table.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+std::string plain_case_table(const Comparison& comparison) {
+  TextTable table({{"verdict"},
+                   {"case"},
+                   {"change", Align::right},
+                   {"95% interval"},
+                   {"base", Align::right},
+                   {"candidate", Align::right},
+                   {"method"},
+                   {"note"}});
+  for (const bool context : {false, true}) {
+    for (const CaseComparison& result : comparison.cases) {
+      if (is_context(result) != context) continue;
+      const CaseCells cells = case_cells(result);
+      table.add_row({cells.verdict, result.name, cells.change, cells.interval, cells.base, cells.candidate,
+                     cells.method, cells.note});
+    }
+  }
+  return table.empty() ? "" : "\n" + table.render();
+}
+
+std::string plain_explanation(const CaseComparison& result) {
+  std::string text = fmt::format("\nWhat changed in {} ({}):\n", printable(result.name), verdict_name(result.verdict));
+  for (const std::string& change : result.bundle_changes) text += fmt::format("  - {}\n", printable(change));
+  for (const std::string& line : split(printable(result.source_diff, true), '\n')) {
+    if (!line.empty()) text += fmt::format("    {}\n", line);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string comparison_text(const Comparison& comparison) {
+  std::string text = fmt::format("Base:      {}\nCandidate: {}\n", printable(run_label(comparison.base)),
+                                 printable(run_label(comparison.candidate)));
+  text += plain_case_table(comparison);
+  for (const CaseComparison& result : comparison.cases) {
+    if (needs_explaining(result)) text += plain_explanation(result);
+  }
+  text += '\n';
+  for (const std::string& warning : comparison.warnings) text += fmt::format("Warning: {}\n", printable(warning));
+  return text + fmt::format("{}\n{}.\n", comparison_footing(comparison), verdict_headline(comparison));
+}
+
+}  // namespace stencilbench
