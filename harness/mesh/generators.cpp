@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -123,7 +124,13 @@ std::vector<std::int32_t> icosahedral_corners(int root, int bisections) {
 /// it as long a boundary as real domains have.
 double patch_width(double cells) { return std::ceil(std::min(std::sqrt(0.75 * cells), cells / 2)); }
 
-std::vector<std::int32_t> patch_corners(std::int64_t cells) {
+struct Patch {
+  std::vector<std::int32_t> corners;
+  /// Where each vertex lies.
+  std::vector<LatticePoint> points;
+};
+
+Patch cut_patch(std::int64_t cells) {
   const auto width = static_cast<std::int64_t>(patch_width(static_cast<double>(cells)));
   const std::int64_t strips = (cells + 2 * width - 1) / (2 * width);
   const auto in_patch = [&](const LatticeTriangle& cell) {
@@ -133,15 +140,45 @@ std::vector<std::int32_t> patch_corners(std::int64_t cells) {
     return x_sum / 3 < width && 2 * (y_sum / 3 * width + x_sum / 3) + x_sum % 3 - 1 < cells;
   };
   FirstReachNumbering index_of((width + 1) * (strips + 1));
-  std::vector<std::int32_t> corners;
-  corners.reserve(3 * cells);
+  Patch patch;
+  patch.corners.reserve(3 * cells);
   // The patch is cut out of one large subdivided triangle.
   const auto bisections = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(width + strips - 1)));
   subdivide_face(1, bisections, [&](const LatticeTriangle& cell) {
     if (!in_patch(cell)) return;
-    for (const LatticePoint point : cell) corners.push_back(index_of(point.y * (width + 1) + point.x));
+    for (const LatticePoint point : cell) {
+      patch.corners.push_back(index_of(point.y * (width + 1) + point.x));
+      if (patch.corners.back() == std::ssize(patch.points)) patch.points.push_back(point);
+    }
   });
-  return corners;
+  return patch;
+}
+
+constexpr int last_generation = 1 + std::numeric_limits<std::uint32_t>::digits;
+
+/// Ranks, from 1, the lattice lines on which x, y or x + y is constant: those of an earlier bisection rank lower.
+std::int32_t generation_of_line(std::int64_t coordinate) {
+  return last_generation - std::countr_zero(static_cast<std::uint32_t>(coordinate));
+}
+
+/// Real limited-area grids list edges and vertices by the bisection that made them. That about doubles the cache
+/// lines that a gather touches, so a patch in first-reach order would flatter every kernel.
+RowLabels generations(const Mesh& mesh, const std::vector<LatticePoint>& points) {
+  RowLabels labels;
+  auto& [of_cells, of_edges, of_vertices] = labels;
+  of_cells.resize(mesh.counts.cells);
+  for (std::int64_t edge = 0; edge < mesh.counts.edges; ++edge) {
+    const LatticePoint a = points[mesh.neighbour(Table::E2V, edge, 0)];
+    const LatticePoint b = points[mesh.neighbour(Table::E2V, edge, 1)];
+    of_edges.push_back(generation_of_line(a.x == b.x ? a.x : a.y == b.y ? a.y : a.x + a.y));
+  }
+  for (const auto [x, y] : points) {
+    // The newest line through a vertex came with it; the oldest is that of the edge which it halved.
+    const auto [oldest, newest] =
+        std::minmax({generation_of_line(x), generation_of_line(y), generation_of_line(x + y)});
+    of_vertices.push_back(newest * last_generation + oldest);
+  }
+  return labels;
 }
 
 std::vector<std::int32_t> torus_corners(int nx, int ny) {
@@ -169,7 +206,9 @@ Mesh icosahedral_mesh(int root, int bisections) {
 }
 
 Mesh limited_area_mesh(std::int64_t cells) {
-  Mesh mesh = connect_triangles(patch_corners(cells));
+  Patch patch = cut_patch(cells);
+  Mesh mesh = connect_triangles(std::move(patch.corners));
+  sort_by_labels(mesh, generations(mesh, patch.points));
   renumber_by_rows(mesh);
   return with_derived_tables(std::move(mesh));
 }

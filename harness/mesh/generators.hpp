@@ -12,7 +12,8 @@ namespace stencilbench {
 /// global grids are: depth-first through the subdivision tree, the central child third.
 Mesh icosahedral_mesh(int root, int bisections);
 
-/// A compact patch of exactly `cells` >= 1 cells: the boundary rows, then the interior in subdivision order.
+/// A compact patch of exactly `cells` >= 1 cells: the boundary rows, then the interior. Within each, cells come in
+/// subdivision order, and edges and vertices by the bisection that made them, as in real limited-area files.
 Mesh limited_area_mesh(std::int64_t cells);
 
 /// The number of vertices of that patch, for any size. It has cells + vertices - 1 edges.

@@ -42,24 +42,33 @@ GridText take_apart(const std::string& grid) {
   return text;
 }
 
-/// A generated grid whose size has been checked.
+std::string quoted_grid(const std::string& grid) { return fmt::format("grid '{}'", printable(grid)); }
+
+/// How to make a generated grid.
 struct GridRecipe {
   std::string name;
-  ElementCounts counts;
+  double cells = 0;
+  double edges = 0;
+  double vertices = 0;
+  /// May be called only after checked_size.
   std::function<Mesh()> build;
+
+  ElementCounts checked_size(const std::string& grid) const {
+    return checked_counts(cells, edges, vertices, quoted_grid(grid));
+  }
 };
 
 GridRecipe icosahedral_recipe(double root, double bisections, const std::string& source) {
   if (root < 1) fail("{}: the root n of RnBk must be at least 1", source);
   const double cells = 20 * root * root * std::pow(4, bisections);
-  return {fmt::format("R{}B{}", root, bisections), checked_counts(cells, 1.5 * cells, cells / 2 + 2, source),
+  return {fmt::format("R{}B{}", root, bisections), cells, 1.5 * cells, cells / 2 + 2,
           [=] { return icosahedral_mesh(static_cast<int>(root), static_cast<int>(bisections)); }};
 }
 
 GridRecipe limited_area_recipe(double cells, const std::string& source) {
   if (cells < 1) fail("{}: a limited-area grid needs at least 1 cell", source);
   const double vertices = limited_area_vertices(cells);
-  return {fmt::format("lam:{}", cells), checked_counts(cells, cells + vertices - 1, vertices, source),
+  return {fmt::format("lam:{}", cells), cells, cells + vertices - 1, vertices,
           [=] { return limited_area_mesh(static_cast<std::int64_t>(cells)); }};
 }
 
@@ -67,14 +76,14 @@ GridRecipe torus_recipe(double nx, double ny, const std::string& source) {
   if (std::min(nx, ny) < shortest_torus_side) {
     fail("{}: NX and NY must be at least {}, or the torus is degenerate", source, shortest_torus_side);
   }
-  return {fmt::format("torus:{}x{}", nx, ny), checked_counts(2 * nx * ny, 3 * nx * ny, nx * ny, source),
+  return {fmt::format("torus:{}x{}", nx, ny), 2 * nx * ny, 3 * nx * ny, nx * ny,
           [=] { return torus_mesh(static_cast<int>(nx), static_cast<int>(ny)); }};
 }
 
 /// Nothing if `grid` does not have the form of a generated grid.
 std::optional<GridRecipe> find_recipe(const std::string& grid) {
   const auto [pattern, numbers] = take_apart(grid);
-  const std::string source = fmt::format("grid '{}'", printable(grid));
+  const std::string source = quoted_grid(grid);
   if (pattern == "r#b#") return icosahedral_recipe(numbers[0], numbers[1], source);
   if (pattern == "lam:#") return limited_area_recipe(numbers[0], source);
   if (pattern == "torus:#x#") return torus_recipe(numbers[0], numbers[1], source);
@@ -108,12 +117,14 @@ Digest digest_of_indices(const std::vector<std::int32_t>& indices) {
 
 ElementCounts grid_size(const std::string& grid) {
   const std::optional<GridRecipe> recipe = find_recipe(grid);
-  return recipe ? recipe->counts : grid_file_size(as_grid_path(grid));
+  return recipe ? recipe->checked_size(grid) : grid_file_size(as_grid_path(grid));
 }
 
 Mesh load_grid(const std::string& grid) {
   const std::optional<GridRecipe> recipe = find_recipe(grid);
-  return recipe ? recipe->build() : read_grid_file(as_grid_path(grid));
+  if (!recipe) return read_grid_file(as_grid_path(grid));
+  recipe->checked_size(grid);
+  return recipe->build();
 }
 
 std::string grid_name(const std::string& grid, const Mesh& mesh) {

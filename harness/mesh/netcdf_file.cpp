@@ -28,9 +28,21 @@ std::string describe(const NetcdfShape& shape) {
 #include "support/files.hpp"
 #include "support/memory.hpp"
 
+// Part of the HDF5 library that libnetcdf loads. Weak, so that we need not find and link that library ourselves.
+extern "C" [[gnu::weak]] int H5dont_atexit();
+
 namespace stencilbench {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// HDF5's exit handler crashes if closing a file has failed, as on a full disk. We close every file ourselves, so
+/// the handler is not needed. This only works before HDF5 is first used.
+void disable_hdf5_exit_handler() {
+  if (H5dont_atexit != nullptr) H5dont_atexit();
+}
+
+}  // namespace
 
 /// Owns an open file, and does what reading and writing have in common.
 class NetcdfHandle {
@@ -132,7 +144,9 @@ class NetcdfHandle {
       fail("{}: variable '{}' takes {:.0f} values, not {}", name_, printable(variable), part.size, values.size());
     }
     if (values.empty()) return;
-    check(put(id_, part.variable, part.start.data(), part.count.data(), values.data()), "write", variable);
+    const int status = put(id_, part.variable, part.start.data(), part.count.data(), values.data());
+    if (status == NC_EHDFERR) fail("{}: cannot write '{}' (is the disk full?)", name_, printable(variable));
+    check(status, "write", variable);
   }
 
  private:
@@ -152,6 +166,7 @@ NetcdfReader::NetcdfReader(const fs::path& path) {
   if (error) fail("{}: cannot read: {}", name, error.message());
   if (!fs::is_regular_file(local, error)) fail("{}: is not a regular file", name);
   require_complete_if_classic(local, name);
+  disable_hdf5_exit_handler();
   int id = 0;
   const int status = nc_open(local.c_str(), NC_NOWRITE, &id);
   if (status == NC_ENOTNC) fail("{}: is not a NetCDF file", name);
@@ -242,9 +257,11 @@ NetcdfWriter::NetcdfWriter(const fs::path& path) {
   }
   make_folder(target.parent_path());
   draft_ = std::make_unique<Draft>(target);
+  disable_hdf5_exit_handler();
   int id = 0;
-  const int status = nc_create(draft_->path().c_str(), NC_NETCDF4, &id);
-  if (status != NC_NOERR) fail("{}: cannot write: {}", name, nc_strerror(status));
+  // libnetcdf reports every failure here as "Permission denied", although the folder is our own.
+  if (nc_create(draft_->path().c_str(), NC_NETCDF4, &id) != NC_NOERR)
+    fail("{}: cannot write (is the disk full?)", name);
   draft_->file.emplace(id, name);
 }
 

@@ -96,7 +96,8 @@ std::optional<Zones> leading_rows(const PerElement& labels, int required) {
 }
 
 /// A stable counting sort, which replaces each label by its element's new index.
-Zones sort_by_row(PerElement& labels, int rows) {
+Zones rank_by_label(PerElement& labels) {
+  const std::int32_t rows = *std::max_element(labels.begin(), labels.end());
   const auto bucket_of = [rows](std::int32_t label) { return label == 0 ? rows : label - 1; };
   std::vector<std::int32_t> next(rows + 1);
   for (const std::int32_t label : labels) ++next[bucket_of(label)];
@@ -150,16 +151,18 @@ bool adopt_rows(Mesh& mesh, const RowLabels& labels) {
   return true;
 }
 
-void renumber_by_rows(Mesh& mesh) {
-  RowLabels new_index = rows_from_topology(mesh, ordered_cell_rows);
-  for (const ElementKind kind : all_element_kinds) {
-    mesh.zones_by_kind[position_of(kind)] =
-        sort_by_row(new_index[position_of(kind)], ordered_cell_rows * rows_per_cell_row(kind));
-  }
+std::array<Zones, all_element_kinds.size()> sort_by_labels(Mesh& mesh, RowLabels labels) {
+  std::array<Zones, all_element_kinds.size()> zones;
+  for (std::size_t kind = 0; kind < zones.size(); ++kind) zones[kind] = rank_by_label(labels[kind]);
   for (const TableInfo& table : all_tables) {
-    renumber_table(mesh.table(table.table), table.width, new_index[position_of(table.source)],
-                   new_index[position_of(table.target)]);
+    renumber_table(mesh.table(table.table), table.width, labels[position_of(table.source)],
+                   labels[position_of(table.target)]);
   }
+  return zones;
+}
+
+void renumber_by_rows(Mesh& mesh) {
+  mesh.zones_by_kind = sort_by_labels(mesh, rows_from_topology(mesh, ordered_cell_rows));
 }
 
 }  // namespace stencilbench

@@ -27,8 +27,11 @@ RowLabels rows_from_topology(const Mesh& mesh, int cell_rows);
 /// boundary element lies beyond the first two (four), where the model's bounds would not be valid.
 bool adopt_rows(Mesh& mesh, const RowLabels& labels);
 
-/// Renumbers the elements so that the rows from topology come first, and sets the zones. The order within each row
-/// and within the interior is kept. Empty tables stay empty.
+/// Renumbers the elements by ascending label, with label 0 last, and returns where each label starts. Elements with
+/// the same label keep their order. Empty tables stay empty.
+std::array<Zones, all_element_kinds.size()> sort_by_labels(Mesh& mesh, RowLabels labels);
+
+/// Renumbers the elements so that the rows from topology come first, and sets the zones.
 void renumber_by_rows(Mesh& mesh);
 
 }  // namespace stencilbench
