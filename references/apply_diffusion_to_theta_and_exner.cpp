@@ -74,20 +74,25 @@ void update_theta_and_exner(const Arguments& args, Range cells, Range levels) {
     const auto neighbour = C2E2C.row(c);
     const auto n2s_nbh = geofac_n2s_nbh.row(c);
     const double n2s_c = geofac_n2s_c(c);
+    // Scalar on purpose: few points take the branch, and masked vectors are slower.
+#pragma omp simd if (false)
+#pragma acc loop seq
+    for (int k = levels.begin; k < levels.end; ++k) {
+      if (mask(c, k)) {
+        const double theta0 = interpolate(theta_v_in, neighbour[0], k + zd_vertoffset(c, 0, k), vcoef(c, 0, k));
+        const double theta1 = interpolate(theta_v_in, neighbour[1], k + zd_vertoffset(c, 1, k), vcoef(c, 1, k));
+        const double theta2 = interpolate(theta_v_in, neighbour[2], k + zd_vertoffset(c, 2, k), vcoef(c, 2, k));
+        const double steep = n2s_c * theta_v_in(c, k) + n2s_nbh[0] * theta0 + n2s_nbh[1] * theta1 + n2s_nbh[2] * theta2;
+        z_temp(c, k) += zd_diffcoef(c, k) * steep;
+      }
+    }
+
     const double cell_area = area(c);
 #pragma omp simd
 #pragma acc loop seq
     for (int k = levels.begin; k < levels.end; ++k) {
       const double theta_old = theta_v_in(c, k);
-      double z_temp2 = z_temp(c, k);
-      if (mask(c, k)) {
-        const double theta0 = interpolate(theta_v_in, neighbour[0], k + zd_vertoffset(c, 0, k), vcoef(c, 0, k));
-        const double theta1 = interpolate(theta_v_in, neighbour[1], k + zd_vertoffset(c, 1, k), vcoef(c, 1, k));
-        const double theta2 = interpolate(theta_v_in, neighbour[2], k + zd_vertoffset(c, 2, k), vcoef(c, 2, k));
-        const double steep = n2s_c * theta_old + n2s_nbh[0] * theta0 + n2s_nbh[1] * theta1 + n2s_nbh[2] * theta2;
-        z_temp2 += zd_diffcoef(c, k) * steep;
-      }
-      const double theta_new = theta_old + cell_area * z_temp2;
+      const double theta_new = theta_old + cell_area * z_temp(c, k);
       theta_v(c, k) = theta_new;
       exner(c, k) *= 1 + rd_o_cvd * (theta_new / theta_old - 1);
     }

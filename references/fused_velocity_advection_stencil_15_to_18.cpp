@@ -63,10 +63,11 @@ void compute_ddt_w_adv(const Arguments& args, Range cells, Range levels) {
     if (!extra_diffu || !owner_mask(c)) continue;
     const NeighbourSum nabla2(C2E2CO, geofac_n2s, c);
     const double cell_area = area(c);
-#pragma omp simd
+    // Scalar on purpose: few points take the branch, and masked vectors are slower.
+#pragma omp simd if (false)
 #pragma acc loop seq
     for (int k = diffused.begin; k < diffused.end; ++k) {
-      if (levelmask(k) & cfl_clipping(c, k)) {
+      if (levelmask(k) & cfl_clipping(c, k)) {  // One branch is cheaper than the two of &&.
         const double cfl = abs(z_w_con_c(c, k)) * dtime / ddqz_z_half(c, k);
         const double difcoef = scalfac_exdiff * min(0.85 - cfl_limit, cfl - cfl_limit);
         ddt_w_adv(c, k) += difcoef * cell_area * nabla2(w, k);

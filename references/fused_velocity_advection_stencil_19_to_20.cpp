@@ -78,12 +78,13 @@ void compute_ddt_vn_apc(const Arguments& args, Range edges, Range levels) {
     const NeighbourSum grad_div(E2C2EO, geofac_grdiv, e);
     const double area = area_edge(e);
     const double inv_tang = tangent_orientation(e) * inv_primal_edge_length(e);
-#pragma omp simd
+    // Scalar on purpose: few points take the branch, and masked vectors are slower.
+#pragma omp simd if (false)
 #pragma acc loop seq
     for (int k = diffused.begin; k < diffused.end; ++k) {
-      const bool level_is_marked = levelmask(k) | levelmask(k + 1);
+      if (!levelmask(k) && !levelmask(k + 1)) continue;
       const double w_con_e = cells_to_edge(z_w_con_c_full, k);
-      if (level_is_marked && abs(w_con_e) > cfl_w_limit * ddqz_z_full_e(e, k)) {
+      if (abs(w_con_e) > cfl_w_limit * ddqz_z_full_e(e, k)) {
         const double cfl = abs(w_con_e) * d_time / ddqz_z_full_e(e, k);
         const double difcoef = scalfac_exdiff * min(0.85 - cfl_limit, cfl - cfl_limit);
         const double nabla2_vn = grad_div(vn, k) + inv_tang * (zeta(vertex[1], k) - zeta(vertex[0], k));
