@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "results/aliases.hpp"
@@ -121,6 +122,10 @@ class Store {
 
  private:
   explicit Store(std::unique_ptr<Database> database);
+
+  std::int64_t require_baseline(const std::string& name) const;
+  /// Adds or completes a run of another store, with its bundles, and returns its id here. Call it in a transaction.
+  std::int64_t copy_run(const Store& source, std::int64_t source_id, std::string_view arrived_by, MergeReport& report);
 
   std::unique_ptr<Database> database_;
 };

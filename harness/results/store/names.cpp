@@ -1,0 +1,81 @@
+// The names that users give: baselines and aliases.
+
+#include "results/store/runs.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+
+void check_baseline_name(const std::string& name) {
+  if (trim(name).empty()) fail("a baseline's name cannot be empty");
+  if (printable(name) != name) {
+    fail("the baseline name '{}' holds a control character or is not UTF-8", printable(name));
+  }
+  if (name == "latest") fail("'latest' cannot name a baseline: it stands for the latest run");
+  if (name.find_first_not_of("0123456789") == std::string::npos) {
+    fail("'{}' cannot name a baseline: it would be taken for a run id", name);
+  }
+}
+
+void Store::save_baseline(const std::string& name, std::int64_t run_id, bool replace) {
+  check_baseline_name(name);
+  Transaction transaction(*database_, Transaction::writing);
+  require_run(*database_, run_id);
+  if (const auto taken = find_baseline(name); taken && *taken != run_id && !replace) {
+    fail("{}: the baseline '{}' already stands for run {}; choose another name, or pass --replace", path().string(),
+         name, *taken);
+  }
+  database_->execute("INSERT OR REPLACE INTO baselines VALUES (?, ?)", name, run_id);
+  transaction.commit();
+}
+
+std::optional<std::int64_t> Store::find_baseline(const std::string& name) const {
+  return database_->value<std::int64_t>("SELECT run_id FROM baselines WHERE name = ?", name);
+}
+
+std::int64_t Store::require_baseline(const std::string& name) const {
+  if (const auto id = find_baseline(name)) return *id;
+  const auto names = read_list<std::string>(database_->query("SELECT name FROM baselines"));
+  fail("{}: there is no baseline '{}'.{}", path().string(), printable(name), suggestion(name, names));
+}
+
+std::vector<Baseline> Store::list_baselines() const {
+  std::vector<Baseline> baselines;
+  for (Rows rows = database_->query("SELECT name, run_id FROM baselines ORDER BY name"); rows.next();) {
+    Baseline& baseline = baselines.emplace_back();
+    std::int64_t run_id = 0;
+    rows.read(baseline.name, run_id);
+    baseline.run = load_run_listing(*database_, run_id);
+  }
+  return baselines;
+}
+
+void Store::remove_baseline(const std::string& name) {
+  Transaction transaction(*database_, Transaction::writing);
+  require_baseline(name);
+  database_->execute("DELETE FROM baselines WHERE name = ?", name);
+  transaction.commit();
+}
+
+Aliases Store::aliases() const {
+  return Aliases(read_pairs<std::string>(database_->query("SELECT old_name, new_name FROM aliases")));
+}
+
+void Store::add_alias(const std::string& old_name, const std::string& new_name) {
+  Transaction transaction(*database_, Transaction::writing);
+  aliases().add(old_name, new_name);
+  database_->execute("INSERT OR IGNORE INTO aliases VALUES (?, ?)", old_name, new_name);
+  transaction.commit();
+}
+
+void Store::remove_alias(const std::string& old_name) {
+  Transaction transaction(*database_, Transaction::writing);
+  database_->execute("DELETE FROM aliases WHERE old_name = ?", old_name);
+  if (database_->changed_rows() == 0) {
+    fail("{}: there is no alias from '{}'.{}", path().string(), printable(old_name),
+         suggestion(old_name, read_list<std::string>(database_->query("SELECT old_name FROM aliases"))));
+  }
+  transaction.commit();
+}
+
+}  // namespace stencilbench

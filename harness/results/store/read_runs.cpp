@@ -1,0 +1,177 @@
+#include <algorithm>
+
+#include "results/store/runs.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+std::vector<Sample> load_samples(Database& database, std::int64_t case_id, bool replayed) {
+  std::vector<Sample> samples;
+  Rows rows =
+      database.query("SELECT process, round, seconds FROM samples WHERE case_id = ? AND replayed = ? ORDER BY position",
+                     case_id, replayed);
+  while (rows.next()) {
+    Sample& sample = samples.emplace_back();
+    rows.read(sample.process, sample.round, sample.seconds);
+    if (!is_measurement(sample.seconds)) database.fail_as_damaged("a time is not a positive number");
+  }
+  return samples;
+}
+
+template <class Value>
+std::map<std::string, Value> load_facts(Database& database, std::int64_t case_id, std::string_view kind) {
+  return read_pairs<Value>(
+      database.query("SELECT key, value FROM case_facts WHERE case_id = ? AND kind = ?", case_id, kind));
+}
+
+std::optional<CaseConfig> load_config(Database& database, std::int64_t case_id) {
+  Rows rows = database.query(
+      "SELECT stencil, variant, implementation, backend, grid, levels, fusion, chiplets, threads, cache FROM cases "
+      "WHERE id = ? AND stencil IS NOT NULL",
+      case_id);
+  if (!rows.next()) return std::nullopt;
+  CaseConfig config;
+  rows.read(config.stencil, config.variant, config.implementation, config.backend, config.grid, config.levels,
+            config.fusion, config.chiplets, config.threads, config.cache);
+  config.axes = load_facts<std::string>(database, case_id, "axis");
+  return config;
+}
+
+std::optional<Replay> load_replay(Database& database, std::int64_t case_id) {
+  Rows rows = database.query(
+      "SELECT replay_outcome, replay_run_uuid, replay_note FROM cases WHERE id = ? AND replay_outcome IS NOT NULL",
+      case_id);
+  if (!rows.next()) return std::nullopt;
+  Replay replay;
+  std::string outcome;
+  rows.read(outcome, replay.base_run_uuid, replay.note);
+  const auto found = std::find(replay_outcome_names.begin(), replay_outcome_names.end(), outcome);
+  if (found == replay_outcome_names.end()) database.fail_as_damaged("a replay has an unknown outcome");
+  replay.outcome = static_cast<Replay::Outcome>(found - replay_outcome_names.begin());
+  replay.base_samples = load_samples(database, case_id, true);
+  return replay;
+}
+
+std::vector<CaseResult> load_cases(Database& database, std::int64_t run_id) {
+  std::vector<CaseResult> cases;
+  Rows rows = database.query(
+      "SELECT id, status, name, message, reference_name, compulsory_bytes, bundle_digest FROM cases "
+      "WHERE run_id = ? ORDER BY id",
+      run_id);
+  while (rows.next()) {
+    CaseResult& result = cases.emplace_back();
+    std::int64_t id = 0;
+    std::string status;
+    rows.read(id, status, result.name, result.message, result.reference_name, result.compulsory_bytes,
+              result.bundle_digest);
+    const std::optional<CaseStatus> known_status = parse_status(status);
+    if (!known_status) database.fail_as_damaged("a case has an unknown status");
+    result.status = *known_status;
+    result.config = load_config(database, id);
+    result.details = load_facts<std::string>(database, id, "detail");
+    result.metrics = load_facts<double>(database, id, "metric");
+    result.samples = load_samples(database, id, false);
+    result.replay = load_replay(database, id);
+    if (result.status == CaseStatus::timed && result.samples.empty()) {
+      database.fail_as_damaged("a timed case has no samples");
+    }
+  }
+  return cases;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> find_run(Database& database, const std::string& uuid) {
+  return database.value<std::int64_t>("SELECT id FROM runs WHERE uuid = ?", uuid);
+}
+
+void require_run(Database& database, std::int64_t id) {
+  if (database.value<bool>("SELECT 1 FROM runs WHERE id = ?", id)) return;
+  const auto last = database.value<std::int64_t>("SELECT max(id) FROM runs");
+  fail("{}: there is no run {}; {}", database.path().string(), id,
+       last ? fmt::format("the last is {}", *last) : "it holds no runs yet");
+}
+
+RunInfo load_run_info(Database& database, std::int64_t id) {
+  require_run(database, id);
+  RunInfo info;
+  Rows rows = database.query(
+      "SELECT id, uuid, arrival != ?, started_at, finished, origin, command_line, git_commit, dirty, compiler, "
+      "harness_version, runtime_digest, machine_fingerprint, machine_description FROM runs WHERE id = ?",
+      arrival::local, id);
+  rows.next();
+  rows.read(info.id, info.uuid, info.foreign, info.started_at, info.finished, info.origin, info.command_line,
+            info.commit, info.dirty, info.compiler, info.harness_version, info.runtime_digest, info.machine.fingerprint,
+            info.machine.description);
+  info.selection = read_list<std::string>(
+      database.query("SELECT pattern FROM run_selection WHERE run_id = ? ORDER BY position", id));
+  info.settings = read_pairs<std::string>(database.query("SELECT key, value FROM run_settings WHERE run_id = ?", id));
+  return info;
+}
+
+RunListing load_run_listing(Database& database, std::int64_t id) {
+  RunListing listing{load_run_info(database, id)};
+  Rows rows = database.query("SELECT count(*), sum(status = ?), sum(status = ?) FROM cases WHERE run_id = ?",
+                             status_name(CaseStatus::timed), status_name(CaseStatus::failed), id);
+  rows.next();
+  rows.read(listing.cases, listing.timed, listing.failed);
+  return listing;
+}
+
+std::vector<BandwidthSample> load_bandwidth(Database& database, std::int64_t run_id) {
+  std::vector<BandwidthSample> samples;
+  Rows rows = database.query(
+      "SELECT kernel, threads, cache, bytes_per_second FROM bandwidth WHERE run_id = ? ORDER BY position", run_id);
+  while (rows.next()) {
+    BandwidthSample& sample = samples.emplace_back();
+    rows.read(sample.kernel, sample.threads, sample.cache, sample.bytes_per_second);
+    if (!is_measurement(sample.bytes_per_second)) database.fail_as_damaged("a bandwidth is not a positive number");
+  }
+  return samples;
+}
+
+std::vector<std::int64_t> runs_in_time_order(Database& database) {
+  return read_list<std::int64_t>(database.query("SELECT id FROM runs ORDER BY started_at, id"));
+}
+
+Run Store::load_run(std::int64_t id) const {
+  const Transaction snapshot(*database_, Transaction::reading);
+  return {load_run_info(*database_, id), load_cases(*database_, id), load_bandwidth(*database_, id)};
+}
+
+std::optional<std::int64_t> Store::latest_run() const {
+  return database_->value<std::int64_t>("SELECT max(id) FROM runs WHERE arrival != ?", arrival::baseline);
+}
+
+std::vector<RunListing> Store::list_runs() const {
+  const Transaction snapshot(*database_, Transaction::reading);
+  std::vector<RunListing> listings;
+  for (const std::int64_t id : read_list<std::int64_t>(database_->query("SELECT id FROM runs ORDER BY id"))) {
+    listings.push_back(load_run_listing(*database_, id));
+  }
+  return listings;
+}
+
+std::int64_t Store::resolve(const std::string& text) const {
+  if (const auto id = find_baseline(text)) return *id;
+  if (const auto id = parse_integer(text)) {
+    require_run(*database_, *id);
+    return *id;
+  }
+  if (text == "latest") {
+    if (const auto id = latest_run()) return *id;
+    fail("{}: there is no latest run; run or import something first", path().string());
+  }
+  std::vector<std::string> names = read_list<std::string>(database_->query("SELECT name FROM baselines"));
+  names.emplace_back("latest");
+  fail("{}: '{}' is not a baseline, a run id or 'latest'.{}", path().string(), printable(text),
+       printable(suggestion(text, names)));
+}
+
+std::optional<std::string> Store::bundle_text(const std::string& digest) const {
+  return database_->value<std::string>("SELECT text FROM bundles WHERE digest = ?", digest);
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,190 @@
+// Opening a Store: recognising the file, and bringing its tables up to date.
+
+#include <array>
+#include <utility>
+
+#include "results/store.hpp"
+#include "results/store/database.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// "STNB" in ASCII.
+constexpr std::int64_t application_id = 0x53544E42;
+
+/// Step N takes a database from version N to N + 1. Append steps; never edit one that has been released.
+constexpr std::array schema_steps = {R"sql(
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY,
+  uuid TEXT NOT NULL UNIQUE,
+  arrival TEXT NOT NULL,
+  started_at TEXT NOT NULL,
+  finished INTEGER NOT NULL,
+  origin TEXT NOT NULL,
+  command_line TEXT NOT NULL,
+  git_commit TEXT NOT NULL,
+  dirty INTEGER NOT NULL,
+  compiler TEXT NOT NULL,
+  harness_version TEXT NOT NULL,
+  runtime_digest TEXT NOT NULL,
+  machine_fingerprint TEXT NOT NULL,
+  machine_description TEXT NOT NULL
+);
+CREATE TABLE run_selection (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  pattern TEXT NOT NULL,
+  PRIMARY KEY (run_id, position)
+) WITHOUT ROWID;
+CREATE TABLE run_settings (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  key TEXT NOT NULL,
+  value TEXT NOT NULL,
+  PRIMARY KEY (run_id, key)
+) WITHOUT ROWID;
+CREATE TABLE bandwidth (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  kernel TEXT NOT NULL,
+  threads INTEGER NOT NULL,
+  cache TEXT NOT NULL,
+  bytes_per_second REAL NOT NULL,
+  PRIMARY KEY (run_id, position)
+) WITHOUT ROWID;
+CREATE TABLE cases (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  status TEXT NOT NULL,
+  seconds REAL,
+  message TEXT NOT NULL,
+  reference_name TEXT NOT NULL,
+  compulsory_bytes INTEGER NOT NULL,
+  bundle_digest TEXT NOT NULL,
+  stencil TEXT,
+  variant TEXT,
+  implementation TEXT,
+  backend TEXT,
+  grid TEXT,
+  levels INTEGER,
+  fusion TEXT,
+  chiplets INTEGER,
+  threads INTEGER,
+  cache TEXT,
+  replay_outcome TEXT,
+  replay_run_uuid TEXT,
+  replay_note TEXT,
+  UNIQUE (run_id, name)
+);
+CREATE TABLE case_facts (
+  case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+  kind TEXT NOT NULL,
+  key TEXT NOT NULL,
+  value,
+  PRIMARY KEY (case_id, kind, key)
+) WITHOUT ROWID;
+CREATE TABLE samples (
+  case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+  replayed INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  process INTEGER NOT NULL,
+  round INTEGER NOT NULL,
+  seconds REAL NOT NULL,
+  PRIMARY KEY (case_id, replayed, position)
+) WITHOUT ROWID;
+CREATE TABLE bundles (digest TEXT NOT NULL PRIMARY KEY, text TEXT NOT NULL);
+CREATE TABLE baselines (name TEXT NOT NULL PRIMARY KEY, run_id INTEGER NOT NULL REFERENCES runs) WITHOUT ROWID;
+CREATE TABLE aliases (old_name TEXT NOT NULL PRIMARY KEY, new_name TEXT NOT NULL) WITHOUT ROWID;
+)sql"};
+
+constexpr auto schema_version = static_cast<std::int64_t>(schema_steps.size());
+
+void refuse_newer_version(const Database& database, std::int64_t version) {
+  if (version < 0) database.fail_as_damaged("its schema version is negative");
+  if (version <= schema_version) return;
+  fail("{}: comes from a newer version of stencilbench (schema {}; this one reads up to {}). Please upgrade.",
+       database.path().string(), version, schema_version);
+}
+
+/// Judges by the raw header, since even a query could change another program's file by replaying its journal.
+void refuse_strange_file(const Database& database) {
+  constexpr std::size_t header_size = 100;
+  constexpr std::size_t version_offset = 60;
+  constexpr std::size_t application_offset = 68;
+  const std::string header = database.raw_start(header_size);
+  const auto big_endian = [&](std::size_t offset) {
+    std::int64_t number = 0;
+    for (const char byte : header.substr(offset, 4)) number = number * 256 + static_cast<unsigned char>(byte);
+    return number;
+  };
+  if (header.empty()) return;
+  const std::string file = database.path().string();
+  if (!header.starts_with("SQLite format 3")) fail("{}: not a stencilbench database: it is not an SQLite file", file);
+  if (header.size() < header_size) database.fail_as_damaged("it ends inside its header");
+  if (big_endian(application_offset) != application_id) {
+    fail("{}: not a stencilbench database: it is another program's SQLite file", file);
+  }
+  refuse_newer_version(database, big_endian(version_offset));
+}
+
+/// 0 for an empty file.
+std::int64_t checked_version(Database& database) {
+  const Transaction snapshot(database, Transaction::reading);
+  const std::int64_t version = database.value<std::int64_t>("PRAGMA user_version").value_or(0);
+  refuse_newer_version(database, version);
+  // SQLite notices missing pages, but reads a missing part of the last one as zeros.
+  std::error_code unknown;
+  const std::uintmax_t size = std::filesystem::file_size(database.path(), unknown);
+  const auto page_size = database.value<std::uintmax_t>("PRAGMA page_size").value_or(1);
+  if (!unknown && size % page_size != 0) database.fail_as_damaged("it ends inside a page");
+  return version;
+}
+
+void upgrade(Database& database) {
+  Transaction transaction(database, Transaction::writing);
+  // Read again under the lock: another process may have been first.
+  for (std::int64_t step = checked_version(database); step < schema_version; ++step) {
+    database.execute_script(schema_steps.at(static_cast<std::size_t>(step)));
+  }
+  database.execute_script(
+      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, schema_version));
+  transaction.commit();
+}
+
+std::unique_ptr<Database> open_database(const std::filesystem::path& path, bool for_writing) {
+  if (path.empty()) fail("the database's file name is empty");
+  std::error_code error;
+  const std::filesystem::file_status status = std::filesystem::status(path, error);
+  if (!std::filesystem::status_known(status)) fail("{}: cannot open: {}", path.string(), error.message());
+  if (!std::filesystem::exists(status)) {
+    if (!for_writing) fail("{}: no such database", path.string());
+    if (path.has_parent_path()) make_folder(path.parent_path());
+  } else if (!std::filesystem::is_regular_file(status)) {
+    fail("{}: not a stencilbench database: it is a folder or a special file", path.string());
+  }
+  auto database = std::make_unique<Database>(path, for_writing);
+  refuse_strange_file(*database);
+  database->configure();
+  const std::int64_t version = checked_version(*database);
+  if (version == 0 && !for_writing) fail("{}: not a stencilbench database: it is empty", path.string());
+  if (version < schema_version) upgrade(*database);
+  if (!for_writing) database->execute_script("PRAGMA query_only = ON");
+  return database;
+}
+
+}  // namespace
+
+Store Store::open_for_reading(const std::filesystem::path& path) { return Store(open_database(path, false)); }
+
+Store Store::open_for_writing(const std::filesystem::path& path) { return Store(open_database(path, true)); }
+
+Store::Store(std::unique_ptr<Database> database) : database_(std::move(database)) {}
+Store::Store(Store&& other) noexcept = default;
+Store& Store::operator=(Store&& other) noexcept = default;
+Store::~Store() = default;
+
+const std::filesystem::path& Store::path() const { return database_->path(); }
+
+}  // namespace stencilbench

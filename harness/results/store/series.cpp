@@ -1,0 +1,103 @@
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+#include "results/store/runs.hpp"
+#include "results/summary.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// What the history needs of a case; its samples stay on disk.
+struct TimedCase {
+  std::string name;
+  int threads = 0;
+  std::string cache;
+  std::string bundle_digest;
+  double seconds = 0;
+  std::optional<double> reference_seconds;
+};
+
+std::vector<TimedCase> load_timed_cases(Database& database, std::int64_t run_id) {
+  std::vector<TimedCase> cases;
+  Rows rows = database.query(
+      "SELECT own.name, own.threads, own.cache, own.bundle_digest, own.seconds, reference.seconds FROM cases AS own "
+      "LEFT JOIN cases AS reference ON reference.run_id = own.run_id AND reference.name = own.reference_name "
+      "WHERE own.run_id = ? AND own.seconds > 0",
+      run_id);
+  while (rows.next()) {
+    TimedCase& timed = cases.emplace_back();
+    rows.read(timed.name, timed.threads, timed.cache, timed.bundle_digest, timed.seconds, timed.reference_seconds);
+  }
+  return cases;
+}
+
+/// Sorts the cases of runs, given in time order, into series.
+class SeriesBuilder {
+ public:
+  SeriesBuilder(Aliases aliases, std::function<bool(const std::string&)> wanted)
+      : aliases_(std::move(aliases)), wanted_(std::move(wanted)) {}
+
+  /// `run` needs only its info and bandwidth.
+  void add_run(const Run& run, const std::vector<TimedCase>& cases) {
+    const RunInfo& info = run.info;
+    std::map<std::pair<int, std::string>, std::optional<double>> bandwidths;
+    for (const TimedCase& timed : cases) {
+      const std::optional<std::string>& name = wanted_name(timed.name);
+      if (!name) continue;
+      std::vector<SeriesPoint>& points = series_for(*name, info.machine, timed).points;
+      if (!points.empty() && points.back().run_id == info.id) {
+        // The run has both an old name and the new one; the new one counts.
+        if (timed.name != *name) continue;
+        points.pop_back();
+      }
+      const auto [bandwidth, is_new] = bandwidths.try_emplace({timed.threads, timed.cache});
+      if (is_new) bandwidth->second = measured_bandwidth(run, timed.threads, timed.cache);
+      points.push_back({info.id, info.started_at, info.commit, info.dirty, info.compiler, info.runtime_digest,
+                        timed.bundle_digest, timed.seconds, timed.reference_seconds, bandwidth->second});
+    }
+  }
+
+  std::vector<Series> finish() && {
+    std::vector<Series> all;
+    all.reserve(series_.size());
+    for (auto& entry : series_) all.push_back(std::move(entry.second));
+    return all;
+  }
+
+ private:
+  /// The current name, unless it is not wanted.
+  const std::optional<std::string>& wanted_name(const std::string& stored_name) {
+    const auto [entry, is_new] = wanted_names_.try_emplace(stored_name);
+    if (is_new) {
+      std::string name = aliases_.current_name(stored_name);
+      if (!wanted_ || wanted_(name)) entry->second = std::move(name);
+    }
+    return entry->second;
+  }
+
+  Series& series_for(const std::string& name, const Machine& machine, const TimedCase& timed) {
+    const auto [entry, is_new] = series_.try_emplace({name, machine.fingerprint, timed.threads, timed.cache});
+    if (is_new) entry->second = {name, machine, timed.threads, timed.cache, {}};
+    return entry->second;
+  }
+
+  Aliases aliases_;
+  std::function<bool(const std::string&)> wanted_;
+  std::unordered_map<std::string, std::optional<std::string>> wanted_names_;
+  std::map<std::tuple<std::string, std::string, int, std::string>, Series> series_;
+};
+
+}  // namespace
+
+std::vector<Series> Store::series(const std::function<bool(const std::string&)>& wanted) const {
+  const Transaction snapshot(*database_, Transaction::reading);
+  SeriesBuilder builder(aliases(), wanted);
+  for (const std::int64_t id : runs_in_time_order(*database_)) {
+    const Run run{load_run_info(*database_, id), {}, load_bandwidth(*database_, id)};
+    builder.add_run(run, load_timed_cases(*database_, id));
+  }
+  return std::move(builder).finish();
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,187 @@
+// Moving runs between databases: merges and baseline files.
+
+#include <algorithm>
+#include <limits>
+
+#include "results/store/runs.hpp"
+#include "results/summary.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// Whether their copy of a case supersedes the one in our unfinished copy of the run.
+bool supersedes(const CaseResult& theirs, bool their_run_finished, const CaseResult* ours) {
+  if (ours == nullptr) return true;
+  if (theirs.status == CaseStatus::pending || theirs == *ours) return false;
+  return ours->status == CaseStatus::pending || their_run_finished;
+}
+
+/// Adds what a later copy of an unfinished run has gained, and tells whether there was anything.
+bool complete_run(Store& store, const Run& ours, const Run& theirs) {
+  std::vector<CaseResult> cases;
+  for (const CaseResult& result : theirs.cases) {
+    if (supersedes(result, theirs.info.finished, find_case(ours, result.name))) cases.push_back(result);
+  }
+  const auto known = static_cast<std::ptrdiff_t>(std::min(ours.bandwidth.size(), theirs.bandwidth.size()));
+  const std::vector<BandwidthSample> bandwidth(theirs.bandwidth.begin() + known, theirs.bandwidth.end());
+  store.save_cases(ours.info.id, cases);
+  store.add_bandwidth(ours.info.id, bandwidth);
+  if (theirs.info.finished) store.finish_run(ours.info.id);
+  return theirs.info.finished || !cases.empty() || !bandwidth.empty();
+}
+
+/// Returns how many were new. Unlike a local run, a copy never replaces a bundle's text.
+int copy_bundles(const Store& source, const Run& run, Database& target) {
+  int added = 0;
+  for (const CaseResult& result : run.cases) {
+    if (target.value<bool>("SELECT 1 FROM bundles WHERE digest = ?", result.bundle_digest)) continue;
+    if (const std::optional<std::string> text = source.bundle_text(result.bundle_digest)) {
+      target.execute("INSERT INTO bundles VALUES (?, ?)", result.bundle_digest, *text);
+      ++added;
+    }
+  }
+  return added;
+}
+
+/// Why the baseline or alias is refused, or nothing.
+std::optional<std::string> refusal_of(const std::function<void()>& check) {
+  try {
+    check();
+  } catch (const UserError& error) {
+    return error.what();
+  }
+  return std::nullopt;
+}
+
+void merge_baselines(Store& target, const Store& source, const std::map<std::int64_t, std::int64_t>& target_ids,
+                     MergeReport& report) {
+  for (const Baseline& baseline : source.list_baselines()) {
+    const std::int64_t id = target_ids.at(baseline.run.info.id);
+    const std::optional<std::int64_t> taken = target.find_baseline(baseline.name);
+    if (const auto refusal = refusal_of([&] { check_baseline_name(baseline.name); })) {
+      report.conflicts.push_back("A baseline was left out: " + *refusal + ".");
+    } else if (!taken) {
+      target.save_baseline(baseline.name, id);
+      ++report.baselines_added;
+    } else if (*taken != id) {
+      report.conflicts.push_back(fmt::format("The baseline '{}' still stands for run {}; in {} it is our run {}.",
+                                             baseline.name, *taken, source.path().string(), id));
+    }
+  }
+}
+
+void merge_aliases(Store& target, const Store& source, MergeReport& report) {
+  Aliases merged = target.aliases();
+  const Aliases theirs = source.aliases();
+  for (const auto& rename : theirs.renames()) {
+    const bool is_new = !merged.renames().contains(rename.first);
+    if (const auto refusal = refusal_of([&] { merged.add(rename.first, rename.second); })) {
+      report.conflicts.push_back("An alias was left out: " + *refusal + ".");
+    } else if (is_new) {
+      target.add_alias(rename.first, rename.second);
+      ++report.aliases_added;
+    }
+  }
+}
+
+bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
+  std::error_code missing;
+  return std::filesystem::equivalent(one, other, missing);
+}
+
+/// Whether the file holds nothing that exporting the baseline `name` over it would destroy by surprise.
+bool may_export_over(const std::filesystem::path& file, const std::string& name) {
+  std::error_code not_a_file;
+  if (std::filesystem::file_size(file, not_a_file) == 0 || not_a_file) return true;
+  try {
+    const Store old = Store::open_for_reading(file);
+    const std::vector<RunListing> runs = old.list_runs();
+    return runs.size() == 1 && runs.front().info.foreign && old.find_baseline(name);
+  } catch (const UserError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+std::int64_t Store::copy_run(const Store& source, std::int64_t source_id, std::string_view arrived_by,
+                             MergeReport& report) {
+  const std::optional<std::int64_t> known = find_run(*database_, load_run_info(*source.database_, source_id).uuid);
+  if (known && load_run_info(*database_, *known).finished) {
+    ++report.runs_already_present;
+    return *known;
+  }
+  const Run run = source.load_run(source_id);
+  report.bundles_added += copy_bundles(source, run, *database_);
+  if (!known) {
+    ++report.runs_added;
+    return insert_run(*database_, run, arrived_by);
+  }
+  if (complete_run(*this, load_run(*known), run)) {
+    database_->execute("UPDATE runs SET arrival = ? WHERE id = ? AND arrival = ?", arrival::merge, *known,
+                       arrival::local);
+    ++report.runs_updated;
+  } else {
+    ++report.runs_already_present;
+  }
+  return *known;
+}
+
+MergeReport Store::merge(const std::filesystem::path& other) {
+  MergeReport report;
+  if (is_same_file(other, path())) {
+    report.runs_already_present = static_cast<int>(runs_in_time_order(*database_).size());
+    return report;
+  }
+  const Store source = open_for_reading(other);
+  Transaction transaction(*database_, Transaction::writing);
+  {
+    // Ends before the commit, which would wait for ever on a merge in the opposite direction.
+    const Transaction snapshot(*source.database_, Transaction::reading);
+    std::map<std::int64_t, std::int64_t> our_ids;
+    for (const std::int64_t id : runs_in_time_order(*source.database_)) {
+      our_ids[id] = copy_run(source, id, arrival::merge, report);
+    }
+    merge_baselines(*this, source, our_ids, report);
+    merge_aliases(*this, source, report);
+  }
+  transaction.commit();
+  return report;
+}
+
+void Store::export_baseline(const std::string& name, const std::filesystem::path& file) const {
+  const std::int64_t run_id = require_baseline(name);
+  if (is_same_file(file, path()) || !may_export_over(file, name)) {
+    fail("{}: exists and is not an earlier export of '{}'; remove it or choose another file", file.string(), name);
+  }
+  const ScratchFolder scratch;
+  Store draft = open_for_writing(scratch / "baseline.db");
+  Transaction transaction(*draft.database_, Transaction::writing);
+  MergeReport unused;
+  // As a merged run it is the file's latest, so that the file also serves as a database of its own.
+  draft.save_baseline(name, draft.copy_run(*this, run_id, arrival::merge, unused));
+  transaction.commit();
+  write_file(file, read_file(draft.path(), std::numeric_limits<std::size_t>::max()));
+}
+
+Baseline Store::import_baseline(const std::filesystem::path& file, const std::string& new_name, bool replace) {
+  if (is_same_file(file, path())) fail("{}: cannot import a database into itself", file.string());
+  const Store source = open_for_reading(file);
+  const std::vector<Baseline> offered = source.list_baselines();
+  if (offered.size() != 1) {
+    fail("{}: holds {}, where a baseline file holds one; use `merge` for a whole database", file.string(),
+         counted(static_cast<std::int64_t>(offered.size()), "baseline"));
+  }
+  const std::string name = new_name.empty() ? offered.front().name : new_name;
+  Transaction transaction(*database_, Transaction::writing);
+  MergeReport unused;
+  const std::int64_t id = copy_run(source, offered.front().run.info.id, arrival::baseline, unused);
+  save_baseline(name, id, replace);
+  transaction.commit();
+  return {name, load_run_listing(*database_, id)};
+}
+
+}  // namespace stencilbench
