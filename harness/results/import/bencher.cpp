@@ -1,0 +1,45 @@
+// Bencher Metric Format: {"name": {"measure": {"value": number}}}.
+
+#include <algorithm>
+#include <cmath>
+
+#include "results/import/formats.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+bool has_measure(const JsonValue& benchmark) {
+  const std::vector<JsonValue> measures = benchmark.children();
+  return std::any_of(measures.begin(), measures.end(), [](const JsonValue& one) { return one["value"].exists(); });
+}
+
+}  // namespace
+
+bool read_bencher(const JsonValue& root, Collector& collector) {
+  const std::vector<JsonValue> benchmarks = root.children();
+  if (!root.is_object() || std::none_of(benchmarks.begin(), benchmarks.end(), has_measure)) return false;
+  std::int64_t without_latency = 0;
+  for (const JsonValue& benchmark : benchmarks) {
+    const JsonValue latency = benchmark["latency"].exists() ? benchmark["latency"] : benchmark["Latency"];
+    if (!latency.exists()) {
+      ++without_latency;
+      continue;
+    }
+    // Bencher expects nanoseconds, but ICON's timers come in milliseconds and the file cannot tell.
+    collector.add_summary(benchmark.key(), {latency["value"].number(), ""}, "latency");
+    if (latency["value"].number() == 0) {
+      collector.set_status(benchmark.key(), CaseStatus::untimed, "its time is below the timer's resolution");
+    }
+    const double calls = benchmark["num_calls"]["value"].number();
+    if (std::isfinite(calls)) collector.case_named(benchmark.key()).metrics["calls"] = calls;
+  }
+  if (without_latency == std::ssize(benchmarks)) collector.refuse("holds no usable timing: no 'latency' measure");
+  if (without_latency > 0) {
+    collector.note(fmt::format("left out {} without a 'latency' measure", counted(without_latency, "benchmark")));
+  }
+  return true;
+}
+
+}  // namespace stencilbench

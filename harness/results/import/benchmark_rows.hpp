@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "results/import/collector.hpp"
+
+// What Google Benchmark's JSON and CSV share, and with them our own exports.
+
+namespace stencilbench {
+
+/// An object of the JSON or a line of the CSV.
+struct BenchmarkRow {
+  std::string place;
+  /// As text, by key or column.
+  std::map<std::string, std::string> fields;
+  /// NaN if there is none.
+  double real_time = 0;
+
+  /// "" if there is none.
+  const std::string& field(const std::string& key) const;
+  /// In any letter case, since spreadsheets write TRUE.
+  bool is_true(const std::string& key) const;
+};
+
+/// Tells samples from aggregates and errors.
+void collect_benchmark_rows(const std::vector<BenchmarkRow>& rows, Collector& collector);
+
+/// Collects the rows of our own export with their process, round, status and configuration. `about_run` has the
+/// date, commit, compiler and machine.
+void collect_exported_rows(const std::vector<BenchmarkRow>& rows, const BenchmarkRow& about_run, Collector& collector);
+
+}  // namespace stencilbench

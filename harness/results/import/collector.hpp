@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "results/import.hpp"
+#include "support/hash.hpp"
+
+namespace stencilbench {
+
+/// The key of CaseResult::details that holds the unit which the user gave for the case's times.
+constexpr const char* given_unit_detail = "given_unit";
+
+/// How many of the unit make a second. Knows the usual spellings of s, ms, us and ns.
+std::optional<double> units_per_second(std::string_view unit);
+
+/// A time as the file has it.
+struct WrittenTime {
+  double value = 0;
+  /// Empty if the file states none.
+  std::string unit;
+};
+
+/// Builds an Import from what a format's reader finds, and holds the rules that all formats share.
+class Collector {
+ public:
+  Collector(std::filesystem::path file, std::string given_unit);
+
+  /// Says where the reader is, such as "line 3", for messages.
+  void move_to(std::string place) { place_ = std::move(place); }
+  /// Throws a UserError that names the file and the place.
+  [[noreturn]] void refuse(std::string_view cause) const;
+  void note(std::string_view text);
+
+  Run& run() { return import_.run; }
+  /// Takes an ISO 8601 date and time; without a zone it counts as UTC.
+  void set_date(const std::string& text);
+  /// Derives the fingerprint from a description of the hardware, unless that is empty.
+  void set_machine(const std::string& description);
+
+  /// Adds the case if it is new. The reference lasts until another is added.
+  CaseResult& case_named(std::string_view name);
+  /// Adds a sample, unless the time is not positive and finite. By default it is the next round of process 0.
+  void add_time(std::string_view name, const WrittenTime& time, int process = 0, std::optional<int> round = {});
+  /// Adds a `statistic`, such as "median", as the one sample of a case whose own samples the file lacks.
+  void add_summary(std::string_view name, const WrittenTime& time, const std::string& statistic);
+  /// Records why the case has no time. A failure outweighs any samples; samples outweigh any other status.
+  void set_status(std::string_view name, CaseStatus status, std::string_view message);
+
+  /// Throws a UserError if no case has a time.
+  Import finish(const std::string& format) &&;
+
+ private:
+  void settle_status(CaseResult& result);
+  std::string content_uuid();
+
+  Import import_;
+  std::string given_unit_;
+  std::string place_;
+  std::map<std::string, std::size_t> case_index_;
+  /// The cases whose status the file states.
+  std::set<std::string> stated_;
+  /// Of times as written, so that it does not depend on the given unit.
+  Hasher content_;
+  bool used_given_unit_ = false;
+  std::int64_t unusable_times_ = 0;
+  std::string first_failure_;
+};
+
+}  // namespace stencilbench

@@ -1,0 +1,86 @@
+// The keys that `export` adds to Google Benchmark's rows.
+
+#include <limits>
+
+#include "results/import/benchmark_rows.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+template <class Integer>
+Integer count_in(const BenchmarkRow& row, const std::string& key, const Collector& collector) {
+  // As a real number, since a spreadsheet or pandas may have made 80.0 or 5E+07 of it.
+  const double value = row.field(key).empty() ? 0 : parse_real(row.field(key)).value_or(-1);
+  if (!(value >= 0 && value < static_cast<double>(std::numeric_limits<Integer>::max()))) {
+    collector.refuse(fmt::format("'{}' is not a valid {}", row.field(key), key));
+  }
+  return static_cast<Integer>(value);
+}
+
+/// The further axes are those that the name has after the fixed ones.
+std::map<std::string, std::string> axes_in_name(const std::string& name, const CaseConfig& config) {
+  std::map<std::string, std::string> axes;
+  const std::string fixed = case_name(config) + "/";
+  if (!name.starts_with(fixed)) return axes;
+  for (const std::string& axis : split(name.substr(fixed.size()), '/')) {
+    const std::size_t equals = axis.find('=');
+    if (equals != std::string::npos) axes[axis.substr(0, equals)] = axis.substr(equals + 1);
+  }
+  return axes;
+}
+
+void describe_case(CaseResult& result, const BenchmarkRow& row, const Collector& collector) {
+  const auto text = [&](const char* key) { return printable(row.field(key)); };
+  CaseConfig config = {.stencil = text("stencil"),
+                       .variant = text("variant"),
+                       .implementation = text("implementation"),
+                       .backend = text("backend"),
+                       .grid = text("grid"),
+                       .levels = count_in<int>(row, "levels", collector),
+                       .fusion = text("fusion"),
+                       .chiplets = count_in<int>(row, "chiplets", collector),
+                       .threads = count_in<int>(row, "threads", collector),
+                       .cache = text("cache")};
+  config.axes = axes_in_name(result.name, config);
+  result.config = std::move(config);
+  result.reference_name = text("reference_name");
+  result.compulsory_bytes = count_in<std::int64_t>(row, "compulsory_bytes", collector);
+}
+
+void describe_run(const BenchmarkRow& row, Collector& collector) {
+  collector.set_date(row.field("date"));
+  RunInfo& info = collector.run().info;
+  info.commit = printable(row.field("commit"));
+  info.dirty = row.is_true("dirty");
+  info.compiler = printable(row.field("compiler"));
+  info.harness_version = printable(row.field("harness_version"));
+  info.runtime_digest = printable(row.field("runtime_digest"));
+  info.machine = {printable(row.field("machine_fingerprint")), printable(row.field("machine_description"))};
+}
+
+}  // namespace
+
+void collect_exported_rows(const std::vector<BenchmarkRow>& rows, const BenchmarkRow& about_run, Collector& collector) {
+  describe_run(about_run, collector);
+  for (const BenchmarkRow& row : rows) {
+    // Other tools may have added aggregates.
+    if (row.field("run_type") == "aggregate") continue;
+    collector.move_to(row.place);
+    const std::string& name = row.field("name");
+    CaseResult& result = collector.case_named(name);
+    if (!result.config && !row.field("stencil").empty()) describe_case(result, row, collector);
+    const std::optional<CaseStatus> status =
+        row.field("status").empty() ? CaseStatus::timed : parse_status(to_lower(row.field("status")));
+    if (!status) collector.refuse(fmt::format("unknown status '{}'", row.field("status")));
+    if (status == CaseStatus::timed) {
+      collector.add_time(name, {row.real_time, row.field("time_unit")}, count_in<int>(row, "process", collector),
+                         count_in<int>(row, "round", collector));
+    } else {
+      collector.set_status(name, *status, row.field("message"));
+    }
+  }
+}
+
+}  // namespace stencilbench

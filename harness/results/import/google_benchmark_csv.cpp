@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "results/import/benchmark_rows.hpp"
+#include "results/import/formats.hpp"
+#include "results/import/time_column.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// The column's title as Google Benchmark spells it.
+std::string column_key(std::string_view title) {
+  std::string key = to_lower(title);
+  std::replace(key.begin(), key.end(), ' ', '_');
+  return key;
+}
+
+std::optional<std::size_t> find_column(const TableRow& header, std::string_view key) {
+  for (std::size_t column = 0; column < header.cells.size(); ++column) {
+    if (column_key(header.cells[column]) == key) return column;
+  }
+  return std::nullopt;
+}
+
+bool is_benchmark_header(const TableRow& row) {
+  return find_column(row, "name") && find_column(row, "real_time") && find_column(row, "time_unit");
+}
+
+/// The lines above the header: the date, "Run on (8 X 4400 MHz CPU s)", and a line such as "L2 Unified 256 KiB (x4)"
+/// for each cache.
+void read_preamble(std::span<const TableRow> preamble, Collector& collector) {
+  constexpr std::string_view run_on = "Run on (";
+  std::vector<std::string> hardware;
+  for (const TableRow& row : preamble) {
+    const std::string& line = row.cells.front();
+    if (line.starts_with("20") && line.find(':') != std::string::npos) collector.set_date(line);
+    if (line.starts_with(run_on)) hardware = {split(line.substr(run_on.size()), ' ').front() + " CPUs"};
+    const std::size_t copies = line.find(" (x");
+    if (line.starts_with('L') && copies != std::string::npos) hardware.push_back(line.substr(0, copies));
+  }
+  collector.set_machine(join(hardware, ", "));
+}
+
+std::vector<BenchmarkRow> rows_below(const Table& table, std::size_t header_index, bool own_export,
+                                     Collector& collector) {
+  const TableRow& header = table.rows[header_index];
+  const TimeColumn times(table, header_index + 1, find_column(header, "real_time").value_or(0));
+  std::vector<BenchmarkRow> rows;
+  std::int64_t text_lines = 0;
+  for (const TableRow& line : table.rows_from(header_index + 1)) {
+    if (line.cells == header.cells) continue;
+    if (line.cells.size() == 1) {
+      ++text_lines;
+      continue;
+    }
+    collector.move_to(line.place());
+    refuse_wider_row(line, header, collector);
+    BenchmarkRow& row = rows.emplace_back(BenchmarkRow{line.place(), {}, times.read(line, collector).value});
+    for (std::size_t column = 0; column < line.cells.size(); ++column) {
+      const std::string& cell = line.cells[column];
+      // Our export puts an apostrophe before text that looks like a formula.
+      row.fields[column_key(header.cells[column])] = cell.substr(own_export && cell.starts_with('\'') ? 1 : 0);
+    }
+  }
+  if (text_lines > 0) collector.note(fmt::format("left out {} of text among the results", counted(text_lines, "line")));
+  return rows;
+}
+
+}  // namespace
+
+bool read_google_benchmark_csv(const Table& table, Collector& collector) {
+  const auto header = std::find_if(table.rows.begin(), table.rows.end(), is_benchmark_header);
+  if (header == table.rows.end()) return false;
+  const auto header_index = static_cast<std::size_t>(header - table.rows.begin());
+  const bool own_export = find_column(*header, "machine_fingerprint") && find_column(*header, "process");
+  const std::vector<BenchmarkRow> rows = rows_below(table, header_index, own_export, collector);
+  if (own_export && !rows.empty()) {
+    collect_exported_rows(rows, rows.front(), collector);
+  } else {
+    read_preamble({table.rows.begin(), header}, collector);
+    collect_benchmark_rows(rows, collector);
+  }
+  return true;
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,94 @@
+// nvbench's JSON, whose times are all seconds. Its states, summaries and values have been both arrays of named
+// entries and objects keyed by name, and its numbers both bare and in strings.
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "results/import/formats.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// In order of preference.
+constexpr std::array<std::string_view, 5> nvbench_timers = {"nv/cold/time/gpu/mean", "Average GPU Time (Cold)",
+                                                            "nv/cpu_only/time/cpu/mean", "nv/batch/time/gpu/mean",
+                                                            "Average GPU Time (Batch)"};
+
+std::string entry_name(const JsonValue& entry) {
+  if (!entry.key().empty()) return entry.key();
+  for (const char* key : {"tag", "name", "description"}) {
+    if (entry[key].exists()) return entry[key].text();
+  }
+  return "";
+}
+
+std::optional<JsonValue> find_entry(const JsonValue& entries, std::string_view name) {
+  for (const JsonValue& entry : entries.children()) {
+    if (entry_name(entry) == name) return entry;
+  }
+  return std::nullopt;
+}
+
+double summary_value(const JsonValue& summary) {
+  for (const char* key : {"data", "values"}) {
+    if (const auto entry = find_entry(summary[key], "value")) return (*entry)["value"].number();
+  }
+  return summary["value"]["value"].number();
+}
+
+/// Such as "copy/Device=0 T=F32 Elements=2^20".
+std::string state_case_name(const JsonValue& benchmark, const JsonValue& state) {
+  std::string label = entry_name(state);
+  for (const JsonValue& axis : state["axis_values"].children()) {
+    const std::string assignment = entry_name(axis) + "=";
+    if (label.find(assignment) == std::string::npos) label += " " + assignment + axis["value"].text();
+  }
+  const std::string name = benchmark["name"].text();
+  return name.empty() || label.empty() ? name : fmt::format("{}/{}", name, trim(label));
+}
+
+void read_state(const JsonValue& state, const std::string& name, Collector& collector) {
+  if (state["is_skipped"].is_true()) {
+    // nvbench also skips a state that throws.
+    const std::string reason = state["skip_reason"].text();
+    const bool threw = reason.starts_with("Unexpected error");
+    collector.set_status(name, threw ? CaseStatus::failed : CaseStatus::untimed, threw ? reason : "skipped: " + reason);
+    return;
+  }
+  for (const std::string_view timer : nvbench_timers) {
+    if (const auto summary = find_entry(state["summaries"], timer)) {
+      collector.add_summary(name, {summary_value(*summary), "s"}, "mean");
+      collector.case_named(name).details["timer"] = timer;
+      return;
+    }
+  }
+  collector.set_status(name, CaseStatus::failed, "the file has no GPU time for it");
+}
+
+}  // namespace
+
+bool read_nvbench(const JsonValue& root, Collector& collector) {
+  const std::vector<JsonValue> benchmarks = root["benchmarks"].children();
+  const auto has_states = [](const JsonValue& benchmark) { return !benchmark["states"].children().empty(); };
+  if (std::none_of(benchmarks.begin(), benchmarks.end(), has_states)) return false;
+  std::set<std::string> used_devices;
+  int number = 0;
+  for (const JsonValue& benchmark : benchmarks) {
+    collector.move_to(fmt::format("benchmark {}", ++number));
+    for (const JsonValue& state : benchmark["states"].children()) {
+      read_state(state, state_case_name(benchmark, state), collector);
+      used_devices.insert(state["device"].text());
+    }
+  }
+  std::vector<std::string> device_names;
+  for (const JsonValue& device : root["devices"].children()) {
+    if (used_devices.contains(device["id"].text())) device_names.push_back(device["name"].text());
+  }
+  collector.set_machine(join(device_names, ", "));
+  return true;
+}
+
+}  // namespace stencilbench

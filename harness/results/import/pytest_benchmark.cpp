@@ -1,0 +1,68 @@
+// pytest-benchmark's JSON, whose times are all seconds.
+
+#include <algorithm>
+#include <cmath>
+
+#include "results/import/formats.hpp"
+#include "support/error.hpp"
+
+namespace stencilbench {
+namespace {
+
+std::string describe_pytest_machine(const JsonValue& machine) {
+  const JsonValue cpu = machine["cpu"];
+  const std::string brand = cpu["brand_raw"].exists() ? cpu["brand_raw"].text() : cpu["brand"].text();
+  if (brand.empty()) return "";
+  return cpu["count"].exists() ? fmt::format("{}, {} CPUs", brand, cpu["count"].text()) : brand;
+}
+
+/// People shorten `data` by hand, and a part of it has another median than the whole.
+bool has_all_rounds(const JsonValue& stats) {
+  const std::vector<JsonValue> data = stats["data"].children();
+  const auto is_remark = [](const JsonValue& value) { return std::isnan(value.number()) && !value.text().empty(); };
+  const bool shortened = stats["rounds"].number() > static_cast<double>(data.size());
+  return !data.empty() && !shortened && std::none_of(data.begin(), data.end(), is_remark);
+}
+
+void read_pytest_times(const JsonValue& benchmark, const std::string& name, Collector& collector) {
+  const auto add_samples = [&](const JsonValue& list) {
+    for (const JsonValue& value : list.children()) collector.add_time(name, {value.number(), "s"});
+  };
+  const JsonValue stats = benchmark["stats"];
+  // icon4py puts GT4Py's own timings here, which leave out Python's overhead.
+  const JsonValue gt4py_times = benchmark["extra_info"]["gtx_metrics"];
+  if (gt4py_times.is_array() && !gt4py_times.children().empty()) {
+    add_samples(gt4py_times);
+    collector.case_named(name).details["timer"] = "gtx_metrics";
+  } else if (has_all_rounds(stats)) {
+    add_samples(stats["data"]);
+  } else {
+    const std::string statistic = std::isfinite(stats["median"].number()) ? "median" : "mean";
+    collector.add_summary(name, {stats[statistic].number(), "s"}, statistic);
+  }
+}
+
+}  // namespace
+
+bool read_pytest_benchmark(const JsonValue& root, Collector& collector) {
+  const std::vector<JsonValue> benchmarks = root["benchmarks"].children();
+  const auto has_stats = [](const JsonValue& benchmark) { return benchmark["stats"].is_object(); };
+  if (std::none_of(benchmarks.begin(), benchmarks.end(), has_stats)) return false;
+  collector.set_date(root["datetime"].text());
+  collector.set_machine(describe_pytest_machine(root["machine_info"]));
+  const std::string commit = root["commit_info"]["id"].text();
+  // Outside a checkout the id is a word, such as "unversioned".
+  if (!commit.empty() && commit.find_first_not_of("0123456789abcdef") == std::string::npos) {
+    collector.run().info.commit = commit;
+    collector.run().info.dirty = root["commit_info"]["dirty"].is_true();
+  }
+  int number = 0;
+  for (const JsonValue& benchmark : benchmarks) {
+    collector.move_to(fmt::format("benchmark {}", ++number));
+    const std::string full_name = benchmark["fullname"].text();
+    read_pytest_times(benchmark, full_name.empty() ? benchmark["name"].text() : full_name, collector);
+  }
+  return true;
+}
+
+}  // namespace stencilbench

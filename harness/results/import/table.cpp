@@ -1,0 +1,135 @@
+#include "results/import/table.hpp"
+
+#include <algorithm>
+
+#include "results/import/time_column.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+constexpr std::size_t most_columns = 1000;
+constexpr std::size_t most_rows = 2'000'000;
+
+/// Spreadsheets and web pages also pad with no-break spaces.
+std::string_view trim_cell(std::string_view text) {
+  constexpr std::string_view no_break_space = "\u00A0";
+  text = trim(text);
+  while (text.starts_with(no_break_space)) text = trim(text.substr(no_break_space.size()));
+  while (text.ends_with(no_break_space)) text = trim(text.substr(0, text.size() - no_break_space.size()));
+  return text;
+}
+
+/// Takes rows off the front of CSV text.
+class RowReader {
+ public:
+  RowReader(std::string_view text, char separator) : text_(text), cell_ends_{separator, '\n'} {}
+
+  /// The next row that is not blank. Stops reading a row that has too many cells.
+  std::optional<TableRow> next() {
+    while (!text_.empty()) {
+      TableRow row{line_, {}};
+      do {
+        row.cells.push_back(take_cell());
+      } while (take_separator() && row.cells.size() <= most_columns);
+      while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+      if (!row.cells.empty()) return row;
+    }
+    return std::nullopt;
+  }
+
+  /// Whether the text ended inside quotes.
+  bool quote_is_open() const { return quote_is_open_; }
+
+ private:
+  std::string take_cell() {
+    text_.remove_prefix(std::min(text_.find_first_not_of(' '), text_.size()));
+    std::string cell = text_.starts_with('"') ? take_quoted() : "";
+    const std::string_view bare = text_.substr(0, text_.find_first_of(cell_ends_));
+    text_.remove_prefix(bare.size());
+    return std::string(trim_cell(cell.append(bare)));
+  }
+
+  std::string take_quoted() {
+    std::string content;
+    while (true) {
+      const std::size_t closing = text_.find('"', 1);
+      quote_is_open_ = closing == std::string_view::npos;
+      content += text_.substr(1, closing - 1);
+      text_.remove_prefix(quote_is_open_ ? text_.size() : closing + 1);
+      if (!text_.starts_with('"')) break;
+      content += '"';
+    }
+    line_ += static_cast<std::size_t>(std::count(content.begin(), content.end(), '\n'));
+    return content;
+  }
+
+  /// False at the end of the row.
+  bool take_separator() {
+    if (text_.empty()) return false;
+    const bool ends_line = text_.front() == '\n';
+    text_.remove_prefix(1);
+    if (ends_line) ++line_;
+    return !ends_line;
+  }
+
+  std::string_view text_;
+  std::string cell_ends_;
+  std::size_t line_ = 1;
+  bool quote_is_open_ = false;
+};
+
+/// How many rows at the top split into a time and something else.
+std::size_t separator_score(std::string_view text, char separator) {
+  RowReader reader(text, separator);
+  std::size_t score = 0;
+  for (std::size_t i = 0; i < 2 * header_search_rows; ++i) {
+    const std::optional<TableRow> row = reader.next();
+    if (!row) break;
+    if (row->cells.size() > 1 && std::any_of(row->cells.begin(), row->cells.end(), looks_like_time)) ++score;
+  }
+  return score;
+}
+
+char best_separator(std::string_view text) {
+  // The comma comes last, so that it loses a tie: "a;1,5" has a decimal comma.
+  char best = ',';
+  std::size_t best_score = 0;
+  for (const char separator : {'\t', ';', ','}) {
+    const std::size_t score = separator_score(text, separator);
+    if (score > best_score) {
+      best = separator;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+std::string_view TableRow::cell(std::size_t column) const {
+  return column < cells.size() ? std::string_view(cells[column]) : "";
+}
+
+Table parse_table(std::string_view text, Collector& collector) {
+  Table table{best_separator(text), {}};
+  RowReader reader(text, table.separator);
+  while (std::optional<TableRow> row = reader.next()) {
+    collector.move_to(row->place());
+    if (reader.quote_is_open()) collector.refuse("a quote is never closed");
+    if (row->cells.size() > most_columns) collector.refuse(fmt::format("over the limit of {} columns", most_columns));
+    if (table.rows.size() == most_rows) collector.refuse(fmt::format("over the limit of {} rows", most_rows));
+    table.rows.push_back(std::move(*row));
+  }
+  collector.move_to("");
+  return table;
+}
+
+void refuse_wider_row(const TableRow& row, const TableRow& header, const Collector& collector) {
+  if (row.cells.size() <= header.cells.size()) return;
+  collector.refuse(fmt::format("{} cells, where line {} has {}; put quotes around a name or number with a comma",
+                               row.cells.size(), header.line, header.cells.size()));
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "results/import/collector.hpp"
+
+namespace stencilbench {
+
+struct TableRow {
+  std::size_t line = 0;
+  /// Unquoted and trimmed, without the empty ones at the end. Never none.
+  std::vector<std::string> cells;
+
+  /// "" past the end.
+  std::string_view cell(std::size_t column) const;
+  /// For Collector::move_to.
+  std::string place() const { return "line " + std::to_string(line); }
+};
+
+/// A CSV file without its blank rows.
+struct Table {
+  char separator = ',';
+  std::vector<TableRow> rows;
+
+  std::span<const TableRow> rows_from(std::size_t first) const { return std::span(rows).subspan(first); }
+};
+
+/// A header must be among this many rows at the top.
+constexpr std::size_t header_search_rows = 200;
+
+/// Splits at tabs, semicolons or commas, whichever sets most numbers apart.
+Table parse_table(std::string_view text, Collector& collector);
+
+/// Refuses a row that has more cells than the header, as when a decimal comma splits a number.
+void refuse_wider_row(const TableRow& row, const TableRow& header, const Collector& collector);
+
+}  // namespace stencilbench
