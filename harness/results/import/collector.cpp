@@ -72,7 +72,8 @@ void Collector::set_machine(const std::string& description) {
 }
 
 CaseResult& Collector::case_named(std::string_view name) {
-  if (trim(name).empty()) refuse("a result has no name");
+  name = trim(name);
+  if (name.empty()) refuse("a result has no name");
   if (name.size() > longest_name) refuse(fmt::format("a name is longer than the limit of {} bytes", longest_name));
   const auto [entry, is_new] = case_index_.try_emplace(std::string(name), run().cases.size());
   if (is_new) {
@@ -107,7 +108,7 @@ void Collector::add_time(std::string_view name, const WrittenTime& time, int pro
 
 void Collector::add_summary(std::string_view name, const WrittenTime& time, const std::string& statistic) {
   add_time(name, time);
-  case_named(name).details["summary"] = statistic;
+  if (CaseResult& result = case_named(name); !result.samples.empty()) result.details["summary"] = statistic;
 }
 
 void Collector::set_status(std::string_view name, CaseStatus status, std::string_view message) {

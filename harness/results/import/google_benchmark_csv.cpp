@@ -27,6 +27,12 @@ bool is_benchmark_header(const TableRow& row) {
   return find_column(row, "name") && find_column(row, "real_time") && find_column(row, "time_unit");
 }
 
+/// A row of results has a number, or else says that it is an error, a skip or a case without a time.
+bool is_result_cell(const std::string& cell) {
+  const std::string word = to_lower(cell);
+  return looks_like_time(cell) || word == "true" || word == "false" || parse_status(word);
+}
+
 /// The lines above the header: the date, "Run on (8 X 4400 MHz CPU s)", and a line such as "L2 Unified 256 KiB (x4)"
 /// for each cache.
 void read_preamble(std::span<const TableRow> preamble, Collector& collector) {
@@ -50,7 +56,7 @@ std::vector<BenchmarkRow> rows_below(const Table& table, std::size_t header_inde
   std::int64_t text_lines = 0;
   for (const TableRow& line : table.rows_from(header_index + 1)) {
     if (line.cells == header.cells) continue;
-    if (line.cells.size() == 1) {
+    if (line.cells.size() == 1 || std::none_of(line.cells.begin(), line.cells.end(), is_result_cell)) {
       ++text_lines;
       continue;
     }

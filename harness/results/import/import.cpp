@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 
+#include <algorithm>
 #include <array>
 
 #include "results/import/formats.hpp"
@@ -61,6 +62,20 @@ bool starts_like_json(std::string_view text) {
   return text.starts_with('{') || (text.starts_with('[') && trim(text.substr(1)).find_first_of("{[]\"") == 0);
 }
 
+/// Blanks what pasting adds: a Markdown fence, and a program's output before JSON. Line numbers stay.
+std::string without_wrapping(std::string text) {
+  const auto blank = [&](std::size_t from, std::size_t to) {
+    for (std::size_t i = from; i < std::min(to, text.size()); ++i) text[i] = text[i] == '\n' ? '\n' : ' ';
+  };
+  if (text.starts_with("```")) {
+    blank(0, text.find('\n'));
+    blank(text.rfind("\n```"), text.size());
+  }
+  const std::size_t json_start = text.find("\n{\n");
+  if (json_start != std::string::npos && !starts_like_json(text)) blank(0, json_start);
+  return text;
+}
+
 template <class Content, std::size_t Count>
 Import read_first_format(const std::array<ImportFormat<Content>, Count>& formats, const Content& content,
                          Collector&& collector, std::string_view otherwise) {
@@ -83,7 +98,7 @@ std::string given_unit_of(const Run& run) {
 Import read_import(const std::filesystem::path& file, const std::string& unit) {
   if (!unit.empty()) require_choice("unit", unit, {"s", "ms", "us", "ns"});
   Collector collector(file, unit);
-  const std::string text = load_import_text(file, collector);
+  const std::string text = without_wrapping(load_import_text(file, collector));
   if (starts_like_json(text)) {
     const JsonValue root = JsonValue::parse(text, collector);
     return read_first_format(json_formats, root, std::move(collector),

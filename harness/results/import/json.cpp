@@ -14,6 +14,7 @@ namespace stencilbench {
 namespace {
 
 constexpr int deepest_nesting = 64;
+constexpr int most_json_values = 5'000'000;
 
 /// Of the string, bare word or single other character that starts the text.
 std::size_t json_token_length(std::string_view text) {
@@ -33,6 +34,7 @@ std::string to_strict_json(std::string_view text, const Collector& collector) {
   std::string strict;
   strict.reserve(text.size());
   int depth = 0;
+  int values = 0;
   while (!text.empty()) {
     const std::string_view token = text.substr(0, json_token_length(text));
     text.remove_prefix(token.size());
@@ -40,6 +42,9 @@ std::string to_strict_json(std::string_view text, const Collector& collector) {
     if (token == "}" || token == "]") --depth;
     if (depth > deepest_nesting) {
       collector.refuse(fmt::format("the JSON is nested deeper than the limit of {} levels", deepest_nesting));
+    }
+    if (token == "," && ++values == most_json_values) {
+      collector.refuse(fmt::format("over the limit of {} values", most_json_values));
     }
     const bool non_finite = token.size() > 1 && !std::isfinite(parse_real(token).value_or(0));
     strict += non_finite ? "null" : token;

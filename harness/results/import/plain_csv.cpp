@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "results/import/formats.hpp"
 #include "results/import/time_column.hpp"
@@ -33,8 +34,13 @@ struct ColumnTitle {
       spaced += letter >= 0x80 || std::isalnum(letter) != 0 ? static_cast<char>(letter) : ' ';
       previous = letter;
     }
-    for (const std::string& word : split(to_lower(spaced), ' ')) {
-      if (units_per_second(word)) {
+    // "GB/s" and "items per second" are not times, but "time/ms" is.
+    const std::string lower = to_lower(spaced);
+    const bool is_rate = (lower + " ").find("per s ") != std::string::npos ||
+                         lower.find("per sec") != std::string::npos ||
+                         (title.find("/s") != std::string_view::npos && lower.find("time") == std::string::npos);
+    for (const std::string& word : split(lower, ' ')) {
+      if (units_per_second(word) && !is_rate) {
         unit = word;
       } else if (!word.empty() && word != "in") {
         words.push_back(word);
@@ -62,9 +68,7 @@ int unit_fit(const ColumnTitle& title) { return title.words.size() <= 2 && title
 int time_fit(const ColumnTitle& title) {
   const bool says_time = title.has_any({"time", "times", "runtime", "walltime", "duration", "elapsed", "latency"});
   const bool only_says_time = title.words.size() == (says_time ? 1 : 0);
-  const bool is_rate = !says_time && !only_says_time && (title.unit == "s" || title.has_any({"per"})) &&
-                       title.has_any({"gb", "mb", "gib", "bytes", "items", "ops", "flop", "gflop", "bandwidth", "per"});
-  if (is_rate || title.has_any({"unit", "units", "std", "stddev", "stdev", "error", "date", "start", "end"})) return 0;
+  if (title.has_any({"unit", "units", "std", "stddev", "stdev", "error", "date", "start", "end"})) return 0;
   if (only_says_time) return title.unit.empty() ? (says_time ? 5 : 0) : 6;
   if (title.has_any({"median"})) return 4;
   if (title.has_any({"mean", "avg", "average"})) return 3;
@@ -106,6 +110,14 @@ std::optional<CsvLayout> layout_from_titles(const Table& table, std::size_t inde
   return layout;
 }
 
+bool could_be_title(std::string_view cell) {
+  const ColumnTitle title(cell);
+  if (cell.starts_with('#') || cell.find_first_of("0123456789") != std::string_view::npos) return false;
+  if (title.words.empty()) return !title.unit.empty();
+  return to_lower(cell) != "n/a" &&
+         !title.has_any({"nan", "inf", "infinity", "na", "null", "none", "error", "failed", "timeout", "skipped"});
+}
+
 /// For a file whose header is missing or in words that we do not know: a name, a time, and perhaps a unit.
 std::optional<CsvLayout> layout_from_values(const Table& table, std::size_t index) {
   const std::vector<std::string>& cells = table.rows[index].cells;
@@ -115,7 +127,16 @@ std::optional<CsvLayout> layout_from_values(const Table& table, std::size_t inde
   if ((cells.size() != name + 2 && !has_unit) || !looks_like_time(cells[name + 1])) return std::nullopt;
   CsvLayout layout = {nullptr, index, name, name + 1};
   if (has_unit) layout.unit_column = name + 2;
-  if (index > 0 && table.rows[index - 1].cells.size() == cells.size()) layout.header = &table.rows[index - 1];
+  // Rows of the same shape just above are results without a readable time, up to the header if there is one.
+  while (layout.header == nullptr && layout.first_row > 0) {
+    const TableRow& above = table.rows[layout.first_row - 1];
+    if (above.cells.size() != cells.size()) break;
+    if (could_be_title(above.cell(layout.time_column))) {
+      layout.header = &above;
+    } else {
+      --layout.first_row;
+    }
+  }
   return layout;
 }
 
@@ -153,6 +174,12 @@ bool is_remark(const TableRow& row, const CsvLayout& layout) {
   return row.cells.front().starts_with('#') || row.cell(layout.name_column).empty();
 }
 
+/// Whether the row is a spreadsheet's sum of those above. ICON has a timer called "total", so the name is not enough.
+bool is_total(std::string_view name, double value, double sum_above) {
+  const std::string word = to_lower(name);
+  return (word == "total" || word == "sum") && std::abs(value - sum_above) <= 1e-3 * sum_above;
+}
+
 }  // namespace
 
 bool read_plain_csv(const Table& table, Collector& collector) {
@@ -162,12 +189,18 @@ bool read_plain_csv(const Table& table, Collector& collector) {
   const TableRow& model = layout->header == nullptr ? table.rows[layout->first_row] : *layout->header;
   const std::string header_unit = layout->header == nullptr ? "" : ColumnTitle(model.cell(layout->time_column)).unit;
   const TimeColumn times(table, layout->first_row, layout->time_column);
+  double sum = 0;
   for (const TableRow& row : table.rows_from(layout->first_row)) {
     const bool repeats_header = layout->header != nullptr && row.cells == model.cells;
     if (repeats_header || is_remark(row, *layout)) continue;
     collector.move_to(row.place());
     refuse_wider_row(row, model, collector);
     WrittenTime time = times.read(row, collector);
+    if (is_total(row.cell(layout->name_column), time.value, sum)) {
+      collector.note(fmt::format("left out the total in line {}", row.line));
+      continue;
+    }
+    if (std::isfinite(time.value)) sum += time.value;
     if (time.unit.empty() && layout->unit_column) time.unit = row.cell(*layout->unit_column);
     if (time.unit.empty()) time.unit = header_unit;
     collector.add_time(row.cell(layout->name_column), time);

@@ -10,7 +10,7 @@ namespace stencilbench {
 namespace {
 
 constexpr std::size_t most_columns = 1000;
-constexpr std::size_t most_rows = 2'000'000;
+constexpr std::size_t most_cells = 5'000'000;
 
 /// Spreadsheets and web pages also pad with no-break spaces.
 std::string_view trim_cell(std::string_view text) {
@@ -115,11 +115,13 @@ std::string_view TableRow::cell(std::size_t column) const {
 Table parse_table(std::string_view text, Collector& collector) {
   Table table{best_separator(text), {}};
   RowReader reader(text, table.separator);
+  std::size_t cells = 0;
   while (std::optional<TableRow> row = reader.next()) {
     collector.move_to(row->place());
     if (reader.quote_is_open()) collector.refuse("a quote is never closed");
     if (row->cells.size() > most_columns) collector.refuse(fmt::format("over the limit of {} columns", most_columns));
-    if (table.rows.size() == most_rows) collector.refuse(fmt::format("over the limit of {} rows", most_rows));
+    cells += row->cells.size();
+    if (cells > most_cells) collector.refuse(fmt::format("over the limit of {} cells", most_cells));
     table.rows.push_back(std::move(*row));
   }
   collector.move_to("");

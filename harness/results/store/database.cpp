@@ -75,10 +75,12 @@ std::string Database::raw_start(std::size_t size) const {
   // Through SQLite's handle, because closing one of our own would drop every lock that the process has on the file.
   sqlite3_file* file = nullptr;
   check(sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_FILE_POINTER, &file));
-  sqlite3_int64 file_size = 0;
-  check(file->pMethods->xFileSize(file, &file_size));
+  std::error_code error;
+  const std::uintmax_t file_size = std::filesystem::file_size(path_, error);
+  if (error) fail("{}: cannot read: {}", path_.string(), error.message());
   std::string bytes(std::min(size, static_cast<std::size_t>(file_size)), '\0');
-  const int code = bytes.empty() ? SQLITE_OK : file->pMethods->xRead(file, bytes.data(), int(bytes.size()), 0);
+  const int code =
+      bytes.empty() ? SQLITE_OK : file->pMethods->xRead(file, bytes.data(), static_cast<int>(bytes.size()), 0);
   if (code != SQLITE_IOERR_SHORT_READ) check(code);
   return bytes;
 }

@@ -139,7 +139,7 @@ MergeReport Store::merge(const std::filesystem::path& other) {
   const Store source = open_for_reading(other);
   Transaction transaction(*database_, Transaction::writing);
   {
-    // Ends before the commit, which would wait for ever on a merge in the opposite direction.
+    // Ends before the commit, so that two merges in opposite directions do not block each other.
     const Transaction snapshot(*source.database_, Transaction::reading);
     std::map<std::int64_t, std::int64_t> our_ids;
     for (const std::int64_t id : runs_in_time_order(*source.database_)) {
