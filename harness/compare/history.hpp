@@ -1,17 +1,13 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
+#include "compare/change_points.hpp"
 #include "results/series.hpp"
 
 namespace stencilbench {
-
-enum class ChangeKind : std::uint8_t { step, drift };
 
 enum class ChangeCause : std::uint8_t {
   /// The bundle changed.
@@ -48,7 +44,7 @@ struct HistoryOptions {
   /// The smallest change worth reporting, as a fraction.
   double threshold = 0.02;
   /// About the chance of a false change in any of the series.
-  double alpha = 0.01;
+  double alpha = 0.05;
 };
 
 /// Finds the steps and drifts of each series; docs/verdicts.md has the method. Drops points without a positive time.

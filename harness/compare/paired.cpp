@@ -10,10 +10,11 @@ namespace stencilbench {
 namespace {
 
 /// The numbers of processes at which sampling may end early. These looks share one part of every risk equally, and
-/// the look at the end of the budget has the rest, so the risks add up wherever the budget ends.
+/// the look at the end of the budget has another, so the risks add up wherever the budget ends. A fifth is left
+/// unspent, because a trimmed mean's far tails are a little heavier than Student's.
 constexpr std::array<std::size_t, 10> early_looks = {4, 6, 8, 11, 15, 20, 28, 40, 60, 100};
-constexpr double final_look_share = 0.6;
-constexpr double early_look_share = (1 - final_look_share) / early_looks.size();
+constexpr double final_look_share = 0.5;
+constexpr double early_look_share = 0.3 / early_looks.size();
 
 Estimate across_processes(std::span<const double> log_ratios) {
   // Trimming lets one disturbed process in ten pass without widening the interval.

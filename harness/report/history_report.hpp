@@ -7,10 +7,10 @@
 
 namespace stencilbench {
 
-/// One row a series, then one row a change with its commit range and cause.
+/// For each machine and setting: one row a series, then one row a change with its commit range and cause.
 std::string history_text(const std::vector<SeriesHistory>& histories);
 
-/// {"series": [{"name", "machine", "threads", "cache", "runs", "latest_seconds", "changes": [...]}]}.
+/// {"series": [{"name", "machine", "threads", "cache", "runs", "latest", "changes": [...]}]}.
 std::string history_json(const std::vector<SeriesHistory>& histories);
 
 }  // namespace stencilbench

@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include <map>
+#include <tuple>
+
+#include "report/comparison_wording.hpp"
+#include "report/history_report.hpp"
+#include "report/text_table.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+std::string conditions_of(const Series& series) {
+  std::vector<std::string> parts;
+  const std::string& machine =
+      series.machine.description.empty() ? series.machine.fingerprint : series.machine.description;
+  parts.push_back(machine.empty() ? "unknown machine" : machine);
+  if (series.threads > 0) parts.push_back(counted(series.threads, "thread"));
+  if (!series.cache.empty()) parts.push_back(series.cache + " cache");
+  return join(parts, ", ");
+}
+
+std::string short_commit(const SeriesPoint& point) { return point.commit.substr(0, 10) + (point.dirty ? "+" : ""); }
+
+std::vector<std::string> change_row(const Series& series, const HistoryChange& change) {
+  const bool has_commits = !change.from.commit.empty() && !change.to.commit.empty();
+  return {series.name,
+          std::string(kind_name(change.kind)),
+          format_change(change.ratio),
+          std::string(cause_name(change.cause)),
+          has_commits ? fmt::format("{}..{}", short_commit(change.from), short_commit(change.to)) : "",
+          fmt::format("{}..{}", change.from.run_id, change.to.run_id),
+          change.to.started_at.substr(0, 10),
+          change.relative_to_reference ? "relative to the reference" : ""};
+}
+
+/// The series that were measured under the same conditions.
+std::string history_section(const std::vector<const SeriesHistory*>& histories) {
+  TextTable overview({{"case"}, {"runs", Align::right}, {"latest", Align::right}, {"changes", Align::right}});
+  TextTable changes({{"case"}, {"kind"}, {"change", Align::right}, {"cause"}, {"commits"}, {"runs"}, {"date"}, {""}});
+  for (const SeriesHistory* history : histories) {
+    const Series& series = history->series;
+    overview.add_row(
+        {series.name, std::to_string(series.points.size()),
+         series.points.empty() ? "" : format_seconds(series.points.back().seconds),
+         series.points.size() < shortest_sequence ? "too few runs" : std::to_string(history->changes.size())});
+    for (const HistoryChange& change : history->changes) changes.add_row(change_row(series, change));
+  }
+  return fmt::format("{}\n\n{}\n{}", printable(conditions_of(histories.front()->series)), overview.render("  "),
+                     changes.empty() ? "  No change found.\n" : changes.render("  "));
+}
+
+}  // namespace
+
+std::string history_text(const std::vector<SeriesHistory>& histories) {
+  if (histories.empty()) return "No timed case.\n";
+  std::map<std::tuple<std::string, int, std::string>, std::vector<const SeriesHistory*>> by_conditions;
+  for (const SeriesHistory& history : histories) {
+    const Series& series = history.series;
+    by_conditions[{series.machine.fingerprint, series.threads, series.cache}].push_back(&history);
+  }
+  std::vector<std::string> sections;
+  sections.reserve(by_conditions.size());
+  for (const auto& [conditions, group] : by_conditions) sections.push_back(history_section(group));
+  return join(sections, "\n");
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,113 @@
+#include "report/comparison_report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "testing/testing.hpp"
+
+namespace stencilbench {
+namespace {
+
+using ::testing::EndsWith;
+using ::testing::StartsWith;
+
+Comparison example_comparison() {
+  const CaseComparison slow{.name = "slow",
+                            .verdict = Verdict::regressed,
+                            .method = Method::paired,
+                            .change = Change{1.05, Interval{1.04, 1.06}},
+                            .base_seconds = 2e-3,
+                            .candidate_seconds = 2.1e-3,
+                            .bundle_changes = {"1 kernel became 2"},
+                            .source_diff = "@@ -1,1 +1,1 @@\n-a\n+b\n"};
+  return {.base = {.id = 1, .commit = "0123456789abcdef"},
+          .candidate = {.id = 2},
+          .cases = {slow,
+                    {.name = "fresh", .verdict = Verdict::added, .candidate_seconds = 1},
+                    {.name = "oracle", .method = Method::stored, .change = Change{2}, .is_reference = true},
+                    {.name = "same", .verdict = Verdict::unchanged, .method = Method::identical, .change = Change{}}},
+          .warnings = {"Mind the machines."},
+          .geometric_mean = 1.025,
+          .cases_in_mean = 2};
+}
+
+TEST(ComparisonText, ShowsCasesReasonsWarningsAndTheVerdict) {
+  EXPECT_EQ(comparison_text(example_comparison()), R"(Base:      run 1, commit 0123456789
+Candidate: run 2
+
+verdict    case     change  95% interval       base  candidate  method     note
+regressed  slow      +5.0%  [+4.0%, +6.0%]  2.00 ms    2.10 ms  paired
+new        fresh                                        1.00 s
+unchanged  same                                                 identical
+context    oracle  +100.0%                                      stored
+
+What changed in slow (regressed):
+  - 1 kernel became 2
+    @@ -1,1 +1,1 @@
+    -a
+    +b
+
+Warning: Mind the machines.
+Geometric mean of 2 cases: +2.5%. Threshold 2%; false-alarm risk 1% over the suite.
+Regression: 1 regressed, 1 new, 1 unchanged.
+)");
+}
+
+TEST(ComparisonText, SaysWhenNothingWasComparedAndShowsStoredChanges) {
+  EXPECT_THAT(comparison_text({}), EndsWith("Nothing to compare.\n"));
+  Comparison comparison = example_comparison();
+  comparison.cases[0].stored_change = Change{1.5, Interval{1.2, 12}};
+  EXPECT_THAT(comparison_text(comparison), HasSubstr("against stored times +50.0% [+20.0%, x12]"));
+}
+
+TEST(ComparisonMarkdown, LeadsWithTheVerdictAndFoldsTheUnchanged) {
+  const std::string text = comparison_markdown(example_comparison());
+  EXPECT_THAT(text,
+              StartsWith("## Regression: 1 regressed, 1 new, 1 unchanged\n\n> **Warning:** Mind the machines.\n"));
+  EXPECT_THAT(text, HasSubstr("| **regressed** | `slow` | +5.0% | [+4.0%, +6.0%] | 2.00 ms | 2.10 ms | paired |  |\n"));
+  EXPECT_THAT(text, HasSubstr("- 1 kernel became 2\n"));
+  EXPECT_THAT(text, HasSubstr("```diff\n@@ -1,1 +1,1 @@\n-a\n+b\n```\n"));
+  EXPECT_LT(text.find("<details><summary>1 unchanged case</summary>"), text.find("`same`"));
+  EXPECT_THAT(text, Not(HasSubstr("Cut for length")));
+}
+
+TEST(ComparisonFormats, UsersTextStaysText) {
+  Comparison comparison = example_comparison();
+  comparison.cases[0].name = "a|`b`<i>\\\n\x1b\xff";
+  comparison.cases[0].note = "[x](y) @all\nsecond line";
+  comparison.cases[0].source_diff = " ````\n+</details>";
+  const std::string text = comparison_markdown(comparison);
+  EXPECT_THAT(text, HasSubstr(R"(| a\|\`b\`&lt;i&gt;\\??? |)"));
+  EXPECT_THAT(text, HasSubstr(R"(| \[x\](y) @&#8203;all ... |)"));
+  EXPECT_THAT(text, HasSubstr("`````diff\n ````\n+</details>\n`````\n"));
+  EXPECT_THAT(comparison_text(comparison), Not(HasSubstr("\x1b")));
+  EXPECT_EQ(nlohmann::json::parse(comparison_json(comparison))["cases"][0]["name"], "a|`b`<i>\\\n\x1b\uFFFD");
+}
+
+TEST(ComparisonMarkdown, StaysWithinItsLimitAndSaysWhatItCut) {
+  Comparison comparison = example_comparison();
+  comparison.cases[0].source_diff = std::string(70000, '+');
+  comparison.cases.resize(3000, comparison.cases.back());
+  const std::string text = comparison_markdown(comparison);
+  EXPECT_LE(text.size(), 65000);
+  EXPECT_THAT(text, AllOf(HasSubstr("1 kernel became 2"), HasSubstr("</details>\n\nCut for length: "),
+                          HasSubstr(" rows and 1 explanation.")));
+}
+
+TEST(ComparisonJson, FollowsTheSchema) {
+  const auto document = nlohmann::json::parse(comparison_json(example_comparison()));
+  const auto& slow = document.at("cases").at(0);
+  EXPECT_EQ(slow.at("name"), "slow");
+  EXPECT_EQ(slow.at("verdict"), "regressed");
+  EXPECT_EQ(slow.at("method"), "paired");
+  EXPECT_EQ(slow.at("ratio"), 1.05);
+  EXPECT_EQ(slow.at("ci_low"), 1.04);
+  EXPECT_EQ(slow.at("ci_high"), 1.06);
+  const auto& fresh = document.at("cases").at(1);
+  EXPECT_EQ(fresh.at("verdict"), "new");
+  for (const char* key : {"ratio", "ci_low", "ci_high"}) EXPECT_TRUE(fresh.at(key).is_null());
+  EXPECT_EQ(document.at("warnings").at(0), "Mind the machines.");
+  EXPECT_EQ(document.at("exit_status"), 1);
+}
+
+}  // namespace
+}  // namespace stencilbench
