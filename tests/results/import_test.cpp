@@ -145,6 +145,7 @@ TEST(CsvImport, RefusesToGuess) {
   EXPECT_THAT(import_error("name,ms\na,1,5\n"), HasSubstr("line 2: 3 cells"));
   EXPECT_THAT(import_error("a,1,5\nb,2\n", "s"), HasSubstr("found no columns"));
   EXPECT_THAT(import_error("a,1.2.3\nb,2\n", "s"), HasSubstr("line 1: '1.2.3' is not a time"));
+  EXPECT_THAT(import_error("name,ms\na,\uFF15\n"), HasSubstr("is not a time"));
   EXPECT_THAT(import_error("name,ms\na,5 parsecs\n"), HasSubstr("unknown time unit 'parsecs'"));
   EXPECT_THAT(import_error("name,old_ms,new_ms\na,1,2\n"), HasSubstr("both 'old_ms' and 'new_ms'"));
   EXPECT_THAT(import_error("name,GB/s\na,1\n"), HasSubstr("--unit"));

@@ -91,7 +91,9 @@ TimeColumn::TimeColumn(const Table& table, std::size_t first_row, std::size_t co
 
 WrittenTime TimeColumn::read(const TableRow& row, const Collector& collector) const {
   const std::string_view cell = row.cell(column_);
-  if (cell.find_first_of(decimal_digits) == std::string_view::npos || cell.starts_with('#')) {
+  // Full-width digits, which start with these bytes, are refused rather than taken for a missing time.
+  const bool has_digits = cell.find_first_of(decimal_digits) != std::string_view::npos || cell.starts_with("\xEF\xBC");
+  if (!has_digits || cell.starts_with('#')) {
     return {std::numeric_limits<double>::quiet_NaN(), ""};
   }
   const auto [with_point, with_comma, unit] = readings_of(cell);
