@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <memory>
 
 #include "support/error.hpp"
@@ -76,6 +77,15 @@ std::string read_text_file(const fs::path& path, std::size_t limit_bytes) {
   }
   text.resize(kept);
   return text;
+}
+
+Digest digest_of_file(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) fail("{}: cannot read: {}", path.string(), std::strerror(errno));
+  Hasher hasher;
+  std::string chunk(std::size_t{1} << 20U, '\0');
+  while (file.read(chunk.data(), std::ssize(chunk)).gcount() > 0) hasher.add(digest_of(chunk.data(), file.gcount()));
+  return hasher.digest();
 }
 
 void write_file(const fs::path& path, std::string_view content) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/hash.hpp"
+
 namespace stencilbench {
 
 /// The file's bytes. Throws a UserError if it cannot be read or is larger than `limit_bytes`.
@@ -12,6 +14,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit_bytes
 
 /// As read_file, but as UTF-8 with "\n" line ends: drops a byte-order mark, and converts UTF-16, CRLF and CR.
 std::string read_text_file(const std::filesystem::path& path, std::size_t limit_bytes);
+
+/// Hashes a file of any size.
+Digest digest_of_file(const std::filesystem::path& path);
 
 /// Replaces the file in one step, so that a kill or a full disk leaves the old content. Creates missing folders.
 void write_file(const std::filesystem::path& path, std::string_view content);

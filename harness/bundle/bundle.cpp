@@ -1,0 +1,104 @@
+#include "bundle/bundle.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "support/hash.hpp"
+#include "target/cpu.hpp"
+
+namespace stencilbench {
+namespace {
+
+constexpr std::array<std::string_view, 6> role_names = {"in", "out", "inout", "scalar", "table", "temporary"};
+
+constexpr const char* abi_header =
+#include "stencilbench_abi.h.inc"
+    ;
+
+std::string declaration_of(const Argument& argument) {
+  const std::string shape = to_string(argument.shape);
+  return fmt::format("{} {}{}{}", name_of(argument.role), name_of(argument.type), shape.empty() ? "" : " ", shape);
+}
+
+}  // namespace
+
+std::string_view name_of(Role role) { return role_names[static_cast<std::size_t>(role)]; }
+
+std::optional<Role> find_role(std::string_view name) {
+  const auto* found = std::find(role_names.begin(), role_names.end(), name);
+  if (found == role_names.end()) return std::nullopt;
+  return static_cast<Role>(found - role_names.begin());
+}
+
+Argument table_argument(Table table) {
+  return {std::string(info(table).name), Role::table, ValueType::integer, {info(table).source, table, std::nullopt}};
+}
+
+std::string code_digest(const Bundle& bundle) {
+  Hasher hasher;
+  hasher.add(bundle.source);
+  for (const auto& [name, text] : bundle.files) hasher.add(name).add(text);
+  for (const std::string& flag : bundle.flags) hasher.add(flag);
+  return hasher.digest().hex();
+}
+
+Bundle bundle_of_source(const std::string& file_name, const std::string& text, const std::vector<std::string>& flags) {
+  Bundle bundle;
+  bundle.files = {{"stencilbench_abi.h", abi_header}, {file_name, text}};
+  bundle.source = file_name;
+  bundle.flags = flags;
+  return bundle;
+}
+
+std::vector<std::string> timed_cpu_flags() {
+  return {"-std=c++17",         "-O3",     "-march=native", "-ffp-contract=fast", "-fno-math-errno",
+          "-fno-trapping-math", "-fopenmp"};
+}
+
+bool holds(const SkipFreeSlot& slot, const Mesh& mesh, const Scalars& scalars) {
+  const std::int64_t rows = std::ssize(mesh.table(slot.table)) / info(slot.table).width;
+  const auto bound = [&](const char* name) { return std::clamp<std::int64_t>(scalars.at(name), 0, rows); };
+  const std::int64_t end = slot.in_domain_only ? bound(builtin::horizontal_end) : rows;
+  for (std::int64_t row = slot.in_domain_only ? bound(builtin::horizontal_start) : 0; row < end; ++row) {
+    if (mesh.neighbour(slot.table, row, slot.slot) == skip_value) return false;
+  }
+  return true;
+}
+
+std::optional<std::string> unmet_precondition(const Bundle& bundle, const Mesh& mesh, const Scalars& scalars) {
+  const Preconditions& needs = bundle.preconditions;
+  if (bundle.backend != "cpu") return fmt::format("it is for the back end '{}'", bundle.backend);
+  if (!host_supports(needs.vector_unit)) return fmt::format("it needs {}, which this CPU lacks", needs.vector_unit);
+  for (const auto& [name, value] : needs.fixed) {
+    const auto actual = scalars.find(name);
+    if (actual == scalars.end()) return fmt::format("it fixes {}, which is no scalar of this stencil", name);
+    if (actual->second != static_cast<double>(value)) {
+      return fmt::format("it was built for {} = {}, but here it is {}", name, value, actual->second);
+    }
+  }
+  for (const SkipFreeSlot& slot : needs.skip_free) {
+    if (holds(slot, mesh, scalars)) continue;
+    return fmt::format("it assumes no skip value in slot {} of {}{}, but this grid has one", slot.slot,
+                       info(slot.table).name, slot.in_domain_only ? " within the domain" : "");
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> argument_mismatch(const Bundle& bundle, const std::vector<Argument>& offered) {
+  for (const Argument& wanted : bundle.arguments) {
+    if (wanted.role == Role::temporary) continue;
+    const auto table = find_table(wanted.name);
+    if (table && wanted == table_argument(*table)) continue;
+    const auto found = std::find_if(offered.begin(), offered.end(), [&](const Argument& argument) {
+      return argument.name == wanted.name && argument.role != Role::temporary;
+    });
+    if (found == offered.end()) return fmt::format("it takes '{}', which the stencil does not have", wanted.name);
+    if (*found != wanted) {
+      return fmt::format("it takes '{}' as '{}', but the stencil has '{}'", wanted.name, declaration_of(wanted),
+                         declaration_of(*found));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mesh/field.hpp"
+#include "mesh/shape.hpp"
+
+namespace stencilbench {
+
+enum class Role : std::uint8_t { in, out, inout, scalar, table, temporary };
+
+std::string_view name_of(Role role);
+std::optional<Role> find_role(std::string_view name);
+
+struct Argument {
+  std::string name;
+  Role role = Role::in;
+  ValueType type = ValueType::real;
+  Shape shape;
+
+  bool is_output() const { return role == Role::out || role == Role::inout; }
+  /// A field that the caller passes, unlike a table or a temporary.
+  bool is_field() const { return role == Role::in || is_output(); }
+  bool operator==(const Argument&) const = default;
+};
+
+Argument table_argument(Table table);
+
+/// One call of a kernel. The plan's launches run in order.
+struct Launch {
+  std::string kernel;
+  /// What it covers, for people.
+  std::string region;
+
+  bool operator==(const Launch&) const = default;
+};
+
+/// A slot of a table that the code reads without testing for the skip value.
+struct SkipFreeSlot {
+  Table table = Table::C2E;
+  int slot = 0;
+  /// True if only the rows from horizontal_start to horizontal_end must be complete.
+  bool in_domain_only = false;
+
+  auto operator<=>(const SkipFreeSlot&) const = default;
+};
+
+/// What must hold for the code to be right.
+struct Preconditions {
+  std::string vector_unit = "generic";
+  /// Sizes and bounds that are constants in the code.
+  std::map<std::string, std::int64_t> fixed;
+  std::vector<SkipFreeSlot> skip_free;
+
+  bool operator==(const Preconditions&) const = default;
+};
+
+/// Why the optimizer did, or did not do, one thing.
+struct Decision {
+  std::string pass;
+  std::string text;
+
+  bool operator==(const Decision&) const = default;
+};
+
+/// Everything needed to build and call one implementation of one variant, now or years later.
+struct Bundle {
+  std::string stencil;
+  std::string variant;
+  std::string backend = "cpu";
+  /// File name to text, headers included.
+  std::map<std::string, std::string> files;
+  /// The file that is compiled.
+  std::string source;
+  std::vector<std::string> flags;
+  std::vector<Argument> arguments;
+  std::vector<Launch> plan;
+  Preconditions preconditions;
+  std::vector<Decision> decisions;
+
+  bool operator==(const Bundle&) const = default;
+};
+
+/// Hashes the files and flags: all that the compiler sees.
+std::string code_digest(const Bundle& bundle);
+
+/// A bundle that holds the calling convention's header and the given source, to be built with `flags`.
+Bundle bundle_of_source(const std::string& file_name, const std::string& text, const std::vector<std::string>& flags);
+
+/// The flags of all timed CPU code, generated or reference.
+std::vector<std::string> timed_cpu_flags();
+
+bool holds(const SkipFreeSlot& slot, const Mesh& mesh, const Scalars& scalars);
+
+/// Why the bundle cannot run on this CPU with this mesh and these scalars, if it cannot.
+std::optional<std::string> unmet_precondition(const Bundle& bundle, const Mesh& mesh, const Scalars& scalars);
+
+/// Why the bundle cannot be called with a stencil's arguments, if it cannot.
+std::optional<std::string> argument_mismatch(const Bundle& bundle, const std::vector<Argument>& offered);
+
+}  // namespace stencilbench

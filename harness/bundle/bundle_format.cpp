@@ -1,0 +1,187 @@
+#include "bundle/bundle_format.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr const char* manifest_name = "bundle.json";
+constexpr const char* format_name = "stencilbench-bundle";
+constexpr const char* layout_name = "levels-contiguous";
+constexpr std::size_t bundle_file_limit = 16'000'000;
+constexpr int bundle_nesting_limit = 16;
+
+/// Everything but the files and the decisions.
+Json describe(const Bundle& bundle) {
+  Json arguments = Json::array();
+  for (const Argument& argument : bundle.arguments) {
+    arguments.push_back({{"name", argument.name},
+                         {"role", name_of(argument.role)},
+                         {"type", name_of(argument.type)},
+                         {"shape", to_string(argument.shape)}});
+  }
+  Json plan = Json::array();
+  for (const Launch& launch : bundle.plan) plan.push_back({{"kernel", launch.kernel}, {"region", launch.region}});
+  Json skip_free = Json::array();
+  for (const SkipFreeSlot& slot : bundle.preconditions.skip_free) {
+    skip_free.push_back(
+        {{"table", info(slot.table).name}, {"slot", slot.slot}, {"in_domain_only", slot.in_domain_only}});
+  }
+  const Json preconditions = {{"vector_unit", bundle.preconditions.vector_unit},
+                              {"layout", layout_name},
+                              {"fixed", bundle.preconditions.fixed},
+                              {"skip_free", skip_free}};
+  return {{"format", format_name},         {"version", bundle_format_version}, {"stencil", bundle.stencil},
+          {"variant", bundle.variant},     {"backend", bundle.backend},        {"source", bundle.source},
+          {"flags", bundle.flags},         {"arguments", arguments},           {"plan", plan},
+          {"preconditions", preconditions}};
+}
+
+std::string manifest_text(const Bundle& bundle, const Json& files) {
+  Json manifest = describe(bundle);
+  manifest["files"] = files;
+  manifest["decisions"] = Json::array();
+  for (const Decision& decision : bundle.decisions) {
+    manifest["decisions"].push_back({{"pass", decision.pass}, {"text", decision.text}});
+  }
+  // Invalid UTF-8 can only be in a comment or a string of a user's source.
+  return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+template <class Value>
+Value member(const Json& object, const char* key) {
+  if (!object.is_object() || !object.contains(key)) fail("\"{}\" is missing", key);
+  try {
+    return object[key].get<Value>();
+  } catch (const Json::exception& error) {
+    fail("\"{}\" has the wrong type: {}", key, error.what());
+  }
+}
+
+template <class Find>
+auto named_member(const Json& object, const char* key, Find find) {
+  const auto name = member<std::string>(object, key);
+  const auto found = find(name);
+  if (!found) fail("'{}' is no valid \"{}\"", name, key);
+  return *found;
+}
+
+const std::string& plain_file_name(const std::string& name) {
+  if (name.empty() || name[0] == '.' || name[0] == '-' || name.find('/') != std::string::npos ||
+      name == manifest_name) {
+    fail("'{}' is not the plain name of a file in the bundle's folder", name);
+  }
+  return name;
+}
+
+Preconditions parse_preconditions(const Json& object) {
+  require_choice("layout", member<std::string>(object, "layout"), {layout_name});
+  Preconditions preconditions{member<std::string>(object, "vector_unit"),
+                              member<std::map<std::string, std::int64_t>>(object, "fixed")};
+  for (const Json& entry : member<std::vector<Json>>(object, "skip_free")) {
+    const SkipFreeSlot slot{named_member(entry, "table", find_table), member<int>(entry, "slot"),
+                            member<bool>(entry, "in_domain_only")};
+    if (slot.slot < 0 || slot.slot >= info(slot.table).width)
+      fail("{} has no slot {}", info(slot.table).name, slot.slot);
+    preconditions.skip_free.push_back(slot);
+  }
+  return preconditions;
+}
+
+Bundle parse_description(const Json& manifest) {
+  if (member<std::string>(manifest, "format") != format_name) fail("not a stencilbench bundle");
+  if (const int version = member<int>(manifest, "version"); version > bundle_format_version) {
+    fail("the bundle has format version {}, from a newer stencilbench; this one reads up to {}", version,
+         bundle_format_version);
+  }
+  Bundle bundle;
+  bundle.stencil = member<std::string>(manifest, "stencil");
+  bundle.variant = member<std::string>(manifest, "variant");
+  bundle.backend = member<std::string>(manifest, "backend");
+  bundle.source = member<std::string>(manifest, "source");
+  bundle.flags = member<std::vector<std::string>>(manifest, "flags");
+  for (const Json& entry : member<std::vector<Json>>(manifest, "arguments")) {
+    bundle.arguments.push_back({member<std::string>(entry, "name"), named_member(entry, "role", find_role),
+                                named_member(entry, "type", find_value_type),
+                                named_member(entry, "shape", parse_shape)});
+  }
+  for (const Json& entry : member<std::vector<Json>>(manifest, "plan")) {
+    bundle.plan.push_back({member<std::string>(entry, "kernel"), entry.value("region", "")});
+  }
+  bundle.preconditions = parse_preconditions(member<Json>(manifest, "preconditions"));
+  for (const Json& entry : member<std::vector<Json>>(manifest, "decisions")) {
+    bundle.decisions.push_back({member<std::string>(entry, "pass"), member<std::string>(entry, "text")});
+  }
+  return bundle;
+}
+
+template <class ReadFiles>
+Bundle parse_bundle(const std::string& text, const std::string& origin, ReadFiles read_files) {
+  try {
+    const Json manifest = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
+      if (depth > bundle_nesting_limit) fail("nested deeper than the limit of {}", bundle_nesting_limit);
+      return true;
+    });
+    Bundle bundle = parse_description(manifest);
+    bundle.files = read_files(manifest);
+    for (const auto& file : bundle.files) plain_file_name(file.first);
+    if (!bundle.files.contains(bundle.source)) fail("the source '{}' is not among \"files\"", bundle.source);
+    return bundle;
+  } catch (const Json::exception& error) {
+    fail("{}: {}", origin, error.what());
+  } catch (const UserError& error) {
+    fail("{}: {}", origin, error.what());
+  }
+}
+
+}  // namespace
+
+std::string bundle_to_json(const Bundle& bundle) { return manifest_text(bundle, bundle.files); }
+
+Bundle bundle_from_json(const std::string& text, const std::string& origin) {
+  return parse_bundle(text, origin,
+                      [](const Json& manifest) { return member<decltype(Bundle::files)>(manifest, "files"); });
+}
+
+std::string bundle_digest(const Bundle& bundle) {
+  return Hasher().add(code_digest(bundle)).add(describe(bundle).dump()).digest().hex();
+}
+
+void write_bundle_folder(const Bundle& bundle, const std::filesystem::path& folder, bool overwrite) {
+  Json names = Json::array();
+  for (const auto& file : bundle.files) names.push_back(file.first);
+  auto files = bundle.files;
+  files[manifest_name] = manifest_text(bundle, names);
+  for (const auto& [name, text] : files) {
+    if (!overwrite && std::filesystem::exists(folder / name) && read_file(folder / name, bundle_file_limit) != text) {
+      fail("{} exists with other content; choose another folder, or give --force to overwrite it",
+           (folder / name).string());
+    }
+  }
+  for (const auto& [name, text] : files) write_file(folder / name, text);
+}
+
+Bundle read_bundle_folder(const std::filesystem::path& folder) {
+  const std::filesystem::path path = folder / manifest_name;
+  if (!std::filesystem::exists(path)) {
+    fail("{}: not a bundle, since it has no {}; `stencilbench explain --emit DIR` writes one", folder.string(),
+         manifest_name);
+  }
+  return parse_bundle(read_text_file(path, bundle_file_limit), path.string(), [&](const Json& manifest) {
+    decltype(Bundle::files) files;
+    for (const std::string& name : member<std::vector<std::string>>(manifest, "files")) {
+      files[name] = read_text_file(folder / plain_file_name(name), bundle_file_limit);
+    }
+    return files;
+  });
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "bundle/bundle.hpp"
+
+namespace stencilbench {
+
+inline constexpr int bundle_format_version = 1;
+
+/// The whole bundle as one JSON text, as the database stores it.
+std::string bundle_to_json(const Bundle& bundle);
+/// Throws a UserError that starts with `origin` if the text is no bundle or comes from a newer version.
+Bundle bundle_from_json(const std::string& text, const std::string& origin);
+
+/// Hashes all that decides what runs: code, flags, arguments, plan and preconditions.
+std::string bundle_digest(const Bundle& bundle);
+
+/// Writes the sources as files, and the rest as bundle.json. Refuses to overwrite a file with other content, which
+/// may be a user's edit, unless `overwrite` is set.
+void write_bundle_folder(const Bundle& bundle, const std::filesystem::path& folder, bool overwrite);
+Bundle read_bundle_folder(const std::filesystem::path& folder);
+
+}  // namespace stencilbench

@@ -1,0 +1,110 @@
+#include "mesh/field.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+constexpr std::uint64_t poison_word = 0x7FF8A5A5A5A5A5A5;
+constexpr std::int64_t line_bytes = 64;
+constexpr std::int64_t huge_page_bytes = std::int64_t{2} << 20;
+/// A multiple of the page size of every supported system.
+constexpr std::int64_t fence_bytes = std::int64_t{64} << 10;
+
+constexpr std::int64_t round_up(std::int64_t value, std::int64_t step) { return (value + step - 1) / step * step; }
+
+/// Covers the readable margin, and the whole of element -1 for code that follows a skip value.
+std::int64_t guard_size(ValueType type, const Layout& layout) {
+  return round_up((layout.element_stride + readable_margin) * size_of(type), 4096);
+}
+
+std::int64_t zone_size(ValueType type, const Layout& layout) {
+  return round_up(layout.size() * size_of(type), line_bytes) + 2 * guard_size(type, layout);
+}
+
+std::optional<std::int64_t> first_damage(std::span<const std::byte> zone, std::int64_t begin, std::int64_t end) {
+  const auto* pattern = reinterpret_cast<const std::byte*>(&poison_word);
+  for (std::int64_t i = begin; i < end; ++i) {
+    if (zone[i] != pattern[i % 8]) return i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string describe_point(const std::string& field, const Shape& shape, const Point& point) {
+  std::vector<std::string> indices;
+  if (shape.elements) indices.push_back(fmt::format("{} {}", name_of(*shape.elements), point.element));
+  if (shape.slots) indices.push_back(fmt::format("slot {}", point.slot));
+  if (shape.levels) indices.push_back(fmt::format("level {}", point.level));
+  return indices.empty() ? field : fmt::format("{}[{}]", field, join(indices, ", "));
+}
+
+void Field::Unmap::operator()(void* mapping) const { munmap(mapping, size); }
+
+Field::Field(ValueType type, const Shape& shape, const ElementCounts& counts, int nlev, std::uint64_t placement)
+    : type_(type), shape_(shape), layout_(shape, counts, nlev), guard_bytes_(guard_size(type, layout_)) {
+  const std::int64_t size = zone_size(type, layout_);
+  // 23 lines apart: consecutive placements then differ in the low address bits that pick a cache set.
+  const auto shift = static_cast<std::int64_t>(placement % 1024 * 23 % 1024) * line_bytes;
+  const std::int64_t page = size >= huge_page_bytes / 4 ? huge_page_bytes : fence_bytes;
+  const std::int64_t accessible = round_up(shift + size, page);
+  const auto mapped = static_cast<std::size_t>(accessible + page + 2 * fence_bytes);
+  void* mapping = mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping != MAP_FAILED) {
+    mapping_ = {mapping, Unmap{mapped}};
+    const auto address = reinterpret_cast<std::intptr_t>(mapping);
+    std::byte* start = static_cast<std::byte*>(mapping) + (round_up(address + fence_bytes, page) - address);
+    if (mprotect(start, accessible, PROT_READ | PROT_WRITE) == 0) zone_ = {start + shift, std::size_t(size)};
+    madvise(start, accessible, MADV_HUGEPAGE);
+  }
+  if (zone_.empty()) fail("out of memory for a field of {}", format_bytes(static_cast<double>(size)));
+}
+
+double Field::bytes_needed(ValueType type, const Shape& shape, const ElementCounts& counts, int nlev) {
+  return static_cast<double>(zone_size(type, Layout(shape, counts, nlev)));
+}
+
+void Field::poison(const Team& team) {
+  auto* words = reinterpret_cast<std::uint64_t*>(zone_.data());
+  team.share(std::ssize(zone_) / 8,
+             [&](std::int64_t begin, std::int64_t end) { std::fill(words + begin, words + end, poison_word); });
+}
+
+void Field::copy_from(const Field& other, const Team& team) {
+  ensure(other.zone_.size() == zone_.size(), "copying between fields of different sizes");
+  team.share(std::ssize(zone_), [&](std::int64_t begin, std::int64_t end) {
+    std::memcpy(zone_.data() + begin, other.zone_.data() + begin, end - begin);
+  });
+}
+
+std::optional<std::string> Field::find_overrun(const std::string& name) const {
+  const std::int64_t value_bytes = size_of(type_);
+  const std::int64_t end = guard_bytes_ + layout_.size() * value_bytes;
+  if (const auto at = first_damage(zone_, 0, guard_bytes_)) {
+    return fmt::format("{} before the start of {}", counted(guard_bytes_ - *at, "byte"), name);
+  }
+  if (const auto at = first_damage(zone_, end, std::ssize(zone_))) {
+    return fmt::format("{} past the end of {}", counted(*at - end + 1, "byte"), name);
+  }
+  if (layout_.column_size == layout_.levels()) return std::nullopt;
+  for (std::int64_t column = 0; column < layout_.elements * layout_.slots; ++column) {
+    const std::int64_t level_0 = guard_bytes_ + (column * layout_.column_size + layout_.origin) * value_bytes;
+    const auto at_level = [&](std::int64_t level) { return level_0 + level * value_bytes; };
+    auto at = first_damage(zone_, at_level(-layout_.origin), at_level(layout_.first_level));
+    if (!at) at = first_damage(zone_, at_level(layout_.end_level), at_level(layout_.column_size - layout_.origin));
+    if (!at) continue;
+    const Point point{column / layout_.slots, static_cast<int>(column % layout_.slots),
+                      (*at - at_level(-layout_.origin)) / value_bytes - layout_.origin};
+    return describe_point(name, shape_, point) + ", which is outside its levels";
+  }
+  return std::nullopt;
+}
+
+}  // namespace stencilbench

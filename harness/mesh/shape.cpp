@@ -1,0 +1,80 @@
+#include "mesh/shape.hpp"
+
+#include <fmt/core.h>
+
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+std::optional<LevelExtent> parse_level_extent(std::string_view text) {
+  std::optional<std::int64_t> first = 0;
+  if (const std::size_t colon = text.find(':'); colon != std::string_view::npos) {
+    first = parse_integer(text.substr(0, colon));
+    text.remove_prefix(colon + 1);
+  }
+  const auto past = text == "K" ? 0 : text.starts_with("K+") ? parse_integer(text.substr(2)) : std::nullopt;
+  if (!first || *first > 0 || *first < -max_level_margin) return std::nullopt;
+  if (!past || *past < 0 || *past > max_level_margin) return std::nullopt;
+  return LevelExtent{static_cast<int>(*first), static_cast<int>(*past)};
+}
+
+}  // namespace
+
+std::string_view name_of(ValueType type) {
+  return type == ValueType::real ? "double" : type == ValueType::integer ? "int" : "bool";
+}
+
+std::optional<ValueType> find_value_type(std::string_view name) {
+  for (const ValueType type : {ValueType::real, ValueType::integer, ValueType::boolean}) {
+    if (name_of(type) == name) return type;
+  }
+  return std::nullopt;
+}
+
+std::string to_string(const Shape& shape) {
+  std::vector<std::string> indices;
+  if (shape.elements) indices.emplace_back(name_of(*shape.elements));
+  if (shape.slots) indices.emplace_back(info(*shape.slots).name);
+  if (shape.levels) {
+    const auto [first, past] = *shape.levels;
+    indices.push_back((first == 0 ? "" : fmt::format("{}:", first)) + "K" +
+                      (past == 0 ? "" : fmt::format("+{}", past)));
+  }
+  return join(indices, ",");
+}
+
+std::optional<Shape> parse_shape(std::string_view text) {
+  Shape shape;
+  if (text.empty()) return shape;
+  const std::vector<std::string> indices = split(text, ',');
+  auto next = indices.begin();
+  shape.elements = find_element_kind(*next);
+  if (shape.elements) ++next;
+  if (next != indices.end()) shape.slots = find_table(*next);
+  if (shape.slots) ++next;
+  if (next != indices.end()) shape.levels = parse_level_extent(*next);
+  if (shape.levels) ++next;
+  if (next != indices.end() || (shape.slots && info(*shape.slots).source != shape.elements)) return std::nullopt;
+  return shape;
+}
+
+Layout::Layout(const Shape& shape, const ElementCounts& counts, int nlev) {
+  if (shape.levels) {
+    first_level = shape.levels->first;
+    end_level = nlev + shape.levels->past_nlev;
+    origin = padded_levels(-first_level);
+    column_size = origin + padded_levels(end_level);
+    level_stride = 1;
+  }
+  if (shape.slots) {
+    slots = info(*shape.slots).width;
+    slot_stride = column_size;
+  }
+  if (shape.elements) {
+    elements = counts[*shape.elements];
+    element_stride = slots * column_size;
+  }
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,39 @@
+#include "support/progress.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "support/text.hpp"
+
+namespace stencilbench {
+
+Progress::Progress(bool quiet) : quiet_(quiet), terminal_(isatty(STDERR_FILENO) != 0) {}
+
+void Progress::step(const std::string& text) {
+  if (quiet_) return;
+  if (!terminal_) {
+    std::cerr << printable(text) + "\n";
+    return;
+  }
+  clear();
+  winsize size{};
+  const bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1;
+  // A line that wraps could not be erased.
+  std::cerr << printable(text.substr(0, sized ? size.ws_col - 1 : 79));
+  step_shown_ = true;
+}
+
+void Progress::note(const std::string& text) {
+  if (!notes_.insert(text).second) return;
+  clear();
+  std::cerr << "note: " + printable(text, true) + "\n";
+}
+
+void Progress::clear() {
+  if (step_shown_) std::cerr << "\r\033[K";
+  step_shown_ = false;
+}
+
+}  // namespace stencilbench

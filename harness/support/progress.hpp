@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+namespace stencilbench {
+
+/// Tells the user on standard error what is going on. On a terminal each step replaces the last.
+class Progress {
+ public:
+  /// A quiet one shows notes but no steps.
+  explicit Progress(bool quiet = false);
+  ~Progress() { clear(); }
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  void step(const std::string& text);
+  /// Stays on the screen. The same note is shown once.
+  void note(const std::string& text);
+  /// Removes the current step, before something else is printed.
+  void clear();
+
+ private:
+  bool quiet_;
+  bool terminal_;
+  bool step_shown_ = false;
+  std::set<std::string> notes_;
+};
+
+}  // namespace stencilbench

@@ -1,0 +1,133 @@
+#include "target/cpu.hpp"
+
+#include <hwloc.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <map>
+#include <memory>
+
+#include "support/error.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// Widest first.
+const std::vector<VectorUnit>& vector_units() {
+  static const std::vector<VectorUnit> units = {
+      {"avx512", 8, 32}, {"avx2", 4, 16}, {"sse2", 2, 16}, {"neon", 2, 32}, {"generic", 2, 16}};
+  return units;
+}
+
+/// The first processor's entries in /proc/cpuinfo.
+std::map<std::string, std::string> processor_facts() {
+  std::map<std::string, std::string> facts;
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line) && !line.empty();) {
+    const std::size_t colon = line.find(':');
+    if (colon != std::string::npos) facts.emplace(trim(line.substr(0, colon)), trim(line.substr(colon + 1)));
+  }
+  return facts;
+}
+
+void list_processors(hwloc_topology_t topology, HostCpu& cpu) {
+  const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> allowed(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  if (hwloc_get_cpubind(topology, allowed.get(), HWLOC_CPUBIND_PROCESS) != 0) hwloc_bitmap_fill(allowed.get());
+  std::vector<int> siblings;
+  hwloc_obj_t last_core = nullptr;
+  for (hwloc_obj_t unit = nullptr; (unit = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, unit)) != nullptr;) {
+    if (hwloc_bitmap_isset(allowed.get(), unit->os_index) == 0) continue;
+    hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, unit);
+    (core != nullptr && core == last_core ? siblings : cpu.processors).push_back(static_cast<int>(unit->os_index));
+    last_core = core;
+  }
+  if (cpu.processors.empty()) fail("cannot find a processor to run on");
+  cpu.usable_cores = static_cast<int>(cpu.processors.size());
+  cpu.processors.insert(cpu.processors.end(), siblings.begin(), siblings.end());
+}
+
+std::int64_t total_cache_bytes(hwloc_topology_t topology) {
+  std::int64_t bytes = 0;
+  for (const hwloc_obj_type_t level : {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L4CACHE}) {
+    for (hwloc_obj_t cache = nullptr; (cache = hwloc_get_next_obj_by_type(topology, level, cache)) != nullptr;) {
+      bytes += static_cast<std::int64_t>(cache->attr->cache.size);
+    }
+  }
+  return bytes;
+}
+
+HostCpu inspect_host() {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) fail("cannot read the processor topology");
+  const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology, hwloc_topology_destroy);
+  // The fingerprint describes the whole machine, whichever part of it a batch system grants.
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+  if (hwloc_topology_load(topology) != 0) fail("cannot read the processor topology");
+
+  HostCpu cpu;
+  auto facts = processor_facts();
+  cpu.model =
+      facts.contains("model name") ? facts["model name"] : "CPU " + facts["CPU implementer"] + facts["CPU part"];
+  const std::string stepping = join({cpu.model, facts["cpu family"], facts["model"], facts["CPU part"]}, "/");
+  cpu.identity = stepping + facts["flags"] + facts["Features"];
+  list_processors(topology, cpu);
+  cpu.cache_bytes = total_cache_bytes(topology);
+
+  // The kernel reserves a little memory that differs from boot to boot, so only the power of two counts.
+  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const int cores = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
+  cpu.fingerprint = Hasher()
+                        .add(stepping)
+                        .add(cores)
+                        .add(cpu.cache_bytes)
+                        .add(std::lround(std::ceil(std::log2(memory))))
+                        .digest()
+                        .hex(12);
+  cpu.description = fmt::format("{}, {}, {}, {} of cache", cpu.model, counted(cores, "core"), host_vector_unit().name,
+                                format_bytes(static_cast<double>(cpu.cache_bytes)));
+  return cpu;
+}
+
+}  // namespace
+
+VectorUnit vector_unit_named(const std::string& name) {
+  std::vector<std::string> names;
+  for (const VectorUnit& unit : vector_units()) names.push_back(unit.name);
+  require_choice("vector unit", name, names);
+  return vector_units()[std::find(names.begin(), names.end(), name) - names.begin()];
+}
+
+VectorUnit host_vector_unit() {
+  return *std::find_if(vector_units().begin(), vector_units().end(),
+                       [](const VectorUnit& unit) { return host_supports(unit.name); });
+}
+
+bool host_supports(const std::string& vector_unit) {
+#if defined(__x86_64__)
+  if (vector_unit == "avx512") return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
+  if (vector_unit == "avx2") return __builtin_cpu_supports("avx2") != 0;
+  if (vector_unit == "sse2") return true;
+#elif defined(__aarch64__)
+  if (vector_unit == "neon") return true;
+#endif
+  return vector_unit == "generic";
+}
+
+const HostCpu& host_cpu() {
+  static const HostCpu cpu = inspect_host();
+  return cpu;
+}
+
+bool pin_this_thread(int processor) {
+  cpu_set_t only;
+  CPU_ZERO(&only);
+  CPU_SET(processor, &only);
+  return sched_setaffinity(0, sizeof only, &only) == 0;
+}
+
+}  // namespace stencilbench
