@@ -1,0 +1,88 @@
+#include "optimizer/codegen/kernel_frame.hpp"
+
+#include <algorithm>
+
+#include "optimizer/ir/printer.hpp"
+
+namespace stencilbench::codegen {
+namespace {
+
+const char* stored_type(ValueType type) {
+  return type == ValueType::real ? "double" : type == ValueType::integer ? "int32_t" : "uint8_t";
+}
+
+}  // namespace
+
+KernelFrame::KernelFrame(const ir::Program& program, std::span<const ir::Map> maps, std::vector<Argument>& arguments,
+                         int tile_columns)
+    : program_(program),
+      maps_(maps),
+      arguments_(arguments),
+      tile_columns_(tile_columns),
+      element_(identifiers_.fresh(ir::index_name(maps[0].kind))) {
+  // The stencil's own names are claimed first, so that helpers yield to them.
+  for (const Argument& argument : program.arguments) identifier_of_[argument.name] = identifiers_.fresh(argument.name);
+  for (const TableInfo& table : all_tables)
+    identifier_of_[std::string(table.name)] = identifiers_.fresh(std::string(table.name));
+}
+
+std::size_t KernelFrame::index_of(const Argument& argument) {
+  const std::size_t index = std::find(arguments_.begin(), arguments_.end(), argument) - arguments_.begin();
+  if (index == arguments_.size()) arguments_.push_back(argument);
+  return index;
+}
+
+std::string KernelFrame::scalar(const std::string& name) {
+  if (program_.preconditions.fixed.contains(name)) return std::to_string(program_.preconditions.fixed.at(name));
+  const Argument& argument = program_.argument(name);
+  if (declared_.insert(name).second) {
+    const std::string_view type = argument.type == ValueType::integer ? "int64_t" : name_of(argument.type);
+    head_.line("const {} {} = *sb::data<const {}>(call, {});", type, identifier_of_.at(name),
+               stored_type(argument.type), index_of(argument));
+  }
+  return identifier_of_.at(name);
+}
+
+std::string KernelFrame::table(Table which) {
+  const Argument argument = table_argument(which);
+  if (declared_.insert(argument.name).second) {
+    head_.line("const int32_t* __restrict {} = sb::data<const int32_t>(call, {});", identifier_of_.at(argument.name),
+               index_of(argument));
+  }
+  return identifier_of_.at(argument.name);
+}
+
+std::string KernelFrame::field(const std::string& name) {
+  const std::string& identifier = identifier_of_.at(name);
+  if (!declared_.insert(name).second) return identifier;
+  const Argument& argument = program_.argument(name);
+  if (program_.tile_local.contains(name)) {
+    const std::int64_t origin = argument.shape.levels ? padded_levels(-argument.shape.levels->first) : 0;
+    head_.line("{0}* const {1} = SB_TILE({0}, {2}*{3}){4};", stored_type(argument.type), identifier, tile_columns_,
+               column_size(argument.shape), origin == 0 ? "" : fmt::format(" + {}", origin));
+  } else {
+    const bool written = std::any_of(maps_.begin(), maps_.end(), [&](const ir::Map& map) { return map.writes(name); });
+    head_.line("{0}{1}* __restrict {2} = sb::data<{0}{1}>(call, {3});", written ? "" : "const ",
+               stored_type(argument.type), identifier, index_of(program_.argument(program_.storage_of(name))));
+  }
+  return identifier;
+}
+
+std::string KernelFrame::column_size(const Shape& shape) {
+  if (!shape.levels) return "1";
+  std::string& name = column_sizes_[*shape.levels];
+  if (!name.empty()) return name;
+  const auto [first, past] = *shape.levels;
+  name = identifiers_.fresh(first != 0 || past > 1 ? "long_column" : past == 1 ? "half_column" : "full_column");
+  head_.line("const int64_t {} = {}sb::padded({}{});", name,
+             first == 0 ? "" : fmt::format("{} + ", padded_levels(-first)), scalar(builtin::nlev),
+             past == 0 ? "" : fmt::format(" + {}", past));
+  return name;
+}
+
+std::string KernelFrame::element_stride(const Shape& shape) {
+  if (!shape.slots) return column_size(shape);
+  return std::to_string(info(*shape.slots).width) + (shape.levels ? "*" + column_size(shape) : "");
+}
+
+}  // namespace stencilbench::codegen

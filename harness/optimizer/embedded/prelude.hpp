@@ -1,0 +1,260 @@
+// Vector types and helpers for generated CPU kernels. Define SB_LANES, the doubles in a vector, before including it.
+// It includes no C++ library header, since any of them would take longer to compile than a kernel.
+#pragma once
+
+#include <omp.h>
+
+#include "stencilbench_abi.h"
+
+#define SB_INLINE inline __attribute__((always_inline))
+
+#if defined(__x86_64__)
+#define SB_X86_WIDTH SB_LANES
+#else
+#define SB_X86_WIDTH 0
+#endif
+
+using vdouble = double __attribute__((vector_size(8 * SB_LANES)));
+/// Ints are as wide as doubles, so that one mask type serves both.
+using vint = int64_t __attribute__((vector_size(8 * SB_LANES)));
+/// All bits of a lane are set where a condition holds.
+using vmask = vint;
+
+namespace sb {
+
+constexpr int64_t lanes = SB_LANES;
+
+// Arguments and ranges
+
+template <class T>
+SB_INLINE T* data(const sb_call* call, int index) {
+  return static_cast<T*>(call->arguments[index].data);
+}
+
+/// The length of a column of this many levels.
+constexpr int64_t padded(int64_t levels) { return (levels + 7) & ~int64_t{7}; }
+
+struct range {
+  int64_t begin, end;
+};
+
+SB_INLINE int64_t min(int64_t a, int64_t b) { return a < b ? a : b; }
+SB_INLINE int64_t max(int64_t a, int64_t b) { return a > b ? a : b; }
+
+SB_INLINE range overlap(range a, range b) { return {max(a.begin, b.begin), min(a.end, b.end)}; }
+
+/// The calling thread's contiguous part.
+SB_INLINE range my_part(range all) {
+  const int64_t size = max(all.end - all.begin, 0);
+  const int64_t threads = omp_get_num_threads();
+  const int64_t thread = omp_get_thread_num();
+  return {all.begin + size * thread / threads, all.begin + size * (thread + 1) / threads};
+}
+
+/// The first level of the aligned vector that holds `level`.
+SB_INLINE int64_t vector_start(int64_t level) { return level & ~(lanes - 1); }
+
+/// Whether the vector that starts at `level` lies wholly in the range.
+SB_INLINE bool fits(int64_t level, range levels) { return level >= levels.begin && level + lanes <= levels.end; }
+
+/// Places a tile on zeroed stack memory, with room on both sides for reads of other levels.
+constexpr int64_t tile_margin = 256;
+template <class T>
+SB_INLINE T* tile(void* memory, int64_t bytes) {
+  __builtin_memset(memory, 0, bytes);
+  return static_cast<T*>(memory) + tile_margin;
+}
+#define SB_TILE_BYTES(type, size) (((size) + 2 * sb::tile_margin) * sizeof(type))
+#define SB_TILE(type, size) \
+  sb::tile<type>(__builtin_alloca_with_align(SB_TILE_BYTES(type, size), 512), SB_TILE_BYTES(type, size))
+
+// Building and choosing
+
+template <class Vector, class Lane>
+SB_INLINE Vector each_lane(Lane lane) {
+#if SB_LANES == 8
+  return Vector{lane(0), lane(1), lane(2), lane(3), lane(4), lane(5), lane(6), lane(7)};
+#elif SB_LANES == 4
+  return Vector{lane(0), lane(1), lane(2), lane(3)};
+#else
+  return Vector{lane(0), lane(1)};
+#endif
+}
+
+SB_INLINE vdouble reals(double x) {
+  return each_lane<vdouble>([x](int) { return x; });
+}
+SB_INLINE vint ints(int64_t x) { return vint{} + x; }
+SB_INLINE vmask mask(bool x) { return ints(-int64_t{x}); }
+
+/// first, first + 1, ...
+SB_INLINE vint counting(int64_t first) {
+  return each_lane<vint>([](int64_t i) { return i; }) + first;
+}
+
+SB_INLINE vmask inside(vint index, range allowed) { return (index >= allowed.begin) & (index < allowed.end); }
+
+/// A bit for each lane where the mask is set.
+SB_INLINE unsigned bits(vmask m) {
+#if SB_X86_WIDTH == 8 && defined(__AVX512DQ__)
+  using words = long long __attribute__((vector_size(64)));
+  return __builtin_ia32_cvtq2mask512((words)m);
+#elif SB_X86_WIDTH == 4 && defined(__AVX__)
+  return __builtin_ia32_movmskpd256((vdouble)m);
+#elif SB_X86_WIDTH == 2
+  return __builtin_ia32_movmskpd((vdouble)m);
+#else
+  unsigned set = 0;
+  for (int i = 0; i < lanes; ++i) set |= m[i] & (1U << i);
+  return set;
+#endif
+}
+
+SB_INLINE bool any(bool condition) { return condition; }
+SB_INLINE bool any(vmask m) { return bits(m) != 0; }
+SB_INLINE bool all(vmask m) { return bits(m) == (1U << lanes) - 1; }
+
+// Arithmetic
+
+SB_INLINE vint min(vint a, vint b) { return a < b ? a : b; }
+SB_INLINE vint max(vint a, vint b) { return a > b ? a : b; }
+SB_INLINE int64_t abs(int64_t x) { return max(x, -x); }
+SB_INLINE vint abs(vint x) { return max(x, -x); }
+
+template <class Real>
+SB_INLINE Real fmin(Real a, Real b) {
+  return a < b ? a : b;
+}
+template <class Real>
+SB_INLINE Real fmax(Real a, Real b) {
+  return a > b ? a : b;
+}
+SB_INLINE double fabs(double x) { return __builtin_fabs(x); }
+SB_INLINE vdouble fabs(vdouble x) { return (vdouble)((vint)x & INT64_MAX); }
+
+SB_INLINE double real(int64_t x) { return static_cast<double>(x); }
+SB_INLINE vdouble real(vint x) { return __builtin_convertvector(x, vdouble); }
+
+#define SB_MATH(name)                                                         \
+  SB_INLINE double name(double x) { return __builtin_##name(x); }             \
+  SB_INLINE vdouble name(vdouble x) {                                         \
+    return each_lane<vdouble>([&](int i) { return __builtin_##name(x[i]); }); \
+  }
+SB_MATH(exp)
+SB_MATH(log)
+SB_MATH(sin)
+SB_MATH(cos)
+SB_MATH(tanh)
+
+SB_INLINE double pow(double x, double y) { return __builtin_pow(x, y); }
+SB_INLINE vdouble pow(vdouble x, vdouble y) {
+  return each_lane<vdouble>([&](int i) { return __builtin_pow(x[i], y[i]); });
+}
+
+SB_INLINE double sqrt(double x) { return __builtin_sqrt(x); }
+SB_INLINE vdouble sqrt(vdouble x) {
+  // Left to themselves, compilers take the root in two halves or lane by lane.
+#if SB_X86_WIDTH == 8 && defined(__AVX512F__) && !defined(__clang__)
+  constexpr int current_rounding = 4;
+  return __builtin_ia32_sqrtpd512_mask(x, x, 0xFF, current_rounding);
+#elif SB_X86_WIDTH == 4 && defined(__AVX__) && !defined(__clang__)
+  return __builtin_ia32_sqrtpd256(x);
+#else
+  return each_lane<vdouble>([&](int i) { return __builtin_sqrt(x[i]); });
+#endif
+}
+
+// Loads. They may reach past a column; what they find there is never selected.
+
+template <class Vector>
+SB_INLINE Vector raw_load(const void* from) {
+  Vector v;
+  __builtin_memcpy(&v, from, sizeof v);
+  return v;
+}
+
+using vint32 = int32_t __attribute__((vector_size(4 * SB_LANES)));
+
+SB_INLINE vdouble load(const double* from) { return raw_load<vdouble>(from); }
+SB_INLINE vint load(const int32_t* from) { return __builtin_convertvector(raw_load<vint32>(from), vint); }
+SB_INLINE vmask load(const uint8_t* from) {
+  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+  return (ints(raw_load<int64_t>(from)) & each_lane<vint>([](int i) { return int64_t{1} << 8 * i; })) != 0;
+}
+
+SB_INLINE vdouble gather(const double* from, vint at) {
+  return each_lane<vdouble>([&](int i) { return from[at[i]]; });
+}
+SB_INLINE vint gather(const int32_t* from, vint at) {
+  return each_lane<vint>([&](int i) { return int64_t{from[at[i]]}; });
+}
+SB_INLINE vmask gather(const uint8_t* from, vint at) {
+  return each_lane<vint>([&](int i) { return int64_t{from[at[i]]}; }) != 0;
+}
+
+SB_INLINE void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
+
+// Stores
+
+SB_INLINE void store(double* to, vdouble v) { __builtin_memcpy(to, &v, sizeof v); }
+SB_INLINE void store(int32_t* to, vint v) {
+  const vint32 narrow = __builtin_convertvector(v, vint32);
+  __builtin_memcpy(to, &narrow, sizeof narrow);
+}
+SB_INLINE void store(uint8_t* to, vmask m) {
+  for (int i = 0; i < lanes; ++i) to[i] = m[i] & 1;
+}
+
+/// Stores past the cache. `to` must be aligned, and the thread must call finish_streaming().
+SB_INLINE void stream(double* to, vdouble v) {
+#if defined(__clang__)
+  __builtin_nontemporal_store(v, reinterpret_cast<vdouble*>(to));
+#elif SB_X86_WIDTH == 8 && defined(__AVX512F__)
+  __builtin_ia32_movntpd512(to, v);
+#elif SB_X86_WIDTH == 4 && defined(__AVX__)
+  __builtin_ia32_movntpd256(to, v);
+#elif SB_X86_WIDTH == 2
+  __builtin_ia32_movntpd(to, v);
+#else
+  store(to, v);
+#endif
+}
+
+SB_INLINE void finish_streaming() {
+#if defined(__x86_64__)
+  __builtin_ia32_sfence();
+#endif
+}
+
+/// The other lanes are stored again with the bits that they had. No other thread touches this column.
+template <class Vector>
+SB_INLINE void blend(double* to, Vector v, vmask m) {
+  store(to, m ? v : load(to));
+}
+template <class T>
+SB_INLINE void blend(T* to, vint v, vmask m) {
+  for (int i = 0; i < lanes; ++i) {
+    if (m[i]) to[i] = sizeof(T) == 1 ? v[i] & 1 : v[i];
+  }
+}
+
+template <class T, class Vector>
+SB_INLINE void store_where(T* to, Vector v, vmask m) {
+  if (any(m)) blend(to, v, m);
+}
+
+/// A partly written line must be read first, so the same line `ahead` values on is fetched in time.
+SB_INLINE void stream_where(double* to, vdouble v, vmask m, int64_t ahead) {
+  if (all(m)) {
+    stream(to, v);
+  } else if (any(m)) {
+    if (ahead != 0) prefetch(to + ahead);
+    blend(to, v, m);
+  }
+}
+
+SB_INLINE void scatter(double* to, vint at, vdouble v) {
+  for (int i = 0; i < lanes; ++i) to[at[i]] = v[i];
+}
+
+}  // namespace sb

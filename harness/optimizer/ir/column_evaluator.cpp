@@ -1,0 +1,160 @@
+#include "optimizer/ir/column_evaluator.hpp"
+
+#include <algorithm>
+
+#include "optimizer/ir/arithmetic.hpp"
+#include "optimizer/ir/traverse.hpp"
+
+namespace stencilbench::ir {
+
+std::set<Expr> values_needed(const std::vector<Expr>& roots, std::vector<Expr> wanted) {
+  for (const Expr& value : distinct_values(roots)) {
+    if (value->op == Op::select) wanted.push_back(value[0]);
+    if (value->op == Op::load || value->op == Op::neighbour || value->op == Op::logical_and ||
+        value->op == Op::logical_or) {
+      wanted.insert(wanted.end(), value->operands.begin(), value->operands.end());
+    }
+  }
+  const std::vector<Expr> needed = distinct_values(wanted);
+  return {needed.begin(), needed.end()};
+}
+
+ColumnEvaluator::ColumnEvaluator(const std::vector<Expr>& roots, const std::vector<Expr>& wanted, const Mesh& mesh,
+                                 const Scalars& scalars, const std::function<ReadSource(const Expr&)>& source_of,
+                                 int lanes)
+    : mesh_(mesh), scalars_(scalars) {
+  const std::vector<Expr> order = distinct_values(roots);
+  const std::set<Expr> needed = values_needed(roots, wanted);
+  std::set<Expr> widened(roots.begin(), roots.end());
+  for (const Expr& expr : order) {
+    if (expr->on_level && expr->op != Op::load) widened.insert(expr->operands.begin(), expr->operands.end());
+  }
+  steps_.resize(order.size());
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    const Expr& expr = order[i];
+    Step& step = steps_[i];
+    index_of_[expr] = i;
+    step.expr = expr;
+    step.wants_values = needed.contains(expr);
+    step.computed = expr->on_level ? lanes : 1;
+    const int held = expr->on_level || widened.contains(expr) ? lanes : 1;
+    step.lanes = {std::vector<double>(held), std::vector<Fault>(held)};
+    // Operands that an operation lacks repeat its last, which keeps the loops free of tests.
+    for (std::size_t operand = 0; operand < 3 && !expr->operands.empty(); ++operand) {
+      step.operands[operand] = &result(expr[std::min(operand, expr->operands.size() - 1)]);
+    }
+    if (expr->op == Op::load) step.shift = level_shift(expr);
+    if (expr->op == Op::load || expr->op == Op::neighbour) step.source = source_of(expr);
+  }
+}
+
+void ColumnEvaluator::evaluate(std::int64_t element, int first_level) {
+  for (Step& step : steps_) {
+    const bool stale =
+        !last_first_level_ || step.expr->on_element || (step.expr->on_level && first_level != last_first_level_);
+    if (!stale) continue;
+    run(step, element, first_level);
+    auto& [values, faults] = step.lanes;
+    if (step.wants_values) std::fill(values.begin() + step.computed, values.end(), values[0]);
+    std::fill(faults.begin() + step.computed, faults.end(), faults[0]);
+  }
+  last_first_level_ = first_level;
+}
+
+void ColumnEvaluator::run(Step& step, std::int64_t element, int first_level) const {
+  std::vector<double>& values = step.lanes.values;
+  switch (step.expr->op) {
+    case Op::constant: values[0] = step.expr->value; break;
+    case Op::scalar:
+    case Op::switch_value: values[0] = scalars_.at(step.expr->name); break;
+    case Op::element: values[0] = static_cast<double>(element); break;
+    case Op::level:
+      for (int lane = 0; lane < step.computed; ++lane) values[lane] = first_level + lane;
+      break;
+    case Op::neighbour: run_neighbour(step); break;
+    case Op::load: run_load(step, first_level); break;
+    default: run_arithmetic(step);
+  }
+}
+
+void ColumnEvaluator::run_neighbour(Step& step) const {
+  const Lanes& row = *step.operands[0];
+  const bool has_row = row.faults[0] == 0 && row.values[0] >= 0;
+  step.lanes.values[0] =
+      has_row ? mesh_.neighbour(step.expr->table, static_cast<std::int64_t>(row.values[0]), step.expr->slot)
+              : skip_value;
+  step.lanes.faults[0] = has_row ? Fault{0} : std::max(row.faults[0], step.source.no_neighbour);
+}
+
+void ColumnEvaluator::run_load(Step& step, int first_level) {
+  const ReadSource& source = step.source;
+  const Lanes& row = *step.operands[0];
+  const Lanes& levels = *step.operands[1];
+  Fault* faults = step.lanes.faults.data();
+  double* values = step.lanes.values.data();
+  if (source.layout == nullptr || row.values[0] < 0) {
+    std::fill_n(faults, step.computed, source.no_neighbour);
+    return;
+  }
+  const Layout& layout = *source.layout;
+  const std::int64_t column = layout.offset(static_cast<std::int64_t>(row.values[0]), step.expr->slot, 0);
+  const auto read = [&](std::int64_t lane, std::int64_t count, std::int64_t at_level) {
+    if (source.faults == nullptr) std::fill_n(faults + lane, count, 0);
+    if (source.faults != nullptr) std::copy_n(source.faults + column + at_level, count, faults + lane);
+    if (!step.wants_values) return;
+    if (step.expr->type == ValueType::real) {
+      std::copy_n(static_cast<const double*>(source.values->data()) + column + at_level, count, values + lane);
+      return;
+    }
+    for (std::int64_t i = 0; i < count; ++i) values[lane + i] = source.values->get(column + at_level + i);
+  };
+
+  std::fill_n(faults, step.computed, source.no_level);
+  if (step.shift) {
+    const std::int64_t lane_0 = first_level + *step.shift;
+    const std::int64_t begin = std::max<std::int64_t>(lane_0, layout.first_level);
+    const std::int64_t end = std::min<std::int64_t>(lane_0 + step.computed, layout.end_level);
+    if (begin < end) read(begin - lane_0, end - begin, begin);
+    return;
+  }
+  for (int lane = 0; lane < step.computed; ++lane) {
+    const double at_level = levels.values[lane];
+    if (levels.faults[lane] != 0) {
+      faults[lane] = levels.faults[lane];
+    } else if (at_level >= layout.first_level && at_level < layout.end_level) {
+      read(lane, 1, static_cast<std::int64_t>(at_level));
+    }
+  }
+}
+
+void ColumnEvaluator::run_arithmetic(Step& step) {
+  const int lanes = step.computed;
+  const double* a = step.operands[0]->values.data();
+  const double* b = step.operands[1]->values.data();
+  const double* c = step.operands[2]->values.data();
+  if (step.wants_values) {
+    with_arithmetic(*step.expr, [=, values = step.lanes.values.data()](auto apply) {
+      for (int lane = 0; lane < lanes; ++lane) values[lane] = apply(a[lane], b[lane], c[lane]);
+    });
+  }
+  const Fault* fault_a = step.operands[0]->faults.data();
+  const Fault* fault_b = step.operands[1]->faults.data();
+  const Fault* fault_c = step.operands[2]->faults.data();
+  Fault* faults = step.lanes.faults.data();
+  const Op op = step.expr->op;
+  if (op == Op::select) {
+    for (int lane = 0; lane < lanes; ++lane)
+      faults[lane] = std::max(fault_a[lane], a[lane] != 0 ? fault_b[lane] : fault_c[lane]);
+    return;
+  }
+  for (int lane = 0; lane < lanes; ++lane) faults[lane] = std::max(fault_a[lane], fault_b[lane]);
+  if (op != Op::logical_and && op != Op::logical_or) return;
+  // One side can settle the answer alone, and then the other needs no value.
+  const bool decisive = op == Op::logical_or;
+  for (int lane = 0; lane < lanes; ++lane) {
+    if ((fault_a[lane] == 0 && (a[lane] != 0) == decisive) || (fault_b[lane] == 0 && (b[lane] != 0) == decisive))
+      faults[lane] = 0;
+  }
+}
+
+}  // namespace stencilbench::ir

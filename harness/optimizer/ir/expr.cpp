@@ -1,0 +1,114 @@
+#include "optimizer/ir/expr.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "optimizer/ir/simplify.hpp"
+
+namespace stencilbench::ir {
+namespace {
+
+ValueType result_type(Op op, const std::vector<Expr>& operands) {
+  if (op == Op::to_real) return ValueType::real;
+  if (op >= Op::less && op <= Op::logical_or) return ValueType::boolean;
+  return operands.back()->type;
+}
+
+}  // namespace
+
+Expr::Expr(Node node) {
+  node.depth = 1;
+  node.on_element = node.op == Op::element;
+  node.on_level = node.op == Op::level;
+  node.on_data = node.op == Op::load || node.op == Op::neighbour;
+  const std::array<std::uint64_t, 6> attributes = {
+      std::uint64_t(node.op),    std::uint64_t(node.type), std::bit_cast<std::uint64_t>(node.value),
+      std::uint64_t(node.table), std::uint64_t(node.slot), node.lazy_operands};
+  Hasher hasher;
+  hasher.add(digest_of(attributes.data(), sizeof attributes)).add(node.name);
+  for (const Expr& operand : node.operands) {
+    hasher.add(operand->digest);
+    node.depth = std::max(node.depth, operand->depth + 1);
+    node.on_element |= operand->on_element;
+    node.on_level |= operand->on_level;
+    node.on_data |= operand->on_data;
+  }
+  node.digest = hasher.digest();
+  node_ = std::make_shared<const Node>(std::move(node));
+}
+
+const Expr& Expr::operator[](std::size_t operand) const { return node_->operands[operand]; }
+
+bool Expr::operator==(const Expr& other) const {
+  return node_ && other.node_ ? node_->digest == other.node_->digest : node_ == other.node_;
+}
+
+bool Expr::operator<(const Expr& other) const { return node_->digest < other.node_->digest; }
+
+Expr constant(ValueType type, double value) {
+  // An int has no negative zero.
+  return Expr({.op = Op::constant, .type = type, .value = type != ValueType::real && value == 0 ? 0.0 : value});
+}
+
+Expr scalar(const std::string& name, ValueType type) { return Expr({.op = Op::scalar, .type = type, .name = name}); }
+
+Expr switch_value(const std::string& name, ValueType type) {
+  return Expr({.op = Op::switch_value, .type = type, .name = name});
+}
+
+Expr element() { return Expr({.op = Op::element, .type = ValueType::integer}); }
+
+Expr level() { return Expr({.op = Op::level, .type = ValueType::integer}); }
+
+Expr neighbour(Table table, const Expr& row, int slot) {
+  return Expr({.op = Op::neighbour, .type = ValueType::integer, .operands = {row}, .table = table, .slot = slot});
+}
+
+Expr load(const std::string& field, ValueType type, const Expr& at_element, int slot, const Expr& at_level,
+          Place place) {
+  return Expr(
+      {.op = Op::load, .type = type, .operands = {at_element, at_level}, .name = field, .slot = slot, .place = place});
+}
+
+Expr math(const std::string& function, std::vector<Expr> operands) {
+  return simplified({.op = Op::math, .type = ValueType::real, .operands = std::move(operands), .name = function});
+}
+
+Expr make(Op op, std::vector<Expr> operands) {
+  const ValueType type = result_type(op, operands);
+  return simplified({.op = op, .type = type, .operands = std::move(operands)});
+}
+
+Expr plus(const Expr& index, std::int64_t offset) { return make(Op::add, {index, integer(offset)}); }
+
+Expr with_operands(const Expr& expr, std::vector<Expr> operands) {
+  Node node = *expr;
+  node.operands = std::move(operands);
+  return simplified(std::move(node));
+}
+
+Expr labelled(const Expr& expr, const std::string& label) {
+  if (expr->operands.empty() || expr->op == Op::load || !expr->label.empty()) return expr;
+  Node node = *expr;
+  node.label = label;
+  return Expr(std::move(node));
+}
+
+Shifted split_offset(const Expr& expr) {
+  if (expr->op == Op::constant) return {{}, static_cast<std::int64_t>(expr->value)};
+  if (expr->op == Op::add && expr[1]->op == Op::constant) return {expr[0], static_cast<std::int64_t>(expr[1]->value)};
+  return {expr, 0};
+}
+
+std::optional<std::int64_t> level_shift(const Expr& load) {
+  const Shifted index = split_offset(load[1]);
+  if (!index.base || index.base->op != Op::level) return std::nullopt;
+  return index.offset;
+}
+
+bool at_own_point(const Expr& load, const Shape& shape) {
+  return in_own_column(load) && (!shape.levels || level_shift(load) == 0);
+}
+
+}  // namespace stencilbench::ir

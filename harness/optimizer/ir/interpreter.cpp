@@ -1,0 +1,231 @@
+#include "optimizer/ir/interpreter.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "optimizer/ir/column_evaluator.hpp"
+#include "optimizer/ir/printer.hpp"
+
+namespace stencilbench::ir {
+namespace {
+
+/// The fault of a temporary's point that no map wrote. Each read has the two codes from 2 * (its number + 1).
+constexpr Fault never_written = 1;
+
+struct Temporary {
+  Layout layout;
+  std::optional<Field> values;
+  std::vector<Fault> faults;
+};
+
+/// Where one assignment stores.
+struct Destination {
+  const Argument* field;
+  const Layout* layout;
+  Field* values;
+  /// From level 0. Temporaries have the first, outputs the second.
+  Fault* faults;
+  std::uint8_t* written;
+};
+
+class Interpreter {
+ public:
+  /// Without `outputs` it only checks.
+  Interpreter(const Program& program, const CallData& call, Fields* outputs, const Team& team)
+      : program_(program), call_(call), outputs_(outputs), team_(team), scalars_(call.scalars) {
+    for (const auto& [name, value] : program.switches) scalars_[name] = value;
+  }
+
+  WrittenPoints run() {
+    check_bounds(program_, scalars_);
+    for (const Argument& argument : program_.arguments) {
+      if (argument.is_output()) written_[argument.name].resize(call_.fields.at(argument.name).layout().size());
+    }
+    plan();
+    for (const Map& map : program_.maps) {
+      run_map(map);
+      std::erase_if(temporaries_, [&](const auto& entry) { return last_user_.at(entry.first) == &map; });
+    }
+    return std::move(written_);
+  }
+
+ private:
+  /// Finds the fields whose values are needed, and when each temporary can be freed.
+  void plan() {
+    for (auto map = program_.maps.rbegin(); map != program_.maps.rend(); ++map) {
+      // A scan reads its own results, so wanting one of them can want another.
+      for (std::size_t known = ~std::size_t{0}; known != wanted_fields_.size();) {
+        known = wanted_fields_.size();
+        for (const Expr& value : values_needed(map->roots(), wanted_roots(map->body))) {
+          if (value->op == Op::load) wanted_fields_.insert(value->name);
+        }
+      }
+      for (const Assignment& assignment : map->body) last_user_.emplace(program_.storage_of(assignment.field), &*map);
+      for (const Expr& value : distinct_values(map->roots())) {
+        if (value->op == Op::load) last_user_.emplace(program_.storage_of(value->name), &*map);
+        if (value->op != Op::load && value->op != Op::neighbour) continue;
+        if (read_numbers_.emplace(std::pair(value, map->kind), reads_.size()).second)
+          reads_.emplace_back(value, map->kind);
+      }
+    }
+    ensure(2 * reads_.size() + 3 < std::numeric_limits<Fault>::max(), "too many distinct reads to interpret");
+  }
+
+  bool wants(const std::string& field) const { return outputs_ != nullptr || wanted_fields_.contains(field); }
+
+  std::vector<Expr> wanted_roots(const Body& body) const {
+    std::vector<Expr> roots;
+    for (const Assignment& assignment : body) {
+      roots.push_back(assignment.condition);
+      if (wants(assignment.field)) roots.push_back(assignment.value);
+    }
+    return roots;
+  }
+
+  Destination destination_of(const Assignment& assignment) {
+    const Argument& field = program_.argument(assignment.field);
+    if (field.is_output()) {
+      return {&field, &call_.fields.at(field.name).layout(), outputs_ != nullptr ? &outputs_->at(field.name) : nullptr,
+              nullptr, written_.at(field.name).data()};
+    }
+    const Layout layout(field.shape, call_.mesh->counts, call_.nlev());
+    Temporary& temporary = temporaries_.try_emplace(program_.storage_of(field.name), Temporary{layout}).first->second;
+    temporary.faults.resize(layout.size(), never_written);
+    if (wants(field.name) && !temporary.values)
+      temporary.values.emplace(field.type, field.shape, call_.mesh->counts, call_.nlev());
+    return {&field, &temporary.layout, wants(field.name) ? &*temporary.values : nullptr,
+            temporary.faults.data() + layout.origin, nullptr};
+  }
+
+  ReadSource source_of(const Expr& read, ElementKind kind) const {
+    const auto code = static_cast<Fault>(2 * (read_numbers_.at({read, kind}) + 1));
+    ReadSource source{.no_neighbour = code, .no_level = static_cast<Fault>(code + 1)};
+    if (read->op == Op::neighbour) return source;
+    if (program_.is_temporary(read->name)) {
+      const Temporary& temporary = temporaries_.at(program_.storage_of(read->name));
+      source.values = temporary.values ? &*temporary.values : nullptr;
+      source.layout = &temporary.layout;
+      source.faults = temporary.faults.data() + temporary.layout.origin;
+    } else {
+      source.values = &call_.fields.at(read->name);
+      source.layout = &source.values->layout();
+    }
+    return source;
+  }
+
+  std::int64_t bound(const Expr& expr) const { return static_cast<std::int64_t>(evaluate(expr, scalars_)); }
+
+  void run_map(const Map& map) {
+    // Pieces are run in place of the body where they apply, so that a wrong piece gives a wrong result.
+    std::map<std::int64_t, const LevelPiece*> pieces;
+    for (const LevelPiece& piece : map.pieces) {
+      if (bound(piece.levels.begin) < bound(piece.levels.end)) pieces[bound(piece.levels.begin)] = &piece;
+    }
+    std::int64_t next = bound(map.levels.begin);
+    for (const auto& [begin, piece] : pieces) {
+      ensure(next <= begin && bound(piece->levels.end) <= bound(map.levels.end), "level pieces overlap or stick out");
+      run_body(map, map.body, next, begin);
+      next = bound(piece->levels.end);
+      run_body(map, piece->body, begin, next);
+    }
+    run_body(map, map.body, next, bound(map.levels.end));
+  }
+
+  void run_body(const Map& map, const Body& body, std::int64_t first_level, std::int64_t end_level) {
+    std::vector<Destination> destinations;
+    for (const Assignment& assignment : body) destinations.push_back(destination_of(assignment));
+    const std::int64_t first_element = bound(map.elements.begin);
+    const std::int64_t elements = bound(map.elements.end) - first_element;
+    if (elements <= 0 || first_level >= end_level) return;
+    ensure(first_element >= 0 && first_element + elements <= call_.mesh->counts[map.kind], "a map leaves the mesh");
+
+    const int levels = static_cast<int>(end_level - first_level);
+    const int lanes = map.order == Order::parallel ? levels : 1;
+    team_.share(elements, [&](std::int64_t begin, std::int64_t end) {
+      ColumnEvaluator evaluator(
+          roots_of(body), wanted_roots(body), *call_.mesh, scalars_,
+          [&](const Expr& read) { return source_of(read, map.kind); }, lanes);
+      std::vector<const ColumnEvaluator::Lanes*> results;
+      for (const Expr& root : roots_of(body)) results.push_back(&evaluator.result(root));
+      for (std::int64_t element = first_element + begin; element < first_element + end; ++element) {
+        for (int done = 0; done < levels; done += lanes) {
+          const int level = static_cast<int>(map.order == Order::upward ? end_level - 1 - done : first_level + done);
+          evaluator.evaluate(element, level);
+          for (std::size_t i = 0; i < body.size(); ++i) {
+            store(destinations[i], *results[2 * i], *results[2 * i + 1], {element, 0, level});
+          }
+        }
+      }
+    });
+  }
+
+  void store(const Destination& to, const ColumnEvaluator::Lanes& condition, const ColumnEvaluator::Lanes& value,
+             Point point) const {
+    const Layout& layout = *to.layout;
+    for (std::size_t lane = 0; lane < value.faults.size(); ++lane, ++point.level) {
+      if (condition.faults[lane] == 0 && condition.values[lane] == 0) continue;
+      const Fault fault = std::max(condition.faults[lane], value.faults[lane]);
+      const bool inside = point.level >= layout.first_level && point.level < layout.end_level;
+      const std::int64_t offset = layout.offset(point.element, 0, point.level);
+      if (to.written == nullptr) {
+        ensure(inside, "a map leaves the levels of its temporary");
+        to.faults[offset] = fault;
+      } else if (inside && fault == 0) {
+        to.written[offset] = 1;
+      } else {
+        reject(*to.field, point, inside ? fault : Fault{0});
+      }
+      if (to.values != nullptr) to.values->set(offset, value.values[lane]);
+    }
+  }
+
+  [[noreturn]] void reject(const Argument& output, const Point& point, Fault fault) const {
+    const std::string where = describe_point(output.name, output.shape, point);
+    if (fault == 0) throw InvalidCall(fmt::format("{} would be written, but the field has no such level", where), {});
+    if (fault == never_written)
+      throw InvalidCall(where + " needs the result of a scan outside the domain's levels", {});
+    const auto& [read, kind] = reads_[fault / 2 - 1];
+    throw InvalidCall(
+        fmt::format("{} needs {}, but {}", where, to_string(read, kind),
+                    fault % 2 == 0 ? "that neighbour is missing there" : "that level is outside the field there"),
+        read->place);
+  }
+
+  const Program& program_;
+  const CallData& call_;
+  Fields* outputs_;
+  const Team& team_;
+  Scalars scalars_;
+  std::set<std::string> wanted_fields_;
+  std::map<std::string, const Map*> last_user_;
+  std::vector<std::pair<Expr, ElementKind>> reads_;
+  std::map<std::pair<Expr, ElementKind>, std::size_t> read_numbers_;
+  std::map<std::string, Temporary> temporaries_;
+  WrittenPoints written_;
+};
+
+}  // namespace
+
+WrittenPoints interpret(const Program& program, const CallData& call, Fields& outputs, const Team& team) {
+  return Interpreter(program, call, &outputs, team).run();
+}
+
+WrittenPoints check_call(const Program& program, const CallData& call, const Team& team) {
+  return Interpreter(program, call, nullptr, team).run();
+}
+
+void check_bounds(const Program& program, const Scalars& scalars) {
+  const auto check = [&](const char* start, const char* end, double limit, std::string_view what) {
+    if (0 <= scalars.at(start) && scalars.at(start) <= scalars.at(end) && scalars.at(end) <= limit) return;
+    throw InvalidCall(fmt::format("{} = {} and {} = {}, but they must satisfy 0 <= {} <= {} <= {}, the number of {}",
+                                  start, scalars.at(start), end, scalars.at(end), start, end, limit, what),
+                      {});
+  };
+  const char* count = builtin::count_of(*program.domain.elements);
+  const int half = program.domain.levels->past_nlev;
+  check(builtin::horizontal_start, builtin::horizontal_end, scalars.at(count), std::string_view(count).substr(4));
+  check(builtin::vertical_start, builtin::vertical_end, scalars.at(builtin::nlev) + half,
+        half == 0 ? "levels" : "half levels");
+}
+
+}  // namespace stencilbench::ir

@@ -1,0 +1,197 @@
+#include "optimizer/ir/printer.hpp"
+
+#include <fmt/core.h>
+
+#include "support/text.hpp"
+
+namespace stencilbench::ir {
+namespace {
+
+constexpr std::size_t longest_text = 4000;
+/// A value that takes more than this gets a line of its own.
+constexpr std::size_t longest_inline_text = 70;
+
+enum Precedence { conditional, disjunction, conjunction, inversion, comparison, sum, product, sign, atom };
+
+struct Text {
+  std::string text;
+  int precedence = atom;
+};
+
+Text infix_of(Op op) {
+  switch (op) {
+    case Op::add: return {" + ", sum};
+    case Op::subtract: return {" - ", sum};
+    case Op::multiply: return {"*", product};
+    case Op::divide: return {"/", product};
+    case Op::less: return {" < ", comparison};
+    case Op::less_equal: return {" <= ", comparison};
+    case Op::equal: return {" == ", comparison};
+    case Op::not_equal: return {" != ", comparison};
+    case Op::logical_and: return {" and ", conjunction};
+    default: return {" or ", disjunction};
+  }
+}
+
+std::string short_name(const std::string& name) {
+  static const std::map<std::string, std::string> names = {{builtin::horizontal_start, "hs"},
+                                                           {builtin::horizontal_end, "he"},
+                                                           {builtin::vertical_start, "vs"},
+                                                           {builtin::vertical_end, "ve"}};
+  return names.contains(name) ? names.at(name) : name;
+}
+
+class ExprPrinter {
+ public:
+  /// With a program, loads show only the indices that their field has.
+  ExprPrinter(ElementKind kind, const Program* program) : kind_(kind), program_(program) {}
+
+  /// Operands must have been added before.
+  Text& add(const Expr& expr) {
+    Text text = spell(expr);
+    if (text.text.size() > longest_text) text = {"..."};
+    return texts_[&*expr] = text;
+  }
+  std::string text_of(const Expr& expr, int least_precedence = conditional) const {
+    const Text& known = texts_.at(&*expr);
+    return known.precedence < least_precedence ? "(" + known.text + ")" : known.text;
+  }
+
+ private:
+  Text call(const std::string& function, const Expr& expr) const {
+    std::vector<std::string> operands;
+    for (const Expr& operand : expr->operands) operands.push_back(text_of(operand));
+    return {function + "(" + join(operands, ", ") + ")"};
+  }
+
+  Text spell_load(const Expr& expr) const {
+    const Shape* shape = program_ != nullptr ? &program_->argument(expr->name).shape : nullptr;
+    std::vector<std::string> indices;
+    if (expr[0]->on_element) indices.push_back(text_of(expr[0]));
+    if (shape != nullptr ? shape->slots.has_value() : expr->slot != 0) indices.push_back(std::to_string(expr->slot));
+    if (shape != nullptr ? shape->levels.has_value() : !is_constant(expr[1], 0)) indices.push_back(text_of(expr[1]));
+    return {expr->name + "[" + join(indices, ",") + "]"};
+  }
+
+  Text spell_select(const Expr& expr) const {
+    const auto side = [&](int operand, int precedence) {
+      return expr->is_lazy(operand) ? "lazy(" + text_of(expr[operand]) + ")" : text_of(expr[operand], precedence);
+    };
+    return {side(1, disjunction) + " if " + text_of(expr[0], disjunction) + " else " + side(2, conditional),
+            conditional};
+  }
+
+  Text spell(const Expr& expr) const {
+    switch (expr->op) {
+      case Op::constant:
+        if (expr->type == ValueType::boolean) return {is_true(expr) ? "true" : "false"};
+        return {fmt::format("{}", expr->value), expr->value < 0 ? sign : atom};
+      case Op::scalar:
+      case Op::switch_value: return {short_name(expr->name)};
+      case Op::element: return {index_name(kind_)};
+      case Op::level: return {"k"};
+      case Op::neighbour: return {fmt::format("{}[{},{}]", info(expr->table).name, text_of(expr[0]), expr->slot)};
+      case Op::load: return spell_load(expr);
+      case Op::to_real: return call("double", expr);
+      case Op::negate: return {"-" + text_of(expr[0], atom), sign};
+      case Op::abs: return call("abs", expr);
+      case Op::sqrt: return call("sqrt", expr);
+      case Op::math: return call(expr->name, expr);
+      case Op::min: return call("min", expr);
+      case Op::max: return call("max", expr);
+      case Op::logical_not: return {"not " + text_of(expr[0], inversion), inversion};
+      case Op::select: return spell_select(expr);
+      default: break;
+    }
+    if (expr->op == Op::add && expr->type == ValueType::integer && expr[1]->op == Op::constant) {
+      return {fmt::format("{}{:+}", text_of(expr[0], sum), expr[1]->value), sum};
+    }
+    const auto [symbol, precedence] = infix_of(expr->op);
+    return {text_of(expr[0], precedence == comparison ? sum : precedence) + symbol + text_of(expr[1], precedence + 1),
+            precedence};
+  }
+
+  ElementKind kind_;
+  const Program* program_;
+  std::map<const Node*, Text> texts_;
+};
+
+std::string print_body(const Body& body, ElementKind kind, const Program& program, const std::string& indent) {
+  std::vector<Expr> used = roots_of(body);
+  const std::vector<Expr> nodes = all_nodes(used);
+  for (const Expr& node : nodes) used.insert(used.end(), node->operands.begin(), node->operands.end());
+  std::map<const Node*, int> uses;
+  for (const Expr& node : used) ++uses[&*node];
+
+  std::string lines;
+  std::map<std::string, int> times_named;
+  ExprPrinter printer(kind, &program);
+  for (const Expr& node : nodes) {
+    Text& text = printer.add(node);
+    const bool shared = uses[&*node] > 1 && node->op > Op::load && node->type != ValueType::integer;
+    if (!shared && node->label.empty() && text.text.size() <= longest_inline_text) continue;
+    const int ordinal = ++times_named[node->label];
+    const std::string name = "%" + node->label +
+                             (node->label.empty() ? ""
+                              : ordinal > 1       ? "."
+                                                  : "") +
+                             (node->label.empty() || ordinal > 1 ? std::to_string(ordinal) : "");
+    lines += fmt::format("{}{} = {}\n", indent, name, text.text);
+    text = {name};
+  }
+  for (const Assignment& assignment : body) {
+    const Argument& field = program.argument(assignment.field);
+    const std::string value = printer.text_of(assignment.value);
+    lines += fmt::format("{}{}[{}{}] {} {}{}{}\n", indent, field.name, index_name(kind), field.shape.levels ? ",k" : "",
+                         field.is_output() ? "<-" : "=", assignment.lazy ? "lazy(" + value + ")" : value,
+                         is_true(assignment.condition) ? "" : " where " + printer.text_of(assignment.condition),
+                         assignment.streaming ? "  # streaming" : "");
+  }
+  return lines;
+}
+
+std::string print_temporaries(const Program& program) {
+  std::string lines;
+  for (const Argument& argument : program.arguments) {
+    if (argument.role != Role::temporary) continue;
+    const std::string& storage = program.storage_of(argument.name);
+    lines += fmt::format("{} {} {} {}{}\n", program.tile_local.contains(argument.name) ? "tile" : "temporary",
+                         name_of(argument.type), to_string(argument.shape), argument.name,
+                         storage == argument.name ? "" : " in the memory of " + storage);
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string index_name(ElementKind kind) { return std::string(name_of(kind).substr(0, 1)); }
+
+std::string to_string(const Expr& expr, ElementKind kind) {
+  ExprPrinter printer(kind, nullptr);
+  for (const Expr& node : all_nodes({expr})) printer.add(node);
+  return printer.text_of(expr);
+}
+
+std::string to_string(const Range& range) {
+  return fmt::format("[{}, {})", to_string(range.begin), to_string(range.end));
+}
+
+std::string describe_region(const Map& map) {
+  return fmt::format("{} {} x {}", name_of(map.kind), to_string(map.elements), to_string(map.levels));
+}
+
+std::string to_string(const Program& program) {
+  std::string lines = print_temporaries(program);
+  for (const Map& map : program.maps) {
+    const char* verb = map.order == Order::parallel ? "map" : map.order == Order::downward ? "scan down" : "scan up";
+    lines += fmt::format("{}{} {}\n", map.joins_previous ? "and " : "", verb, describe_region(map));
+    lines += print_body(map.body, map.kind, program, "  ");
+    for (const LevelPiece& piece : map.pieces) {
+      lines += fmt::format("  within levels {}\n", to_string(piece.levels));
+      lines += print_body(piece.body, map.kind, program, "    ");
+    }
+  }
+  return lines;
+}
+
+}  // namespace stencilbench::ir

@@ -1,0 +1,118 @@
+#include "optimizer/ir/program.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+
+namespace stencilbench::ir {
+
+std::string Map::name() const {
+  std::string joined;
+  for (const Assignment& assignment : body) joined += (joined.empty() ? "" : "+") + assignment.field;
+  return joined;
+}
+
+bool Map::writes(const std::string& field) const {
+  return std::any_of(body.begin(), body.end(), [&](const Assignment& assignment) { return assignment.field == field; });
+}
+
+std::vector<Expr> Map::roots() const {
+  std::vector<Expr> all = roots_of(body);
+  for (const LevelPiece& piece : pieces) {
+    const std::vector<Expr> more = roots_of(piece.body);
+    all.insert(all.end(), more.begin(), more.end());
+  }
+  return all;
+}
+
+std::set<std::string> Map::fields_read() const {
+  std::set<std::string> names;
+  for (const Expr& read : loads()) names.insert(read->name);
+  return names;
+}
+
+std::vector<Body*> Map::bodies() {
+  std::vector<Body*> all = {&body};
+  for (LevelPiece& piece : pieces) all.push_back(&piece.body);
+  return all;
+}
+
+std::vector<Expr> roots_of(const Body& body) {
+  std::vector<Expr> roots;
+  for (const Assignment& assignment : body) roots.insert(roots.end(), {assignment.condition, assignment.value});
+  return roots;
+}
+
+void rewrite(Body& body, Rewriter& rewriter) {
+  for (Assignment& assignment : body) {
+    assignment.value = rewriter(assignment.value);
+    assignment.condition = rewriter(assignment.condition);
+  }
+  std::erase_if(body, [](const Assignment& assignment) { return is_false(assignment.condition); });
+}
+
+void rewrite(Map& map, const Rewriter::Rule& rule) {
+  Rewriter rewriter(rule);
+  for (Body* body : map.bodies()) rewrite(*body, rewriter);
+}
+
+const Argument* Program::find(const std::string& name) const {
+  const auto found =
+      std::find_if(arguments.begin(), arguments.end(), [&](const Argument& entry) { return entry.name == name; });
+  return found == arguments.end() ? nullptr : &*found;
+}
+
+const Argument& Program::argument(const std::string& name) const {
+  const Argument* found = find(name);
+  if (found == nullptr) throw InternalError(fmt::format("'{}' is not declared", name));
+  return *found;
+}
+
+const std::string& Program::storage_of(const std::string& name) const {
+  const auto shared = stored_in.find(name);
+  return shared == stored_in.end() ? name : shared->second;
+}
+
+Expr Program::builtin_value(const char* name) const {
+  const auto fixed = preconditions.fixed.find(name);
+  return fixed == preconditions.fixed.end() ? scalar(name) : integer(fixed->second);
+}
+
+Range Program::domain_elements() const {
+  return {builtin_value(builtin::horizontal_start), builtin_value(builtin::horizontal_end)};
+}
+
+Range Program::domain_levels() const {
+  return {builtin_value(builtin::vertical_start), builtin_value(builtin::vertical_end)};
+}
+
+Range Program::all_elements(ElementKind kind) const { return {integer(0), builtin_value(builtin::count_of(kind))}; }
+
+Range Program::all_levels(const Shape& shape) const {
+  if (!shape.levels) return {integer(0), integer(1)};
+  return {integer(shape.levels->first), plus(builtin_value(builtin::nlev), shape.levels->past_nlev)};
+}
+
+std::vector<std::span<const Map>> Program::kernels() const {
+  std::vector<std::span<const Map>> runs;
+  for (const Map& map : maps) {
+    if (map.joins_previous && !runs.empty()) {
+      runs.back() = {runs.back().data(), runs.back().size() + 1};
+    } else {
+      runs.emplace_back(&map, 1);
+    }
+  }
+  return runs;
+}
+
+std::set<Table> Program::tables() const {
+  std::set<Table> used;
+  for (const Map& map : maps) {
+    for (const Expr& value : distinct_values(map.roots())) {
+      if (value->op == Op::neighbour) used.insert(value->table);
+    }
+  }
+  return used;
+}
+
+}  // namespace stencilbench::ir

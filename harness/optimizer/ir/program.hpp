@@ -1,0 +1,135 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "bundle/bundle.hpp"
+#include "optimizer/ir/expr.hpp"
+#include "optimizer/ir/traverse.hpp"
+
+namespace stencilbench::ir {
+
+/// [begin, end), as expressions of scalars. Empty if end <= begin.
+struct Range {
+  Expr begin;
+  Expr end;
+
+  bool operator==(const Range&) const = default;
+};
+
+/// field[element, level] = value, at the points where the condition holds.
+struct Assignment {
+  std::string field;
+  Expr value;
+  Expr condition = boolean(true);
+  /// The value is computed only where some lane is stored.
+  bool lazy = false;
+  /// The store bypasses the cache.
+  bool streaming = false;
+};
+
+/// At each point, every value is computed before any is stored.
+using Body = std::vector<Assignment>;
+
+/// A simpler body that does the same as its map's within some of the levels.
+struct LevelPiece {
+  Range levels;
+  Body body;
+};
+
+enum class Order : std::uint8_t {
+  /// Points are independent.
+  parallel,
+  /// Scans: a level may read what earlier levels of its column stored.
+  downward,
+  upward,
+};
+
+/// A body applied to every point of a region.
+struct Map {
+  ElementKind kind = ElementKind::cell;
+  Range elements;
+  /// [0, 1) if the fields written have no levels.
+  Range levels;
+  Order order = Order::parallel;
+  Body body;
+  /// Disjoint, and inside `levels`.
+  std::vector<LevelPiece> pieces;
+  /// Runs in one kernel with the map before it, so it may read that kernel's results only in its own column.
+  bool joins_previous = false;
+
+  /// The fields that it writes, joined by "+".
+  std::string name() const;
+  bool writes(const std::string& field) const;
+  /// Every value and condition, those of the pieces included.
+  std::vector<Expr> roots() const;
+  std::vector<Expr> loads() const { return distinct_loads(roots()); }
+  std::set<std::string> fields_read() const;
+  /// The body, then those of the pieces.
+  std::vector<Body*> bodies();
+};
+
+std::vector<Expr> roots_of(const Body& body);
+/// Rewrites values and conditions, and drops assignments whose condition became false.
+void rewrite(Body& body, Rewriter& rewriter);
+void rewrite(Map& map, const Rewriter::Rule& rule);
+
+/// How the back end arranges loops. It never changes a result.
+struct Schedule {
+  /// Values that do not depend on the level are computed once a column.
+  bool hoist = false;
+  /// Columns are fetched this many elements ahead; 0 means not at all.
+  int prefetch_distance = 0;
+  /// A scan handles one column in each vector lane.
+  bool scans_across_columns = false;
+};
+
+/// A dataflow graph of maps, in an order in which they can run. A load of an inout field means its value on entry.
+struct Program {
+  std::string stencil;
+  std::string variant;
+  /// The outputs' element kind and levels, which bound the domain.
+  Shape domain;
+  /// Fields, scalars and temporaries.
+  std::vector<Argument> arguments;
+  std::map<std::string, double> switches;
+  std::vector<Map> maps;
+
+  /// Temporaries that live only for one tile of columns, in a buffer of the thread.
+  std::set<std::string> tile_local;
+  /// Temporaries that reuse the memory of another.
+  std::map<std::string, std::string> stored_in;
+  /// No load of an inout field can see a store to it, so one array serves both.
+  bool in_place = false;
+  Schedule schedule;
+  Preconditions preconditions;
+  std::vector<Decision> decisions;
+
+  const Argument* find(const std::string& name) const;
+  const Argument& argument(const std::string& name) const;
+  bool is_temporary(const std::string& name) const { return argument(name).role == Role::temporary; }
+  bool has_levels(const Map& map) const { return argument(map.body.front().field).shape.levels.has_value(); }
+  /// The name of the memory that holds a field.
+  const std::string& storage_of(const std::string& name) const;
+
+  /// A built-in scalar, or its value if that is fixed.
+  Expr builtin_value(const char* name) const;
+  Range domain_elements() const;
+  Range domain_levels() const;
+  Range all_elements(ElementKind kind) const;
+  Range all_levels(const Shape& shape) const;
+
+  /// The runs of maps that form one kernel each.
+  std::vector<std::span<const Map>> kernels() const;
+  /// The neighbour tables that the maps read.
+  std::set<Table> tables() const;
+
+  /// Records a decision of the running pass.
+  void note(std::string text) { decisions.push_back({"", std::move(text)}); }
+};
+
+}  // namespace stencilbench::ir

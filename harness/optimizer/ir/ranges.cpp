@@ -1,0 +1,118 @@
+#include "optimizer/ir/ranges.hpp"
+
+#include <algorithm>
+
+namespace stencilbench::ir {
+namespace {
+
+/// Proofs branch at every min and max, so deeper bounds are left alone.
+constexpr int deepest_bound = 8;
+
+bool is_index(const Expr& base) { return base && (base->op == Op::element || base->op == Op::level); }
+
+bool has_op(const Expr& base, Op op) { return base && base->op == op; }
+
+}  // namespace
+
+std::optional<IndexTest> as_index_test(const Expr& condition) {
+  if (condition->op < Op::less || condition->op > Op::not_equal || condition[0]->type != ValueType::integer) {
+    return std::nullopt;
+  }
+  const bool index_first = is_index(split_offset(condition[0]).base);
+  const Shifted index = split_offset(condition[index_first ? 0 : 1]);
+  const Expr& other = condition[index_first ? 1 : 0];
+  if (!is_index(index.base) || !other->invariant() || other->depth > deepest_bound) return std::nullopt;
+
+  const Op axis = index.base->op;
+  const Expr at = plus(other, -index.offset);
+  const Expr after = plus(at, 1);
+  if (condition->op == Op::equal || condition->op == Op::not_equal) {
+    return IndexTest{axis, at, after, condition->op == Op::not_equal};
+  }
+  const bool strict = condition->op == Op::less;
+  return index_first ? IndexTest{axis, {}, strict ? at : after} : IndexTest{axis, strict ? after : at, {}};
+}
+
+RangeAlgebra::RangeAlgebra(const Program& program) {
+  const auto add_chain = [&](const std::vector<Expr>& ascending) {
+    for (std::size_t i = 0; i < ascending.size(); ++i) {
+      for (std::size_t j = i + 1; j < ascending.size(); ++j) {
+        const Shifted lower = split_offset(ascending[i]);
+        const Shifted upper = split_offset(ascending[j]);
+        facts_.push_back({lower.base, upper.base, upper.offset - lower.offset});
+      }
+    }
+  };
+  const Range elements = program.domain_elements();
+  const Range levels = program.domain_levels();
+  add_chain({integer(0), elements.begin, elements.end, program.all_elements(*program.domain.elements).end});
+  add_chain({integer(0), levels.begin, levels.end, program.all_levels(program.domain).end});
+  add_chain({integer(min_levels), program.builtin_value(builtin::nlev)});
+}
+
+bool RangeAlgebra::follows_from_facts(const Expr& a, const Expr& b, std::int64_t slack) const {
+  if (a == b) return slack >= 0;
+  return std::any_of(facts_.begin(), facts_.end(),
+                     [&](const Fact& fact) { return fact.lower == a && fact.upper == b && fact.slack <= slack; });
+}
+
+bool RangeAlgebra::at_most(const Expr& a, const Expr& b, std::int64_t slack) const {
+  const auto [left, left_offset] = split_offset(a);
+  const auto [right, right_offset] = split_offset(b);
+  const std::int64_t gap = slack + right_offset - left_offset;
+  if (follows_from_facts(left, right, gap)) return true;
+  if (a->depth + b->depth > 2 * deepest_bound) return false;
+
+  const auto left_part = [&, base = left, offset = left_offset](int i) { return at_most(base[i], b, slack - offset); };
+  const auto right_part = [&, base = right, offset = right_offset](int i) {
+    return at_most(a, base[i], slack + offset);
+  };
+  if (has_op(left, Op::max)) return left_part(0) && left_part(1);
+  if (has_op(right, Op::min)) return right_part(0) && right_part(1);
+  if (has_op(left, Op::min) && (left_part(0) || left_part(1))) return true;
+  return has_op(right, Op::max) && (right_part(0) || right_part(1));
+}
+
+bool RangeAlgebra::contains(const Range& outer, const Range& inner) const {
+  return (!outer.begin || at_most(outer.begin, inner.begin)) && (!outer.end || at_most(inner.end, outer.end));
+}
+
+Expr RangeAlgebra::least(const Expr& a, const Expr& b) const {
+  return at_most(a, b) ? a : at_most(b, a) ? b : make(Op::min, {a, b});
+}
+
+Expr RangeAlgebra::greatest(const Expr& a, const Expr& b) const {
+  return at_most(b, a) ? a : at_most(a, b) ? b : make(Op::max, {a, b});
+}
+
+Range RangeAlgebra::intersection(const Range& range, const Range& limit) const {
+  return {limit.begin ? greatest(range.begin, limit.begin) : range.begin,
+          limit.end ? least(range.end, limit.end) : range.end};
+}
+
+Range RangeAlgebra::hull(const Range& a, const Range& b) const {
+  if (is_empty(a)) return b;
+  if (is_empty(b)) return a;
+  return {least(a.begin, b.begin), greatest(a.end, b.end)};
+}
+
+Range RangeAlgebra::narrowed(Range range, Op axis, const Expr& condition) const {
+  for (const Expr& part : conjuncts(condition)) {
+    const auto test = as_index_test(part);
+    if (test && test->axis == axis && !test->negated) range = intersection(range, {test->begin, test->end});
+  }
+  return range;
+}
+
+Rewriter::Rule RangeAlgebra::settle(Op axis, const Range& range) const {
+  return [this, axis, range](const Expr& expr) {
+    const auto test = as_index_test(expr);
+    if (!test || test->axis != axis) return expr;
+    if (contains({test->begin, test->end}, range)) return boolean(!test->negated);
+    const bool apart =
+        (test->begin && at_most(range.end, test->begin)) || (test->end && at_most(test->end, range.begin));
+    return apart ? boolean(test->negated) : expr;
+  };
+}
+
+}  // namespace stencilbench::ir

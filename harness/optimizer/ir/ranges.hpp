@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "optimizer/ir/program.hpp"
+
+namespace stencilbench::ir {
+
+/// A comparison of the element or level index with scalars, as "the index is in [begin, end)" or its negation.
+/// A side without a limit is null.
+struct IndexTest {
+  Op axis = Op::level;
+  Expr begin;
+  Expr end;
+  bool negated = false;
+};
+
+std::optional<IndexTest> as_index_test(const Expr& condition);
+
+/// Reasons about symbolic ranges, from what holds in every valid call: the domain lies within the mesh and the levels.
+/// A false answer means "not proven".
+class RangeAlgebra {
+ public:
+  explicit RangeAlgebra(const Program& program);
+
+  /// a <= b + slack.
+  bool at_most(const Expr& a, const Expr& b, std::int64_t slack = 0) const;
+  bool contains(const Range& outer, const Range& inner) const;
+  bool is_empty(const Range& range) const { return at_most(range.end, range.begin); }
+
+  /// `limit` may have null sides.
+  Range intersection(const Range& range, const Range& limit) const;
+  Range hull(const Range& a, const Range& b) const;
+  /// The part of a range on `axis` outside which the condition cannot hold.
+  Range narrowed(Range range, Op axis, const Expr& condition) const;
+
+  /// A rule that replaces the index tests that are settled throughout a range by their answer.
+  Rewriter::Rule settle(Op axis, const Range& range) const;
+
+ private:
+  Expr least(const Expr& a, const Expr& b) const;
+  Expr greatest(const Expr& a, const Expr& b) const;
+  bool follows_from_facts(const Expr& a, const Expr& b, std::int64_t slack) const;
+
+  /// Each says lower <= upper + slack. A null side is 0.
+  struct Fact {
+    Expr lower;
+    Expr upper;
+    std::int64_t slack;
+  };
+  std::vector<Fact> facts_;
+};
+
+}  // namespace stencilbench::ir

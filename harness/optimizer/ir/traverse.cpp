@@ -1,0 +1,133 @@
+#include "optimizer/ir/traverse.hpp"
+
+#include <set>
+
+#include "optimizer/ir/arithmetic.hpp"
+
+namespace stencilbench::ir {
+namespace {
+
+template <class Key>
+void collect(const Expr& expr, Key (*key_of)(const Expr&), std::set<Key>& seen, std::vector<Expr>& order) {
+  if (!seen.insert(key_of(expr)).second) return;
+  for (const Expr& operand : expr->operands) collect(operand, key_of, seen, order);
+  order.push_back(expr);
+}
+
+template <class Key>
+std::vector<Expr> post_order(const std::vector<Expr>& roots, Key (*key_of)(const Expr&)) {
+  std::set<Key> seen;
+  std::vector<Expr> order;
+  for (const Expr& root : roots) collect(root, key_of, seen, order);
+  return order;
+}
+
+using Guards = std::map<Expr, Expr>;
+
+void add_guard(Guards& guards, const Expr& read, const Expr& guard) {
+  const auto [entry, added] = guards.emplace(read, guard);
+  if (!added) entry->second = make(Op::logical_or, {entry->second, guard});
+}
+
+Expr guard_in(const Guards& guards, const Expr& read) {
+  const auto found = guards.find(read);
+  return found == guards.end() ? boolean(false) : found->second;
+}
+
+Guards guards_of(const Expr& expr, const std::map<Expr, Guards>& known) {
+  Guards guards = expr->operands.empty() ? Guards() : known.at(expr[0]);
+  if (expr->op == Op::select) {
+    const Guards& chosen = known.at(expr[1]);
+    const Guards& otherwise = known.at(expr[2]);
+    Guards either = chosen;
+    either.insert(otherwise.begin(), otherwise.end());
+    for (const auto& entry : either) {
+      const Expr& read = entry.first;
+      add_guard(guards, read, make(Op::select, {expr[0], guard_in(chosen, read), guard_in(otherwise, read)}));
+    }
+  } else if (expr->operands.size() == 2) {
+    const Expr reached = expr->op == Op::logical_and  ? expr[0]
+                         : expr->op == Op::logical_or ? make(Op::logical_not, {expr[0]})
+                                                      : Expr();
+    for (const auto& [read, guard] : known.at(expr[1])) {
+      add_guard(guards, read, reached ? make(Op::logical_and, {reached, guard}) : guard);
+    }
+  }
+  if (expr->op == Op::load) guards[expr] = boolean(true);
+  return guards;
+}
+
+}  // namespace
+
+std::vector<Expr> distinct_values(const std::vector<Expr>& roots) {
+  return post_order<Digest>(roots, [](const Expr& expr) { return expr->digest; });
+}
+
+std::vector<Expr> all_nodes(const std::vector<Expr>& roots) {
+  return post_order<const Node*>(roots, [](const Expr& expr) { return &*expr; });
+}
+
+std::vector<Expr> distinct_loads(const std::vector<Expr>& roots) {
+  std::vector<Expr> loads = distinct_values(roots);
+  std::erase_if(loads, [](const Expr& expr) { return expr->op != Op::load; });
+  return loads;
+}
+
+Expr Rewriter::operator()(const Expr& expr) {
+  if (const auto found = done_.find(&*expr); found != done_.end()) return found->second.second;
+  std::vector<Expr> operands;
+  bool changed = false;
+  for (const Expr& operand : expr->operands) {
+    operands.push_back((*this)(operand));
+    changed |= &*operands.back() != &*operand;
+  }
+  Expr result = rule_(changed ? with_operands(expr, std::move(operands)) : expr);
+  done_.emplace(&*expr, std::pair(expr, result));
+  return result;
+}
+
+Expr moved_to(const Expr& expr, const Expr& at_element, const Expr& at_level) {
+  return Rewriter([&](const Expr& node) {
+    const Expr& moved = node->op == Op::element ? at_element : node->op == Op::level ? at_level : node;
+    return moved == node ? node : moved;
+  })(expr);
+}
+
+double evaluate(const Expr& expr, const Scalars& scalars, int at_level) {
+  std::map<Expr, double> values;
+  for (const Expr& node : distinct_values({expr})) {
+    double& value = values[node];
+    if (node->operands.empty()) {
+      value = node->op == Op::scalar ? scalars.at(node->name) : node->op == Op::level ? at_level : node->value;
+      continue;
+    }
+    std::array<double, 3> operands{};
+    for (std::size_t i = 0; i < node->operands.size(); ++i) operands[i] = values.at(node[i]);
+    with_arithmetic(*node, [&](auto apply) { value = apply(operands[0], operands[1], operands[2]); });
+  }
+  return values.at(expr);
+}
+
+std::vector<Expr> conjuncts(const Expr& condition) {
+  std::vector<Expr> parts;
+  std::set<Expr> seen;
+  for (std::vector<Expr> open = {condition}; !open.empty();) {
+    const Expr part = open.back();
+    open.pop_back();
+    if (!seen.insert(part).second) continue;
+    if (part->op == Op::logical_and) {
+      open.insert(open.end(), {part[1], part[0]});
+    } else {
+      parts.push_back(part);
+    }
+  }
+  return parts;
+}
+
+std::map<Expr, Expr> guarded_loads(const Expr& root) {
+  std::map<Expr, Guards> known;
+  for (const Expr& value : distinct_values({root})) known[value] = guards_of(value, known);
+  return known.at(root);
+}
+
+}  // namespace stencilbench::ir

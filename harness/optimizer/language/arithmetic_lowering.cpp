@@ -1,0 +1,163 @@
+#include "optimizer/language/arithmetic_lowering.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "optimizer/ir/arithmetic.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+
+// Abbreviations and reductions multiply what was written, so these limits apply after expanding them.
+constexpr int deepest_expansion = 600;
+constexpr int most_operations = 15000;
+constexpr int largest_multiplied_power = 16;
+
+Expr as_real(const Expr& value) { return value->type == ValueType::integer ? ir::make(Op::to_real, {value}) : value; }
+
+bool is_comparison(const Syntax& syntax) {
+  return syntax.kind == Syntax::Kind::operation && syntax.text.find_first_of("<>=") != std::string::npos;
+}
+
+}  // namespace
+
+Expr ArithmeticLowering::lower(const Syntax& syntax) {
+  if (++work_ > most_operations)
+    source_.fail_at(syntax.place, "the formulas expand to more than the limit of {} operations", most_operations);
+  Expr value;
+  if (++nesting_ <= deepest_expansion) {
+    if (syntax.kind == Syntax::Kind::number) {
+      value = lower_number(syntax);
+    } else if (syntax.kind == Syntax::Kind::operation) {
+      value = lower_operation(syntax);
+    } else if (syntax.kind == Syntax::Kind::call) {
+      value = lower_call(syntax);
+    } else {
+      value = syntax.text == "true" || syntax.text == "false" ? ir::boolean(syntax.text == "true")
+                                                              : lower_reference(syntax);
+    }
+  }
+  if (!value || value->depth > deepest_expansion) {
+    source_.fail_at(syntax.place, "expands deeper than the limit of {}; split this into steps", deepest_expansion);
+  }
+  --nesting_;
+  return value;
+}
+
+Expr ArithmeticLowering::lower_as(const Syntax& syntax, ValueType type, std::string_view what) {
+  const Expr value = lower(syntax);
+  Expr converted = type == ValueType::real ? as_real(value) : value;
+  if (converted->type != type)
+    source_.fail_at(syntax.place, "{} must be {}, but this is {}", what, name_of(type), name_of(value->type));
+  return converted;
+}
+
+Expr ArithmeticLowering::number_of(const Syntax& syntax, std::string_view user) {
+  Expr value = lower(syntax);
+  if (value->type == ValueType::boolean) {
+    source_.fail_at(syntax.place, "'{}' needs a number, but this is bool; write '1 if ... else 0' to count it", user);
+  }
+  return value;
+}
+
+Expr ArithmeticLowering::combine(Op op, Expr left, Expr right) {
+  if (left->type != right->type || op == Op::divide) return ir::make(op, {as_real(left), as_real(right)});
+  return ir::make(op, {std::move(left), std::move(right)});
+}
+
+Expr ArithmeticLowering::lower_number(const Syntax& syntax) const {
+  if (syntax.text.find_first_not_of("0123456789") == std::string::npos) {
+    const auto whole = parse_integer(syntax.text);
+    if (whole && *whole <= std::numeric_limits<std::int32_t>::max()) return ir::integer(*whole);
+    source_.fail_at(syntax.place, "{} is too large for an int; write {}.0 for a double", syntax.text, syntax.text);
+  }
+  const auto value = parse_real(syntax.text);
+  if (!value) source_.fail_at(syntax.place, "'{}' is not a number that a double can hold", syntax.text);
+  return ir::real(*value);
+}
+
+Expr ArithmeticLowering::lower_operation(const Syntax& syntax) {
+  const std::string& symbol = syntax.text;
+  const std::vector<Syntax>& operands = syntax.children;
+  const auto condition = [&](std::size_t i) { return lower_as(operands[i], ValueType::boolean, "a condition"); };
+  if (symbol == "()") return lower(operands[0]);
+  if (symbol == "^") return lower_power(syntax);
+  if (is_comparison(syntax)) return lower_comparison(syntax);
+  if (symbol == "not") return ir::make(Op::logical_not, {condition(0)});
+  if (symbol == "and" || symbol == "or")
+    return ir::make(symbol == "and" ? Op::logical_and : Op::logical_or, {condition(0), condition(1)});
+  if (symbol == "if") {
+    std::vector<Expr> parts = {condition(0), lower(operands[1]), lower(operands[2])};
+    if (parts[1]->type != parts[2]->type) parts = {parts[0], as_real(parts[1]), as_real(parts[2])};
+    if (parts[1]->type != parts[2]->type)
+      source_.fail_at(syntax.place, "one side of this 'if' is bool and the other a number");
+    return ir::make(Op::select, parts);
+  }
+  Expr first = number_of(operands[0], symbol);
+  if (operands.size() == 1) return symbol == "-" ? ir::make(Op::negate, {first}) : first;
+  const Op op = symbol == "+" ? Op::add : symbol == "-" ? Op::subtract : symbol == "*" ? Op::multiply : Op::divide;
+  return combine(op, first, number_of(operands[1], symbol));
+}
+
+Expr ArithmeticLowering::lower_comparison(const Syntax& syntax) {
+  const std::string& symbol = syntax.text;
+  const bool chained = is_comparison(syntax.children[0]);
+  const Expr earlier = chained ? lower(syntax.children[0]) : ir::boolean(true);
+  const Syntax& left_syntax = chained ? syntax.children[0].children[1] : syntax.children[0];
+  const bool ordered = symbol != "==" && symbol != "!=";
+  Expr left = ordered ? number_of(left_syntax, symbol) : lower(left_syntax);
+  Expr right = left->type == ValueType::boolean
+                   ? lower_as(syntax.children[1], ValueType::boolean, "what a bool is compared with")
+                   : number_of(syntax.children[1], symbol);
+  if (symbol[0] == '>') std::swap(left, right);
+  const Op op = !ordered             ? (symbol == "==" ? Op::equal : Op::not_equal)
+                : symbol.size() == 1 ? Op::less
+                                     : Op::less_equal;
+  return ir::make(Op::logical_and, {earlier, combine(op, left, right)});
+}
+
+Expr ArithmeticLowering::lower_power(const Syntax& syntax) {
+  const Expr base = number_of(syntax.children[0], "^");
+  const Expr exponent = number_of(syntax.children[1], "^");
+  const double count = std::fabs(exponent->value);
+  if (exponent->op != Op::constant || exponent->type != ValueType::integer || count == 0 ||
+      count > largest_multiplied_power) {
+    return ir::math("pow", {as_real(base), as_real(exponent)});
+  }
+  Expr product = base;
+  for (int factors = 1; factors < count; ++factors) product = combine(Op::multiply, product, base);
+  return exponent->value > 0 ? product : combine(Op::divide, ir::real(1), product);
+}
+
+Expr ArithmeticLowering::lower_call(const Syntax& syntax) {
+  const std::string& name = syntax.text;
+  const ir::MathFunction* function = ir::find_math_function(name);
+  const bool extremum = name == "min" || name == "max";
+  if (function == nullptr && !extremum && name != "abs" && name != "sqrt") return lower_reference(syntax);
+
+  const std::size_t arity = function != nullptr ? function->arity : extremum ? 2 : 1;
+  if (extremum ? syntax.children.size() < arity : syntax.children.size() != arity) {
+    source_.fail_at(syntax.place, "'{}' takes {}{}", name, extremum ? "at least " : "", counted(arity, "argument"));
+  }
+  Expr value = number_of(syntax.children[0], name);
+  if (name == "abs") return ir::make(Op::abs, {value});
+  if (name == "sqrt") return ir::make(Op::sqrt, {as_real(value)});
+  if (!extremum && arity == 1) return ir::math(name, {as_real(value)});
+  if (!extremum) return ir::math(name, {as_real(value), as_real(number_of(syntax.children[1], name))});
+  for (std::size_t i = 1; i < syntax.children.size() && value->depth <= deepest_expansion; ++i) {
+    value = combine(name == "min" ? Op::min : Op::max, value, number_of(syntax.children[i], name));
+  }
+  return value;
+}
+
+void ArithmeticLowering::unknown_function(const Syntax& call, std::vector<std::string> further_names) const {
+  further_names.insert(further_names.end(), {"abs", "sqrt", "min", "max"});
+  for (const ir::MathFunction& function : ir::math_functions) further_names.emplace_back(function.name);
+  source_.fail_at(call.place, "unknown function '{}'.{}", call.text, suggestion(call.text, further_names));
+}
+
+}  // namespace stencilbench

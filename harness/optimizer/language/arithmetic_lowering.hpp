@@ -1,0 +1,39 @@
+#pragma once
+
+#include "optimizer/language/syntax.hpp"
+
+namespace stencilbench {
+
+/// Type-checks numbers, operators and functions and turns them into IR. What names mean is left to a subclass.
+class ArithmeticLowering {
+ public:
+  explicit ArithmeticLowering(const Source& source) : source_(source) {}
+  virtual ~ArithmeticLowering() = default;
+
+  ir::Expr lower(const Syntax& syntax);
+  /// An int becomes a double where one is wanted; any other mismatch is an error that names `what`.
+  ir::Expr lower_as(const Syntax& syntax, ValueType type, std::string_view what);
+
+ protected:
+  /// For a name, a subscript, or a call of something other than a built-in function.
+  virtual ir::Expr lower_reference(const Syntax& syntax) = 0;
+
+  ir::Expr number_of(const Syntax& syntax, std::string_view user);
+  /// Applies an operation to two values, first making an int a double if the other is one.
+  static ir::Expr combine(ir::Op op, ir::Expr left, ir::Expr right);
+  [[noreturn]] void unknown_function(const Syntax& call, std::vector<std::string> further_names) const;
+
+  const Source& source_;
+
+ private:
+  ir::Expr lower_number(const Syntax& syntax) const;
+  ir::Expr lower_operation(const Syntax& syntax);
+  ir::Expr lower_comparison(const Syntax& syntax);
+  ir::Expr lower_power(const Syntax& syntax);
+  ir::Expr lower_call(const Syntax& syntax);
+
+  int nesting_ = 0;
+  int work_ = 0;
+};
+
+}  // namespace stencilbench

@@ -1,0 +1,321 @@
+#include "optimizer/language/declarations.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "optimizer/language/setup_lowering.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+using ir::Expr;
+
+const std::vector<std::string>& declaration_words() {
+  static const std::vector<std::string> words = {"stencil", "domain", "in",      "out",     "inout",
+                                                 "scalar",  "switch", "variant", "property"};
+  return words;
+}
+
+class DeclarationParser {
+ public:
+  DeclarationParser(TokenStream& tokens, Stencil& stencil, Names& names)
+      : tokens_(tokens),
+        source_(stencil.source),
+        stencil_(stencil),
+        program_(stencil.program),
+        names_(names),
+        setup_(stencil) {}
+
+  bool run() {
+    if (!tokens_.start_statement()) source_.fail_at({1, 1}, "the file is empty; a stencil starts with 'stencil NAME'");
+    if (!tokens_.accept("stencil")) tokens_.unexpected("'stencil NAME'");
+    const Token name = tokens_.expect_name("the stencil's name");
+    program_.stencil = name.text;
+    tokens_.expect_end_of_statement();
+    for (const auto& group : {builtin::bounds, builtin::sizes}) {
+      for (const char* scalar : group) program_.arguments.push_back({scalar, Role::scalar, ValueType::integer});
+    }
+
+    bool more = tokens_.start_statement();
+    for (; more && at_declaration(tokens_); more = tokens_.start_statement()) {
+      parse_declaration();
+      tokens_.expect_end_of_statement();
+    }
+    if (more && tokens_.peek(1).text != "[" && tokens_.peek().text != "let" && tokens_.peek().text != "scan") {
+      reject_statement(tokens_, tokens_.next());
+    }
+    complete_domain(name);
+    complete_variants(name);
+    return more;
+  }
+
+ private:
+  void parse_declaration() {
+    const Token word = tokens_.next();
+    if (word.text == "stencil") source_.fail_at(word.place, "a file holds one stencil");
+    if (word.text == "domain") return parse_domain(word);
+    if (word.text == "switch") return parse_switches();
+    if (word.text == "variant") return parse_variant();
+    if (word.text == "scalar" || word.text == "property") return parse_scalars(word.text == "property");
+    parse_fields(*find_role(word.text));
+  }
+
+  ValueType parse_type() {
+    const auto type = find_value_type(tokens_.peek().text);
+    if (type) tokens_.next();
+    return type.value_or(ValueType::real);
+  }
+
+  std::vector<Token> parse_names(bool subscripted) {
+    std::vector<Token> declared;
+    do {
+      declared.push_back(tokens_.expect_name("a name"));
+      names_.declare(declared.back(), subscripted);
+    } while (tokens_.accept(",") || (tokens_.peek().kind == Token::Kind::name && !is_keyword(tokens_.peek().text)));
+    return declared;
+  }
+
+  Expr parse_value(ValueType type, bool may_name_level = false) {
+    return setup_.value_of(parse_expression(tokens_), type, may_name_level);
+  }
+
+  /// One index of a shape, such as "edge", "E2C" or "K+1".
+  std::string parse_dimension() {
+    const Token word = tokens_.expect_name("a shape, such as 'edge,K'");
+    std::vector<std::string> known = {"cell", "edge", "vertex", "K"};
+    for (const TableInfo& table : all_tables) known.emplace_back(table.name);
+    if (std::find(known.begin(), known.end(), word.text) == known.end()) {
+      source_.fail_at(word.place, "'{}' is no type, element kind, table or K; a shape looks like 'edge,K'.{}",
+                      word.text, suggestion(word.text, known));
+    }
+    if (word.text != "K" || !tokens_.accept("+")) return word.text;
+    tokens_.expect("1");
+    return "K+1";
+  }
+
+  Shape checked_shape(const std::string& text, ir::Place place) const {
+    const auto shape = parse_shape(text);
+    if (!shape)
+      source_.fail_at(
+          place, "'{}' is no shape: it lists an element kind, then a table that starts at that kind, then K or K+1",
+          text);
+    return *shape;
+  }
+
+  /// Reads "[start, end)" if it is there.
+  void parse_bounds(const char* start, const char* end, const Expr& limit) {
+    std::array<Expr, 2> values = {ir::real(0), limit};
+    if (tokens_.accept("[")) {
+      values[0] = parse_value(ValueType::integer);
+      tokens_.expect(",");
+      values[1] = parse_value(ValueType::integer);
+      tokens_.expect(")");
+    }
+    add_bounds(start, end, values);
+  }
+
+  void add_bounds(const char* start, const char* end, const std::array<Expr, 2>& values) {
+    stencil_.scalars.push_back({start, ValueType::integer, values[0], values[0]});
+    stencil_.scalars.push_back({end, ValueType::integer, values[1], values[1]});
+  }
+
+  void parse_domain(const Token& word) {
+    if (program_.domain.elements) source_.fail_at(word.place, "the domain is already declared");
+    const std::string elements = parse_dimension();
+    parse_bounds(builtin::horizontal_start, builtin::horizontal_end, ir::scalar("n"));
+    tokens_.expect(",");
+    program_.domain = checked_shape(elements + "," + parse_dimension(), word.place);
+    if (!program_.domain.levels) source_.fail_at(word.place, "a domain is an element kind and K or K+1");
+    parse_bounds(builtin::vertical_start, builtin::vertical_end, program_.all_levels(program_.domain).end);
+  }
+
+  Distribution parse_distribution(const Argument& field) {
+    const bool has_levels = field.shape.levels.has_value();
+    const Token first = tokens_.peek();
+    const bool is_share = first.text == "share" && tokens_.peek(1).text == "(";
+    if ((is_share || first.text == "[" || first.text == "sign") && is_share != (field.type == ValueType::boolean)) {
+      source_.fail_at(first.place, "bool fields take share(p), and others [low, high] or sign");
+    }
+    if (tokens_.accept("sign")) return {Distribution::Kind::sign, ir::real(-1), ir::real(1)};
+    if (!is_share && !tokens_.accept("[")) {
+      const Expr value = parse_value(field.type, has_levels);
+      return {Distribution::Kind::uniform, value, value};
+    }
+    Distribution values{is_share ? Distribution::Kind::share : Distribution::Kind::uniform};
+    if (is_share && tokens_.accept("share")) tokens_.expect("(");
+    values.first = parse_value(ValueType::real, has_levels && !is_share);
+    if (!is_share) tokens_.expect(",");
+    values.second = !is_share             ? parse_value(ValueType::real, has_levels)
+                    : tokens_.accept(",") ? parse_value(ValueType::boolean)
+                                          : ir::boolean(false);
+    tokens_.expect(is_share ? ")" : "]");
+    return values;
+  }
+
+  FieldSetup parse_field_setup(const Argument& field) {
+    FieldSetup setup;
+    const Token first = tokens_.peek();
+    if (tokens_.accept("valid")) {
+      if (field.role != Role::in || field.type != ValueType::integer || tokens_.peek().text != "[")
+        source_.fail_at(first.place, "'valid' takes the range [low, high] of an 'in int' field");
+      setup.valid = parse_distribution(field);
+    }
+    const Distribution usual = field.type == ValueType::boolean
+                                   ? Distribution{Distribution::Kind::share, ir::real(0.5), ir::boolean(false)}
+                                   : Distribution{Distribution::Kind::uniform, ir::real(-1), ir::real(1)};
+    setup.test = tokens_.accept("test") ? parse_distribution(field) : setup.valid.value_or(usual);
+    setup.model = tokens_.accept("model") ? parse_distribution(field) : setup.test;
+    if (const Token word = tokens_.peek(); tokens_.accept("tolerance")) {
+      const Expr tolerance = parse_value(ValueType::real);
+      setup.tolerance = tolerance->value;
+      if (!field.is_output() || tolerance->op != ir::Op::constant || !(setup.tolerance >= 0 && setup.tolerance < 1)) {
+        source_.fail_at(word.place, "'tolerance' belongs to an output, and is a number from 0 to below 1");
+      }
+    }
+    if (is_keyword(tokens_.peek().text))
+      tokens_.unexpected("the end of the line, as the order is valid, test, model, tolerance");
+    return setup;
+  }
+
+  void parse_fields(Role role) {
+    Argument field{.role = role, .type = parse_type()};
+    const ir::Place place = tokens_.peek().place;
+    std::string shape = parse_dimension();
+    while (tokens_.accept(",")) shape += "," + parse_dimension();
+    field.shape = checked_shape(shape, place);
+    if (field.is_output() && (!field.shape.elements || field.shape.slots))
+      source_.fail_at(place, "an output has an element kind, with or without levels, and no table");
+    const std::vector<Token> declared = parse_names(true);
+    const FieldSetup setup = parse_field_setup(field);
+    for (const Token& name : declared) {
+      field.name = name.text;
+      program_.arguments.push_back(field);
+      stencil_.fields[name.text] = setup;
+    }
+  }
+
+  void parse_scalars(bool is_property) {
+    ScalarSetup setup{.type = parse_type(), .is_property = is_property};
+    const std::vector<Token> declared = parse_names(false);
+    setup.is_pattern = is_property && (tokens_.peek(1).text == "clustered" || tokens_.peek(1).text == "scattered");
+    if (setup.is_pattern) setup.type = ValueType::boolean;
+    if (!tokens_.accept("=") && (is_property || !tokens_.accept("test"))) {
+      tokens_.unexpected(is_property ? "'= VALUE'" : "'= VALUE' or 'test VALUE model VALUE'");
+    }
+    setup.test = parse_value(setup.type);
+    setup.model = !is_property && tokens_.accept("model") ? parse_value(setup.type) : setup.test;
+    for (const Token& name : declared) {
+      setup.name = name.text;
+      stencil_.scalars.push_back(setup);
+      if (!is_property) program_.arguments.push_back({name.text, Role::scalar, setup.type});
+    }
+  }
+
+  double parse_switch_value(ValueType type) {
+    const ir::Place place = tokens_.peek().place;
+    const Expr value = parse_value(type);
+    if (value->op != ir::Op::constant || value->value != std::floor(value->value) || std::fabs(value->value) > 2e9) {
+      source_.fail_at(place, "a switch takes a whole number, true or false");
+    }
+    return value->value;
+  }
+
+  void parse_switches() {
+    const auto type = find_value_type(tokens_.peek().text);
+    if (!type || type == ValueType::real) tokens_.unexpected("'bool' or 'int'");
+    tokens_.next();
+    const std::vector<Token> declared = parse_names(false);
+    for (const Token& name : declared) stencil_.switch_types[name.text] = *type;
+    if (!tokens_.accept("=")) return;
+    const double value = parse_switch_value(*type);
+    for (const Token& name : declared) default_switches_[name.text] = value;
+  }
+
+  void parse_variant() {
+    const Token name = tokens_.expect_name("the variant's name");
+    if (!variant_places_.emplace(name.text, name.place).second)
+      source_.fail_at(name.place, "the variant '{}' is declared twice", name.text);
+    if (variant_places_.size() > most_variants)
+      source_.fail_at(name.place, "more variants than the limit of {}", most_variants);
+    Variant& variant = stencil_.variants.emplace_back(Variant{name.text});
+    if (tokens_.at_end_of_statement()) return;
+    tokens_.expect(":");
+    do {
+      const Token which = tokens_.expect_name("a switch");
+      if (!stencil_.switch_types.contains(which.text)) {
+        source_.fail_at(which.place, "'{}' is no switch declared above.{}", which.text,
+                        suggestion(which.text, names_.all()));
+      }
+      tokens_.expect("=");
+      if (!variant.switches.emplace(which.text, parse_switch_value(stencil_.switch_types.at(which.text))).second) {
+        source_.fail_at(which.place, "'{}' is set twice", which.text);
+      }
+    } while (tokens_.accept(","));
+  }
+
+  void complete_variants(const Token& stencil_name) {
+    if (stencil_.variants.empty()) stencil_.variants.push_back({"default"});
+    variant_places_.emplace("default", stencil_name.place);
+    for (Variant& variant : stencil_.variants) {
+      variant.switches.insert(default_switches_.begin(), default_switches_.end());
+      for (const auto& entry : stencil_.switch_types) {
+        if (variant.switches.contains(entry.first)) continue;
+        source_.fail_at(variant_places_.at(variant.name), "the variant '{}' gives the switch '{}' no value",
+                        variant.name, entry.first);
+      }
+    }
+  }
+
+  /// Without a domain line, the domain is every point that all outputs have.
+  void complete_domain(const Token& stencil_name) {
+    const bool declared = program_.domain.elements.has_value();
+    std::optional<LevelExtent> shortest;
+    bool has_output = false;
+    for (const Argument& output : program_.arguments) {
+      if (!output.is_output()) continue;
+      has_output = true;
+      if (!program_.domain.elements) program_.domain.elements = output.shape.elements;
+      if (output.shape.levels && (!shortest || *output.shape.levels < *shortest)) shortest = output.shape.levels;
+      if (output.shape.elements == program_.domain.elements) continue;
+      source_.fail_at(names_.place_of(output.name), "the output '{}' is of kind {}, but the domain is of kind {}",
+                      output.name, name_of(*output.shape.elements), name_of(*program_.domain.elements));
+    }
+    if (!has_output) source_.fail_at(stencil_name.place, "the stencil has no 'out' or 'inout' field");
+    if (declared) return;
+    program_.domain.levels = shortest.value_or(LevelExtent{});
+    add_bounds(builtin::horizontal_start, builtin::horizontal_end, {ir::real(0), ir::scalar("n")});
+    add_bounds(builtin::vertical_start, builtin::vertical_end, {ir::real(0), program_.all_levels(program_.domain).end});
+  }
+
+  static constexpr std::size_t most_variants = 100;
+
+  TokenStream& tokens_;
+  const Source& source_;
+  Stencil& stencil_;
+  ir::Program& program_;
+  Names& names_;
+  SetupLowering setup_;
+  std::map<std::string, double> default_switches_;
+  std::map<std::string, ir::Place> variant_places_;
+};
+
+}  // namespace
+
+bool parse_declarations(TokenStream& tokens, Stencil& stencil, Names& names) {
+  return DeclarationParser(tokens, stencil, names).run();
+}
+
+bool at_declaration(const TokenStream& tokens) {
+  const std::vector<std::string>& words = declaration_words();
+  return std::find(words.begin(), words.end(), tokens.peek().text) != words.end() && tokens.peek(1).text != "[";
+}
+
+void reject_statement(const TokenStream& tokens, const Token& word) {
+  std::vector<std::string> words = declaration_words();
+  words.insert(words.end(), {"let", "scan"});
+  tokens.source().fail_at(word.place, "'{}' starts neither a declaration nor a formula such as 't[e,k] = ...'.{}",
+                          word.text, suggestion(word.text, words));
+}
+
+}  // namespace stencilbench

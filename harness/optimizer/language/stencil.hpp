@@ -1,0 +1,85 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "optimizer/ir/program.hpp"
+#include "optimizer/language/source.hpp"
+
+namespace stencilbench {
+
+// Expressions in this file describe inputs. They name scalars, properties, the level k of a field's value, and the
+// scalars "n", "interior" and "row(R)", which describe the domain's element kind on the mesh.
+
+/// The highest R in "row(R)".
+inline constexpr int last_named_row = 99;
+
+/// How the values of a field are drawn.
+struct Distribution {
+  enum class Kind : std::uint8_t {
+    /// From `first` to `second`, both included.
+    uniform,
+    /// -1 or 1.
+    sign,
+    /// True at the share `first` of the points; in patches if `second` holds.
+    share,
+  };
+
+  Kind kind = Kind::uniform;
+  ir::Expr first;
+  ir::Expr second;
+};
+
+struct FieldSetup {
+  /// Harsh values for validation.
+  Distribution test;
+  /// Model-like values for timing.
+  Distribution model;
+  /// The range that every value of a level offset must lie in.
+  std::optional<Distribution> valid;
+  /// For an output: the largest error, relative to its largest expected value.
+  double tolerance = 1e-12;
+};
+
+/// A scalar, a bound or a property.
+struct ScalarSetup {
+  std::string name;
+  ValueType type = ValueType::real;
+  ir::Expr test;
+  ir::Expr model;
+  /// Only describes inputs; no formula reads it.
+  bool is_property = false;
+  /// A bool property that is spelled "clustered" or "scattered".
+  bool is_pattern = false;
+};
+
+struct Variant {
+  std::string name;
+  std::map<std::string, double> switches;
+};
+
+/// A checked stencil file.
+struct Stencil {
+  Source source;
+  /// As written: one map for each step, scan and write, with the switches still open.
+  ir::Program program;
+  std::map<std::string, ValueType> switch_types;
+  std::vector<Variant> variants;
+  /// Each may depend on those before it. The four bounds are among them.
+  std::vector<ScalarSetup> scalars;
+  std::map<std::string, FieldSetup> fields;
+
+  const std::string& name() const { return program.stencil; }
+  /// Throws a UserError for an unknown name.
+  const Variant& variant(const std::string& name) const;
+  /// The program with these values for its switches.
+  ir::Program instantiate(const Variant& variant) const;
+};
+
+/// Throws a UserError with the place of the first mistake.
+Stencil parse_stencil(const Source& source);
+Stencil load_stencil(const std::filesystem::path& path);
+
+}  // namespace stencilbench

@@ -1,0 +1,86 @@
+#include "optimizer/language/step_levels.hpp"
+
+#include <algorithm>
+
+namespace stencilbench {
+namespace {
+
+/// Like LevelExtent, but wide enough for any shift.
+struct Reach {
+  std::int64_t first = 0;
+  std::int64_t past_nlev = 0;
+};
+
+constexpr std::int64_t no_limit = std::int64_t{1} << 53;
+
+bool is_sized_step(const ir::Program& program, const ir::Map& map) {
+  return map.order == ir::Order::parallel && program.is_temporary(map.body[0].field) && program.has_levels(map);
+}
+
+/// The loads without which the expression has no value anywhere.
+std::vector<ir::Expr> certain_loads(const ir::Expr& root) {
+  std::vector<ir::Expr> loads;
+  std::set<ir::Expr> certain = {root};
+  const std::vector<ir::Expr> values = ir::distinct_values({root});
+  for (auto value = values.rbegin(); value != values.rend(); ++value) {
+    const ir::Node& node = **value;
+    const bool chooses = node.op == ir::Op::select || node.op == ir::Op::logical_and || node.op == ir::Op::logical_or;
+    if (chooses || !certain.contains(*value)) continue;
+    certain.insert(node.operands.begin(), node.operands.end());
+    if (node.op == ir::Op::load) loads.push_back(*value);
+  }
+  return loads;
+}
+
+/// Beyond these levels, a read that the step always makes has no value.
+std::map<std::string, Reach> computable_levels(const ir::Program& program) {
+  std::map<std::string, Reach> computable;
+  for (const Argument& field : program.arguments) {
+    if (field.shape.levels) computable[field.name] = {field.shape.levels->first, field.shape.levels->past_nlev};
+  }
+  for (const ir::Map& map : program.maps) {
+    if (!is_sized_step(program, map)) continue;
+    Reach reach{-no_limit, no_limit};
+    for (const ir::Expr& load : certain_loads(map.body[0].value)) {
+      const auto shift = ir::level_shift(load);
+      if (!shift) continue;
+      reach.first = std::max(reach.first, computable.at(load->name).first - *shift);
+      reach.past_nlev = std::min(reach.past_nlev, computable.at(load->name).past_nlev - *shift);
+    }
+    computable[map.body[0].field] = {std::clamp(reach.first, -no_limit, no_limit),
+                                     std::clamp(reach.past_nlev, -no_limit, no_limit)};
+  }
+  return computable;
+}
+
+}  // namespace
+
+void size_steps(ir::Program& program, const Names& names) {
+  const std::map<std::string, Reach> computable = computable_levels(program);
+  std::map<std::string, Reach> read;
+  for (auto map = program.maps.rbegin(); map != program.maps.rend(); ++map) {
+    Reach own{0, program.domain.levels->past_nlev};
+    if (is_sized_step(program, *map)) {
+      const std::string& name = map->body[0].field;
+      own = {std::min<std::int64_t>(0, std::max(read[name].first, computable.at(name).first)),
+             std::max<std::int64_t>(0, std::min(read[name].past_nlev, computable.at(name).past_nlev))};
+      if (-own.first > max_level_margin || own.past_nlev > max_level_margin) {
+        names.stencil().source.fail_at(names.place_of(name),
+                                       "'{}' is read more than the limit of {} levels outside the column", name,
+                                       max_level_margin);
+      }
+      Argument& step = *std::find_if(program.arguments.begin(), program.arguments.end(),
+                                     [&](const Argument& entry) { return entry.name == name; });
+      step.shape.levels = {static_cast<int>(own.first), static_cast<int>(own.past_nlev)};
+      map->levels = program.all_levels(step.shape);
+    }
+    for (const ir::Expr& load : map->loads()) {
+      const auto shift = ir::level_shift(load);
+      Reach& reach = read[load->name];
+      reach.first = std::min(reach.first, shift ? own.first + *shift : 0);
+      reach.past_nlev = std::max(reach.past_nlev, shift ? own.past_nlev + *shift : 1);
+    }
+  }
+}
+
+}  // namespace stencilbench

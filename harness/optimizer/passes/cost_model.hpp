@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "optimizer/ir/program.hpp"
+#include "optimizer/options.hpp"
+
+namespace stencilbench::passes {
+
+/// An estimate for one point of the domain. It ranks alternatives and is never reported as a time.
+struct Cost {
+  double operations = 0;
+  /// To and from main memory.
+  double bytes = 0;
+  double cycles = 0;
+  /// The most vectors that any one map holds at once.
+  int live_vectors = 0;
+
+  double intensity() const { return bytes == 0 ? 0 : operations / bytes; }
+};
+
+/// Each map as a kernel of its own, which moves all its fields through memory.
+Cost cost_apart(const ir::Program& program, const std::vector<ir::Map>& maps, const VectorUnit& unit);
+/// The maps as one kernel over tiles of columns: they share their inputs, and what one passes to another stays in
+/// cache.
+Cost cost_tiled(const ir::Program& program, const std::vector<ir::Map>& maps, const VectorUnit& unit);
+
+/// The traffic of reading or writing one slot of a field everywhere.
+double bytes_per_point(const ir::Program& program, const Argument& field);
+
+/// The cycles that one vector of this value takes, without its operands.
+double cycles_of(const ir::Expr& value, const VectorUnit& unit);
+
+struct FusionVerdict {
+  bool fuse = false;
+  /// "yes: ..." or "no: ...", with the figures.
+  std::string reason;
+};
+
+/// `on` fuses if operational intensity rises, unless recomputation or spills cost more than the traffic saved.
+FusionVerdict judge_fusion(const Cost& before, const Cost& after, const OptimizerOptions& options);
+
+}  // namespace stencilbench::passes

@@ -1,0 +1,52 @@
+#include "optimizer/passes/editing.hpp"
+
+#include <algorithm>
+
+namespace stencilbench::passes {
+
+std::vector<std::size_t> readers_of(const ir::Program& program, const std::string& field) {
+  std::vector<std::size_t> readers;
+  for (std::size_t i = 0; i < program.maps.size(); ++i) {
+    if (program.maps[i].fields_read().contains(field)) readers.push_back(i);
+  }
+  return readers;
+}
+
+bool reads_only_own_column(const ir::Map& map, const std::string& field) {
+  const std::vector<ir::Expr> loads = map.loads();
+  return std::all_of(loads.begin(), loads.end(),
+                     [&](const ir::Expr& read) { return read->name != field || ir::in_own_column(read); });
+}
+
+ir::Map with_step_inlined(ir::Map map, const ir::Assignment& step) {
+  const ir::Expr value = ir::labelled(step.value, step.field);
+  std::map<ir::Expr, ir::Expr> copies;
+  rewrite(map, [&](const ir::Expr& expr) {
+    if (expr->op != ir::Op::load || expr->name != step.field) return expr;
+    ir::Expr& copy = copies[expr];
+    if (!copy) copy = ir::moved_to(value, expr[0], expr[1]);
+    return copy;
+  });
+  return map;
+}
+
+bool is_oversized(const ir::Map& map) {
+  constexpr std::size_t most_values = 1200;
+  constexpr int deepest_value = 700;
+  const std::vector<ir::Expr> roots = map.roots();
+  return std::any_of(roots.begin(), roots.end(), [](const ir::Expr& root) { return root->depth > deepest_value; }) ||
+         ir::distinct_values(roots).size() > most_values || ir::all_nodes(roots).size() > 4 * most_values;
+}
+
+void remove_leftovers(ir::Program& program) {
+  std::erase_if(program.maps, [](const ir::Map& map) { return map.body.empty(); });
+  std::set<std::string> written;
+  for (const ir::Map& map : program.maps) {
+    for (const ir::Assignment& assignment : map.body) written.insert(assignment.field);
+  }
+  std::erase_if(program.arguments, [&](const Argument& argument) {
+    return argument.role == Role::temporary && !written.contains(argument.name);
+  });
+}
+
+}  // namespace stencilbench::passes

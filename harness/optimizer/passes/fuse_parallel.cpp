@@ -1,0 +1,143 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "optimizer/ir/ranges.hpp"
+#include "optimizer/passes/cost_model.hpp"
+#include "optimizer/passes/editing.hpp"
+#include "optimizer/passes/passes.hpp"
+
+namespace stencilbench::passes {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using FieldNames = std::set<std::string>;
+
+bool writes_role(const Program& program, const ir::Map& map, Role role) {
+  return std::any_of(map.body.begin(), map.body.end(),
+                     [&](const ir::Assignment& assignment) { return program.argument(assignment.field).role == role; });
+}
+
+bool reads_step_of(const Program& program, const FieldNames& read, const ir::Map& producer) {
+  return std::any_of(producer.body.begin(), producer.body.end(), [&](const ir::Assignment& step) {
+    return read.contains(step.field) && program.is_temporary(step.field);
+  });
+}
+
+bool can_share_a_loop(const Program& program, const ir::Map& a, const ir::Map& b) {
+  if (a.kind != b.kind || a.order != ir::Order::parallel || b.order != ir::Order::parallel) return false;
+  // Updates in place must stay free to move to the end, after every read of their field.
+  const auto any_writes = [&](Role role) { return writes_role(program, a, role) || writes_role(program, b, role); };
+  return program.has_levels(a) == program.has_levels(b) && !(any_writes(Role::inout) && any_writes(Role::temporary));
+}
+
+Expr inside(const Expr& index, const ir::Range& own, const ir::Range& shared) {
+  return ir::make(Op::logical_and,
+                  {own.begin == shared.begin ? ir::boolean(true) : ir::make(Op::less_equal, {own.begin, index}),
+                   own.end == shared.end ? ir::boolean(true) : ir::make(Op::less, {index, own.end})});
+}
+
+ir::Map merged(const Program& program, const ir::Map& a, const ir::Map& b) {
+  const ir::RangeAlgebra ranges(program);
+  ir::Map both{a.kind, ranges.hull(a.elements, b.elements), ranges.hull(a.levels, b.levels)};
+  for (const ir::Map* part : {&a, &b}) {
+    const Expr own_region = ir::make(Op::logical_and, {inside(ir::element(), part->elements, both.elements),
+                                                       inside(ir::level(), part->levels, both.levels)});
+    for (ir::Assignment assignment : part->body) {
+      assignment.condition = ir::make(Op::logical_and, {own_region, assignment.condition});
+      both.body.push_back(assignment);
+    }
+  }
+  return both;
+}
+
+class ParallelFusion {
+ public:
+  ParallelFusion(Program& program, const OptimizerOptions& options, bool writes_only)
+      : program_(program), maps_(program.maps), options_(options), writes_only_(writes_only) {
+    for (const ir::Map& map : maps_) {
+      reads_.push_back(map.fields_read());
+      FieldNames sources = reads_.back();
+      for (std::size_t earlier = 0; earlier < sources_.size(); ++earlier) {
+        if (reads_step_of(program, reads_.back(), maps_[earlier]))
+          sources.insert(sources_[earlier].begin(), sources_[earlier].end());
+      }
+      sources_.push_back(std::move(sources));
+    }
+  }
+
+  void run() {
+    for (std::size_t later = 1; later < maps_.size(); ++later) {
+      for (std::size_t earlier = 0; earlier < later && !maps_[later].body.empty(); ++earlier) consider(earlier, later);
+    }
+    remove_leftovers(program_);
+  }
+
+ private:
+  /// Where the merged map can run: in the place of either, if nothing between the two ties them apart.
+  std::optional<std::size_t> place_for(std::size_t earlier, std::size_t later) const {
+    bool later_can_rise = true;
+    bool earlier_can_sink = true;
+    for (std::size_t between = earlier; between < later; ++between) {
+      later_can_rise &= !reads_step_of(program_, reads_[later], maps_[between]);
+      earlier_can_sink &= !reads_step_of(program_, reads_[between + 1], maps_[earlier]);
+    }
+    return earlier_can_sink ? std::optional(later) : later_can_rise ? std::optional(earlier) : std::nullopt;
+  }
+
+  FusionVerdict judge(std::size_t earlier, std::size_t later, const ir::Map& both) const {
+    if (is_oversized(both)) return {false, "no, as the kernel would grow too large"};
+    const Cost before = cost_apart(program_, {maps_[earlier], maps_[later]}, options_.vector_unit);
+    Cost after = cost_apart(program_, {both}, options_.vector_unit);
+    // Writes that share a source only through their steps save its traffic once those steps are inlined.
+    for (const std::string& name : sources_[later]) {
+      const bool direct = reads_[earlier].contains(name) && reads_[later].contains(name);
+      if (writes_only_ && !direct && sources_[earlier].contains(name))
+        after.bytes -= bytes_per_point(program_, program_.argument(name));
+    }
+    after.bytes = std::max(after.bytes, 1.0);
+    return judge_fusion(before, after, options_);
+  }
+
+  void consider(std::size_t earlier, std::size_t later) {
+    const ir::Map& a = maps_[earlier];
+    const ir::Map& b = maps_[later];
+    if (a.body.empty() || !can_share_a_loop(program_, a, b)) return;
+    if (writes_only_ && (writes_role(program_, a, Role::temporary) || writes_role(program_, b, Role::temporary)))
+      return;
+    const auto place = place_for(earlier, later);
+    if (!place) return;
+    ir::Map both = merged(program_, a, b);
+    const FusionVerdict verdict = judge(earlier, later, both);
+    program_.note(fmt::format("{} with {}? {}", a.name(), b.name(), verdict.reason));
+    if (!verdict.fuse) return;
+    const std::size_t vacated = earlier + later - *place;
+    maps_[vacated].body.clear();
+    maps_[*place] = std::move(both);
+    for (auto* names : {&reads_, &sources_}) (*names)[*place].merge(std::exchange((*names)[vacated], {}));
+  }
+
+  Program& program_;
+  std::vector<ir::Map>& maps_;
+  const OptimizerOptions& options_;
+  bool writes_only_;
+  std::vector<FieldNames> reads_;
+  /// What each map reads, itself or through steps.
+  std::vector<FieldNames> sources_;
+};
+
+}  // namespace
+
+Program fuse_parallel(Program program, const OptimizerOptions& options) {
+  ParallelFusion(program, options, false).run();
+  return program;
+}
+
+Program fuse_parallel_writes(Program program, const OptimizerOptions& options) {
+  ParallelFusion(program, options, true).run();
+  return program;
+}
+
+}  // namespace stencilbench::passes

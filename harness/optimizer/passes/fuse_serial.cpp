@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optimizer/passes/cost_model.hpp"
+#include "optimizer/passes/editing.hpp"
+#include "optimizer/passes/passes.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench::passes {
+namespace {
+
+/// A step's map and its readers, as they are and as they would be with the step inlined.
+struct Proposal {
+  std::vector<ir::Map> before;
+  std::vector<ir::Map> after;
+  /// The most points at which one reader reads the step, each of which is a copy of its work.
+  std::size_t copies = 0;
+  bool column_local = true;
+  bool fits = true;
+};
+
+Proposal propose(const Program& program, const ir::Map& producer, const ir::Assignment& step,
+                 const std::vector<std::size_t>& readers) {
+  constexpr std::size_t most_copied_values = 20000;
+  Proposal proposal{{producer}};
+  for (const std::size_t index : readers) {
+    const ir::Map& reader = program.maps[index];
+    const std::vector<ir::Expr> loads = reader.loads();
+    const std::size_t copies =
+        std::count_if(loads.begin(), loads.end(), [&](const ir::Expr& read) { return read->name == step.field; });
+    proposal.copies = std::max(proposal.copies, copies);
+    proposal.column_local &= reads_only_own_column(reader, step.field);
+    proposal.fits &= copies * ir::all_nodes({step.value}).size() <= most_copied_values;
+    if (!proposal.fits) return proposal;
+    proposal.before.push_back(reader);
+    proposal.after.push_back(with_step_inlined(reader, step));
+    proposal.fits &= !is_oversized(proposal.after.back());
+  }
+  return proposal;
+}
+
+FusionVerdict judge(const Program& program, const Proposal& proposal, const ir::Map& rest,
+                    const OptimizerOptions& options) {
+  if (!proposal.fits) return {false, "no, as the kernel would grow too large"};
+  std::vector<ir::Map> after = proposal.after;
+  if (!rest.body.empty()) after.insert(after.begin(), rest);
+  std::erase_if(after, [](const ir::Map& map) { return map.body.empty(); });
+  const VectorUnit& unit = options.vector_unit;
+  FusionVerdict verdict =
+      judge_fusion(cost_apart(program, proposal.before, unit), cost_apart(program, after, unit), options);
+  if (!verdict.fuse || options.fusion == Fusion::greedy || !proposal.column_local ||
+      options.without.contains("tile-fusion"))
+    return verdict;
+  const double in_tile = cost_tiled(program, proposal.before, unit).cycles;
+  const double recomputed = cost_tiled(program, after, unit).cycles;
+  if (recomputed <= in_tile) return verdict;
+  return {false,
+          fmt::format("no, as a tile is cheaper: {:.2f} against {:.2f} estimated cycles a point", in_tile, recomputed)};
+}
+
+void consider(Program& program, std::size_t producer, const ir::Assignment& step, const OptimizerOptions& options) {
+  const std::vector<std::size_t> readers = readers_of(program, step.field);
+  ir::Map rest = program.maps[producer];
+  std::erase_if(rest.body, [&](const ir::Assignment& assignment) { return assignment.field == step.field; });
+  Proposal proposal = propose(program, program.maps[producer], step, readers);
+  const FusionVerdict verdict = judge(program, proposal, rest, options);
+
+  std::vector<std::string> names;
+  names.reserve(readers.size());
+  for (const std::size_t reader : readers) names.push_back(program.maps[reader].name());
+  const std::string how = proposal.copies > 1 || !proposal.column_local
+                              ? fmt::format(", recomputed at {}", counted(proposal.copies, "point"))
+                              : "";
+  if (!readers.empty())
+    program.note(fmt::format("{} into {}{}? {}", step.field, join(names, " and "), how, verdict.reason));
+  if (!verdict.fuse && !readers.empty()) return;
+  program.maps[producer] = rest;
+  for (std::size_t i = 0; i < readers.size(); ++i) program.maps[readers[i]] = std::move(proposal.after[i]);
+}
+
+}  // namespace
+
+Program fuse_serial(Program program, const OptimizerOptions& options) {
+  // From the last step back, so that each is judged against its final readers.
+  for (std::size_t producer = program.maps.size(); producer-- > 0;) {
+    if (program.maps[producer].order != ir::Order::parallel) continue;
+    for (const ir::Assignment& step : ir::Body(program.maps[producer].body)) {
+      if (program.is_temporary(step.field)) consider(program, producer, step, options);
+    }
+  }
+  remove_leftovers(program);
+  return program;
+}
+
+}  // namespace stencilbench::passes

@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optimizer/ir/printer.hpp"
+#include "optimizer/ir/scopes.hpp"
+#include "optimizer/passes/cost_model.hpp"
+#include "optimizer/passes/passes.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench::passes {
+namespace {
+
+using ir::Expr;
+
+/// Below this, the test and an occasional wrong prediction cost more than they save.
+constexpr double least_cycles_saved = 4;
+
+/// What only one scope, with those inside it, needs.
+struct OwnWork {
+  double cycles = 0;
+  std::set<std::string> fields;
+};
+
+/// The test of a reduction for a missing neighbour nearly always passes, so a branch would skip nothing.
+bool tests_neighbours(const Expr& condition) {
+  const std::vector<Expr> parts = ir::conjuncts(condition);
+  return std::all_of(parts.begin(), parts.end(), [](const Expr& part) {
+    return part->op == ir::Op::not_equal && part[0]->op == ir::Op::neighbour;
+  });
+}
+
+class BranchFinder {
+ public:
+  BranchFinder(Program& program, const ir::Map& map, ir::Body& body, const VectorUnit& unit, bool reports)
+      : program_(program),
+        map_(map),
+        body_(body),
+        reports_(reports),
+        scopes_(body, ir::Scopes::Branches::all),
+        work_(scopes_.count()) {
+    std::map<std::string, std::size_t> field_scopes;
+    for (const Expr& node : scopes_.nodes()) {
+      if (!node->on_level) continue;
+      const std::size_t scope = scopes_.scope_of(node);
+      for (std::size_t outer = scope; outer != 0; outer = scopes_.parent_of(outer))
+        work_[outer].cycles += cycles_of(node, unit);
+      if (node->op != ir::Op::load || !node->on_element) continue;
+      const auto entry = field_scopes.emplace(node->name, scope).first;
+      entry->second = scopes_.common_scope(entry->second, scope);
+    }
+    for (const auto& [field, scope] : field_scopes) {
+      for (std::size_t outer = scope; outer != 0; outer = scopes_.parent_of(outer)) work_[outer].fields.insert(field);
+    }
+  }
+
+  void mark() {
+    std::map<const ir::Node*, Expr> marked;
+    for (const Expr& expr : scopes_.nodes()) {
+      ir::Node node = *expr;
+      for (Expr& operand : node.operands) operand = marked.at(&*operand);
+      for (const std::size_t side : {1, 2}) {
+        const auto scope = scopes_.branch_of(expr, side);
+        if (scope && !tests_neighbours(expr[0]) && is_worth_it(*scope, expr[0], side == 1))
+          node.lazy_operands |= 1U << side;
+      }
+      marked[&*expr] = Expr(std::move(node));
+    }
+    for (std::size_t i = 0; i < body_.size(); ++i) {
+      const auto scope = scopes_.branch_of(i);
+      body_[i].lazy = scope && is_worth_it(*scope, body_[i].condition, true);
+      body_[i].value = marked.at(&*body_[i].value);
+      body_[i].condition = marked.at(&*body_[i].condition);
+    }
+  }
+
+ private:
+  bool is_worth_it(std::size_t scope, const Expr& condition, bool if_true) {
+    const OwnWork& work = work_[scope];
+    if (work.fields.empty() && work.cycles < least_cycles_saved) return false;
+    if (reports_) {
+      const std::string loads =
+          work.fields.empty() ? "" : " and every load of " + join({work.fields.begin(), work.fields.end()}, ", ");
+      program_.note(fmt::format("{}: {:.0f} estimated cycles{} run only where {} is {}", map_.name(), work.cycles,
+                                loads, condition->label.empty() ? to_string(condition, map_.kind) : condition->label,
+                                if_true));
+    }
+    return true;
+  }
+
+  Program& program_;
+  const ir::Map& map_;
+  ir::Body& body_;
+  bool reports_;
+  ir::Scopes scopes_;
+  std::vector<OwnWork> work_;
+};
+
+}  // namespace
+
+Program move_into_branches(Program program, const OptimizerOptions& options) {
+  for (ir::Map& map : program.maps) {
+    for (ir::Body* body : map.bodies())
+      BranchFinder(program, map, *body, options.vector_unit, body == &map.body).mark();
+  }
+  return program;
+}
+
+}  // namespace stencilbench::passes

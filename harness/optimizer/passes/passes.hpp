@@ -1,0 +1,69 @@
+#pragma once
+
+#include "optimizer/ir/program.hpp"
+#include "optimizer/options.hpp"
+
+/// Each pass keeps the results of every valid call that meets the program's preconditions, and notes its decisions.
+namespace stencilbench::passes {
+
+using ir::Program;
+
+/// Replaces switches by the variant's values, and drops the writes that they turn off.
+Program fold_switches(Program program, const OptimizerOptions& options);
+
+/// On request, replaces sizes and bounds by constants, which become preconditions.
+Program specialize_sizes(Program program, const OptimizerOptions& options);
+
+/// Drops writes of a field's own value. With fusion, also drops steps that only copy, and computes a step that is
+/// only copied to an output straight into that output.
+Program remove_copies(Program program, const OptimizerOptions& options);
+
+/// Drops writes whose region is always empty, and steps that no write depends on.
+Program remove_dead_code(Program program, const OptimizerOptions& options);
+
+/// Merges independent maps over the same elements. Where their bounds differ, each part keeps its own as a condition.
+Program fuse_parallel(Program program, const OptimizerOptions& options);
+/// The same, for maps that write outputs only.
+Program fuse_parallel_writes(Program program, const OptimizerOptions& options);
+
+/// Computes a step inside the maps that read it, again for each other level or neighbour at which they read it.
+Program fuse_serial(Program program, const OptimizerOptions& options);
+
+/// Makes updating in place safe: orders writes after the reads of their field, and copies the field first only where
+/// no order helps.
+Program double_buffer(Program program, const OptimizerOptions& options);
+
+/// Shrinks each map's region to what its conditions allow and its readers need.
+Program infer_extents(Program program, const OptimizerOptions& options);
+
+/// Drops the tests for skip values that the mesh never has in the region, which becomes a precondition.
+Program specialize_skip_values(Program program, const OptimizerOptions& options);
+
+/// Runs a step in its readers' kernel, a few columns at a time, if they read it only in their own column.
+Program fuse_tiles(Program program, const OptimizerOptions& options);
+
+/// Lets temporaries whose lifetimes do not overlap use the same memory.
+Program share_storage(Program program, const OptimizerOptions& options);
+
+/// Turns conditions on the element index into separate maps, and those on the level into pieces of a map.
+Program split_regions(Program program, const OptimizerOptions& options);
+
+/// Makes equal values within a map one value.
+Program share_subexpressions(Program program, const OptimizerOptions& options);
+
+/// Marks the branches and conditional stores whose own work is worth skipping when no lane needs it.
+Program move_into_branches(Program program, const OptimizerOptions& options);
+
+/// Has whatever does not depend on the level computed once for a whole column.
+Program hoist(Program program, const OptimizerOptions& options);
+
+/// Has scans work on one column in each vector lane.
+Program vectorize_scans(Program program, const OptimizerOptions& options);
+
+/// Has columns fetched a few elements before they are used.
+Program prefetch(Program program, const OptimizerOptions& options);
+
+/// Has outputs that are only written stored past the cache, which saves reading their old values.
+Program stream_stores(Program program, const OptimizerOptions& options);
+
+}  // namespace stencilbench::passes

@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optimizer/ir/printer.hpp"
+#include "optimizer/ir/ranges.hpp"
+#include "optimizer/passes/passes.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench::passes {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+
+/// Each part is another copy of the loop, so the copies of one map may hold only this many values in all.
+constexpr std::size_t most_copied_values = 2000;
+constexpr int most_cuts_in_a_row = 5;
+
+struct Part {
+  ir::Range range;
+  ir::Body body;
+};
+
+class Splitter {
+ public:
+  /// Parts that are shorter than `shortest` for certain are left out.
+  Splitter(const ir::RangeAlgebra& ranges, Op axis, int shortest) : ranges_(ranges), axis_(axis), shortest_(shortest) {}
+
+  /// Parts in ascending order whose bodies test the index less. It cuts as often as `most_parts` allows.
+  std::vector<Part> split(const Part& whole, std::size_t most_parts) const {
+    for (int cuts = most_cuts_in_a_row;; --cuts) {
+      std::vector<Part> parts;
+      add_parts(whole, cuts, parts);
+      if (parts.size() <= most_parts || cuts == 0) return parts;
+    }
+  }
+
+ private:
+  Expr open_threshold(const Part& part) const {
+    for (const Expr& value : ir::distinct_values(roots_of(part.body))) {
+      const auto test = ir::as_index_test(value);
+      if (!test || test->axis != axis_) continue;
+      for (const Expr& threshold : {test->begin, test->end}) {
+        if (threshold && !ranges_.at_most(threshold, part.range.begin) && !ranges_.at_most(part.range.end, threshold))
+          return threshold;
+      }
+    }
+    return {};
+  }
+
+  void add_parts(Part part, int cuts_left, std::vector<Part>& parts) const {
+    if (ranges_.at_most(part.range.end, part.range.begin, shortest_ - 1)) return;
+    ir::Rewriter settled(ranges_.settle(axis_, part.range));
+    rewrite(part.body, settled);
+    const Expr threshold = cuts_left > 0 ? open_threshold(part) : Expr();
+    if (!threshold) {
+      if (!part.body.empty()) parts.push_back(std::move(part));
+      return;
+    }
+    add_parts({ranges_.intersection(part.range, {{}, threshold}), part.body}, cuts_left - 1, parts);
+    add_parts({ranges_.intersection(part.range, {threshold, {}}), part.body}, cuts_left - 1, parts);
+  }
+
+  const ir::RangeAlgebra& ranges_;
+  Op axis_;
+  int shortest_;
+};
+
+void report(Program& program, const ir::Map& map, const char* what, const std::vector<Part>& parts) {
+  if (parts.size() < 2 && (parts.empty() || parts[0].range == map.levels || parts[0].range == map.elements)) return;
+  std::vector<std::string> ranges;
+  ranges.reserve(parts.size());
+  for (const Part& part : parts) ranges.push_back(to_string(part.range));
+  program.note(fmt::format("{} has a loop of its own for the {} {}", map.name(), what, join(ranges, " and ")));
+}
+
+bool keeps_every_step(const Program& program, const ir::Map& map, const std::vector<Part>& parts) {
+  std::set<std::string> written;
+  for (const Part& part : parts) {
+    for (const ir::Assignment& assignment : part.body) written.insert(assignment.field);
+  }
+  return std::all_of(map.body.begin(), map.body.end(), [&](const ir::Assignment& step) {
+    return written.contains(step.field) || !program.is_temporary(step.field);
+  });
+}
+
+}  // namespace
+
+Program split_regions(Program program, const OptimizerOptions& options) {
+  const ir::RangeAlgebra ranges(program);
+  std::vector<ir::Map> result;
+  for (const ir::Map& map : program.maps) {
+    const std::size_t copies = most_copied_values / ir::distinct_values(map.roots()).size();
+    if (map.order != ir::Order::parallel || copies < 2) {
+      result.push_back(map);
+      continue;
+    }
+    std::vector<Part> columns =
+        Splitter(ranges, Op::element, 1).split({map.elements, map.body}, std::min<std::size_t>(copies / 2, 4));
+    if (columns.empty() || !keeps_every_step(program, map, columns)) columns = {{map.elements, map.body}};
+    report(program, map, "elements", columns);
+    for (const Part& column : columns) {
+      ir::Map part{map.kind,
+                   column.range,
+                   map.levels,
+                   map.order,
+                   column.body,
+                   {},
+                   map.joins_previous || &column != columns.data()};
+      // A piece is used for whole vectors only; the map's own body takes those that straddle a cut.
+      const std::vector<Part> pieces =
+          Splitter(ranges, Op::level, options.vector_unit.lanes)
+              .split({map.levels, column.body}, std::min<std::size_t>(copies / columns.size() - 1, 4));
+      report(program, part, "levels", pieces);
+      for (const Part& piece : pieces) part.pieces.push_back({piece.range, piece.body});
+      result.push_back(std::move(part));
+    }
+  }
+  program.maps = std::move(result);
+  return program;
+}
+
+}  // namespace stencilbench::passes

@@ -1,0 +1,92 @@
+#include "optimizer/pipeline.hpp"
+
+#include <algorithm>
+
+#include "optimizer/ir/verifier.hpp"
+#include "optimizer/passes/passes.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+enum class When : std::uint8_t { always, optional, optional_with_fusion };
+
+struct Pass {
+  const char* name;
+  ir::Program (*run)(ir::Program, const OptimizerOptions&);
+  When when;
+};
+
+constexpr Pass pipeline[] = {
+    {"fold-switches", passes::fold_switches, When::always},
+    {"specialize-sizes", passes::specialize_sizes, When::always},
+    {"remove-copies", passes::remove_copies, When::optional},
+    {"remove-dead-code", passes::remove_dead_code, When::always},
+    // Writes merge first, so that a step which several of them read has one reader and is computed once.
+    {"parallel-fusion", passes::fuse_parallel_writes, When::optional_with_fusion},
+    {"serial-fusion", passes::fuse_serial, When::optional_with_fusion},
+    // The same again for the steps that stay.
+    {"parallel-fusion", passes::fuse_parallel, When::optional_with_fusion},
+    {"serial-fusion", passes::fuse_serial, When::optional_with_fusion},
+    // Fusion moves reads, so only now is it known which of them race with a store.
+    {"double-buffer", passes::double_buffer, When::always},
+    {"infer-extents", passes::infer_extents, When::always},
+    // Needs the final regions.
+    {"skip-values", passes::specialize_skip_values, When::optional},
+    {"tile-fusion", passes::fuse_tiles, When::optional_with_fusion},
+    // Lifetimes are counted in kernels, which tiling has just settled.
+    {"share-storage", passes::share_storage, When::optional_with_fusion},
+    {"split-regions", passes::split_regions, When::optional},
+    {"cse", passes::share_subexpressions, When::optional},
+    // Work belongs to one branch alone only once equal values are shared.
+    {"if-moving", passes::move_into_branches, When::optional},
+    {"hoist", passes::hoist, When::optional},
+    {"vectorize-scans", passes::vectorize_scans, When::optional},
+    {"prefetch", passes::prefetch, When::optional},
+    {"streaming-stores", passes::stream_stores, When::optional},
+};
+
+bool runs(const Pass& pass, const OptimizerOptions& options) {
+  if (pass.when == When::always) return true;
+  return !options.without.contains(pass.name) && (pass.when == When::optional || options.fusion != Fusion::off);
+}
+
+}  // namespace
+
+Fusion fusion_named(const std::string& name) {
+  require_choice("fusion mode", name, {"off", "on", "greedy"});
+  return name == "off" ? Fusion::off : name == "on" ? Fusion::on : Fusion::greedy;
+}
+
+std::vector<std::string> optional_passes() {
+  std::vector<std::string> names;
+  for (const Pass& pass : pipeline) {
+    if (pass.when != When::always && std::find(names.begin(), names.end(), pass.name) == names.end())
+      names.emplace_back(pass.name);
+  }
+  return names;
+}
+
+ir::Program optimize(ir::Program program, const OptimizerOptions& options, const PassObserver& observe) {
+  for (const Pass& pass : pipeline) {
+    if (!runs(pass, options)) continue;
+    program = pass.run(std::move(program), options);
+    for (Decision& decision : program.decisions) {
+      if (decision.pass.empty()) decision.pass = pass.name;
+    }
+    try {
+      ir::verify(program);
+    } catch (const InternalError& error) {
+      throw InternalError(fmt::format("after the pass {}, {}", pass.name, error.what()));
+    }
+    if (observe) observe(pass.name, program);
+  }
+  return program;
+}
+
+ir::Program with_switches_folded(ir::Program program) {
+  return passes::remove_dead_code(passes::fold_switches(std::move(program), {}), {});
+}
+
+}  // namespace stencilbench
