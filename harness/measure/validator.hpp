@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/compiler.hpp"
+#include "measure/case_file.hpp"
+#include "measure/inputs.hpp"
+#include "optimizer/ir/interpreter.hpp"
+
+namespace stencilbench {
+
+/// Checks implementations on one set of inputs. One of the expect functions must succeed before check() is called.
+/// Each function that returns a string returns what is wrong, if anything is.
+class Validator {
+ public:
+  /// `program` is the variant as it was written. Throws ir::InvalidCall before any compiled code sees a bad call.
+  Validator(const ir::Program& program, const Inputs& inputs, const Team& team);
+
+  /// What the user should know about the inputs.
+  const std::vector<std::string>& notes() const { return notes_; }
+
+  /// Runs the oracle, which is held to all the rules but the tolerance.
+  std::optional<std::string> expect_from_oracle(const Executable& oracle);
+  void expect_from_interpreter();
+  std::optional<std::string> expect_from_file(const CaseFile& file);
+
+  /// Written points must be finite and within the output's tolerance. All other points, the inputs and the guard
+  /// zones must keep their bits. Temporaries start as NaN.
+  std::optional<std::string> check(const Executable& implementation);
+
+  /// The arguments as they are before a call.
+  const CallData& call();
+  const Fields& expected() const { return expected_; }
+
+ private:
+  std::optional<std::string> run_and_check_surroundings(const Executable& implementation);
+  std::optional<std::string> find_changed_input();
+  std::map<std::string, Digest> input_digests() const;
+  void set_tolerance(const std::string& output, std::span<const std::uint8_t> scale_from);
+
+  const ir::Program& program_;
+  const Inputs& inputs_;
+  const Team& team_;
+  std::vector<Argument> arrays_;
+  CallData call_;
+  ir::WrittenPoints written_;
+  std::map<std::string, Digest> digests_;
+  Fields expected_;
+  std::map<std::string, double> tolerances_;
+  std::vector<std::string> notes_;
+  bool outputs_changed_ = false;
+};
+
+}  // namespace stencilbench
