@@ -12,6 +12,10 @@ stencilbench_library(report USES compare LINKS nlohmann_json::nlohmann_json)
 stencilbench_library(driver USES measure report LINKS nlohmann_json::nlohmann_json)
 stencilbench_library(cli USES driver LINKS CLI11::CLI11)
 
+add_executable(stencilbench cli/main.cpp)
+target_link_libraries(stencilbench PRIVATE stencilbench_cli)
+set_target_properties(stencilbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 stencilbench_embed(bundle harness/bundle/embedded/stencilbench_abi.h)
 stencilbench_embed(optimizer harness/optimizer/embedded/prelude.hpp)
 stencilbench_embed(device harness/device/embedded/team.cpp)
@@ -19,3 +23,17 @@ stencilbench_embed(measure harness/measure/embedded/probe.cpp)
 # The column loops are the whole cost of interpreting, and only -O3 vectorises them.
 set_source_files_properties(optimizer/ir/column_evaluator.cpp optimizer/ir/compulsory_bytes.cpp
                             PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-math-errno;-fno-trapping-math>")
+
+# A replay cannot see a change in the code that lays out, fills, calls and times kernels, so each run records its hash.
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS mesh/* device/* measure/* driver/worker.cpp)
+set(runtime_hashes "")
+foreach(source IN LISTS runtime_sources)
+  file(SHA256 ${source} hash)
+  string(APPEND runtime_hashes ${hash})
+endforeach()
+string(SHA256 runtime_digest "${runtime_hashes}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${runtime_sources})
+set_source_files_properties(
+  driver/build_info.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+             COMPILE_DEFINITIONS "STENCILBENCH_VERSION=\"${PROJECT_VERSION}\";STENCILBENCH_CHECKOUT=\"${PROJECT_SOURCE_DIR}\";STENCILBENCH_RUNTIME_DIGEST=\"${runtime_digest}\"")

@@ -57,6 +57,10 @@ struct CompareOptions {
   bool allow_mismatch = false;
   /// An inconclusive case gives exit status 1.
   bool strict = false;
+
+  DecisionRule applied_to(const DecisionRule& rule) const {
+    return {threshold.value_or(rule.threshold), alpha.value_or(rule.alpha), rule.family_size};
+  }
 };
 
 struct Comparison {

@@ -8,7 +8,7 @@
 namespace stencilbench {
 namespace {
 
-std::string plain_case_table(const Comparison& comparison) {
+std::string plain_case_table(const Comparison& comparison, bool every_case) {
   TextTable table({{"verdict"},
                    {"case"},
                    {"change", Align::right},
@@ -21,6 +21,8 @@ std::string plain_case_table(const Comparison& comparison) {
     for (const CaseComparison& result : comparison.cases) {
       if (is_context(result) != context) continue;
       const CaseCells cells = case_cells(result);
+      const bool noteworthy = !context && (result.verdict != Verdict::unchanged || result.stored_change);
+      if (!every_case && !noteworthy) continue;
       table.add_row({cells.verdict, result.name, cells.change, cells.interval, cells.base, cells.candidate,
                      cells.method, cells.note});
     }
@@ -37,12 +39,10 @@ std::string plain_explanation(const CaseComparison& result) {
   return text;
 }
 
-}  // namespace
-
-std::string comparison_text(const Comparison& comparison) {
+std::string plain_report(const Comparison& comparison, bool every_case) {
   std::string text = fmt::format("Base:      {}\nCandidate: {}\n", printable(run_label(comparison.base)),
                                  printable(run_label(comparison.candidate)));
-  text += plain_case_table(comparison);
+  text += plain_case_table(comparison, every_case);
   for (const CaseComparison& result : comparison.cases) {
     if (needs_explaining(result)) text += plain_explanation(result);
   }
@@ -50,5 +50,11 @@ std::string comparison_text(const Comparison& comparison) {
   for (const std::string& warning : comparison.warnings) text += fmt::format("Warning: {}\n", printable(warning));
   return text + fmt::format("{}\n{}.\n", comparison_footing(comparison), verdict_headline(comparison));
 }
+
+}  // namespace
+
+std::string comparison_text(const Comparison& comparison) { return plain_report(comparison, true); }
+
+std::string comparison_findings(const Comparison& comparison) { return plain_report(comparison, false); }
 
 }  // namespace stencilbench

@@ -145,7 +145,7 @@ struct RunInfo {
   std::vector<std::string> selection;
   /// The rest of the configuration, such as processes, rounds and seed.
   std::map<std::string, std::string> settings;
-  /// Came from another database. Its bundles are someone else's code: run them only with the user's consent.
+  /// Came from another database. Its bundles are someone else's code, so they run only with consent.
   bool foreign = false;
 
   bool operator==(const RunInfo&) const = default;

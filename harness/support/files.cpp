@@ -106,6 +106,17 @@ void write_file(const fs::path& path, std::string_view content) {
   if (error != 0) fail("{}: cannot write: {}", path.string(), std::strerror(error));
 }
 
+void require_writable(const fs::path& path) {
+  std::error_code ignored;
+  fs::path existing = fs::absolute(path);
+  if (fs::is_directory(existing, ignored)) fail("{}: cannot write: it is a folder", path.string());
+  const bool is_there = fs::exists(existing, ignored);
+  while (!fs::exists(existing, ignored) && existing.has_relative_path()) existing = existing.parent_path();
+  if (!is_there && !fs::is_directory(existing, ignored))
+    fail("{}: cannot write: {} is not a folder", path.string(), existing.string());
+  if (access(existing.c_str(), W_OK) != 0) fail("{}: cannot write: {}", path.string(), std::strerror(errno));
+}
+
 void make_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);

@@ -21,6 +21,9 @@ Digest digest_of_file(const std::filesystem::path& path);
 /// Replaces the file in one step, so that a kill or a full disk leaves the old content. Creates missing folders.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
+/// Throws a UserError if write_file() is sure to fail, so that long work need not be done first. Creates nothing.
+void require_writable(const std::filesystem::path& path);
+
 /// Creates the folder and its parents, or throws a UserError.
 void make_folder(const std::filesystem::path& folder);
 

@@ -25,6 +25,10 @@ void Progress::step(const std::string& text) {
   step_shown_ = true;
 }
 
+void Progress::flash(const std::string& text) {
+  if (terminal_) step(text);
+}
+
 void Progress::note(const std::string& text) {
   if (!notes_.insert(text).second) return;
   clear();

@@ -15,6 +15,8 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
 
   void step(const std::string& text);
+  /// A step too small to be worth a line in a log: it shows only on a terminal.
+  void flash(const std::string& text);
   /// Stays on the screen. The same note is shown once.
   void note(const std::string& text);
   /// Removes the current step, before something else is printed.

@@ -1,0 +1,95 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/shared_options.hpp"
+#include "report/listings.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+struct BaselineValues {
+  std::filesystem::path database;
+  std::string name;
+  std::string run = "latest";
+  std::string file;
+  bool replace = false;
+};
+
+std::string save_baseline(const BaselineValues& values) {
+  const Run run = [&] {
+    const Store reader = Store::open_for_reading(values.database);
+    return reader.load_run(reader.resolve(values.run));
+  }();
+  Store::open_for_writing(values.database).save_baseline(values.name, run.info.id, values.replace);
+  int failed = 0;
+  for (const CaseResult& result : run.cases) failed += result.status == CaseStatus::failed ? 1 : 0;
+  return fmt::format("Saved run {} as the baseline '{}'.{}{}\n", run.info.id, values.name,
+                     run.info.finished ? "" : " That run is unfinished.",
+                     failed == 0 ? "" : " It has " + counted(failed, "failed case") + ".");
+}
+
+std::string list_baselines(const BaselineValues& values) {
+  return baselines_text(Store::open_for_reading(values.database).list_baselines());
+}
+
+std::string remove_baseline(const BaselineValues& values) {
+  // Only this way of opening refuses a missing file.
+  Store::open_for_reading(values.database);
+  Store::open_for_writing(values.database).remove_baseline(values.name);
+  return fmt::format("Removed the baseline '{}'. Its run stays.\n", values.name);
+}
+
+std::string export_baseline(const BaselineValues& values) {
+  Store::open_for_reading(values.database).export_baseline(values.name, values.file);
+  return fmt::format("Wrote the baseline '{}' to {}.\n", values.name, values.file);
+}
+
+std::string import_baseline(const BaselineValues& values) {
+  // A bad file should not leave a new, empty database behind.
+  Store::open_for_reading(values.file);
+  const Baseline added =
+      Store::open_for_writing(values.database).import_baseline(values.file, values.name, values.replace);
+  return fmt::format(
+      "Imported the baseline '{}' as run {}.{}\n", added.name, added.run.info.id,
+      added.run.info.foreign ? " Its bundles are code, and are replayed only with --trust-baseline." : "");
+}
+
+}  // namespace
+
+void declare_baseline(Command& top) {
+  Command command = top.subcommand("baseline", "Names runs, and moves them between databases as files");
+  auto& values = command.make<BaselineValues>();
+  database_option(command, values.database);
+  command.examples({"baseline save main", "baseline export main baselines/main.db",
+                    "baseline import baselines/main.db --name theirs"});
+  const auto verb = [&](const char* name, const char* summary, std::string (*act)(const BaselineValues&)) {
+    Command child = command.subcommand(name, summary);
+    database_option(child, values.database);
+    child.action([&values, act] {
+      print(printable(act(values), true));
+      return exit_fine;
+    });
+    return child;
+  };
+
+  Command save = verb("save", "Names the latest run", save_baseline);
+  save.positional("NAME", values.name, Command::Need::required, "The baseline");
+  save.text("--run ID", values.run, "Names this run instead");
+  save.flag("--replace", values.replace, "Moves a name that is in use");
+
+  verb("list", "Shows the baselines", list_baselines);
+  verb("remove", "Drops a name and keeps its run", remove_baseline)
+      .positional("NAME", values.name, Command::Need::required, "The baseline");
+
+  Command to_file = verb("export", "Writes one baseline as a small SQLite file", export_baseline);
+  to_file.positional("NAME", values.name, Command::Need::required, "The baseline");
+  to_file.positional("FILE", values.file, Command::Need::required, "The file to write");
+
+  Command from_file = verb("import", "Adds the baseline in such a file", import_baseline);
+  from_file.positional("FILE", values.file, Command::Need::required, "From `baseline export`");
+  from_file.text("--name NAME", values.name, "Gives it another name");
+  from_file.flag("--replace", values.replace, "Moves a name that is in use");
+}
+
+}  // namespace stencilbench

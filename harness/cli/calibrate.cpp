@@ -1,0 +1,44 @@
+#include "driver/calibrate.hpp"
+
+#include "cli/commands.hpp"
+#include "cli/shared_options.hpp"
+#include "compare/comparison.hpp"
+#include "report/calibration_report.hpp"
+
+namespace stencilbench {
+namespace {
+
+struct CalibrateValues {
+  CalibrationRequest request;
+  CompareOptions rule;
+};
+
+}  // namespace
+
+void declare_calibrate(Command& top) {
+  Command command =
+      top.subcommand("calibrate", "Measures this machine's rates of false alarms and of missed slowdowns");
+  auto& values = command.make<CalibrateValues>();
+  CalibrationRequest& request = values.request;
+  constexpr int default_suite_size = 38;
+  request.timing.rule.family_size = default_suite_size;
+  command.integer("--comparisons N", request.comparisons, 1, 100000,
+                  "For each of 0%, 3% and 5% more work (default: 100)");
+  command.flag("--busy", request.busy, "Runs a neighbour that streams through memory in bursts");
+  matrix_options(command, request.matrix);
+  timing_options(command, request.timing);
+  rule_options(command, values.rule);
+  command.integer("--family N", request.timing.rule.family_size, 1, 100000,
+                  "Judges each as one case of a suite of this size (default: 38)");
+  command.examples({"calibrate", "calibrate --busy --comparisons 20", "calibrate calculate_nabla4 --grid R2B5"});
+  command.action([&values] {
+    values.request.timing.rule = values.rule.applied_to(values.request.timing.rule);
+    Progress progress;
+    const Calibration calibration = calibrate(values.request, progress);
+    progress.clear();
+    print(calibration_text(calibration));
+    return exit_fine;
+  });
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,180 @@
+#include "cli/command.hpp"
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+std::string option_in(const std::string& usage) { return usage.substr(0, usage.find(' ')); }
+std::string value_name_in(const std::string& usage) { return usage.substr(usage.find(' ') + 1); }
+
+const CLI::App& innermost(const CLI::App& app) {
+  return app.get_subcommands().empty() ? app : innermost(*app.get_subcommands().front());
+}
+
+std::string path_of(const CLI::App& app) {
+  return (app.get_parent() == nullptr ? "" : path_of(*app.get_parent()) + " ") + app.get_name();
+}
+
+std::vector<std::string> subcommands_of(const CLI::App& app) {
+  std::vector<std::string> names;
+  for (const CLI::App* child : app.get_subcommands([](const CLI::App* any) { return !any->get_group().empty(); }))
+    names.push_back(child->get_name());
+  return names;
+}
+
+void refuse_leftovers(const CLI::App& app) {
+  for (const std::string& word : app.remaining()) {
+    if (word == "--") continue;
+    if (word.starts_with('-')) {
+      std::vector<std::string> options;
+      for (const CLI::Option* option : app.get_options()) options.push_back(option->get_name());
+      const std::string name = word.substr(0, word.find('='));
+      fail("`{}` has no option {}.{}", path_of(app), name, suggestion(name, options));
+    }
+    if (!subcommands_of(app).empty()) require_choice("command", word, subcommands_of(app));
+    fail("`{0}` takes no further argument, but got '{1}'; see `{0} --help`", path_of(app), word);
+  }
+  for (const CLI::App* chosen : app.get_subcommands()) refuse_leftovers(*chosen);
+}
+
+}  // namespace
+
+int Command::dispatch(const std::vector<std::string>& arguments, const std::string& version,
+                      const std::function<void(Command&)>& declare) {
+  CLI::App app("Builds, validates, times and compares the stencils of the ICON weather model.", "stencilbench");
+  app.allow_extras()->require_subcommand(0, 1)->set_version_flag("--version", "stencilbench " + version);
+  Shared shared;
+  Command top(app, shared);
+  declare(top);
+  try {
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    refuse_leftovers(app);
+    fail("{}; see `{} --help`", error.what(), path_of(innermost(app)));
+  }
+  refuse_leftovers(app);
+  const CLI::App& chosen = innermost(app);
+  for (const auto& [command, action] : shared.actions) {
+    if (command == &chosen) return action();
+  }
+  fail("`{0}` needs a command: {1}. See `{0} --help`", path_of(chosen), join(subcommands_of(chosen), ", "));
+}
+
+Command Command::subcommand(const std::string& name, const std::string& summary) {
+  return {*app_->add_subcommand(name, summary)->group(summary.empty() ? "" : "Commands")->footer(""), *shared_};
+}
+
+void Command::examples(const std::vector<std::string>& lines) {
+  app_->footer("Examples:\n  stencilbench " + join(lines, "\n  stencilbench "));
+}
+
+void Command::action(Action action) { shared_->actions.emplace_back(app_, std::move(action)); }
+
+void Command::positional(const std::string& name, std::string& value, Need need, const std::string& help) {
+  app_->add_option(name, value, help)->type_name("")->required(need == Need::required);
+}
+
+void Command::positionals(const std::string& name, std::vector<std::string>& values, Need need,
+                          const std::string& help) {
+  app_->add_option(name, values, help)->type_name("")->required(need == Need::required);
+}
+
+void Command::flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag(name, value, help)->group(heading_);
+}
+
+void Command::option(const std::string& usage, const std::function<void(const std::string&)>& take,
+                     const std::string& help) {
+  const auto take_each = [take, usage](const CLI::results_t& values) {
+    for (const std::string& value : values) {
+      if (value.empty() || value.starts_with("--")) fail("{} needs a value, as in {}", option_in(usage), usage);
+      take(value);
+    }
+    return true;
+  };
+  app_->add_option(option_in(usage), take_each, help)
+      ->type_name(value_name_in(usage))
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->group(heading_);
+}
+
+void Command::text(const std::string& usage, std::string& value, const std::string& help) {
+  option(
+      usage, [&value](const std::string& given) { value = given; }, help);
+}
+
+void Command::choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+                     const std::string& help) {
+  value = choices.front();
+  const auto take = [&value, name, choices](const std::string& given) {
+    require_choice(name.substr(2), given, choices);
+    value = given;
+  };
+  option(name + " " + join(choices, "|"), take, help);
+}
+
+void Command::list(const std::string& usage, std::vector<std::string>& values, const std::string& help) {
+  const auto take = [&values, usage](const std::string& given) {
+    std::error_code ignored;
+    // A file's name may hold a comma.
+    if (std::filesystem::exists(given, ignored)) return values.push_back(given);
+    for (const std::string& piece : split(given, ',')) {
+      if (trim(piece).empty()) fail("{} has an empty value in '{}'", option_in(usage), given);
+      values.emplace_back(trim(piece));
+    }
+  };
+  option(usage, take, help);
+}
+
+void Command::words(const std::string& usage, std::vector<std::string>& values, const std::string& help) {
+  app_->add_option(option_in(usage), values, help)->type_name(value_name_in(usage))->group(heading_);
+}
+
+void Command::integer(const std::string& usage, int& value, int least, int most, const std::string& help) {
+  const auto take = [&value, usage, least, most](const std::string& given) {
+    const auto number = parse_integer(given);
+    if (!number || *number < least || *number > most)
+      fail("{} takes a whole number from {} to {}, but got '{}'", option_in(usage), least, most, given);
+    value = static_cast<int>(*number);
+  };
+  option(usage, take, help);
+}
+
+void Command::seconds(const std::string& name, double& value, const std::string& help) {
+  const auto take = [&value, name](const std::string& given) {
+    constexpr double most = 1e6;
+    const auto number = parse_real(given);
+    if (!number || !(*number > 0 && *number <= most))
+      fail("{} takes seconds, above 0 and at most {}, but got '{}'", name, most, given);
+    value = *number;
+  };
+  option(name + " SECONDS", take, help);
+}
+
+void Command::share(const std::string& name, std::optional<double>& value, const std::string& help) {
+  const auto take = [&value, name](const std::string& given) {
+    const bool percent = given.ends_with('%');
+    const auto number = parse_real(given.substr(0, given.size() - (percent ? 1 : 0)));
+    // A bare 5 more likely means 5% than 500%, and guessing wrong would hide every regression.
+    if (!number || !std::isfinite(*number) || *number < 0 || (!percent && *number >= 1))
+      fail("{} takes a share such as 5% or 0.05, but got '{}'", name, given);
+    value = percent ? *number / 100 : *number;
+  };
+  option(name + " SHARE", take, help);
+}
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    fail("cannot write to standard output: {}", std::strerror(errno));
+}
+
+}  // namespace stencilbench

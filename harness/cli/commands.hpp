@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+
+namespace stencilbench {
+
+// Each declares one subcommand, in the file of its name.
+
+void declare_list(Command& top);
+void declare_doctor(Command& top);
+void declare_validate(Command& top);
+/// The arguments are stored with the run.
+void declare_run(Command& top, const std::vector<std::string>& arguments);
+void declare_explain(Command& top);
+void declare_profile(Command& top);
+void declare_runs(Command& top);
+void declare_baseline(Command& top);
+void declare_compare(Command& top);
+void declare_history(Command& top);
+void declare_bisect(Command& top);
+void declare_calibrate(Command& top);
+void declare_import(Command& top);
+void declare_export(Command& top);
+void declare_merge(Command& top);
+void declare_alias(Command& top);
+
+}  // namespace stencilbench

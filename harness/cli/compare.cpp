@@ -1,0 +1,42 @@
+#include "cli/commands.hpp"
+#include "cli/shared_options.hpp"
+#include "driver/replay.hpp"
+#include "report/comparison_report.hpp"
+
+namespace stencilbench {
+namespace {
+
+struct CompareValues {
+  std::filesystem::path database;
+  std::string base;
+  std::string candidate = "latest";
+  std::string format;
+  CompareOptions options;
+};
+
+int compare(const CompareValues& values) {
+  const Store store = Store::open_for_reading(values.database);
+  const Run base = store.load_run(store.resolve(values.base));
+  const Comparison comparison =
+      compare_and_explain(base, store.load_run(store.resolve(values.candidate)), values.options, store);
+  print(values.format == "json"       ? comparison_json(comparison)
+        : values.format == "markdown" ? comparison_markdown(comparison)
+                                      : comparison_text(comparison));
+  return exit_status(comparison);
+}
+
+}  // namespace
+
+void declare_compare(Command& top) {
+  Command command = top.subcommand("compare", "Gives a verdict on each case of two stored runs");
+  auto& values = command.make<CompareValues>();
+  command.positional("BASE", values.base, Command::Need::required, "A baseline's name or a run's id");
+  command.positional("CANDIDATE", values.candidate, Command::Need::optional, "The same (default: the latest run)");
+  database_option(command, values.database);
+  command.choice("--format", values.format, {"text", "markdown", "json"}, "The form of the report");
+  comparison_options(command, values.options);
+  command.examples({"compare main", "compare 12 15 --format markdown", "compare main --threshold 5% --strict"});
+  command.action([&values] { return compare(values); });
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,76 @@
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <new>
+
+#include "cli/commands.hpp"
+#include "driver/build_info.hpp"
+#include "driver/worker.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+void declare_worker(Command& top) {
+  Command command = top.subcommand("worker", "");
+  auto& job_file = command.make<std::string>();
+  command.positional("JOB", job_file, Command::Need::required, "written by the driver");
+  command.action([&job_file] {
+    run_as_worker(job_file);
+    return exit_fine;
+  });
+}
+
+int run_command(const std::vector<std::string>& arguments) {
+  return Command::dispatch(arguments, harness_version(), [&](Command& top) {
+    declare_list(top);
+    declare_doctor(top);
+    declare_validate(top);
+    declare_run(top, arguments);
+    declare_explain(top);
+    declare_profile(top);
+    declare_runs(top);
+    declare_baseline(top);
+    declare_compare(top);
+    declare_history(top);
+    declare_bisect(top);
+    declare_calibrate(top);
+    declare_import(top);
+    declare_export(top);
+    declare_merge(top);
+    declare_alias(top);
+    declare_worker(top);
+    top.examples({"run                          # everything, on R2B4 with 80 levels",
+                  "baseline save main           # name that run",
+                  "run --baseline main          # after a change: is anything slower?",
+                  "run --help                   # each command has its own help\n\n"
+                  "Exit status: 0 fine; 1 a regression; 2 bad usage, input or environment; 3 a case wrong, crashed or "
+                  "missing."});
+  });
+}
+
+int complain(const char* kind, const char* message, ExitStatus status) {
+  std::fprintf(stderr, "%s: %s\n", kind, printable(message, true).c_str());
+  return status;
+}
+
+}  // namespace
+}  // namespace stencilbench
+
+int main(int argc, char** argv) {
+  using namespace stencilbench;
+  // A file-size limit should fail the write, as a full disk does, and not kill the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return run_command({argv + 1, argv + argc});
+  } catch (const UserError& error) {
+    return complain("error", error.what(), exit_bad_input);
+  } catch (const std::filesystem::filesystem_error& error) {
+    return complain("error", error.what(), exit_bad_input);
+  } catch (const std::bad_alloc&) {
+    return complain("error", "out of memory", exit_bad_input);
+  } catch (const std::exception& error) {
+    return complain("internal error, which is a bug in stencilbench", error.what(), exit_case_failed);
+  }
+}

@@ -1,0 +1,18 @@
+#include "cli/commands.hpp"
+#include "cli/shared_options.hpp"
+#include "report/listings.hpp"
+
+namespace stencilbench {
+
+void declare_runs(Command& top) {
+  Command command = top.subcommand("runs", "Shows the stored runs and their ids");
+  auto& database = command.make<std::filesystem::path>();
+  database_option(command, database);
+  command.examples({"runs --db nightly.db"});
+  command.action([&database] {
+    print(runs_text(Store::open_for_reading(database).list_runs()));
+    return exit_fine;
+  });
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,83 @@
+#include "cli/shared_options.hpp"
+
+#include <unistd.h>
+
+#include <ctime>
+
+#include "compare/comparison.hpp"
+#include "driver/build_info.hpp"
+#include "driver/runner.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+
+void database_option(Command& command, std::filesystem::path& database) {
+  database = default_database();
+  command.option(
+      "--db FILE", [&database](const std::string& given) { database = given; },
+      "The results database (default: $STENCILBENCH_DB, else results/stencilbench.db)");
+}
+
+void code_options(Command& command, Matrix& matrix) {
+  command.positionals("SELECT", matrix.selectors, Command::Need::optional,
+                      "stencil or stencil.variant, with wildcards; or FILE.stencil[:VARIANT]");
+  command.heading("Matrix (each LIST is comma-separated)");
+  command.list("--grid LIST", matrix.grids, "RnBk, lam:CELLS, torus:NXxNY or an ICON grid file (default: R2B4)");
+  command.list("--levels LIST", matrix.levels, "Vertical levels (default: 80)");
+  command.words("--case FILE", matrix.case_files, "NetCDF case files, in place of a grid and generated inputs");
+  command.list("--fusion LIST", matrix.fusions, "off, on or greedy");
+  command.list("--backend LIST", matrix.backends, "cpu");
+  command.list("--chiplets LIST", matrix.chiplets, "Chiplet counts, or auto; does not apply to cpu");
+  command.list("--simd LIST", matrix.vector_units, "avx512, avx2, sse2, neon or generic (default: this CPU's widest)");
+  command.option(
+      "--set NAME=LIST", [&matrix](const std::string& given) { matrix.settings.push_back(given); },
+      "Sweeps a scalar, bound, switch or input property; `list --details` shows them");
+  command.list("--without LIST", matrix.without, "Leaves out a pass; A+B leaves out both, and none nothing");
+  command.flag("--specialize", matrix.specialize, "Compiles sizes, strides and bounds in as constants");
+}
+
+void matrix_options(Command& command, Matrix& matrix) {
+  code_options(command, matrix);
+  command.list("--threads LIST", matrix.threads, "Pinned OpenMP threads (default: one for each core)");
+  command.list("--cache LIST", matrix.caches, "cold (the default) or warm");
+  command.option(
+      "--bundle DIR", [&matrix](const std::string& given) { matrix.bundle_folders.push_back(given); },
+      "Adds a bundle from `explain --emit`, which may have been edited");
+}
+
+void timing_options(Command& command, TimingOptions& timing) {
+  command.heading("Timing");
+  command.integer("--processes N", timing.processes, 1, 1000, "Fresh processes for each case, at least (default: 3)");
+  command.integer("--rounds N", timing.rounds, 1, 100000,
+                  "Timings in each process (default: 5 to 50, by their length)");
+  command.seconds("--budget", timing.budget_seconds, "How long a replayed case may be sampled (default: 10)");
+  timing.seed = Hasher().add(std::time(nullptr)).add(getpid()).digest().low >> 33U;
+  const auto take_seed = [&timing](const std::string& given) {
+    const auto seed = parse_integer(given);
+    if (!seed || *seed < 0) fail("--seed takes a whole number from 0, but got '{}'", given);
+    timing.seed = *seed;
+  };
+  command.option("--seed N", take_seed, "Fixes the order of timings and the placement of arrays (default: random)");
+}
+
+void patience_option(Command& command, double& seconds) {
+  seconds = default_patience_seconds;
+  command.seconds("--timeout", seconds, "A worker that makes no progress for this long has hung (default: 120)");
+}
+
+void rule_options(Command& command, CompareOptions& options) {
+  command.heading("Verdicts");
+  command.share("--threshold", options.threshold, "The smallest change that matters (default: 2%)");
+  command.share("--alpha", options.alpha, "The risk of a false regression anywhere in the suite (default: 1%)");
+}
+
+void comparison_options(Command& command, CompareOptions& options) {
+  rule_options(command, options);
+  command.flag("--strict", options.strict, "An inconclusive case gives exit status 1");
+  command.share("--drift", options.drift, "For stored times: how far runs of identical code may differ");
+  command.flag("--allow-mismatch", options.allow_mismatch,
+               "For stored times: judges even across machines, thread counts or cache states");
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+
+#include "cli/command.hpp"
+
+namespace stencilbench {
+
+struct CompareOptions;
+struct Matrix;
+struct TimingOptions;
+
+// Options that several subcommands have.
+
+void database_option(Command& command, std::filesystem::path& database);
+
+/// SELECT, and the options that decide which code is generated.
+void code_options(Command& command, Matrix& matrix);
+/// Those, and the options that matter only when the code runs.
+void matrix_options(Command& command, Matrix& matrix);
+
+/// Starts the seed at a random value.
+void timing_options(Command& command, TimingOptions& timing);
+void patience_option(Command& command, double& seconds);
+/// --threshold and --alpha.
+void rule_options(Command& command, CompareOptions& options);
+/// Those, and the options for stored times and the exit status.
+void comparison_options(Command& command, CompareOptions& options);
+
+}  // namespace stencilbench

@@ -1,0 +1,23 @@
+#include "compare/calibration.hpp"
+
+#include <algorithm>
+
+#include "compare/mean_rule.hpp"
+#include "compare/paired.hpp"
+#include "results/summary.hpp"
+
+namespace stencilbench {
+
+void CalibrationSeries::add(const CaseResult& result, const DecisionRule& rule, double seconds) {
+  constexpr std::size_t remembered_runs = 10;
+  const std::vector<Sample>& base = result.replay->base_samples;
+  const Judgement judgement = judge_paired(process_log_ratios(result.samples, base), rule);
+  ++verdicts[judgement.verdict];
+  ratios.push_back(judgement.change.ratio);
+  seconds_spent.push_back(seconds);
+  const auto earlier = std::span(base_times).last(std::min(base_times.size(), remembered_runs));
+  mean_rule_alerts += exceeds_earlier_mean(typical_seconds(result.samples), earlier) ? 1 : 0;
+  base_times.push_back(typical_seconds(base));
+}
+
+}  // namespace stencilbench

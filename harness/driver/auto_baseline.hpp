@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "results/store.hpp"
+
+namespace stencilbench {
+
+// A machine's automatic baselines are "machine-<fingerprint>" for its first run, and the same with "-2", "-3" and so
+// on for each later run that shares no case with them, such as the first on another grid.
+
+/// The one that shares the most cases with the planned ones, or "" if none shares any.
+std::string find_auto_baseline(const Store& store, const Machine& machine, const std::vector<CaseResult>& planned);
+
+/// Returns the new baseline's name, or "" if the run has a failed case or no time and so is no use as one.
+std::string save_auto_baseline(Store& store, const Run& run);
+
+}  // namespace stencilbench

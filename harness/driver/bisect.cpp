@@ -1,0 +1,174 @@
+#include "driver/bisect.hpp"
+
+#include <algorithm>
+
+#include "compare/paired.hpp"
+#include "driver/build_info.hpp"
+#include "driver/git.hpp"
+#include "driver/worktree.hpp"
+#include "report/comparison_wording.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A skipped commit can hide the answer, so an open verdict gets one more try with this many times the budget.
+constexpr double second_try_budget = 3;
+
+fs::path repository_of(const BisectRequest& request) {
+  std::vector<fs::path> folders = {fs::current_path(), data_folder()};
+  const auto file = request.matrix.selectors.empty() ? std::nullopt : stencil_file_in(request.matrix.selectors[0]);
+  if (file) folders.insert(folders.begin(), fs::absolute(*file).parent_path());
+  if (!request.repository.empty()) folders = {request.repository};
+  for (const fs::path& folder : folders) {
+    if (const auto repository = find_repository(folder)) return fs::canonical(*repository);
+  }
+  fail("{}: not in a git repository, or git is not installed", folders[0].string());
+}
+
+std::string commit_named(const fs::path& repository, const std::string& name) {
+  const ProcessResult result =
+      run_git(repository, {"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
+  if (!result.succeeded()) fail("{}: there is no commit '{}'", repository.string(), name);
+  return std::string(trim(result.output));
+}
+
+class Bisection {
+ public:
+  Bisection(const BisectRequest& request, Progress& progress)
+      : request_(request),
+        progress_(progress),
+        repository_(repository_of(request)),
+        good_(commit_named(repository_, request.good)),
+        bad_(commit_named(repository_, request.bad)),
+        runner_(progress, default_patience_seconds),
+        tree_(repository_, good_, request.build_command) {}
+
+  std::vector<std::string> run() {
+    for (const Group& group : plan()) {
+      for (const Case& entry : group.cases) good_code_[entry.result.name] = entry.entrant;
+    }
+    git({"checkout", "--detach", "--force", bad_});
+    const Finding worst = measure_with_retry();
+    if (worst.regressed.empty())
+      fail("{} is not slower than {}, so there is nothing to bisect: {}", request_.bad, request_.good, worst.summary);
+    report("bad", worst.summary);
+    // Other cases would only add chances of a wrong turn.
+    std::erase_if(good_code_, [&](const auto& entry) { return !worst.regressed.contains(entry.first); });
+
+    ProcessResult step = run_git(tree_.path(), {"bisect", "start", bad_, good_});
+    while (step.succeeded() && step.output.find("is the first bad commit") == std::string::npos)
+      step = run_git(tree_.path(), {"bisect", judge_checkout()});
+    if (!step.succeeded() && step.output.find("only 'skip'ped commits left") == std::string::npos)
+      fail("git bisect stopped: {}", trim(step.output));
+    return split(git({"log", "--format=%H %s", "refs/bisect/bad", "--not", "--glob=refs/bisect/good-*"}), '\n');
+  }
+
+ private:
+  struct Finding {
+    std::set<std::string> regressed;
+    bool open = false;
+    /// Of the slowest case.
+    std::string summary = "the code is the same";
+  };
+
+  std::string git(const std::vector<std::string>& arguments) const { return git_output(tree_.path(), arguments); }
+
+  void report(const std::string& verdict, const std::string& why) const {
+    progress_.clear();
+    request_.report(fmt::format("{:4}  {}: {}", verdict, git({"log", "-1", "--format=%h %s"}), why));
+  }
+
+  std::vector<Group> plan() const {
+    Matrix matrix = request_.matrix;
+    if (matrix.fusions.empty()) matrix.fusions = {"on"};
+    return tree_.plan(matrix, progress_);
+  }
+
+  /// The cases whose code differs from the good commit's, each paired with that.
+  std::vector<Group> changed_cases() const {
+    std::vector<Group> groups = plan();
+    std::size_t found = 0;
+    for (Group& group : groups) {
+      for (Case& entry : group.cases) {
+        const auto good = good_code_.find(entry.result.name);
+        if (good == good_code_.end() || has_empty_domain(group.scalars)) continue;
+        ++found;
+        if (code_digest(good->second.executable.bundle) == code_digest(entry.entrant.executable.bundle)) continue;
+        entry.replayed = good->second;
+        entry.result.replay = Replay{.outcome = Replay::Outcome::paired};
+      }
+      std::erase_if(group.cases, [](const Case& entry) { return !entry.replayed; });
+    }
+    if (found == 0) fail("it has none of the good commit's cases");
+    std::erase_if(groups, [](const Group& group) { return group.cases.empty(); });
+    return groups;
+  }
+
+  Finding measure(std::vector<Group> groups, TimingOptions timing) {
+    timing.seed += ++measurements_;
+    timing.rule.family_size = static_cast<int>(good_code_.size());
+    Finding finding;
+    double slowest = 0;
+    for (Group& group : groups) {
+      runner_.time(group, timing);
+      for (const Case& entry : group.cases) {
+        if (!entry.replayed)
+          fail("{}: {}", entry.result.name, entry.result.replay ? entry.result.replay->note : entry.result.message);
+        const Judgement judgement =
+            judge_paired(process_log_ratios(entry.result.samples, entry.result.replay->base_samples), timing.rule);
+        if (judgement.verdict == Verdict::regressed) finding.regressed.insert(entry.result.name);
+        finding.open |= judgement.verdict == Verdict::inconclusive;
+        if (judgement.change.ratio < slowest) continue;
+        slowest = judgement.change.ratio;
+        finding.summary =
+            fmt::format("{} {}, {}", entry.result.name, format_change(slowest), verdict_name(judgement.verdict));
+      }
+    }
+    return finding;
+  }
+
+  Finding measure_with_retry() {
+    std::vector<Group> groups = changed_cases();
+    runner_.compile(groups);
+    for (Group& group : groups) runner_.validate(group, true);
+    TimingOptions timing = request_.timing;
+    Finding finding = measure(groups, timing);
+    timing.budget_seconds *= second_try_budget;
+    return finding.regressed.empty() && finding.open ? measure(groups, timing) : finding;
+  }
+
+  std::string judge_checkout() {
+    Finding finding;
+    try {
+      finding = measure_with_retry();
+    } catch (const UserError& error) {
+      finding = {.open = true, .summary = split(error.what(), '\n')[0]};
+    }
+    std::string verdict = !finding.regressed.empty() ? "bad" : finding.open ? "skip" : "good";
+    report(verdict, finding.summary);
+    return verdict;
+  }
+
+  const BisectRequest& request_;
+  Progress& progress_;
+  fs::path repository_;
+  std::string good_;
+  std::string bad_;
+  Runner runner_;
+  Worktree tree_;
+  std::map<std::string, Entrant> good_code_;
+  std::uint64_t measurements_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::string> bisect(const BisectRequest& request, Progress& progress) {
+  require_valid(request.timing.rule);
+  return Bisection(request, progress).run();
+}
+
+}  // namespace stencilbench

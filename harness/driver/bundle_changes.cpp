@@ -1,0 +1,82 @@
+#include "driver/bundle_changes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+using Items = std::vector<std::string>;
+
+Items kernels_in(const Bundle& bundle) {
+  Items items;
+  for (const Launch& launch : bundle.plan) items.push_back(launch.kernel);
+  return items;
+}
+
+Items temporaries_in(const Bundle& bundle) {
+  Items items;
+  for (const Argument& argument : bundle.arguments) {
+    if (argument.role == Role::temporary)
+      items.push_back(fmt::format("{} ({})", argument.name, to_string(argument.shape)));
+  }
+  return items;
+}
+
+Items preconditions_in(const Bundle& bundle) {
+  Items items = {bundle.preconditions.vector_unit};
+  for (const auto& [name, value] : bundle.preconditions.fixed) items.push_back(fmt::format("{} = {}", name, value));
+  for (const SkipFreeSlot& slot : bundle.preconditions.skip_free)
+    items.push_back(fmt::format("no skip value in {} slot {}", info(slot.table).name, slot.slot));
+  return items;
+}
+
+Items decisions_in(const Bundle& bundle) {
+  Items items;
+  for (const Decision& decision : bundle.decisions) items.push_back(decision.pass + ": " + decision.text);
+  return items;
+}
+
+Items only_in(Items items, const Items& other) {
+  std::erase_if(items,
+                [&](const std::string& item) { return std::find(other.begin(), other.end(), item) != other.end(); });
+  return items;
+}
+
+void compare_lists(Items& lines, const char* what, const Items& before, const Items& after) {
+  if (before == after) return;
+  const Items removed = only_in(before, after);
+  const Items added = only_in(after, before);
+  lines.push_back(fmt::format("{}: {} -> {}{}{}", what, before.size(), after.size(),
+                              removed.empty() ? "" : "; removed " + join(removed, ", "),
+                              added.empty() ? "" : "; added " + join(added, ", ")));
+}
+
+void list_decisions(Items& lines, const char* when, const Items& decisions) {
+  constexpr std::size_t most_listed = 6;
+  for (std::size_t i = 0; i < std::min(decisions.size(), most_listed); ++i)
+    lines.push_back(fmt::format("decision {}, {}", when, decisions[i]));
+  if (decisions.size() > most_listed)
+    lines.push_back(fmt::format("and {} more decisions {}", decisions.size() - most_listed, when));
+}
+
+}  // namespace
+
+std::vector<std::string> bundle_changes(const Bundle& before, const Bundle& after) {
+  Items lines;
+  compare_lists(lines, "kernels", kernels_in(before), kernels_in(after));
+  compare_lists(lines, "temporaries", temporaries_in(before), temporaries_in(after));
+  compare_lists(lines, "flags", before.flags, after.flags);
+  compare_lists(lines, "preconditions", preconditions_in(before), preconditions_in(after));
+  for (const auto& [name, text] : after.files) {
+    if (!before.files.contains(name) || before.files.at(name) != text) lines.push_back(name + " changed");
+  }
+  list_decisions(lines, "before", only_in(decisions_in(before), decisions_in(after)));
+  list_decisions(lines, "now", only_in(decisions_in(after), decisions_in(before)));
+  return lines;
+}
+
+}  // namespace stencilbench

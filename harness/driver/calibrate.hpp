@@ -1,0 +1,21 @@
+#pragma once
+
+#include "compare/calibration.hpp"
+#include "driver/runner.hpp"
+
+namespace stencilbench {
+
+struct CalibrationRequest {
+  /// Of several variants, the one with the median traffic is used.
+  Matrix matrix;
+  TimingOptions timing;
+  /// For each slowdown.
+  int comparisons = 100;
+  /// Keeps a thread streaming through memory in bursts, as a neighbour on a shared machine would.
+  bool busy = false;
+};
+
+/// Compares a kernel with itself, and with itself on 3% and 5% more elements, exactly as a replay would.
+Calibration calibrate(const CalibrationRequest& request, Progress& progress);
+
+}  // namespace stencilbench

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/process.hpp"
+
+namespace stencilbench {
+
+/// Runs git in a folder, with its messages in English.
+ProcessResult run_git(const std::filesystem::path& folder, std::vector<std::string> arguments);
+
+/// What git prints, trimmed. Throws a UserError with git's message if it fails.
+std::string git_output(const std::filesystem::path& folder, const std::vector<std::string>& arguments);
+
+/// The top of the working tree that holds the folder, if git is installed and there is one.
+std::optional<std::filesystem::path> find_repository(const std::filesystem::path& folder);
+
+struct Revision {
+  /// Empty before the first commit.
+  std::string commit;
+  /// Tracked files differ from the commit.
+  bool dirty = false;
+};
+
+Revision current_revision(const std::filesystem::path& repository);
+
+}  // namespace stencilbench

@@ -1,0 +1,197 @@
+#include "driver/group_builder.hpp"
+
+#include <algorithm>
+
+#include "bundle/bundle_format.hpp"
+#include "driver/memory_needs.hpp"
+#include "measure/inputs.hpp"
+#include "optimizer/codegen/cpu.hpp"
+#include "optimizer/ir/compulsory_bytes.hpp"
+#include "optimizer/ir/interpreter.hpp"
+#include "optimizer/pipeline.hpp"
+#include "support/error.hpp"
+#include "support/stopwatch.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+Scalars model_scalars(const Stencil& stencil, const Mesh& mesh, const Workload& workload) {
+  return resolve_scalars(stencil, workload.variant, mesh, workload.levels, InputSet::model, workload.given);
+}
+
+/// Applies --set, and returns the axes of what then differs from the variant's defaults.
+Axes apply_settings(Workload& workload, const Stencil& stencil, const Mesh& mesh, const Scalars& settings) {
+  Axes axes;
+  // Switches first, then in the order of declaration, since each default may follow from what comes before it.
+  std::vector<ScalarSetup> settable = settable_in(stencil);
+  std::stable_partition(settable.begin(), settable.end(),
+                        [&](const ScalarSetup& setup) { return stencil.switch_types.contains(setup.name); });
+  for (const ScalarSetup& setup : settable) {
+    if (stencil.switch_types.contains(setup.name)) {
+      double& value = workload.variant.switches.at(setup.name);
+      if (settings.contains(setup.name)) value = settings.at(setup.name);
+      if (value != stencil.variant(workload.variant.name).switches.at(setup.name))
+        axes[setup.name] = format_setting(setup, value);
+    } else if (settings.contains(setup.name) &&
+               settings.at(setup.name) != model_scalars(stencil, mesh, workload).at(setup.name)) {
+      workload.given[setup.name] = settings.at(setup.name);
+      axes[setup.name] = format_setting(setup, settings.at(setup.name));
+    }
+  }
+  return axes;
+}
+
+/// Records what the timed call gets, so that two runs can tell whether they timed the same thing.
+void describe_inputs(const Group& group, const Stencil& stencil, CaseResult& result) {
+  Hasher inputs;
+  std::vector<std::string> scalars;
+  for (const ScalarSetup& setup : settable_in(stencil))
+    scalars.push_back(setup.name + "=" + format_setting(setup, group.scalars.at(setup.name)));
+  for (const auto& [name, setup] : stencil.fields) {
+    inputs.add(name)
+        .add(static_cast<std::uint64_t>(setup.model.kind))
+        .add(setup.model.first->digest)
+        .add(setup.model.second->digest);
+  }
+  result.details["scalars"] = join(scalars, " ");
+  result.details["inputs"] = inputs.add(result.details["scalars"]).digest().hex(16);
+  result.details["stencil_file"] = stencil.source.path;
+  result.details[group.workload.case_file.empty() ? "grid" : "case_file"] =
+      group.workload.grid + group.workload.case_file;
+}
+
+Case& add_case(Group& group, CaseResult result, const std::string& implementation, const std::string& fusion,
+               const Axes& axes, Bundle bundle) {
+  result.config->implementation = implementation;
+  result.config->fusion = fusion;
+  result.config->axes.insert(axes.begin(), axes.end());
+  result.name = case_name(*result.config);
+  Case& added = group.cases.emplace_back(Case{std::move(result)});
+  added.set_bundle(std::move(bundle));
+  return added;
+}
+
+void add_reference(Group& group, const Stencil& stencil, const Mesh& mesh, const CaseResult& shared) {
+  const auto source = find_reference(stencil);
+  if (!source) return;
+  const auto bundle = [&](ReferenceBuild build) {
+    return reference_bundle(*source, stencil, group.workload.variant, mesh, build);
+  };
+  group.oracle = {bundle(ReferenceBuild::oracle)};
+  group.reference_path = source->path;
+  const std::string name = add_case(group, shared, "reference", "none", {}, bundle(ReferenceBuild::timed)).result.name;
+  for (Case& entry : group.cases) entry.result.reference_name = entry.is_reference() ? "" : name;
+}
+
+}  // namespace
+
+GroupBuilder::GroupBuilder(const Matrix& matrix, const PlanOptions& options, Progress& progress)
+    : options_(options), progress_(progress), ablate_(matrix.ablate), builds_(builds_of(matrix)) {
+  for (const Build& build : builds_) {
+    const std::string& unit = build.options.vector_unit.name;
+    if (options.for_running && !host_supports(unit)) fail("--simd {}: this CPU cannot run that code", unit);
+  }
+  for (const std::string& folder : matrix.bundle_folders) edited_.push_back({folder, read_bundle_folder(folder)});
+}
+
+std::vector<std::string> GroupBuilder::edited_variants() const {
+  std::vector<std::string> names;
+  names.reserve(edited_.size());
+  for (const Edited& edited : edited_) {
+    const std::filesystem::path origin = std::filesystem::path(edited.folder) / stencil_origin_file;
+    names.push_back(exists(origin) ? std::string(trim(read_text_file(origin, 10'000))) + ":" + edited.bundle.variant
+                                   : edited.bundle.stencil + "." + edited.bundle.variant);
+  }
+  return names;
+}
+
+void GroupBuilder::require_every_bundle_used() const {
+  for (const Edited& edited : edited_) {
+    if (!edited.used)
+      fail("{}: the bundle is for {}.{}, which is not selected", edited.folder, edited.bundle.stencil,
+           edited.bundle.variant);
+  }
+}
+
+void GroupBuilder::add_generated(Group& group, const ir::Program& program, const Mesh& mesh,
+                                 const CaseResult& shared) const {
+  std::string whole_pipeline;
+  for (Build build : builds_) {
+    build.options.mesh = &mesh;
+    build.options.scalars = group.scalars;
+    std::string account;
+    const Stopwatch clock;
+    Bundle bundle = generate_cpu_bundle(
+        options_.optimize ? options_.optimize(program, build.options, account) : optimize(program, build.options),
+        build.options.vector_unit);
+    const double seconds = clock.seconds();
+    if (build.options.without.empty()) whole_pipeline = code_digest(bundle);
+    // A pass that changes nothing here would only show the noise.
+    if (ablate_ && !build.options.without.empty() && code_digest(bundle) == whole_pipeline) continue;
+    Case& added = add_case(group, shared, "generated", build.fusion, build.axes, std::move(bundle));
+    added.result.metrics["optimize_seconds"] = seconds;
+    added.account = std::move(account);
+  }
+}
+
+void GroupBuilder::add_edited(Group& group, const ir::Program& program, const Mesh& mesh, const CaseResult& shared) {
+  std::set<std::string> labels;
+  for (Edited& edited : edited_) {
+    if (edited.bundle.stencil != program.stencil || edited.bundle.variant != program.variant) continue;
+    edited.used = true;
+    for (const auto& obstacle : {argument_mismatch(edited.bundle, program.arguments),
+                                 unmet_precondition(edited.bundle, mesh, group.scalars)}) {
+      if (obstacle) fail("{}: the bundle cannot run as {}: {}", edited.folder, group.label, *obstacle);
+    }
+    const std::string label = printable(std::filesystem::canonical(edited.folder).filename().string());
+    if (!labels.insert(label).second)
+      fail("two bundle folders are called '{}', and that name is what tells their cases apart", label);
+    add_case(group, shared, "edited", "none", {{"bundle", label}}, edited.bundle).result.details["bundle_folder"] =
+        edited.folder;
+  }
+}
+
+Group GroupBuilder::build(const Stencil& stencil, const Mesh& mesh, const std::string& grid_identity,
+                          const Workload& workload, const Scalars& settings) {
+  Group group{.workload = workload};
+  Axes axes = apply_settings(group.workload, stencil, mesh, settings);
+  const bool warm = workload.cache == CacheState::warm;
+  if (warm) axes["cache"] = "warm";
+  if (workload.threads != host_cpu().usable_cores) axes["threads"] = std::to_string(workload.threads);
+  group.label = fmt::format("{}.{} on {}{}", stencil.name(), workload.variant.name, workload.grid, workload.case_file);
+  progress_.flash("optimizing " + group.label);
+  group.scalars = model_scalars(stencil, mesh, group.workload);
+
+  const ir::Program program = stencil.instantiate(group.workload.variant);
+  try {
+    ir::check_bounds(program, group.scalars);
+  } catch (const ir::InvalidCall& error) {
+    fail("{}: {}", group.label, error.what());
+  }
+  if (workload.case_file.empty()) static_cast<void>(RandomInputs(stencil, mesh, group.scalars, InputSet::model));
+
+  CaseResult shared{.config = CaseConfig{.stencil = stencil.name(),
+                                         .variant = workload.variant.name,
+                                         .backend = "cpu",
+                                         .grid = grid_identity,
+                                         .levels = workload.levels,
+                                         .threads = workload.threads,
+                                         .cache = warm ? "warm" : "cold",
+                                         .axes = axes}};
+  describe_inputs(group, stencil, shared);
+  shared.metrics["field_bytes"] = field_bytes(stencil, mesh.counts, workload.levels);
+  if (options_.for_timing)
+    shared.compulsory_bytes = ir::compulsory_bytes(with_switches_folded(program), mesh, group.scalars);
+  add_generated(group, program, mesh, shared);
+  add_edited(group, program, mesh, shared);
+  add_reference(group, stencil, mesh, shared);
+
+  std::vector<std::vector<Argument>> temporaries;
+  for (const Case& entry : group.cases) temporaries.push_back(entry.entrant.executable.bundle.arguments);
+  if (!group.oracle) temporaries.push_back(program.arguments);
+  if (options_.for_running) require_memory_for(stencil, temporaries, mesh.counts, workload.levels, group.label);
+  return group;
+}
+
+}  // namespace stencilbench

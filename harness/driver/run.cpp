@@ -1,0 +1,208 @@
+#include "driver/run.hpp"
+
+#include <algorithm>
+
+#include "bundle/bundle_format.hpp"
+#include "driver/auto_baseline.hpp"
+#include "driver/build_info.hpp"
+#include "driver/git.hpp"
+#include "driver/replay.hpp"
+#include "results/summary.hpp"
+#include "support/error.hpp"
+#include "support/stopwatch.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The machine's speed wanders, so the probe is repeated through the run, but not more often than this.
+constexpr double seconds_between_probes = 4;
+
+/// One path for each group, all empty if nothing is to be written.
+std::vector<std::string> case_paths(const std::string& target, const std::vector<Group>& groups) {
+  if (target.empty() || (target.ends_with(".nc") && groups.size() == 1)) return {groups.size(), target};
+  if (target.ends_with(".nc"))
+    fail("--write-case {}: {} are selected, so name a folder, or select one", target,
+         counted(std::ssize(groups), "call"));
+  std::vector<std::string> paths;
+  std::map<std::string, int> uses;
+  for (const Group& group : groups) {
+    const CaseConfig& config = *group.cases[0].result.config;
+    std::string stem = fmt::format("{}.{}.{}", config.stencil, config.variant, config.grid);
+    std::replace(stem.begin(), stem.end(), ':', '_');
+    const int use = ++uses[stem];
+    paths.push_back(fs::path(target) / (stem + (use > 1 ? fmt::format(".{}", use) : "") + ".nc"));
+  }
+  return paths;
+}
+
+void mark_empty_domains(Group& group) {
+  if (!has_empty_domain(group.scalars)) return;
+  const auto bound = [&](const char* name) { return group.scalars.at(name); };
+  for (Case& entry : group.cases) {
+    entry.result.status = CaseStatus::empty;
+    entry.result.message =
+        fmt::format("the domain is empty: elements [{}, {}), levels [{}, {})", bound(builtin::horizontal_start),
+                    bound(builtin::horizontal_end), bound(builtin::vertical_start), bound(builtin::vertical_end));
+  }
+}
+
+std::vector<CaseResult> results_of(std::span<const Group> groups) {
+  std::vector<CaseResult> results;
+  for (const Group& group : groups) {
+    for (const Case& entry : group.cases) results.push_back(entry.result);
+  }
+  return results;
+}
+
+class BenchmarkRun {
+ public:
+  BenchmarkRun(RunRequest request, Progress& progress)
+      : request_(std::move(request)), progress_(progress), runner_(progress, request_.patience_seconds) {
+    info_ = {.origin = "stencilbench",
+             .command_line = request_.command_line,
+             .compiler = runner_.compiler().version(),
+             .harness_version = harness_version(),
+             .runtime_digest = runtime_digest(),
+             .machine = {host_cpu().fingerprint, host_cpu().description}};
+    request_.timing.rule = request_.compare.applied_to(request_.timing.rule);
+    require_valid(request_.timing.rule);
+  }
+
+  RunOutcome execute() {
+    open_database();
+    plan_ = make_plan(request_.matrix, {.home = data_folder(), .for_timing = true}, progress_);
+    const std::vector<std::string> paths = case_paths(request_.write_case, plan_.groups);
+    if (outcome_.baseline.empty() && request_.auto_baseline && store_)
+      outcome_.baseline = find_auto_baseline(*store_, info_.machine, results_of(plan_.groups));
+    if (!outcome_.baseline.empty()) plan_replays();
+    for (Group& group : plan_.groups) mark_empty_domains(group);
+    runner_.compile(plan_.groups);
+    for (std::size_t i = 0; i < plan_.groups.size(); ++i) run_group(i, paths[i]);
+    store_->finish_run(info_.id);
+    conclude();
+    return std::move(outcome_);
+  }
+
+ private:
+  /// A file that is not ours is refused before any work, but none is made until there is something to store.
+  void open_database() {
+    outcome_.baseline = request_.baseline;
+    if (outcome_.baseline.empty() && !request_.auto_baseline && (request_.changed_only || request_.replay_always)) {
+      fail("{} needs --baseline NAME", request_.changed_only ? "--changed-only" : "--replay");
+    }
+    if (!outcome_.baseline.empty())
+      static_cast<void>(Store::open_for_reading(request_.database).resolve(outcome_.baseline));
+    if (fs::exists(request_.database)) store_ = Store::open_for_writing(request_.database);
+  }
+
+  void plan_replays() {
+    base_ = store_->load_run(store_->resolve(outcome_.baseline));
+    attach_replays(plan_.groups, {*store_, *base_, info_, request_.replay_always, request_.trust_baseline});
+    int replays = 0;
+    for (Group& group : plan_.groups) {
+      if (request_.changed_only) skip_unchanged(group);
+      for (const Case& entry : group.cases) replays += entry.replayed ? 1 : 0;
+    }
+    request_.timing.rule.family_size = std::max(replays, 1);
+  }
+
+  void begin() {
+    auto repository = find_repository(fs::absolute(plan_.groups[0].workload.stencil.path).parent_path());
+    if (!repository) repository = find_repository(data_folder());
+    const Revision revision = repository ? current_revision(*repository) : Revision();
+    info_.commit = revision.commit;
+    info_.dirty = revision.dirty;
+    info_.selection = plan_.patterns;
+    const TimingOptions& timing = request_.timing;
+    info_.settings = {{"processes", std::to_string(timing.processes)},
+                      {"rounds", timing.rounds == 0 ? "auto" : std::to_string(timing.rounds)},
+                      {"seed", std::to_string(timing.seed)},
+                      {"budget_seconds", fmt::format("{}", timing.budget_seconds)},
+                      {"threshold", fmt::format("{}", timing.rule.threshold)},
+                      {"alpha", fmt::format("{}", timing.rule.alpha)},
+                      {"family_size", std::to_string(timing.rule.family_size)}};
+    if (!store_) store_ = Store::open_for_writing(request_.database);
+    info_.id = store_->begin_run(info_, results_of(plan_.groups));
+  }
+
+  void validate(Group& group, const std::string& write_case) {
+    try {
+      runner_.validate(group, true, write_case);
+    } catch (const UserError& error) {
+      if (info_.id == 0) throw;
+      outcome_.refused_input = true;
+      for (Case& entry : group.cases) entry.fail_with(error.what());
+    }
+  }
+
+  void run_group(std::size_t index, const std::string& write_case) {
+    Group& group = plan_.groups[index];
+    const auto has_work = [&] {
+      return std::any_of(group.cases.begin(), group.cases.end(), [](const Case& entry) { return entry.is_pending(); });
+    };
+    if (has_work()) progress_.step(fmt::format("[{}/{}] {}", index + 1, plan_.groups.size(), group.label));
+    validate(group, write_case);
+    if (info_.id == 0) begin();
+    if (has_work()) probe_if_due(group.workload);
+    runner_.time(group, request_.timing);
+    BundleTexts bundles;
+    for (const Case& entry : group.cases)
+      bundles[entry.result.bundle_digest] = bundle_to_json(entry.entrant.executable.bundle);
+    store_->save_cases(info_.id, results_of({&group, 1}), bundles);
+  }
+
+  void probe_if_due(const Workload& workload) {
+    const auto [last, first] = last_probes_.try_emplace({workload.threads, workload.cache});
+    if (!first && last->second.seconds() < seconds_between_probes) return;
+    store_->add_bandwidth(info_.id, runner_.probe(workload, request_.timing.seed));
+    last->second = Stopwatch();
+  }
+
+  void conclude() {
+    outcome_.run = store_->load_run(info_.id);
+    if (base_) {
+      outcome_.comparison = compare_and_explain(*base_, outcome_.run, request_.compare, *store_);
+    } else if (request_.auto_baseline) {
+      outcome_.baseline = save_auto_baseline(*store_, outcome_.run);
+    }
+  }
+
+  RunRequest request_;
+  Progress& progress_;
+  Runner runner_;
+  RunInfo info_;
+  std::optional<Store> store_;
+  std::optional<Run> base_;
+  Plan plan_;
+  std::map<std::pair<int, CacheState>, Stopwatch> last_probes_;
+  RunOutcome outcome_;
+};
+
+}  // namespace
+
+RunOutcome run_benchmarks(RunRequest request, Progress& progress) {
+  return BenchmarkRun(std::move(request), progress).execute();
+}
+
+std::vector<Group> validate_matrix(const Matrix& matrix, const std::string& write_case, double patience_seconds,
+                                   Progress& progress) {
+  const Runner runner(progress, patience_seconds);
+  std::vector<Group> groups = make_plan(matrix, {.home = data_folder()}, progress).groups;
+  const std::vector<std::string> paths = case_paths(write_case, groups);
+  runner.compile(groups);
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    Group& group = groups[i];
+    progress.step(fmt::format("[{}/{}] {}", i + 1, groups.size(), group.label));
+    runner.validate(group, false, paths[i]);
+    for (Case& entry : group.cases) {
+      if (entry.is_pending())
+        entry.result.status = has_empty_domain(group.scalars) ? CaseStatus::empty : CaseStatus::untimed;
+    }
+  }
+  return groups;
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,161 @@
+#include "driver/runner.hpp"
+
+#include <algorithm>
+
+#include "compare/paired.hpp"
+#include "measure/bandwidth.hpp"
+#include "support/error.hpp"
+#include "support/stopwatch.hpp"
+
+namespace stencilbench {
+namespace {
+
+// With the start of a process these make about a second, and half of that for a single replay.
+constexpr double seconds_per_entrant = 0.13;
+constexpr double seconds_per_replayed_entrant = 0.25;
+constexpr int probe_rounds = 3;
+
+/// A case's own code, or its replayed baseline.
+struct Seat {
+  Case* owner;
+  bool is_replay;
+
+  Entrant& entrant() const { return is_replay ? *owner->replayed : owner->entrant; }
+  std::vector<Sample>& samples() const {
+    return is_replay ? owner->result.replay->base_samples : owner->result.samples;
+  }
+
+  void fail_with(const std::string& message) const {
+    if (!is_replay) return owner->fail_with(message);
+    if (!owner->replayed) return;
+    owner->replayed.reset();
+    owner->result.replay = {owner->result.replay->base_run_uuid, Replay::Outcome::impossible,
+                            "the baseline's bundle fails here: " + message};
+  }
+};
+
+template <class Wanted>
+std::vector<Seat> seats_of(Group& group, Wanted wanted) {
+  std::vector<Seat> seats;
+  for (Case& entry : group.cases) {
+    if (!entry.is_pending() || !wanted(entry)) continue;
+    seats.push_back({&entry, false});
+    if (entry.replayed) seats.push_back({&entry, true});
+  }
+  return seats;
+}
+
+std::vector<Seat> pending_seats(Group& group) {
+  return seats_of(group, [](const Case&) { return true; });
+}
+
+JobOutcome run_with(const Workers& workers, Job job, const std::vector<Seat>& seats) {
+  for (const Seat& seat : seats) job.entrants.push_back(seat.entrant());
+  JobOutcome outcome = workers.run(std::move(job));
+  for (int i = 0; i < std::ssize(seats); ++i) {
+    if (const auto failure = outcome.failure_of(i)) seats[i].fail_with(*failure);
+    double& peak = seats[i].owner->result.metrics["peak_memory_bytes"];
+    peak = std::max(peak, outcome.peak_memory_bytes);
+  }
+  return outcome;
+}
+
+bool verdict_is_open(const Case& entry, const DecisionRule& rule) {
+  return entry.replayed && is_open(process_log_ratios(entry.result.samples, entry.result.replay->base_samples), rule);
+}
+
+}  // namespace
+
+void Runner::compile(std::vector<Group>& groups) const {
+  std::vector<const Bundle*> bundles;
+  std::vector<std::function<void(const Compiled&)>> receivers;
+  for (Group& group : groups) {
+    const std::vector<Seat> seats = pending_seats(group);
+    if (group.oracle && !seats.empty()) {
+      bundles.push_back(&group.oracle->bundle);
+      receivers.emplace_back([&group](const Compiled& compiled) {
+        if (compiled.object.empty()) fail("{} does not compile: {}", group.reference_path, compiled.log);
+        group.oracle->object = compiled.object;
+      });
+    }
+    for (const Seat& seat : seats) {
+      bundles.push_back(&seat.entrant().executable.bundle);
+      receivers.emplace_back([seat](const Compiled& compiled) {
+        CaseResult& result = seat.owner->result;
+        if (!seat.owner->is_pending()) return;
+        seat.entrant().executable.object = compiled.object;
+        if (!seat.is_replay && compiled.seconds > 0) result.metrics["compile_seconds"] = compiled.seconds;
+        if (!compiled.object.empty()) return;
+        if (!seat.is_replay && result.details.contains("bundle_folder"))
+          fail("{}: the bundle does not compile: {}", result.details["bundle_folder"], compiled.log);
+        seat.fail_with("it does not compile: " + compiled.log);
+      });
+    }
+  }
+  const std::vector<Compiled> results = compiler_.compile_all(bundles, [&](std::size_t done, std::size_t total) {
+    const std::string text = fmt::format("compiled {} of {}", done, total);
+    done % 10 == 1 ? progress_.step(text) : progress_.flash(text);
+  });
+  for (std::size_t i = 0; i < results.size(); ++i) receivers[i](results[i]);
+}
+
+void Runner::validate(Group& group, bool for_timing, const std::string& write_case) const {
+  run_with(workers_,
+           {.task = Job::Task::validate,
+            .workload = group.workload,
+            .oracle = group.oracle,
+            .for_timing = for_timing,
+            .write_case = write_case},
+           pending_seats(group));
+}
+
+void Runner::time(Group& group, const TimingOptions& options) const {
+  const auto replays = std::count_if(group.cases.begin(), group.cases.end(),
+                                     [](const Case& entry) { return entry.is_pending() && entry.replayed; });
+  Job job{.task = Job::Task::time,
+          .workload = group.workload,
+          .rounds = options.rounds,
+          .seconds_per_entrant = replays > 0 ? seconds_per_replayed_entrant : seconds_per_entrant};
+  const Stopwatch clock;
+  double last_took = 0;
+  for (int process = 0;; ++process) {
+    const bool affordable = clock.seconds() + last_took <= options.budget_seconds * static_cast<double>(replays);
+    const std::vector<Seat> seats = seats_of(group, [&](const Case& entry) {
+      return process < options.processes || (affordable && verdict_is_open(entry, options.rule));
+    });
+    if (seats.empty()) break;
+    progress_.flash(fmt::format("timing, process {}: {}", process + 1, group.label));
+    const Stopwatch this_process;
+    job.seed = Hasher().add(options.seed).add(group.cases[0].result.name).add(process).digest().low;
+    for (const Event& measured : run_with(workers_, job, seats).measurements) {
+      const Seat& seat = seats[measured.entrant];
+      if (!seat.owner->is_pending()) continue;
+      // A kernel that takes less than a clock tick still took some time.
+      for (int round = 0; round < std::ssize(measured.values); ++round)
+        seat.samples().push_back({process, round, std::max(measured.values[round], 1e-9)});
+    }
+    last_took = this_process.seconds();
+  }
+  for (Case& entry : group.cases) {
+    if (entry.is_pending()) entry.result.status = CaseStatus::timed;
+  }
+}
+
+std::vector<BandwidthSample> Runner::probe(const Workload& conditions, std::uint64_t seed) const {
+  progress_.flash("measuring bandwidth");
+  const JobOutcome outcome =
+      workers_.run({.task = Job::Task::probe,
+                    .workload = {.threads = conditions.threads, .cache = conditions.cache},
+                    .entrants = {{compiler_.build(bandwidth_probe_bundle(), "the bandwidth probe")}},
+                    .rounds = probe_rounds,
+                    .seed = seed});
+  if (const auto failure = outcome.failure_of(0)) progress_.note("the bandwidth probe failed: " + *failure);
+  std::vector<BandwidthSample> samples;
+  for (const Event& measured : outcome.measurements) {
+    samples.push_back({measured.text, conditions.threads, conditions.cache == CacheState::warm ? "warm" : "cold",
+                       measured.values[0]});
+  }
+  return samples;
+}
+
+}  // namespace stencilbench

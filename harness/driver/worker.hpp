@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "driver/job.hpp"
+#include "measure/case_file.hpp"
+
+namespace stencilbench {
+
+/// A workload with its stencil parsed and its mesh built.
+class OpenWorkload {
+ public:
+  explicit OpenWorkload(const Workload& described);
+
+  /// The case file's inputs if there is one, and else the stencil's own.
+  std::unique_ptr<Inputs> inputs(InputSet set, const Scalars& also_given = {}) const;
+  /// The model inputs, exactly as they were validated.
+  CallData timed_call(const Team& team, std::uint64_t placement) const;
+
+  const Workload& workload;
+  const Stencil stencil;
+  const ir::Program program;
+  const std::unique_ptr<CaseFile> case_file;
+  const Mesh mesh;
+};
+
+using EventSink = std::function<void(const Event&)>;
+
+/// Does the job in this process, whose threads it pins. Throws a UserError if the input is bad.
+void execute(const Job& job, const EventSink& report);
+
+/// A worker process: does the job in the file, and reports on the message descriptor.
+void run_as_worker(const std::filesystem::path& job_file);
+
+}  // namespace stencilbench

@@ -1,0 +1,99 @@
+#include "driver/worktree.hpp"
+
+#include "bundle/bundle_format.hpp"
+#include "driver/build_info.hpp"
+#include "driver/git.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+void run_or_fail(const std::vector<std::string>& command, const fs::path& folder, const char* what) {
+  constexpr std::size_t shown = 600;
+  const ProcessResult result = run_process(command, {.folder = folder, .hidden_variables = {"STENCILBENCH_HOME="}});
+  if (result.succeeded()) return;
+  const std::size_t first_error =
+      std::min(result.output.find("error"), result.output.size() - std::min(shown, result.output.size()));
+  fail("{} {}: {}", what, result.how_it_ended(), trim(result.output.substr(first_error, shown)));
+}
+
+}  // namespace
+
+Worktree::Worktree(fs::path repository, const std::string& commit, std::string build_command)
+    : repository_(std::move(repository)), build_command_(std::move(build_command)) {
+  git_output(repository_, {"worktree", "add", "--detach", path_, commit});
+}
+
+Worktree::~Worktree() {
+  try {
+    run_git(repository_, {"worktree", "remove", "--force", path_});
+  } catch (const UserError&) {
+    // The scratch folder goes anyway, and git prunes its record later.
+  }
+}
+
+/// Only a checkout of stencilbench holds an optimizer, and this program already is the one in its own checkout.
+bool Worktree::needs_own_program() const {
+  if (!build_command_.empty()) return true;
+  if (!fs::exists(path_ / "harness" / "optimizer")) return false;
+  const fs::path own = data_folder() / "harness";
+  return !fs::exists(own) ||
+         !run_git(path_, {"diff", "--no-index", "--quiet", "--", "harness", fs::absolute(own)}).succeeded();
+}
+
+void Worktree::build(Progress& progress) const {
+  progress.step("building " + git_output(path_, {"log", "-1", "--format=%h %s"}));
+  const std::string usual =
+      fmt::format("cmake --preset default -DSTENCILBENCH_TESTS=OFF && cmake --build --preset default --parallel {}",
+                  host_cpu().processors.size());
+  run_or_fail({"sh", "-c", build_command_.empty() ? usual : build_command_}, path_, "the build");
+}
+
+void Worktree::take_bundles_from_own_program(Group& group) const {
+  const Workload& workload = group.workload;
+  for (Case& entry : group.cases) {
+    if (entry.is_reference()) continue;
+    const ScratchFolder emitted;
+    const CaseConfig& config = *entry.result.config;
+    std::vector<std::string> command = {path_ / "build" / "stencilbench",
+                                        "explain",
+                                        workload.stencil.path + ":" + config.variant,
+                                        "--fusion",
+                                        config.fusion,
+                                        "--emit",
+                                        emitted.path()};
+    if (workload.case_file.empty())
+      command.insert(command.end(), {"--grid", workload.grid, "--levels", std::to_string(workload.levels)});
+    if (!workload.case_file.empty()) command.insert(command.end(), {"--case", workload.case_file});
+    for (const auto& [axis, value] : config.axes) {
+      if (axis == "specialize") command.emplace_back("--specialize");
+      if (axis == "simd" || axis == "without") command.insert(command.end(), {"--" + axis, value});
+      if (group.scalars.contains(axis)) command.insert(command.end(), {"--set", fmt::format("{}={}", axis, value)});
+    }
+    run_or_fail(command, {}, "its optimizer");
+    entry.set_bundle(read_bundle_folder(emitted.path()));
+  }
+}
+
+std::vector<Group> Worktree::plan(Matrix matrix, Progress& progress) const {
+  for (std::string& selector : matrix.selectors) {
+    const auto file = stencil_file_in(selector);
+    if (!file) continue;
+    const fs::path inside = fs::weakly_canonical(fs::absolute(*file)).lexically_relative(repository_);
+    if (*inside.begin() != "..") selector.replace(0, file->string().size(), path_ / inside);
+  }
+  const bool own_program = needs_own_program();
+  if (own_program) build(progress);
+  std::vector<Group> groups =
+      make_plan(matrix, {.home = fs::exists(path_ / "stencils") ? path_ : data_folder()}, progress).groups;
+  for (Group& group : groups) {
+    if (own_program && fs::exists(path_ / "build" / "stencilbench")) take_bundles_from_own_program(group);
+    std::erase_if(group.cases, [](const Case& entry) { return entry.is_reference(); });
+  }
+  return groups;
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "results/store.hpp"
+
+namespace stencilbench {
+
+std::string runs_text(const std::vector<RunListing>& runs);
+std::string baselines_text(const std::vector<Baseline>& baselines);
+
+}  // namespace stencilbench
