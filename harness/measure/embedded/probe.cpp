@@ -17,8 +17,8 @@ void sweep(const sb_call* call, Step step) {
     vdouble sum{};
     for (int64_t i = part.begin * sb::lanes; i < part.end * sb::lanes; i += sb::lanes) step(a + i, b + i, c + i, sum);
     sb::finish_streaming();
-    volatile double kept = 0;
-    for (int lane = 0; lane < sb::lanes; ++lane) kept = kept + sum[lane];
+    // The data is positive, but the compiler cannot know that, and so must keep the loads.
+    if (sb::any(sum < 0)) sb::store(a, sum);
   }
 }
 
