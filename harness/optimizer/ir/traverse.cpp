@@ -81,7 +81,9 @@ Expr Rewriter::operator()(const Expr& expr) {
     operands.push_back((*this)(operand));
     changed |= &*operands.back() != &*operand;
   }
-  Expr result = rule_(changed ? with_operands(expr, std::move(operands)) : expr);
+  Expr result = changed ? with_operands(expr, std::move(operands)) : expr;
+  // A leaf that simplifying left over is already rewritten: k-1 at level k+1 is k, which must not move again.
+  if (!changed || !result->operands.empty()) result = rule_(result);
   done_.emplace(&*expr, std::pair(expr, result));
   return result;
 }
