@@ -2,9 +2,24 @@
 
 #include <dlfcn.h>
 
+#include <cstring>
+
 #include "support/error.hpp"
 
 namespace stencilbench {
+namespace {
+
+/// A word that starts with the value in its own type.
+std::uint64_t stored_bits(ValueType type, double value) {
+  std::uint64_t bits = 0;
+  const auto store = [&](auto typed) { std::memcpy(&bits, &typed, sizeof typed); };
+  if (type == ValueType::real) store(value);
+  if (type == ValueType::integer) store(static_cast<std::int32_t>(value));
+  if (type == ValueType::boolean) store(static_cast<std::uint8_t>(value != 0));
+  return bits;
+}
+
+}  // namespace
 
 void* load_symbol(const std::filesystem::path& object, const std::string& name) {
   // Never closed: unloading the OpenMP runtime under its parked threads crashes.
@@ -20,7 +35,7 @@ Field& Temporaries::get(const Argument& argument, int ordinal) {
   const std::uint64_t placement = placement_ + call_.fields.size() + fields_.size();
   const auto [entry, added] = fields_.try_emplace({argument.type, to_string(argument.shape), ordinal}, argument.type,
                                                   argument.shape, call_.mesh->counts, call_.nlev(), placement);
-  if (added) entry->second.poison(team_);
+  if (added) entry->second.poison(team_, fields_.size());
   return entry->second;
 }
 
@@ -30,10 +45,9 @@ BoundKernels::BoundKernels(const Executable& executable, CallData& call, Tempora
   for (const Argument& argument : executable.bundle.arguments) {
     if (argument.role == Role::scalar) {
       const double value = (scalars.contains(argument.name) ? scalars : call.scalars).at(argument.name);
-      ScalarValue& stored = scalars_.emplace_back(ScalarValue{value});
-      if (argument.type == ValueType::integer) stored.integer = static_cast<std::int32_t>(value);
-      if (argument.type == ValueType::boolean) stored.boolean = value != 0 ? 1 : 0;
-      arguments_.push_back({argument.name.c_str(), &stored, 0, 0, 0});
+      const std::uint64_t bits = stored_bits(argument.type, value);
+      BoundScalar& bound = scalars_.emplace_back(BoundScalar{&argument, bits, bits});
+      arguments_.push_back({argument.name.c_str(), &bound.passed, 0, 0, 0});
       continue;
     }
     const bool is_temporary = argument.role == Role::temporary;
@@ -49,6 +63,13 @@ BoundKernels::BoundKernels(const Executable& executable, CallData& call, Tempora
   }
   for (const Launch& launch : executable.bundle.plan)
     kernels_.push_back(reinterpret_cast<sb_kernel>(load_symbol(executable.object, launch.kernel)));
+}
+
+const Argument* BoundKernels::changed_scalar() const {
+  for (const BoundScalar& scalar : scalars_) {
+    if (scalar.passed != scalar.original) return scalar.argument;
+  }
+  return nullptr;
 }
 
 void BoundKernels::run() const {

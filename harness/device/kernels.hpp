@@ -46,15 +46,17 @@ class BoundKernels {
 
   /// Every field, table and temporary that is bound.
   const std::vector<std::pair<const Argument*, Field*>>& fields() const { return fields_; }
+  /// A scalar that a kernel has overwritten, or null.
+  const Argument* changed_scalar() const;
 
  private:
-  union ScalarValue {
-    double real;
-    std::int32_t integer;
-    std::uint8_t boolean;
+  struct BoundScalar {
+    const Argument* argument;
+    std::uint64_t original;
+    std::uint64_t passed;
   };
 
-  std::deque<ScalarValue> scalars_;
+  std::deque<BoundScalar> scalars_;
   std::vector<sb_argument> arguments_;
   std::vector<sb_kernel> kernels_;
   std::vector<std::pair<const Argument*, Field*>> fields_;

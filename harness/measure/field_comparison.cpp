@@ -83,7 +83,7 @@ std::optional<std::string> find_disagreement(const std::string& name, const Fiel
   const std::string cause =
       !is_written(offset) ? "this point must not change"
       : !std::isfinite(expected.get(offset))
-          ? "the inputs lead to a value that is not finite"
+          ? "the expected value is not finite"
           : fmt::format("error {:.3g}, tolerance {:.3g}", faults.worst_error, agreement.tolerance);
   return fmt::format("{}: expected {}, actual {} ({}; worst of {})", describe_point(name, actual.shape(), point),
                      expected.get(offset), actual.get(offset), cause, counted(faults.count, "wrong point"));

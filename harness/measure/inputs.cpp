@@ -66,7 +66,7 @@ Field Inputs::make_field(const Argument& argument, const Team& team, std::uint64
 }
 
 void Inputs::restore(const Argument& argument, Field& field, const Team& team) const {
-  field.poison(team);
+  field.poison(team, digest_of(argument.name).low);
   if (argument.role != Role::table) return fill(argument, field, team);
   const std::vector<std::int32_t>& entries = mesh_.table(*argument.shape.slots);
   std::copy(entries.begin(), entries.end(), static_cast<std::int32_t*>(field.data()));

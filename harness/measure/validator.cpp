@@ -3,11 +3,31 @@
 #include <algorithm>
 #include <utility>
 
-#include "device/kernels.hpp"
 #include "measure/field_comparison.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
+namespace {
+
+/// A minimum, a maximum or a comparison can swallow a NaN, but not also huge numbers of both signs.
+void scramble_temporaries(const BoundKernels& kernels, const Team& team) {
+  for (const auto& [argument, temporary] : kernels.fields()) {
+    if (argument->role != Role::temporary) continue;
+    Field& field = *temporary;
+    const Layout& layout = field.layout();
+    // The poison of an int is already huge, and that of a bool true.
+    const double size = field.type() == ValueType::real ? 1e30 : 0;
+    team.share(layout.elements * layout.slots, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t start = begin * layout.column_size; start < end * layout.column_size;
+           start += layout.column_size) {
+        for (std::int64_t at = start + layout.first_level; at < start + layout.end_level; ++at)
+          field.set(at, (mix_bits(at) & 1U) != 0 ? size : -size);
+      }
+    });
+  }
+}
+
+}  // namespace
 
 Validator::Validator(const ir::Program& program, const Inputs& inputs, const Team& team)
     : program_(program),
@@ -57,63 +77,97 @@ void Validator::set_tolerance(const std::string& output, std::span<const std::ui
       exact ? 0 : inputs_.stencil().fields.at(output).tolerance * largest_magnitude(expected, scale_from, team_);
 }
 
-std::optional<std::string> Validator::find_changed_input() {
-  std::optional<std::string> first;
-  const std::map<std::string, Digest> now = input_digests();
-  for (const Argument& argument : arrays_) {
-    if (argument.is_output() || now.at(argument.name) == digests_.at(argument.name)) continue;
-    Field& field = call_.fields.at(argument.name);
-    Field original = inputs_.make_field(argument, team_);
-    inputs_.clamp_offsets(argument.name, original);
-    if (const auto overrun = field.find_overrun(argument.name); overrun && !first)
-      first = "overrun: it wrote " + *overrun;
-    if (!first)
-      first = "it changed the input " +
-              find_disagreement(argument.name, field, original, {}, team_).value_or(argument.name);
-    field.copy_from(original, team_);
-  }
-  return first;
+std::optional<std::string> Validator::find_obstacle(const Bundle& bundle) const {
+  if (auto mismatch = argument_mismatch(bundle, program_.arguments)) return mismatch;
+  return unmet_precondition(bundle, *call_.mesh, call_.scalars);
 }
 
-std::optional<std::string> Validator::run_and_check_surroundings(const Executable& implementation) {
-  if (auto mismatch = argument_mismatch(implementation.bundle, program_.arguments)) return mismatch;
-  if (auto unmet = unmet_precondition(implementation.bundle, *call_.mesh, call_.scalars)) return unmet;
-  call();
-  Temporaries temporaries(call_, team_);
-  const BoundKernels kernels(implementation, call_, temporaries);
-  outputs_changed_ = true;
-  kernels.run();
-  if (auto changed = find_changed_input()) return changed;
+std::optional<std::string> Validator::find_damage(const BoundKernels& kernels) const {
+  for (const auto& [name, field] : call_.fields) {
+    if (const auto overrun = field.find_overrun(name)) return "overrun: it wrote " + *overrun;
+  }
   for (const auto& [argument, field] : kernels.fields()) {
-    if (argument->role != Role::temporary && !argument->is_output()) continue;
+    if (argument->role != Role::temporary) continue;
     if (const auto overrun = field->find_overrun(argument->name)) return "overrun: it wrote " + *overrun;
   }
+  if (const Argument* scalar = kernels.changed_scalar()) return "it changed the scalar " + scalar->name;
+  for (const auto& [name, digest] : input_digests()) {
+    if (digest == digests_.at(name)) continue;
+    const auto table = find_table(name);
+    Field original = inputs_.make_field(table ? table_argument(*table) : program_.argument(name), team_);
+    inputs_.clamp_offsets(name, original);
+    return "it changed the input " + find_disagreement(name, call_.fields.at(name), original, {}, team_).value_or(name);
+  }
   return std::nullopt;
+}
+
+std::optional<std::string> Validator::run_and_check_surroundings(const BoundKernels& kernels) {
+  call();
+  outputs_changed_ = true;
+  kernels.run();
+  auto damage = find_damage(kernels);
+  if (!damage) return std::nullopt;
+  // The next implementation must not be blamed for it.
+  for (const Argument& argument : arrays_) {
+    Field& field = call_.fields.at(argument.name) = inputs_.make_field(argument, team_);
+    inputs_.clamp_offsets(argument.name, field);
+  }
+  outputs_changed_ = false;
+  return damage;
+}
+
+std::optional<std::string> Validator::find_wrong_output(const Fields& actual, const Fields& expected) const {
+  for (const auto& [name, written] : written_) {
+    const Agreement agreement{written, tolerances_.at(name)};
+    if (auto fault = find_disagreement(name, actual.at(name), expected.at(name), agreement, team_)) return fault;
+  }
+  return std::nullopt;
+}
+
+Fields Validator::take_outputs() {
+  Fields outputs;
+  for (const auto& entry : written_) {
+    const std::string& name = entry.first;
+    outputs.emplace(name, std::exchange(call_.fields.at(name), inputs_.make_field(program_.argument(name), team_)));
+  }
+  outputs_changed_ = false;
+  return outputs;
 }
 
 std::optional<std::string> Validator::expect_from_oracle(const Executable& oracle) {
-  if (auto fault = run_and_check_surroundings(oracle)) return fault;
+  if (auto obstacle = find_obstacle(oracle.bundle)) return obstacle;
   expected_.clear();
-  for (const auto& [name, written] : written_) {
-    Field& field = call_.fields.at(name);
-    const Field& expected =
-        expected_.emplace(name, std::exchange(field, inputs_.make_field(program_.argument(name), team_))).first->second;
-    set_tolerance(name, written);
-    if (auto fault = find_disagreement(name, expected, field, {written, 0, true}, team_)) return fault;
+  expects_oracle_ = true;
+  {
+    Temporaries temporaries(call_, team_);
+    if (auto fault = run_and_check_surroundings(BoundKernels(oracle, call_, temporaries))) return fault;
   }
-  outputs_changed_ = false;
+  expected_ = take_outputs();
+  for (const auto& [name, written] : written_) {
+    set_tolerance(name, written);
+    if (auto fault = find_disagreement(name, expected_.at(name), call_.fields.at(name), {written, 0, true}, team_))
+      return fault;
+  }
   return std::nullopt;
 }
 
-void Validator::expect_from_interpreter() {
-  expected_.clear();
+Fields Validator::interpret() {
+  Fields outputs;
   for (const auto& entry : written_)
-    expected_.emplace(entry.first, inputs_.make_field(program_.argument(entry.first), team_));
-  ir::interpret(program_, call(), expected_, team_);
+    outputs.emplace(entry.first, inputs_.make_field(program_.argument(entry.first), team_));
+  ir::interpret(program_, call(), outputs, team_);
+  return outputs;
+}
+
+void Validator::expect_from_interpreter() {
+  expects_oracle_ = false;
+  expected_.clear();
+  expected_ = interpret();
   for (const auto& [name, written] : written_) set_tolerance(name, written);
 }
 
 std::optional<std::string> Validator::expect_from_file(const CaseFile& file) {
+  expects_oracle_ = false;
   expected_.clear();
   for (const auto& [name, written] : written_) {
     const Field& before = call().fields.at(name);
@@ -128,13 +182,31 @@ std::optional<std::string> Validator::expect_from_file(const CaseFile& file) {
   return std::nullopt;
 }
 
-std::optional<std::string> Validator::check(const Executable& implementation) {
-  if (auto fault = run_and_check_surroundings(implementation)) return fault;
-  for (const auto& [name, written] : written_) {
-    if (auto fault =
-            find_disagreement(name, call_.fields.at(name), expected_.at(name), {written, tolerances_.at(name)}, team_))
-      return fault;
+bool Validator::outputs_follow_the_formulas() {
+  // A hint is not worth the time and memory that the interpreter takes on a large grid.
+  constexpr std::size_t most_points = 4'000'000;
+  for (const auto& entry : written_) {
+    if (entry.second.size() > most_points) return false;
   }
+  const Fields outputs = take_outputs();
+  return !find_wrong_output(outputs, interpret());
+}
+
+std::optional<std::string> Validator::check(const Executable& implementation) {
+  if (auto obstacle = find_obstacle(implementation.bundle)) return obstacle;
+  Temporaries temporaries(call_, team_);
+  const BoundKernels kernels(implementation, call_, temporaries);
+  if (auto damage = run_and_check_surroundings(kernels)) return damage;
+  if (auto wrong = find_wrong_output(call_.fields, expected_)) {
+    if (expects_oracle_ && outputs_follow_the_formulas())
+      *wrong += "; the code does what the stencil file says, so that file and its reference disagree";
+    return wrong;
+  }
+  // Timed calls are not first calls, and they find in the temporaries whatever other code has left there.
+  scramble_temporaries(kernels, team_);
+  auto fault = run_and_check_surroundings(kernels);
+  if (!fault) fault = find_wrong_output(call_.fields, expected_);
+  if (fault) return "on a second call, with other leftovers in the temporaries, " + *fault;
   return std::nullopt;
 }
 

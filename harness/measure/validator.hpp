@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "device/compiler.hpp"
+#include "device/kernels.hpp"
 #include "measure/case_file.hpp"
 #include "measure/inputs.hpp"
 #include "optimizer/ir/interpreter.hpp"
@@ -27,7 +27,7 @@ class Validator {
   std::optional<std::string> expect_from_file(const CaseFile& file);
 
   /// Written points must be finite and within the output's tolerance. All other points, the inputs and the guard
-  /// zones must keep their bits. Temporaries start as NaN.
+  /// zones must keep their bits. It calls the code twice: with NaN in the temporaries, and with huge numbers.
   std::optional<std::string> check(const Executable& implementation);
 
   /// The arguments as they are before a call.
@@ -35,8 +35,14 @@ class Validator {
   const Fields& expected() const { return expected_; }
 
  private:
-  std::optional<std::string> run_and_check_surroundings(const Executable& implementation);
-  std::optional<std::string> find_changed_input();
+  std::optional<std::string> find_obstacle(const Bundle& bundle) const;
+  std::optional<std::string> run_and_check_surroundings(const BoundKernels& kernels);
+  std::optional<std::string> find_damage(const BoundKernels& kernels) const;
+  std::optional<std::string> find_wrong_output(const Fields& actual, const Fields& expected) const;
+  bool outputs_follow_the_formulas();
+  /// Moves the results out of the call, which is then as it was before.
+  Fields take_outputs();
+  Fields interpret();
   std::map<std::string, Digest> input_digests() const;
   void set_tolerance(const std::string& output, std::span<const std::uint8_t> scale_from);
 
@@ -50,6 +56,7 @@ class Validator {
   Fields expected_;
   std::map<std::string, double> tolerances_;
   std::vector<std::string> notes_;
+  bool expects_oracle_ = false;
   bool outputs_changed_ = false;
 };
 

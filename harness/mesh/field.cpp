@@ -6,12 +6,12 @@
 #include <cstring>
 
 #include "support/error.hpp"
+#include "support/hash.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
 namespace {
 
-constexpr std::uint64_t poison_word = 0x7FF8A5A5A5A5A5A5;
 constexpr std::int64_t line_bytes = 64;
 constexpr std::int64_t huge_page_bytes = std::int64_t{2} << 20;
 /// A multiple of the page size of every supported system.
@@ -28,10 +28,22 @@ std::int64_t zone_size(ValueType type, const Layout& layout) {
   return round_up(layout.size() * size_of(type), line_bytes) + 2 * guard_size(type, layout);
 }
 
-std::optional<std::int64_t> first_damage(std::span<const std::byte> zone, std::int64_t begin, std::int64_t end) {
-  const auto* pattern = reinterpret_cast<const std::byte*>(&poison_word);
-  for (std::int64_t i = begin; i < end; ++i) {
-    if (zone[i] != pattern[i % 8]) return i;
+/// A signalling NaN: arithmetic hands a quiet one on with the same bits, which would hide a loop that runs too far.
+/// Its ints lie far outside every array, and its bytes are neither 0 nor 1.
+std::uint64_t poison_word_for(std::uint64_t tag) { return 0x7FF5818181818181 | (mix_bits(tag) & 0x3E3E3E3E3E3E); }
+
+/// The first byte in [begin, end) that differs from `word` repeated.
+std::optional<std::int64_t> first_damage(const std::byte* base, std::int64_t begin, std::int64_t end,
+                                         std::uint64_t word) {
+  const auto* pattern = reinterpret_cast<const std::byte*>(&word);
+  for (std::int64_t i = begin; i < end;) {
+    if ((i & 7) == 0 && i + 8 <= end && std::memcmp(base + i, pattern, 8) == 0) {
+      i += 8;
+    } else if (base[i] == pattern[i & 7]) {
+      ++i;
+    } else {
+      return i;
+    }
   }
   return std::nullopt;
 }
@@ -62,6 +74,7 @@ Field::Field(ValueType type, const Shape& shape, const ElementCounts& counts, in
     const auto address = reinterpret_cast<std::intptr_t>(mapping);
     std::byte* start = static_cast<std::byte*>(mapping) + (round_up(address + fence_bytes, page) - address);
     if (mprotect(start, accessible, PROT_READ | PROT_WRITE) == 0) zone_ = {start + shift, std::size_t(size)};
+    pages_ = {start, std::size_t(accessible)};
     madvise(start, accessible, MADV_HUGEPAGE);
   }
   if (zone_.empty()) fail("out of memory for a field of {}", format_bytes(static_cast<double>(size)));
@@ -71,7 +84,8 @@ double Field::bytes_needed(ValueType type, const Shape& shape, const ElementCoun
   return static_cast<double>(zone_size(type, Layout(shape, counts, nlev)));
 }
 
-void Field::poison(const Team& team) {
+void Field::poison(const Team& team, std::uint64_t tag) {
+  const std::uint64_t poison_word = poison_word_ = poison_word_for(tag);
   auto* words = reinterpret_cast<std::uint64_t*>(zone_.data());
   team.share(std::ssize(zone_) / 8,
              [&](std::int64_t begin, std::int64_t end) { std::fill(words + begin, words + end, poison_word); });
@@ -79,6 +93,7 @@ void Field::poison(const Team& team) {
 
 void Field::copy_from(const Field& other, const Team& team) {
   ensure(other.zone_.size() == zone_.size(), "copying between fields of different sizes");
+  poison_word_ = other.poison_word_;
   team.share(std::ssize(zone_), [&](std::int64_t begin, std::int64_t end) {
     std::memcpy(zone_.data() + begin, other.zone_.data() + begin, end - begin);
   });
@@ -87,18 +102,22 @@ void Field::copy_from(const Field& other, const Team& team) {
 std::optional<std::string> Field::find_overrun(const std::string& name) const {
   const std::int64_t value_bytes = size_of(type_);
   const std::int64_t end = guard_bytes_ + layout_.size() * value_bytes;
-  if (const auto at = first_damage(zone_, 0, guard_bytes_)) {
-    return fmt::format("{} before the start of {}", counted(guard_bytes_ - *at, "byte"), name);
-  }
-  if (const auto at = first_damage(zone_, end, std::ssize(zone_))) {
-    return fmt::format("{} past the end of {}", counted(*at - end + 1, "byte"), name);
-  }
+  const auto damage = [&](std::int64_t from, std::int64_t to) {
+    return first_damage(zone_.data(), from, to, poison_word_);
+  };
+  const std::int64_t lead = zone_.data() - pages_.data();
+  auto before = damage(0, guard_bytes_);
+  if (!before) before = first_damage(zone_.data(), -lead, 0, 0);
+  if (before) return fmt::format("{} before the start of {}", counted(guard_bytes_ - *before, "byte"), name);
+  auto after = damage(end, std::ssize(zone_));
+  if (!after) after = first_damage(zone_.data(), std::ssize(zone_), std::ssize(pages_) - lead, 0);
+  if (after) return fmt::format("{} past the end of {}", counted(*after - end + 1, "byte"), name);
   if (layout_.column_size == layout_.levels()) return std::nullopt;
   for (std::int64_t column = 0; column < layout_.elements * layout_.slots; ++column) {
     const std::int64_t level_0 = guard_bytes_ + (column * layout_.column_size + layout_.origin) * value_bytes;
     const auto at_level = [&](std::int64_t level) { return level_0 + level * value_bytes; };
-    auto at = first_damage(zone_, at_level(-layout_.origin), at_level(layout_.first_level));
-    if (!at) at = first_damage(zone_, at_level(layout_.end_level), at_level(layout_.column_size - layout_.origin));
+    auto at = damage(at_level(-layout_.origin), at_level(layout_.first_level));
+    if (!at) at = damage(at_level(layout_.end_level), at_level(layout_.column_size - layout_.origin));
     if (!at) continue;
     const Point point{column / layout_.slots, static_cast<int>(column % layout_.slots),
                       (*at - at_level(-layout_.origin)) / value_bytes - layout_.origin};

@@ -57,11 +57,12 @@ class Field {
     }
   }
 
-  /// Fills values, padding and guards with the NaN pattern.
-  void poison(const Team& team);
+  /// Fills values, padding and guards with a NaN. Fields with different `tag` get different ones, so that a copy of
+  /// one field's padding into another's shows.
+  void poison(const Team& team, std::uint64_t tag = 0);
   /// Copies everything from a field of the same type and shape.
   void copy_from(const Field& other, const Team& team);
-  /// The first place outside the values that no longer holds the pattern, in words.
+  /// The first place outside the values that was written since poison(), in words.
   std::optional<std::string> find_overrun(const std::string& name) const;
 
  private:
@@ -76,6 +77,9 @@ class Field {
   std::int64_t guard_bytes_;
   std::unique_ptr<void, Unmap> mapping_;
   std::span<std::byte> zone_;
+  /// The pages that hold the zone. The rest of them is zero.
+  std::span<std::byte> pages_;
+  std::uint64_t poison_word_ = 0;
 };
 
 /// Every field may be read this many values before its start and past its end.
