@@ -71,6 +71,11 @@ class Child {
 
   void stop() const { kill(pid_, SIGKILL); }
 
+  bool has_ended() const {
+    siginfo_t info{};
+    return waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+  }
+
   void wait(ProcessResult& result) {
     int status = 0;
     rusage usage{};
@@ -136,19 +141,24 @@ ProcessResult run_process(const std::vector<std::string>& command, const Process
 
   ProcessResult result;
   std::string unread;
-  Stopwatch silence;
-  while (output.reader() >= 0 || messages.reader() >= 0) {
+  double silence = 0;
+  // The pipes say nothing about the end: the child may close them early, or leave them to a process of its own.
+  for (bool ended = false;; ended = child.has_ended()) {
+    const Stopwatch turn;
+    const bool listening = output.reader() >= 0 || messages.reader() >= 0;
     std::array<pollfd, 2> waiting = {{{output.reader(), POLLIN, 0}, {messages.reader(), POLLIN, 0}}};
-    poll(waiting.data(), waiting.size(), 200);
+    if (poll(waiting.data(), waiting.size(), ended ? 0 : listening ? 200 : 1) == 0 && ended) break;
+    // A longer turn means that the whole job was suspended, which is no hang.
+    silence += std::min(turn.seconds(), 1.0);
     if (waiting[0].revents != 0) result.output += output.take().substr(0, output_limit_bytes - result.output.size());
     if (waiting[1].revents != 0) unread += messages.take();
     for (std::size_t end = unread.find('\n'); end != std::string::npos; end = unread.find('\n')) {
       options.on_message(std::string_view(unread).substr(0, end));
       unread.erase(0, end + 1);
-      silence = Stopwatch();
+      silence = 0;
     }
-    if (options.patience_seconds > 0 && silence.seconds() > options.patience_seconds) {
-      result.timed_out = true;
+    if (options.patience_seconds > 0 && silence > options.patience_seconds) {
+      result.timed_out = !ended;
       child.stop();
       break;
     }
