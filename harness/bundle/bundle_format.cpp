@@ -1,7 +1,9 @@
 #include "bundle/bundle_format.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <nlohmann/json.hpp>
+#include <type_traits>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -56,13 +58,38 @@ std::string manifest_text(const Bundle& bundle, const Json& files) {
   return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+/// Without the library's prefix, such as "[json.exception.parse_error.101] ".
+std::string reason_of(const Json::exception& error) {
+  const std::string_view text = error.what();
+  return std::string(trim(text.substr(text.find(']') + 1)));
+}
+
 template <class Value>
 Value member(const Json& object, const char* key) {
   if (!object.is_object() || !object.contains(key)) fail("\"{}\" is missing", key);
+  if constexpr (std::is_same_v<Value, int>) {
+    // The library would round 1.5 and wrap 2^32.
+    if (!object[key].is_number_integer() || std::abs(object[key].get<double>()) > std::numeric_limits<int>::max())
+      fail("\"{}\" must be a whole number of 32 bits", key);
+  }
   try {
     return object[key].get<Value>();
   } catch (const Json::exception& error) {
-    fail("\"{}\" has the wrong type: {}", key, error.what());
+    fail("\"{}\" has the wrong type: {}", key, reason_of(error));
+  }
+}
+
+/// Calls `read` with each entry of a list, and says in which one a mistake lies.
+template <class Read>
+void for_each_entry(const Json& object, const char* key, Read read) {
+  int index = 0;
+  for (const Json& entry : member<std::vector<Json>>(object, key)) {
+    try {
+      read(entry);
+    } catch (const UserError& error) {
+      fail("{}[{}]: {}", key, index, error.what());
+    }
+    ++index;
   }
 }
 
@@ -75,30 +102,34 @@ auto named_member(const Json& object, const char* key, Find find) {
 }
 
 const std::string& plain_file_name(const std::string& name) {
-  if (name.empty() || name[0] == '.' || name[0] == '-' || name.find('/') != std::string::npos ||
-      name == manifest_name) {
-    fail("'{}' is not the plain name of a file in the bundle's folder", name);
+  // A compiler takes "-x" for an option, and "@x" for a file of options.
+  if (name.empty() || name.find_first_of(".-@") == 0 || name.find('/') != std::string::npos || name == manifest_name ||
+      printable(name) != name) {
+    fail("'{}' is not the plain name of a file in the bundle's folder", printable(name));
   }
   return name;
 }
 
 Preconditions parse_preconditions(const Json& object) {
   require_choice("layout", member<std::string>(object, "layout"), {layout_name});
-  Preconditions preconditions{member<std::string>(object, "vector_unit"),
-                              member<std::map<std::string, std::int64_t>>(object, "fixed")};
-  for (const Json& entry : member<std::vector<Json>>(object, "skip_free")) {
+  Preconditions preconditions{member<std::string>(object, "vector_unit")};
+  for (const auto& entry : member<std::map<std::string, Json>>(object, "fixed"))
+    preconditions.fixed[entry.first] = member<int>(object["fixed"], entry.first.c_str());
+  for_each_entry(object, "skip_free", [&](const Json& entry) {
     const SkipFreeSlot slot{named_member(entry, "table", find_table), member<int>(entry, "slot"),
                             member<bool>(entry, "in_domain_only")};
     if (slot.slot < 0 || slot.slot >= info(slot.table).width)
       fail("{} has no slot {}", info(slot.table).name, slot.slot);
     preconditions.skip_free.push_back(slot);
-  }
+  });
   return preconditions;
 }
 
 Bundle parse_description(const Json& manifest) {
   if (member<std::string>(manifest, "format") != format_name) fail("not a stencilbench bundle");
-  if (const int version = member<int>(manifest, "version"); version > bundle_format_version) {
+  const int version = member<int>(manifest, "version");
+  if (version < 1) fail("there is no format version {}", version);
+  if (version > bundle_format_version) {
     fail("the bundle has format version {}, from a newer stencilbench; this one reads up to {}", version,
          bundle_format_version);
   }
@@ -108,18 +139,18 @@ Bundle parse_description(const Json& manifest) {
   bundle.backend = member<std::string>(manifest, "backend");
   bundle.source = member<std::string>(manifest, "source");
   bundle.flags = member<std::vector<std::string>>(manifest, "flags");
-  for (const Json& entry : member<std::vector<Json>>(manifest, "arguments")) {
+  for_each_entry(manifest, "arguments", [&](const Json& entry) {
     bundle.arguments.push_back({member<std::string>(entry, "name"), named_member(entry, "role", find_role),
                                 named_member(entry, "type", find_value_type),
                                 named_member(entry, "shape", parse_shape)});
-  }
-  for (const Json& entry : member<std::vector<Json>>(manifest, "plan")) {
+  });
+  for_each_entry(manifest, "plan", [&](const Json& entry) {
     bundle.plan.push_back({member<std::string>(entry, "kernel"), entry.value("region", "")});
-  }
+  });
   bundle.preconditions = parse_preconditions(member<Json>(manifest, "preconditions"));
-  for (const Json& entry : member<std::vector<Json>>(manifest, "decisions")) {
+  for_each_entry(manifest, "decisions", [&](const Json& entry) {
     bundle.decisions.push_back({member<std::string>(entry, "pass"), member<std::string>(entry, "text")});
-  }
+  });
   return bundle;
 }
 
@@ -136,7 +167,7 @@ Bundle parse_bundle(const std::string& text, const std::string& origin, ReadFile
     if (!bundle.files.contains(bundle.source)) fail("the source '{}' is not among \"files\"", bundle.source);
     return bundle;
   } catch (const Json::exception& error) {
-    fail("{}: {}", origin, error.what());
+    fail("{}: {}", origin, reason_of(error));
   } catch (const UserError& error) {
     fail("{}: {}", origin, error.what());
   }
@@ -171,6 +202,8 @@ void write_bundle_folder(const Bundle& bundle, const std::filesystem::path& fold
 
 Bundle read_bundle_folder(const std::filesystem::path& folder) {
   const std::filesystem::path path = folder / manifest_name;
+  if (!std::filesystem::is_directory(folder))
+    fail("{}: no such folder; a bundle is a folder that `stencilbench explain --emit DIR` wrote", folder.string());
   if (!std::filesystem::exists(path)) {
     fail("{}: not a bundle, since it has no {}; `stencilbench explain --emit DIR` writes one", folder.string(),
          manifest_name);

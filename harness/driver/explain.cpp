@@ -87,8 +87,11 @@ class Explainer {
     // `run --bundle` finds built-in stencils by name, and others by this path.
     const Source& source = group.workload.stencil;
     std::error_code ignored;
-    if (!fs::equivalent(fs::absolute(source.path).parent_path(), data_folder() / "stencils", ignored))
+    if (fs::equivalent(fs::absolute(source.path).parent_path(), data_folder() / "stencils", ignored)) {
+      fs::remove(folder / stencil_origin_file, ignored);
+    } else {
       write_file(folder / stencil_origin_file, fs::absolute(source.path).lexically_normal().string() + "\n");
+    }
     return fmt::format("Wrote {0}. Edit {1} there, then: stencilbench run --bundle {0}\n", folder.string(),
                        bundle.source);
   }

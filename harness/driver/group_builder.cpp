@@ -42,6 +42,20 @@ Axes apply_settings(Workload& workload, const Stencil& stencil, const Mesh& mesh
   return axes;
 }
 
+/// Names the call for people, with whatever tells it from others of the same command.
+std::string label_of(const Stencil& stencil, const Workload& workload, const Matrix& matrix, const Scalars& settings) {
+  std::vector<std::string> details;
+  if (matrix.levels.size() > 1) details.push_back(counted(workload.levels, "level"));
+  if (matrix.threads.size() > 1) details.push_back(counted(workload.threads, "thread"));
+  if (matrix.caches.size() > 1) details.emplace_back(workload.cache == CacheState::warm ? "warm" : "cold");
+  for (const ScalarSetup& setup : settable_in(stencil)) {
+    if (settings.contains(setup.name))
+      details.push_back(setup.name + "=" + format_setting(setup, settings.at(setup.name)));
+  }
+  return fmt::format("{}.{} on {}{}{}", stencil.name(), workload.variant.name, workload.grid, workload.case_file,
+                     details.empty() ? "" : " (" + join(details, ", ") + ")");
+}
+
 /// Records what the timed call gets, so that two runs can tell whether they timed the same thing.
 void describe_inputs(const Group& group, const Stencil& stencil, CaseResult& result) {
   Hasher inputs;
@@ -87,7 +101,7 @@ void add_reference(Group& group, const Stencil& stencil, const Mesh& mesh, const
 }  // namespace
 
 GroupBuilder::GroupBuilder(const Matrix& matrix, const PlanOptions& options, Progress& progress)
-    : options_(options), progress_(progress), ablate_(matrix.ablate), builds_(builds_of(matrix)) {
+    : matrix_(matrix), options_(options), progress_(progress), builds_(builds_of(matrix)) {
   for (const Build& build : builds_) {
     const std::string& unit = build.options.vector_unit.name;
     if (options.for_running && !host_supports(unit)) fail("--simd {}: this CPU cannot run that code", unit);
@@ -128,7 +142,7 @@ void GroupBuilder::add_generated(Group& group, const ir::Program& program, const
     const double seconds = clock.seconds();
     if (build.options.without.empty()) whole_pipeline = code_digest(bundle);
     // A pass that changes nothing here would only show the noise.
-    if (ablate_ && !build.options.without.empty() && code_digest(bundle) == whole_pipeline) continue;
+    if (matrix_.ablate && !build.options.without.empty() && code_digest(bundle) == whole_pipeline) continue;
     Case& added = add_case(group, shared, "generated", build.fusion, build.axes, std::move(bundle));
     added.result.metrics["optimize_seconds"] = seconds;
     added.account = std::move(account);
@@ -159,7 +173,7 @@ Group GroupBuilder::build(const Stencil& stencil, const Mesh& mesh, const std::s
   const bool warm = workload.cache == CacheState::warm;
   if (warm) axes["cache"] = "warm";
   if (workload.threads != host_cpu().usable_cores) axes["threads"] = std::to_string(workload.threads);
-  group.label = fmt::format("{}.{} on {}{}", stencil.name(), workload.variant.name, workload.grid, workload.case_file);
+  group.label = label_of(stencil, workload, matrix_, settings);
   progress_.flash("optimizing " + group.label);
   group.scalars = model_scalars(stencil, mesh, group.workload);
 

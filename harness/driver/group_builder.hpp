@@ -30,9 +30,9 @@ class GroupBuilder {
   void add_generated(Group& group, const ir::Program& program, const Mesh& mesh, const CaseResult& shared) const;
   void add_edited(Group& group, const ir::Program& program, const Mesh& mesh, const CaseResult& shared);
 
+  const Matrix& matrix_;
   const PlanOptions& options_;
   Progress& progress_;
-  bool ablate_;
   std::vector<Build> builds_;
   std::vector<Edited> edited_;
 };

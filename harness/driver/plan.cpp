@@ -89,13 +89,25 @@ class Planner {
       return false;
     file.check_arguments(stencil);
     if (options_.for_running) require_memory_for(stencil, {}, file.counts(), file.nlev(), file.name());
-    if (file.has_expected(stencil) && settings_for(matrix_, stencil) != std::vector<Scalars>(1)) {
-      fail("{}: --set would change the call that the file's expected values belong to", file.name());
-    }
+    check_settings_of_case(file, stencil);
     plan_.patterns.push_back(name);
     add_groups(stencil, file.read_mesh(), "case:" + digest_of_file(path).hex(12),
                {stencil.source, variant, "", path, file.nlev(), file.read_scalars(stencil)});
     return true;
+  }
+
+  void check_settings_of_case(const CaseFile& file, const Stencil& stencil) {
+    const Scalars settings = settings_for(matrix_, stencil)[0];
+    for (const ScalarSetup& setup : stencil.scalars) {
+      if (setup.is_property && settings.contains(setup.name))
+        fail("{}: --set {} describes generated inputs, but a case file brings its own", file.name(), setup.name);
+    }
+    if (!file.has_expected(stencil)) {
+      progress_.note(fmt::format("{} has no expected_* variables, so results are checked against the {}", file.name(),
+                                 find_reference(stencil) ? "reference" : "interpreter"));
+    } else if (!settings.empty()) {
+      fail("{}: --set would change the call that the file's expected values belong to", file.name());
+    }
   }
 
   void add_groups(const Stencil& stencil, const Mesh& mesh, const std::string& grid_identity, Workload workload) {

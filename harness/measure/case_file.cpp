@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "mesh/tables.hpp"
 #include "support/error.hpp"
@@ -59,10 +60,10 @@ CaseFile::CaseFile(const std::filesystem::path& path) : file_(path) {
   const auto count = [&](const char* kind) { return static_cast<double>(file_.dimension_length(kind).value_or(1)); };
   counts_ = checked_counts(count("cell"), count("edge"), count("vertex"), name());
   const auto half_levels = file_.dimension_length("half_level");
+  if (!half_levels && !file_.dimension_length("level")) fail("{}: the dimension 'level' is missing", name());
   const std::int64_t levels = file_.dimension_length("level").value_or(half_levels.value_or(1) - 1);
   if (levels < min_levels || levels > max_levels) {
-    fail("{}: the dimension 'level' must be there, with {} to {} levels, but there are {}", name(), min_levels,
-         max_levels, levels);
+    fail("{}: a case must have {} to {} levels, but this one has {}", name(), min_levels, max_levels, levels);
   }
   nlev_ = static_cast<int>(levels);
 }
@@ -100,6 +101,12 @@ Variant CaseFile::variant(const Stencil& stencil) const {
 
 void CaseFile::check_shape(const std::string& variable, const Shape& shape) const {
   const NetcdfShape wanted = dimensions_of(shape, counts_, nlev_);
+  const auto require_kind = [&](ElementKind kind) {
+    if (!file_.dimension_length(std::string(name_of(kind))))
+      fail("{}: the dimension '{}' is missing, which '{}' needs", name(), name_of(kind), variable);
+  };
+  if (shape.elements) require_kind(*shape.elements);
+  if (const auto table = find_table(variable)) require_kind(info(*table).target);
   if (!file_.has_variable(variable)) {
     fail("{}: the variable '{}' {} is missing.{}", name(), variable, describe(wanted),
          variable.size() > 6 ? suggestion(variable, file_.variable_names()) : "");

@@ -9,15 +9,18 @@ namespace stencilbench {
 namespace {
 
 std::vector<Argument> declared_temporaries(const ReferenceSource& source) {
-  constexpr std::string_view marker = "// temporary:";
+  constexpr std::string_view marker = "temporary:";
   std::vector<Argument> temporaries;
   int number = 0;
   for (const std::string& line : split(source.text, '\n')) {
     ++number;
-    if (!trim(line).starts_with(marker)) continue;
-    const std::string_view declaration = trim(trim(line).substr(marker.size()));
+    const std::string_view comment = trim(line).starts_with("//") ? trim(trim(line).substr(2)) : "";
+    if (!comment.starts_with(marker)) continue;
+    const std::string_view declaration = trim(comment.substr(marker.size()));
     const std::size_t gap = std::min(declaration.find_first_of(" \t"), declaration.size());
-    const auto shape = parse_shape(trim(declaration.substr(gap)));
+    std::string indices(declaration.substr(gap));
+    std::erase_if(indices, [](char letter) { return letter == ' ' || letter == '\t'; });
+    const auto shape = parse_shape(indices);
     if (!shape || !shape->elements) {
       Source{source.path, source.text}.fail_at({number, static_cast<int>(line.find(marker)) + 1},
                                                "a temporary is declared as '// temporary: NAME edge,K'");
