@@ -28,4 +28,7 @@ stencilbench_tests(results SQLite::SQLite3)
 stencilbench_tests(compare)
 stencilbench_tests(report)
 stencilbench_tests(driver optional_netcdf)
+# A worker is a copy of the running program, so these tests start the real one.
+add_dependencies(driver_tests stencilbench)
+target_compile_definitions(driver_tests PRIVATE STENCILBENCH_PROGRAM="$<TARGET_FILE:stencilbench>")
 stencilbench_tests(cli optional_netcdf)
