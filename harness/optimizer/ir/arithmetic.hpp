@@ -36,7 +36,8 @@ template <class Use>
 void with_arithmetic(const Node& node, Use use) {
   using D = double;
   switch (node.op) {
-    case Op::to_real: return use([](D a, D, D) { return a; });
+    // Ints are held as doubles, but have no negative zero.
+    case Op::to_real: return use([](D a, D, D) { return a + 0.0; });
     case Op::negate: return use([](D a, D, D) { return -a; });
     case Op::abs: return use([](D a, D, D) { return std::fabs(a); });
     case Op::sqrt: return use([](D a, D, D) { return std::sqrt(a); });

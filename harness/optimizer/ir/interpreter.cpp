@@ -11,6 +11,12 @@ namespace {
 
 /// The fault of a temporary's point that no map wrote. Each read has the two codes from 2 * (its number + 1).
 constexpr Fault never_written = 1;
+/// The fault of an int that its field cannot hold. Fusion would change whether it wraps.
+constexpr Fault int_overflow = std::numeric_limits<Fault>::max();
+
+bool fits_32_bits(double value) {
+  return value >= std::numeric_limits<std::int32_t>::min() && value <= std::numeric_limits<std::int32_t>::max();
+}
 
 struct Temporary {
   Layout layout;
@@ -57,7 +63,8 @@ class Interpreter {
       for (std::size_t known = ~std::size_t{0}; known != wanted_fields_.size();) {
         known = wanted_fields_.size();
         for (const Expr& value : values_needed(map->roots(), wanted_roots(map->body))) {
-          if (value->op == Op::load) wanted_fields_.insert(value->name);
+          // A read of an inout field wants its value on entry, not its write.
+          if (value->op == Op::load && program_.is_temporary(value->name)) wanted_fields_.insert(value->name);
         }
       }
       for (const Assignment& assignment : map->body) last_user_.emplace(program_.storage_of(assignment.field), &*map);
@@ -71,7 +78,9 @@ class Interpreter {
     ensure(2 * reads_.size() + 3 < std::numeric_limits<Fault>::max(), "too many distinct reads to interpret");
   }
 
-  bool wants(const std::string& field) const { return outputs_ != nullptr || wanted_fields_.contains(field); }
+  bool wants(const std::string& field) const {
+    return outputs_ != nullptr || wanted_fields_.contains(field) || program_.argument(field).type == ValueType::integer;
+  }
 
   std::vector<Expr> wanted_roots(const Body& body) const {
     std::vector<Expr> roots;
@@ -164,7 +173,8 @@ class Interpreter {
     const Layout& layout = *to.layout;
     for (std::size_t lane = 0; lane < value.faults.size(); ++lane, ++point.level) {
       if (condition.faults[lane] == 0 && condition.values[lane] == 0) continue;
-      const Fault fault = std::max(condition.faults[lane], value.faults[lane]);
+      Fault fault = std::max(condition.faults[lane], value.faults[lane]);
+      if (to.field->type == ValueType::integer && fault == 0 && !fits_32_bits(value.values[lane])) fault = int_overflow;
       const bool inside = point.level >= layout.first_level && point.level < layout.end_level;
       const std::int64_t offset = layout.offset(point.element, 0, point.level);
       if (to.written == nullptr) {
@@ -175,7 +185,7 @@ class Interpreter {
       } else {
         reject(*to.field, point, inside ? fault : Fault{0});
       }
-      if (to.values != nullptr) to.values->set(offset, value.values[lane]);
+      if (to.values != nullptr && fault == 0) to.values->set(offset, value.values[lane]);
     }
   }
 
@@ -184,6 +194,7 @@ class Interpreter {
     if (fault == 0) throw InvalidCall(fmt::format("{} would be written, but the field has no such level", where), {});
     if (fault == never_written)
       throw InvalidCall(where + " needs the result of a scan outside the domain's levels", {});
+    if (fault == int_overflow) throw InvalidCall(where + " needs an int that does not fit in 32 bits", {});
     const auto& [read, kind] = reads_[fault / 2 - 1];
     throw InvalidCall(
         fmt::format("{} needs {}, but {}", where, to_string(read, kind),

@@ -35,7 +35,10 @@ Expr guard_in(const Guards& guards, const Expr& read) {
 }
 
 Guards guards_of(const Expr& expr, const std::map<Expr, Guards>& known) {
-  Guards guards = expr->operands.empty() ? Guards() : known.at(expr[0]);
+  // Either side of `and` and `or` can settle the answer, so a test of indices goes first wherever it was written.
+  const bool junction = expr->op == Op::logical_and || expr->op == Op::logical_or;
+  const std::size_t first = junction && expr[0]->on_data && !expr[1]->on_data ? 1 : 0;
+  Guards guards = expr->operands.empty() ? Guards() : known.at(expr[first]);
   if (expr->op == Op::select) {
     const Guards& chosen = known.at(expr[1]);
     const Guards& otherwise = known.at(expr[2]);
@@ -46,11 +49,9 @@ Guards guards_of(const Expr& expr, const std::map<Expr, Guards>& known) {
       add_guard(guards, read, make(Op::select, {expr[0], guard_in(chosen, read), guard_in(otherwise, read)}));
     }
   } else if (expr->operands.size() == 2) {
-    const Expr reached = expr->op == Op::logical_and  ? expr[0]
-                         : expr->op == Op::logical_or ? make(Op::logical_not, {expr[0]})
-                                                      : Expr();
-    for (const auto& [read, guard] : known.at(expr[1])) {
-      add_guard(guards, read, reached ? make(Op::logical_and, {reached, guard}) : guard);
+    const Expr reached = expr->op == Op::logical_or ? make(Op::logical_not, {expr[first]}) : expr[first];
+    for (const auto& [read, guard] : known.at(expr[1 - first])) {
+      add_guard(guards, read, junction ? make(Op::logical_and, {reached, guard}) : guard);
     }
   }
   if (expr->op == Op::load) guards[expr] = boolean(true);
