@@ -33,6 +33,14 @@ bool can_share_a_loop(const Program& program, const ir::Map& a, const ir::Map& b
   return program.has_levels(a) == program.has_levels(b) && !(any_writes(Role::inout) && any_writes(Role::temporary));
 }
 
+/// An output of `writer` that `reader` reads at another point, or "". Apart, the two are simply put in order.
+std::string racing_output(const Program& program, const ir::Map& writer, const ir::Map& reader) {
+  for (const Expr& read : reader.loads()) {
+    if (writer.writes(read->name) && !ir::at_own_point(read, program.argument(read->name).shape)) return read->name;
+  }
+  return "";
+}
+
 Expr inside(const Expr& index, const ir::Range& own, const ir::Range& shared) {
   return ir::make(Op::logical_and,
                   {own.begin == shared.begin ? ir::boolean(true) : ir::make(Op::less_equal, {own.begin, index}),
@@ -69,8 +77,12 @@ class ParallelFusion {
   }
 
   void run() {
+    // Keeps the time, and the number of decisions, linear in the number of maps.
+    constexpr std::size_t farthest_partner = 32;
     for (std::size_t later = 1; later < maps_.size(); ++later) {
-      for (std::size_t earlier = 0; earlier < later && !maps_[later].body.empty(); ++earlier) consider(earlier, later);
+      const std::size_t first = later - std::min(later, farthest_partner);
+      for (std::size_t earlier = first; earlier < later && !maps_[later].body.empty(); ++earlier)
+        consider(earlier, later);
     }
     remove_leftovers(program_);
   }
@@ -89,6 +101,12 @@ class ParallelFusion {
 
   FusionVerdict judge(std::size_t earlier, std::size_t later, const ir::Map& both) const {
     if (is_oversized(both)) return {false, "no, as the kernel would grow too large"};
+    for (const auto& [writer, reader] : {std::pair(earlier, later), std::pair(later, earlier)}) {
+      const std::string output = racing_output(program_, maps_[writer], maps_[reader]);
+      if (options_.fusion == Fusion::greedy || output.empty()) continue;
+      return {false, fmt::format("no, as {} is read at another point and would need a copy of {:.1f} bytes a point",
+                                 output, bytes_per_point(program_, program_.argument(output)))};
+    }
     const Cost before = cost_apart(program_, {maps_[earlier], maps_[later]}, options_.vector_unit);
     Cost after = cost_apart(program_, {both}, options_.vector_unit);
     // Writes that share a source only through their steps save its traffic once those steps are inlined.

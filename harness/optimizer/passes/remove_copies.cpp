@@ -35,8 +35,10 @@ void remove_self_copies(Program& program, ir::Map& map) {
 
 /// Why a step is redundant, or null.
 const char* redundancy(const Program& program, const ir::Assignment& step, const std::vector<std::size_t>& readers) {
-  if (step.value->operands.empty() || (step.value->op == Op::load && !step.value[1]->on_data))
-    return "it only copies, so its readers read its source";
+  // Indices that take more than this are work, which is for the cost model to place.
+  constexpr int deepest_copy = 6;
+  const bool plain_read = step.value->op == Op::load && !step.value[1]->on_data && step.value->depth <= deepest_copy;
+  if (step.value->operands.empty() || plain_read) return "it only copies, so its readers read its source";
   if (readers.size() != 1 || program.maps[readers[0]].order != ir::Order::parallel) return nullptr;
   const ir::Assignment& reader = program.maps[readers[0]].body[0];
   const bool only_copied = is_copy_of(program, reader.value, step.field) && !reader.condition->on_data;
