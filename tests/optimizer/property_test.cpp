@@ -10,6 +10,7 @@
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/pipeline.hpp"
 #include "optimizer/random_stencil.hpp"
+#include "optimizer/short_stencil.hpp"
 #include "support/text.hpp"
 #include "testing/testing.hpp"
 
@@ -129,31 +130,51 @@ std::optional<std::string> find_fault(const ir::Program& program, const Optimize
   return std::nullopt;
 }
 
+/// False if the call is invalid, so that there is nothing to compare.
+bool check_every_pipeline(const Stencil& stencil, const Variant& variant, const RandomCall& chosen, Dice& dice) {
+  const ir::Program program = stencil.instantiate(variant);
+  const RandomInputs inputs(stencil, *chosen.mesh, chosen.scalars, InputSet::test);
+  CallData call = inputs.make_call(Team());
+  Fields expected = inputs.make_call(Team()).fields;
+  const auto written = interpret_as_written(program, call, expected);
+  if (!written) return false;
+  double all_bytes = 0;
+  for (const auto& [name, field] : call.fields)
+    all_bytes += (written->contains(name) ? 2 : 1) * field.layout().points() * size_of(field.type());
+  EXPECT_LE(ir::compulsory_bytes(with_switches_folded(program), *chosen.mesh, chosen.scalars), all_bytes);
+  for (const OptimizerOptions& options : pipelines(chosen, dice)) {
+    const auto fault = find_fault(program, options, inputs, call, expected, *written);
+    if (!fault) continue;
+    ADD_FAILURE() << fmt::format("{}: {}\n{}\n{}\n{}", stencil.source.path, *fault, chosen.description,
+                                 describe(options), stencil.source.text);
+    break;
+  }
+  return true;
+}
+
 TEST(RandomPrograms, EveryPipelineKeepsEveryResultExactly) {
-  const std::vector<std::uint64_t> all = seeds(60, 600);
+  const std::vector<std::uint64_t> all = seeds(150, 2000);
   std::size_t valid = 0;
   for (const std::uint64_t seed : all) {
     Dice dice(~seed);
     const Stencil stencil = parse_stencil({fmt::format("seed {}", seed), random_stencil(seed)});
     const Variant variant = dice.among(stencil.variants);
-    const ir::Program program = stencil.instantiate(variant);
-    const RandomCall chosen = random_call(stencil, variant, small_grids[seed % small_grids.size()], dice);
-    const RandomInputs inputs(stencil, *chosen.mesh, chosen.scalars, InputSet::test);
-    CallData call = inputs.make_call(Team());
-    Fields expected = inputs.make_call(Team()).fields;
-    const auto written = interpret_as_written(program, call, expected);
-    if (!written) continue;
-    ++valid;
-    EXPECT_GE(ir::compulsory_bytes(with_switches_folded(program), *chosen.mesh, chosen.scalars), 0);
-    for (const OptimizerOptions& options : pipelines(chosen, dice)) {
-      const auto fault = find_fault(program, options, inputs, call, expected, *written);
-      if (!fault) continue;
-      ADD_FAILURE() << fmt::format("seed {}: {}\n{}\n{}\n{}", seed, *fault, chosen.description, describe(options),
-                                   stencil.source.text);
-      break;
-    }
+    const RandomCall call = random_call(stencil, variant, small_grids[seed % small_grids.size()], dice);
+    valid += check_every_pipeline(stencil, variant, call, dice) ? 1 : 0;
   }
   EXPECT_GE(valid, all.size() * 85 / 100);
+}
+
+TEST(ShippedStencils, EveryPipelineKeepsEveryResultExactly) {
+  Dice dice(0);
+  const Mesh& mesh = small_mesh("lam:300");
+  for (const Stencil& stencil : shipped_stencils()) {
+    for (const Variant& variant : stencil.variants) {
+      const RandomCall call{&mesh, resolve_scalars(stencil, variant, mesh, 11, InputSet::test, {}), variant.name};
+      EXPECT_FALSE(has_empty_domain(call.scalars)) << stencil.name();
+      EXPECT_TRUE(check_every_pipeline(stencil, variant, call, dice)) << stencil.name();
+    }
+  }
 }
 
 OptimizerOptions options_to_compile(std::uint64_t seed, const RandomCall& call, Dice& dice) {
@@ -172,7 +193,7 @@ OptimizerOptions options_to_compile(std::uint64_t seed, const RandomCall& call, 
 TEST(RandomPrograms, CompiledCodeAgreesWithTheInterpreter) {
   const Compiler compiler;
   const std::filesystem::path team_object = compiler.build(team_bundle(), "the team").object;
-  const std::vector<std::uint64_t> all = seeds(16, 200);
+  const std::vector<std::uint64_t> all = seeds(40, 300);
   std::size_t calls_checked = 0;
   for (const std::uint64_t seed : all) {
     Dice dice(~seed);
@@ -242,10 +263,9 @@ TEST(RandomPrograms, ReachEveryFeatureAndEveryKindOfDecision) {
     const Stencil stencil = parse_stencil({"random", random_stencil(seed)});
     note_language_features(stencil.program, features);
     const Mesh& mesh = small_mesh(small_grids[seed % small_grids.size()]);
-    OptimizerOptions options{
-        .vector_unit = vector_unit_named("avx2"),
-        .mesh = &mesh,
-        .scalars = resolve_scalars(stencil, stencil.variants[0], mesh, 9, InputSet::test, {})};
+    OptimizerOptions options{.vector_unit = vector_unit_named("avx2"),
+                             .mesh = &mesh,
+                             .scalars = resolve_scalars(stencil, stencil.variants[0], mesh, 9, InputSet::test, {})};
     if (seed % 4 == 0) options.without = {"serial-fusion", "tile-fusion"};
     for (const Decision& decision : optimize(stencil.instantiate(stencil.variants[0]), options).decisions)
       decisions += decision.pass + ": " + decision.text + "\n";

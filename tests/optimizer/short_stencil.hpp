@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "optimizer/language/stencil.hpp"
+#include "support/files.hpp"
+
+namespace stencilbench {
+
+/// Parses declarations and formulas, which start on line 2 of "s.stencil".
+inline Stencil short_stencil(const std::string& text) { return parse_stencil({"s.stencil", "stencil s\n" + text}); }
+
+inline ir::Program short_program(const std::string& text) {
+  const Stencil stencil = short_stencil(text);
+  return stencil.instantiate(stencil.variants[0]);
+}
+
+/// The stencils that come with the project.
+inline std::vector<Stencil> shipped_stencils() {
+  const std::filesystem::directory_iterator folder(std::filesystem::path(STENCILBENCH_SOURCE_DIR) / "stencils");
+  std::vector<Stencil> stencils;
+  for (const auto& path : std::set<std::filesystem::path>(begin(folder), end(folder))) {
+    if (path.extension() == ".stencil") stencils.push_back(load_stencil(path));
+  }
+  return stencils;
+}
+
+}  // namespace stencilbench
