@@ -5,6 +5,7 @@
 
 #include "device/cpu_team.hpp"
 #include "support/error.hpp"
+#include "support/interrupt.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -16,6 +17,7 @@ Workers::Workers(const Compiler& compiler, Progress& progress, double patience_s
       team_object_(compiler.build(team_bundle(), "a minimal OpenMP program").object) {}
 
 std::optional<Event> Workers::run_once(const Job& job, JobOutcome& outcome) const {
+  const InterruptGuard guard;
   const ScratchFolder folder;
   write_file(folder / "job", encode_job(job));
   int running = Event::harness;

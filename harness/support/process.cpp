@@ -15,6 +15,7 @@
 #include <cstring>
 
 #include "support/error.hpp"
+#include "support/interrupt.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
@@ -150,6 +151,7 @@ ProcessResult run_process(const std::vector<std::string>& command, const Process
     if (poll(waiting.data(), waiting.size(), ended ? 0 : listening ? 200 : 1) == 0 && ended) break;
     // A longer turn means that the whole job was suspended, which is no hang.
     silence += std::min(turn.seconds(), 1.0);
+    throw_if_interrupted();
     if (waiting[0].revents != 0) result.output += output.take().substr(0, output_limit_bytes - result.output.size());
     if (waiting[1].revents != 0) unread += messages.take();
     for (std::size_t end = unread.find('\n'); end != std::string::npos; end = unread.find('\n')) {
