@@ -55,6 +55,13 @@ TEST(Export, CsvQuotesTextAndDefusesFormulas) {
                               ::testing::EndsWith("\r")));
 }
 
+TEST(Export, ASpreadsheetsTotalRowIsNoCase) {
+  auto run = sample_run();
+  run.cases[0].name = "total";
+  run.cases[2].name = "sum";
+  EXPECT_EQ(imported_again(export_csv(run) + "Total,3.4,,4,4\r\n").cases.size(), run.cases.size());
+}
+
 TEST(Export, BothFormatsImportBack) {
   auto run = sample_run();
   run.cases.back().message = "-1 is wrong,\nsee \"x\"";

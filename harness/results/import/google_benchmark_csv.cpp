@@ -33,6 +33,14 @@ bool is_result_cell(const std::string& cell) {
   return looks_like_time(cell) || word == "true" || word == "false" || parse_status(word);
 }
 
+/// A spreadsheet's sums. A benchmark of that name would have a unit, or a word on why it has no time.
+bool is_total_row(const TableRow& row) {
+  const std::string name = to_lower(row.cells.front());
+  return (name == "total" || name == "sum") &&
+         std::all_of(row.cells.begin() + 1, row.cells.end(),
+                     [](const auto& cell) { return cell.empty() || looks_like_time(cell); });
+}
+
 /// The lines above the header: the date, "Run on (8 X 4400 MHz CPU s)", and a line such as "L2 Unified 256 KiB (x4)"
 /// for each cache.
 void read_preamble(std::span<const TableRow> preamble, Collector& collector) {
@@ -56,7 +64,8 @@ std::vector<BenchmarkRow> rows_below(const Table& table, std::size_t header_inde
   std::int64_t text_lines = 0;
   for (const TableRow& line : table.rows_from(header_index + 1)) {
     if (line.cells == header.cells) continue;
-    if (line.cells.size() == 1 || std::none_of(line.cells.begin(), line.cells.end(), is_result_cell)) {
+    if (line.cells.size() == 1 || is_total_row(line) ||
+        std::none_of(line.cells.begin(), line.cells.end(), is_result_cell)) {
       ++text_lines;
       continue;
     }
