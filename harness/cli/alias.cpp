@@ -31,6 +31,7 @@ void declare_alias(Command& top) {
   add.positional("OLD", values.old_name, Command::Need::required, "A stencil, stencil.variant or a case's name");
   add.positional("NEW", values.new_name, Command::Need::required, "What it is called now");
   database_option(add, values.database);
+  add.examples({"alias add diffusion.old diffusion.lam"});
   add.action([&values] {
     Store store = Store::open_for_writing(values.database);
     store.add_alias(values.old_name, values.new_name);
@@ -39,13 +40,15 @@ void declare_alias(Command& top) {
 
   Command list = command.subcommand("list", "Shows the renames");
   database_option(list, values.database);
+  list.examples({"alias list --db nightly.db"});
   list.action([&values] { return list_aliases(Store::open_for_reading(values.database)); });
 
   Command remove = command.subcommand("remove", "Forgets a rename");
   remove.positional("OLD", values.old_name, Command::Need::required, "The old name");
   database_option(remove, values.database);
+  remove.examples({"alias remove diffusion.old"});
   remove.action([&values] {
-    Store store = Store::open_for_writing(values.database);
+    Store store = Store::open_existing(values.database);
     store.remove_alias(values.old_name);
     return list_aliases(store);
   });

@@ -17,11 +17,9 @@ struct BaselineValues {
 };
 
 std::string save_baseline(const BaselineValues& values) {
-  const Run run = [&] {
-    const Store reader = Store::open_for_reading(values.database);
-    return reader.load_run(reader.resolve(values.run));
-  }();
-  Store::open_for_writing(values.database).save_baseline(values.name, run.info.id, values.replace);
+  Store store = Store::open_existing(values.database);
+  const Run run = store.load_run(store.resolve(values.run));
+  store.save_baseline(values.name, run.info.id, values.replace);
   int failed = 0;
   for (const CaseResult& result : run.cases) failed += result.status == CaseStatus::failed ? 1 : 0;
   return fmt::format("Saved run {} as the baseline '{}'.{}{}\n", run.info.id, values.name,
@@ -34,9 +32,7 @@ std::string list_baselines(const BaselineValues& values) {
 }
 
 std::string remove_baseline(const BaselineValues& values) {
-  // Only this way of opening refuses a missing file.
-  Store::open_for_reading(values.database);
-  Store::open_for_writing(values.database).remove_baseline(values.name);
+  Store::open_existing(values.database).remove_baseline(values.name);
   return fmt::format("Removed the baseline '{}'. Its run stays.\n", values.name);
 }
 
@@ -47,7 +43,7 @@ std::string export_baseline(const BaselineValues& values) {
 
 std::string import_baseline(const BaselineValues& values) {
   // A bad file should not leave a new, empty database behind.
-  Store::open_for_reading(values.file);
+  Store::check_baseline_file(values.file);
   const Baseline added =
       Store::open_for_writing(values.database).import_baseline(values.file, values.name, values.replace);
   return fmt::format(
@@ -63,8 +59,10 @@ void declare_baseline(Command& top) {
   database_option(command, values.database);
   command.examples({"baseline save main", "baseline export main baselines/main.db",
                     "baseline import baselines/main.db --name theirs"});
-  const auto verb = [&](const char* name, const char* summary, std::string (*act)(const BaselineValues&)) {
+  const auto verb = [&](const char* name, const char* summary, std::string (*act)(const BaselineValues&),
+                        const std::string& example) {
     Command child = command.subcommand(name, summary);
+    child.examples({fmt::format("baseline {} {}", name, example)});
     database_option(child, values.database);
     child.action([&values, act] {
       print(printable(act(values), true));
@@ -73,20 +71,22 @@ void declare_baseline(Command& top) {
     return child;
   };
 
-  Command save = verb("save", "Names the latest run", save_baseline);
+  Command save = verb("save", "Names the latest run", save_baseline, "main --run 12 --replace");
   save.positional("NAME", values.name, Command::Need::required, "The baseline");
   save.text("--run ID", values.run, "Names this run instead");
   save.flag("--replace", values.replace, "Moves a name that is in use");
 
-  verb("list", "Shows the baselines", list_baselines);
-  verb("remove", "Drops a name and keeps its run", remove_baseline)
+  verb("list", "Shows the baselines", list_baselines, "--db nightly.db");
+  verb("remove", "Drops a name and keeps its run", remove_baseline, "main")
       .positional("NAME", values.name, Command::Need::required, "The baseline");
 
-  Command to_file = verb("export", "Writes one baseline as a small SQLite file", export_baseline);
+  Command to_file =
+      verb("export", "Writes one baseline as a small SQLite file", export_baseline, "main baselines/main.db");
   to_file.positional("NAME", values.name, Command::Need::required, "The baseline");
   to_file.positional("FILE", values.file, Command::Need::required, "The file to write");
 
-  Command from_file = verb("import", "Adds the baseline in such a file", import_baseline);
+  Command from_file =
+      verb("import", "Adds the baseline in such a file", import_baseline, "baselines/main.db --name theirs");
   from_file.positional("FILE", values.file, Command::Need::required, "From `baseline export`");
   from_file.text("--name NAME", values.name, "Gives it another name");
   from_file.flag("--replace", values.replace, "Moves a name that is in use");

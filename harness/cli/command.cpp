@@ -44,6 +44,15 @@ void refuse_leftovers(const CLI::App& app) {
   for (const CLI::App* chosen : app.get_subcommands()) refuse_leftovers(*chosen);
 }
 
+/// Last first, as CLI11 wants them, and with `help X` spelled `X --help`.
+std::vector<std::string> in_parsing_order(const std::vector<std::string>& arguments) {
+  std::vector<std::string> reversed(arguments.rbegin(), arguments.rend());
+  if (reversed.empty() || reversed.back() != "help") return reversed;
+  reversed.pop_back();
+  reversed.insert(reversed.begin(), "--help");
+  return reversed;
+}
+
 }  // namespace
 
 int Command::dispatch(const std::vector<std::string>& arguments, const std::string& version,
@@ -54,7 +63,7 @@ int Command::dispatch(const std::vector<std::string>& arguments, const std::stri
   Command top(app, shared);
   declare(top);
   try {
-    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+    app.parse(in_parsing_order(arguments));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

@@ -2,6 +2,7 @@
 #include "cli/shared_options.hpp"
 #include "driver/replay.hpp"
 #include "report/comparison_report.hpp"
+#include "support/error.hpp"
 
 namespace stencilbench {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 struct CompareValues {
   std::filesystem::path database;
   std::string base;
-  std::string candidate = "latest";
+  std::string candidate;
   std::string format;
   CompareOptions options;
 };
@@ -17,8 +18,13 @@ struct CompareValues {
 int compare(const CompareValues& values) {
   const Store store = Store::open_for_reading(values.database);
   const Run base = store.load_run(store.resolve(values.base));
-  const Comparison comparison =
-      compare_and_explain(base, store.load_run(store.resolve(values.candidate)), values.options, store);
+  const Run candidate = store.load_run(store.resolve(values.candidate.empty() ? "latest" : values.candidate));
+  // Otherwise a job whose `run` had failed would pass.
+  if (values.candidate.empty() && candidate.info.id == base.info.id) {
+    fail("nothing to compare: '{}' is run {}, which is also the latest. Store another run, or name the CANDIDATE",
+         values.base, base.info.id);
+  }
+  const Comparison comparison = compare_and_explain(base, candidate, values.options, store);
   print(values.format == "json"       ? comparison_json(comparison)
         : values.format == "markdown" ? comparison_markdown(comparison)
                                       : comparison_text(comparison));

@@ -16,7 +16,7 @@ struct MergeValues {
 
 int merge(const MergeValues& values) {
   // All are checked first, so that one bad file leaves the database as it was.
-  for (const std::string& other : values.others) Store::open_for_reading(other);
+  for (const std::string& other : values.others) Store::check_database_file(other);
   Store store = Store::open_for_writing(values.database);
   Progress progress;
   for (const std::string& other : values.others) {

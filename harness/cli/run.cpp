@@ -1,6 +1,7 @@
 #include "driver/run.hpp"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
@@ -53,12 +54,13 @@ int run(const RunValues& values) {
   Progress progress(values.quiet);
   const RunOutcome outcome = run_benchmarks(request, progress);
   progress.clear();
-  print(json_to_output
-            ? export_json(outcome.run)
-            : run_text(outcome.run, outcome.comparison) +
-                  fmt::format("Stored as run {} in {}.\n", outcome.run.info.id, printable(request.database.string())) +
-                  baseline_news(request, outcome));
   if (!values.json_file.empty() && !json_to_output) write_file(values.json_file, export_json(outcome.run));
+  const std::string text =
+      run_text(outcome.run, outcome.comparison) +
+      fmt::format("Stored as run {} in {}.\n", outcome.run.info.id, printable(request.database.string())) +
+      baseline_news(request, outcome);
+  if (json_to_output) std::fputs(text.c_str(), stderr);
+  print(json_to_output ? export_json(outcome.run) : text);
 
   if (outcome.refused_input) return exit_bad_input;
   const auto failed = [](const CaseResult& result) { return result.status == CaseStatus::failed; };
@@ -77,10 +79,11 @@ void declare_run(Command& top, const std::vector<std::string>& arguments) {
 
   database_option(command, request.database);
   command.text("--json FILE", values.json_file,
-               "Also writes Google Benchmark's JSON; - prints it in place of the table");
+               "Also writes Google Benchmark's JSON; with -, the table goes to standard error");
   command.text("--write-case PATH", request.write_case, "Writes each timed call to FILE.nc or a folder");
   command.flag("--quiet", values.quiet, "Shows no progress");
   matrix_options(command, request.matrix);
+  bundle_option(command, request.matrix);
   command.flag("--ablate", request.matrix.ablate, "Times the pipeline without each optional pass in turn");
   timing_options(command, request.timing);
   patience_option(command, request.patience_seconds);

@@ -26,8 +26,8 @@ void code_options(Command& command, Matrix& matrix) {
   command.list("--grid LIST", matrix.grids, "RnBk, lam:CELLS, torus:NXxNY or an ICON grid file (default: R2B4)");
   command.list("--levels LIST", matrix.levels, "Vertical levels (default: 80)");
   command.words("--case FILE", matrix.case_files, "NetCDF case files, in place of a grid and generated inputs");
-  command.list("--fusion LIST", matrix.fusions, "off, on or greedy");
-  command.list("--backend LIST", matrix.backends, "cpu");
+  command.list("--fusion LIST", matrix.fusions, "off, on or greedy (default: off,on to run or validate, else on)");
+  command.list("--backend LIST", matrix.backends, "Where the code runs: cpu");
   command.list("--chiplets LIST", matrix.chiplets, "Chiplet counts, or auto; does not apply to cpu");
   command.list("--simd LIST", matrix.vector_units, "avx512, avx2, sse2, neon or generic (default: this CPU's widest)");
   command.option(
@@ -41,6 +41,9 @@ void matrix_options(Command& command, Matrix& matrix) {
   code_options(command, matrix);
   command.list("--threads LIST", matrix.threads, "Pinned OpenMP threads (default: one for each core)");
   command.list("--cache LIST", matrix.caches, "cold (the default) or warm");
+}
+
+void bundle_option(Command& command, Matrix& matrix) {
   command.option(
       "--bundle DIR", [&matrix](const std::string& given) { matrix.bundle_folders.push_back(given); },
       "Adds a bundle from `explain --emit`, which may have been edited");

@@ -18,6 +18,7 @@ void database_option(Command& command, std::filesystem::path& database);
 void code_options(Command& command, Matrix& matrix);
 /// Those, and the options that matter only when the code runs.
 void matrix_options(Command& command, Matrix& matrix);
+void bundle_option(Command& command, Matrix& matrix);
 
 /// Starts the seed at a random value.
 void timing_options(Command& command, TimingOptions& timing);

@@ -38,6 +38,7 @@ void declare_validate(Command& top) {
   patience_option(command, values.patience_seconds);
   command.flag("--quiet", values.quiet, "Shows no progress");
   matrix_options(command, values.matrix);
+  bundle_option(command, values.matrix);
   command.examples({"validate --grid R2B2,lam:500 --levels 13 --fusion off,on,greedy", "validate my.stencil",
                     "validate --case cases/*.nc"});
   command.action([&values] { return validate(values); });

@@ -5,6 +5,7 @@
 #include "compare/paired.hpp"
 #include "driver/build_info.hpp"
 #include "driver/git.hpp"
+#include "driver/replay_validation.hpp"
 #include "driver/worktree.hpp"
 #include "report/comparison_wording.hpp"
 #include "support/error.hpp"
@@ -44,27 +45,30 @@ class Bisection {
         repository_(repository_of(request)),
         good_(commit_named(repository_, request.good)),
         bad_(commit_named(repository_, request.bad)),
-        runner_(progress, default_patience_seconds),
+        runner_(progress, request.patience_seconds),
         tree_(repository_, good_, request.build_command) {}
 
   std::vector<std::string> run() {
-    for (const Group& group : plan()) {
-      for (const Case& entry : group.cases) good_code_[entry.result.name] = entry.entrant;
+    if (!run_git(repository_, {"merge-base", "--is-ancestor", good_, bad_}).succeeded())
+      fail("{} is not an ancestor of {}; give the earlier, fast commit first", request_.good, request_.bad);
+    at_end(request_.good, good_, [&] { remember_good_code(); });
+    Finding worst;
+    at_end(request_.bad, bad_, [&] { worst = measure_with_retry(); });
+    if (worst.regressed.empty()) {
+      fail("{} is not {}slower than {}, so there is nothing to bisect: {}", request_.bad, worst.open ? "provably " : "",
+           request_.good, worst.summary);
     }
-    git({"checkout", "--detach", "--force", bad_});
-    const Finding worst = measure_with_retry();
-    if (worst.regressed.empty())
-      fail("{} is not slower than {}, so there is nothing to bisect: {}", request_.bad, request_.good, worst.summary);
     report("bad", worst.summary);
     // Other cases would only add chances of a wrong turn.
     std::erase_if(good_code_, [&](const auto& entry) { return !worst.regressed.contains(entry.first); });
 
-    ProcessResult step = run_git(tree_.path(), {"bisect", "start", bad_, good_});
-    while (step.succeeded() && step.output.find("is the first bad commit") == std::string::npos)
-      step = run_git(tree_.path(), {"bisect", judge_checkout()});
-    if (!step.succeeded() && step.output.find("only 'skip'ped commits left") == std::string::npos)
-      fail("git bisect stopped: {}", trim(step.output));
-    return split(git({"log", "--format=%H %s", "refs/bisect/bad", "--not", "--glob=refs/bisect/good-*"}), '\n');
+    ProcessResult step = bisect_step({"start", bad_, good_});
+    // Git's messages change between versions, so its references say when it is done.
+    while (has_untried_suspect()) {
+      if (!step.succeeded()) fail("git bisect stopped: {}", trim(step.output));
+      step = bisect_step({judge_checkout()});
+    }
+    return suspects("--format=%H %s");
   }
 
  private:
@@ -76,6 +80,45 @@ class Bisection {
   };
 
   std::string git(const std::vector<std::string>& arguments) const { return git_output(tree_.path(), arguments); }
+
+  /// The commits that may still be the first bad one, newest first.
+  std::vector<std::string> suspects(const std::string& format) const {
+    return split(git({"log", format, "refs/bisect/bad", "--not", "--glob=refs/bisect/good-*", "--"}), '\n');
+  }
+
+  bool has_untried_suspect() const {
+    const std::vector<std::string> commits = suspects("--format=%H");
+    return std::any_of(commits.begin() + 1, commits.end(),
+                       [&](const auto& commit) { return !tried_.contains(commit); });
+  }
+
+  ProcessResult bisect_step(std::vector<std::string> arguments) const {
+    // A build may have changed tracked files, which would stop the next checkout.
+    git({"reset", "--hard"});
+    arguments.insert(arguments.begin(), "bisect");
+    return run_git(tree_.path(), arguments);
+  }
+
+  /// Neither end can be skipped.
+  void at_end(const std::string& name, const std::string& commit, const std::function<void()>& work) const {
+    git({"checkout", "--detach", "--force", commit});
+    try {
+      work();
+    } catch (const UserError& error) {
+      fail("cannot measure {}: {}", name, tree_.without_own_path(error.what()));
+    }
+  }
+
+  void remember_good_code() {
+    for (const Group& group : plan()) {
+      for (const Case& entry : group.cases) {
+        if (has_empty_domain(group.scalars)) continue;
+        good_code_[entry.result.name] = entry.entrant;
+        origins_[entry.result.name] = {group.workload.stencil, group.workload.variant.name};
+      }
+    }
+    if (good_code_.empty()) fail("every domain is empty");
+  }
 
   void report(const std::string& verdict, const std::string& why) const {
     progress_.clear();
@@ -133,8 +176,9 @@ class Bisection {
 
   Finding measure_with_retry() {
     std::vector<Group> groups = changed_cases();
+    if (!groups.empty()) progress_.step("timing " + git({"log", "-1", "--format=%h %s"}));
     runner_.compile(groups);
-    for (Group& group : groups) runner_.validate(group, true);
+    for (Group& group : groups) validate_with_replays(runner_, group, origins_);
     TimingOptions timing = request_.timing;
     Finding finding = measure(groups, timing);
     timing.budget_seconds *= second_try_budget;
@@ -142,11 +186,12 @@ class Bisection {
   }
 
   std::string judge_checkout() {
+    tried_.insert(git({"rev-parse", "HEAD"}));
     Finding finding;
     try {
       finding = measure_with_retry();
     } catch (const UserError& error) {
-      finding = {.open = true, .summary = split(error.what(), '\n')[0]};
+      finding = {.open = true, .summary = split(tree_.without_own_path(error.what()), '\n')[0]};
     }
     std::string verdict = !finding.regressed.empty() ? "bad" : finding.open ? "skip" : "good";
     report(verdict, finding.summary);
@@ -161,6 +206,8 @@ class Bisection {
   Runner runner_;
   Worktree tree_;
   std::map<std::string, Entrant> good_code_;
+  ReplayOrigins origins_;
+  std::set<std::string> tried_;
   std::uint64_t measurements_ = 0;
 };
 

@@ -18,6 +18,7 @@ struct BisectRequest {
   std::string build_command;
   Matrix matrix;
   TimingOptions timing;
+  double patience_seconds = default_patience_seconds;
   /// Gets a line for each commit as it is judged.
   std::function<void(const std::string&)> report;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compare/text_diff.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -23,6 +24,15 @@ Items temporaries_in(const Bundle& bundle) {
     if (argument.role == Role::temporary)
       items.push_back(fmt::format("{} ({})", argument.name, to_string(argument.shape)));
   }
+  return items;
+}
+
+Items fields_in(const Bundle& bundle) {
+  Items items;
+  for (const Argument& argument : bundle.arguments) {
+    if (argument.is_field() || argument.role == Role::table) items.push_back(argument.name);
+  }
+  std::sort(items.begin(), items.end());
   return items;
 }
 
@@ -69,6 +79,7 @@ std::vector<std::string> bundle_changes(const Bundle& before, const Bundle& afte
   Items lines;
   compare_lists(lines, "kernels", kernels_in(before), kernels_in(after));
   compare_lists(lines, "temporaries", temporaries_in(before), temporaries_in(after));
+  compare_lists(lines, "fields and tables", fields_in(before), fields_in(after));
   compare_lists(lines, "flags", before.flags, after.flags);
   compare_lists(lines, "preconditions", preconditions_in(before), preconditions_in(after));
   for (const auto& [name, text] : after.files) {
@@ -77,6 +88,15 @@ std::vector<std::string> bundle_changes(const Bundle& before, const Bundle& afte
   list_decisions(lines, "before", only_in(decisions_in(before), decisions_in(after)));
   list_decisions(lines, "now", only_in(decisions_in(after), decisions_in(before)));
   return lines;
+}
+
+std::string source_changes(const Bundle& before, const Bundle& after) {
+  std::string diff = unified_diff(before.files.at(before.source), after.files.at(after.source));
+  for (const auto& [name, text] : after.files) {
+    if (name == after.source || !before.files.contains(name) || before.files.at(name) == text) continue;
+    diff += fmt::format("--- {0}\n+++ {0}\n{1}", name, unified_diff(before.files.at(name), text));
+  }
+  return diff;
 }
 
 }  // namespace stencilbench

@@ -6,7 +6,7 @@
 namespace stencilbench {
 
 ProcessResult run_git(const std::filesystem::path& folder, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), "git");
+  arguments.insert(arguments.begin(), {"git", "-c", "core.hooksPath=/dev/null", "-c", "log.showSignature=false"});
   // Inside a hook these would point git at another tree.
   return run_process(arguments, {.folder = folder,
                                  .hidden_variables = {"LANG", "LC_", "GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE="}});

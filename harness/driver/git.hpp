@@ -9,7 +9,7 @@
 
 namespace stencilbench {
 
-/// Runs git in a folder, with its messages in English.
+/// Runs git in a folder, with its messages in English and without hooks.
 ProcessResult run_git(const std::filesystem::path& folder, std::vector<std::string> arguments);
 
 /// What git prints, trimmed. Throws a UserError with git's message if it fails.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "bundle/bundle_format.hpp"
-#include "compare/text_diff.hpp"
 #include "driver/bundle_changes.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
@@ -22,11 +21,19 @@ const CaseResult* counterpart(const Run& base, const std::string& name, const Al
 /// Throws a UserError that says why there is none.
 Bundle stored_bundle(const Store& store, const CaseResult& result) {
   const auto text = result.bundle_digest.empty() ? std::nullopt : store.bundle_text(result.bundle_digest);
-  if (!text) fail("the baseline holds no bundle for this case");
+  if (!text) fail("no code is stored for the case, as for any import");
   return bundle_from_json(*text, "the stored bundle");
 }
 
-void attach_replay(Case& entry, const CaseResult& old, const ReplaySource& source) {
+std::string detail_of(const CaseResult& result, const std::string& name) {
+  return result.details.contains(name) ? result.details.at(name) : "";
+}
+
+bool is_identical(const Case& entry) {
+  return entry.result.replay && entry.result.replay->outcome == Replay::Outcome::identical;
+}
+
+void attach_replay(Case& entry, const CaseResult& old, const ReplaySource& source, ReplayOrigins& origins) {
   const RunInfo& base = source.base.info;
   const bool identical = base.compiler == source.info.compiler && base.runtime_digest == source.info.runtime_digest &&
                          old.bundle_digest == entry.result.bundle_digest;
@@ -34,38 +41,74 @@ void attach_replay(Case& entry, const CaseResult& old, const ReplaySource& sourc
     entry.result.replay = {base.uuid, Replay::Outcome::identical};
   if (entry.result.replay || entry.is_reference()) return;
   try {
+    Bundle bundle = stored_bundle(source.store, old);
     if (base.foreign && !source.trusted)
       fail("the baseline's code came from another database, and runs only with --trust-baseline");
-    entry.replayed = Entrant{{stored_bundle(source.store, old)}};
+    entry.replayed = Entrant{{std::move(bundle)}};
     entry.result.replay = {base.uuid, Replay::Outcome::paired};
   } catch (const UserError& obstacle) {
     entry.result.replay = {base.uuid, Replay::Outcome::impossible, obstacle.what()};
+    return;
   }
+  const auto stencil = source.store.bundle_text(detail_of(old, stencil_digest_detail));
+  if (stencil && old.config) origins[entry.result.name] = {{"the baseline's stencil", *stencil}, old.config->variant};
+}
+
+/// A reference stays if anything is left to time beside it. If it has changed, so has the oracle, and all must stay.
+void skip_unchanged(Group& group) {
+  const auto changed_reference = [](const Case& entry) { return entry.is_reference() && !is_identical(entry); };
+  if (std::any_of(group.cases.begin(), group.cases.end(), changed_reference)) return;
+  const bool all_identical = std::all_of(group.cases.begin(), group.cases.end(), is_identical);
+  for (Case& entry : group.cases) {
+    if (!is_identical(entry) || (entry.is_reference() && !all_identical)) continue;
+    entry.result.status = CaseStatus::untimed;
+    entry.result.message = "the same code as in the baseline";
+  }
+}
+
+void explain_bundles(const CaseResult& before, const CaseResult& after, const Store& store, CaseComparison& compared) {
+  if (before.bundle_digest.empty() || after.bundle_digest.empty() || before.bundle_digest == after.bundle_digest)
+    return;
+  try {
+    const Bundle old_bundle = stored_bundle(store, before);
+    const Bundle new_bundle = stored_bundle(store, after);
+    compared.bundle_changes = bundle_changes(old_bundle, new_bundle);
+    compared.source_diff = source_changes(old_bundle, new_bundle);
+  } catch (const UserError& error) {
+    compared.bundle_changes = {std::string("the bundles differ, but cannot be read: ") + error.what()};
+  }
+  const std::string old_stencil = detail_of(before, stencil_digest_detail);
+  if (!old_stencil.empty() && old_stencil != detail_of(after, stencil_digest_detail))
+    compared.bundle_changes.insert(compared.bundle_changes.begin(), "the stencil's text changed");
 }
 
 }  // namespace
 
-void attach_replays(std::vector<Group>& groups, const ReplaySource& source) {
+ReplayOrigins attach_replays(std::vector<Group>& groups, const ReplaySource& source) {
   const Aliases aliases = source.store.aliases();
+  ReplayOrigins origins;
   for (Group& group : groups) {
+    bool same_inputs = true;
     for (Case& entry : group.cases) {
-      const CaseResult* old = counterpart(source.base, entry.result.name, aliases);
-      if (old != nullptr && (old->status == CaseStatus::timed || old->status == CaseStatus::untimed))
-        attach_replay(entry, *old, source);
+      const CaseResult* old = entry.is_pending() ? counterpart(source.base, entry.result.name, aliases) : nullptr;
+      if (old == nullptr || (old->status != CaseStatus::timed && old->status != CaseStatus::untimed)) continue;
+      attach_replay(entry, *old, source, origins);
+      same_inputs &= detail_of(*old, "inputs") == detail_of(entry.result, "inputs");
     }
+    if (source.changed_only && same_inputs) skip_unchanged(group);
   }
+  return origins;
 }
 
-void skip_unchanged(Group& group) {
-  const auto is_identical = [](const Case& entry) {
-    return entry.result.replay && entry.result.replay->outcome == Replay::Outcome::identical;
-  };
-  const bool all_identical = std::all_of(group.cases.begin(), group.cases.end(), is_identical);
+BundleTexts texts_for_replay(Group& group) {
+  const std::string& stencil = group.workload.stencil.text;
+  const std::string stencil_digest = digest_of(stencil).hex();
+  BundleTexts texts = {{stencil_digest, stencil}};
   for (Case& entry : group.cases) {
-    if (!entry.is_pending() || !is_identical(entry) || (entry.is_reference() && !all_identical)) continue;
-    entry.result.status = CaseStatus::untimed;
-    entry.result.message = "the same code as in the baseline";
+    texts[entry.result.bundle_digest] = bundle_to_json(entry.entrant.executable.bundle);
+    entry.result.details[stencil_digest_detail] = stencil_digest;
   }
+  return texts;
 }
 
 Comparison compare_and_explain(const Run& base, const Run& candidate, const CompareOptions& options,
@@ -74,18 +117,11 @@ Comparison compare_and_explain(const Run& base, const Run& candidate, const Comp
   for (CaseComparison& compared : comparison.cases) {
     const CaseResult* before = find_case(base, compared.base_name);
     const CaseResult* after = find_case(candidate, compared.name);
-    if (before == nullptr || after == nullptr || before->bundle_digest.empty() || after->bundle_digest.empty())
-      continue;
-    if (before->bundle_digest == after->bundle_digest) continue;
-    try {
-      const Bundle old_bundle = stored_bundle(store, *before);
-      const Bundle new_bundle = stored_bundle(store, *after);
-      compared.bundle_changes = bundle_changes(old_bundle, new_bundle);
-      compared.source_diff =
-          unified_diff(old_bundle.files.at(old_bundle.source), new_bundle.files.at(new_bundle.source));
-    } catch (const UserError& error) {
-      compared.bundle_changes = {std::string("the bundles differ, but cannot be read: ") + error.what()};
-    }
+    if (before == nullptr || after == nullptr) continue;
+    // A case that was never reached has no bundle in the store.
+    if (before->status != CaseStatus::pending && after->status != CaseStatus::pending)
+      explain_bundles(*before, *after, store, compared);
+    if (compared.method == Method::paired && !after->replay->note.empty()) compared.note += "; " + after->replay->note;
   }
   return comparison;
 }

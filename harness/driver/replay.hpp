@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compare/comparison.hpp"
-#include "driver/plan.hpp"
+#include "driver/replay_validation.hpp"
 #include "results/store.hpp"
 
 namespace stencilbench {
@@ -16,15 +16,16 @@ struct ReplaySource {
   bool always = false;
   /// The user consents to running a foreign baseline's code.
   bool trusted = false;
+  /// Leaves without a time each case whose code, inputs and reference are the baseline's.
+  bool changed_only = false;
 };
 
-/// Gives each case that the baseline also has its Replay record: identical, impossible, or paired with the
+/// Gives each pending case that the baseline also has its Replay record: identical, impossible, or paired with the
 /// baseline's bundle, whose preconditions validation then checks.
-void attach_replays(std::vector<Group>& groups, const ReplaySource& source);
+ReplayOrigins attach_replays(std::vector<Group>& groups, const ReplaySource& source);
 
-/// Leaves the identical cases without a time, and a reference too if nothing is left to time it beside and it has
-/// not changed itself.
-void skip_unchanged(Group& group);
+/// What a later replay needs of the group: its bundles and its stencil's text. Notes that text's digest in each case.
+BundleTexts texts_for_replay(Group& group);
 
 /// Compares two stored runs, and says what changed in the bundle of each case whose code differs. Runs no bundle.
 Comparison compare_and_explain(const Run& base, const Run& candidate, const CompareOptions& options,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "bundle/bundle_format.hpp"
 #include "driver/auto_baseline.hpp"
 #include "driver/build_info.hpp"
 #include "driver/git.hpp"
@@ -57,6 +56,13 @@ std::vector<CaseResult> results_of(std::span<const Group> groups) {
   return results;
 }
 
+void require_sound_replay_options(const RunRequest& request) {
+  if (request.changed_only && request.replay_always)
+    fail("--changed-only skips identical code and --replay times it, so give only one of them");
+  if (request.baseline.empty() && !request.auto_baseline && (request.changed_only || request.replay_always))
+    fail("{} needs --baseline NAME", request.changed_only ? "--changed-only" : "--replay");
+}
+
 class BenchmarkRun {
  public:
   BenchmarkRun(RunRequest request, Progress& progress)
@@ -72,13 +78,14 @@ class BenchmarkRun {
   }
 
   RunOutcome execute() {
+    require_sound_replay_options(request_);
     open_database();
     plan_ = make_plan(request_.matrix, {.home = data_folder(), .for_timing = true}, progress_);
     const std::vector<std::string> paths = case_paths(request_.write_case, plan_.groups);
-    if (outcome_.baseline.empty() && request_.auto_baseline && store_)
-      outcome_.baseline = find_auto_baseline(*store_, info_.machine, results_of(plan_.groups));
-    if (!outcome_.baseline.empty()) plan_replays();
+    if (!base_ && request_.auto_baseline && store_)
+      load_baseline(find_auto_baseline(*store_, info_.machine, results_of(plan_.groups)));
     for (Group& group : plan_.groups) mark_empty_domains(group);
+    if (base_) plan_replays();
     runner_.compile(plan_.groups);
     for (std::size_t i = 0; i < plan_.groups.size(); ++i) run_group(i, paths[i]);
     store_->finish_run(info_.id);
@@ -89,22 +96,28 @@ class BenchmarkRun {
  private:
   /// A file that is not ours is refused before any work, but none is made until there is something to store.
   void open_database() {
-    outcome_.baseline = request_.baseline;
-    if (outcome_.baseline.empty() && !request_.auto_baseline && (request_.changed_only || request_.replay_always)) {
-      fail("{} needs --baseline NAME", request_.changed_only ? "--changed-only" : "--replay");
-    }
-    if (!outcome_.baseline.empty())
-      static_cast<void>(Store::open_for_reading(request_.database).resolve(outcome_.baseline));
-    if (fs::exists(request_.database)) store_ = Store::open_for_writing(request_.database);
+    const fs::path& database = request_.database;
+    if (!request_.baseline.empty()) store_ = Store::open_existing(database);
+    if (!store_ && fs::exists(database)) store_ = Store::open_for_writing(database);
+    require_writable(database);
+    load_baseline(request_.baseline);
+  }
+
+  void load_baseline(const std::string& name) {
+    outcome_.baseline = name;
+    if (!name.empty()) base_ = store_->load_run(store_->resolve(name));
   }
 
   void plan_replays() {
-    base_ = store_->load_run(store_->resolve(outcome_.baseline));
-    attach_replays(plan_.groups, {*store_, *base_, info_, request_.replay_always, request_.trust_baseline});
+    origins_ = attach_replays(
+        plan_.groups, {*store_, *base_, info_, request_.replay_always, request_.trust_baseline, request_.changed_only});
     int replays = 0;
-    for (Group& group : plan_.groups) {
-      if (request_.changed_only) skip_unchanged(group);
-      for (const Case& entry : group.cases) replays += entry.replayed ? 1 : 0;
+    for (const Group& group : plan_.groups) {
+      for (const Case& entry : group.cases) {
+        const std::optional<Replay>& replay = entry.result.replay;
+        if (replay && replay->outcome == Replay::Outcome::impossible) progress_.note("no replay: " + replay->note);
+        replays += entry.replayed ? 1 : 0;
+      }
     }
     request_.timing.rule.family_size = std::max(replays, 1);
   }
@@ -130,7 +143,7 @@ class BenchmarkRun {
 
   void validate(Group& group, const std::string& write_case) {
     try {
-      runner_.validate(group, true, write_case);
+      validate_with_replays(runner_, group, origins_, write_case);
     } catch (const UserError& error) {
       if (info_.id == 0) throw;
       outcome_.refused_input = true;
@@ -148,9 +161,7 @@ class BenchmarkRun {
     if (info_.id == 0) begin();
     if (has_work()) probe_if_due(group.workload);
     runner_.time(group, request_.timing);
-    BundleTexts bundles;
-    for (const Case& entry : group.cases)
-      bundles[entry.result.bundle_digest] = bundle_to_json(entry.entrant.executable.bundle);
+    const BundleTexts bundles = texts_for_replay(group);
     store_->save_cases(info_.id, results_of({&group, 1}), bundles);
   }
 
@@ -177,6 +188,7 @@ class BenchmarkRun {
   std::optional<Store> store_;
   std::optional<Run> base_;
   Plan plan_;
+  ReplayOrigins origins_;
   std::map<std::pair<int, CacheState>, Stopwatch> last_probes_;
   RunOutcome outcome_;
 };

@@ -1,5 +1,7 @@
 #include "driver/worktree.hpp"
 
+#include <algorithm>
+
 #include "bundle/bundle_format.hpp"
 #include "driver/build_info.hpp"
 #include "driver/git.hpp"
@@ -13,26 +15,37 @@ namespace fs = std::filesystem;
 
 void run_or_fail(const std::vector<std::string>& command, const fs::path& folder, const char* what) {
   constexpr std::size_t shown = 600;
-  const ProcessResult result = run_process(command, {.folder = folder, .hidden_variables = {"STENCILBENCH_HOME="}});
+  const ProcessResult result = run_process(
+      command,
+      {.folder = folder, .hidden_variables = {"STENCILBENCH_HOME=", "GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE="}});
   if (result.succeeded()) return;
-  const std::size_t first_error =
-      std::min(result.output.find("error"), result.output.size() - std::min(shown, result.output.size()));
-  fail("{} {}: {}", what, result.how_it_ended(), trim(result.output.substr(first_error, shown)));
+  const std::vector<std::string> lines = split(trim(result.output), '\n');
+  const auto first_error = std::find_if(lines.begin(), lines.end() - 1, [](const std::string& line) {
+    return line.find("error:") != std::string::npos || line.starts_with("CMake Error");
+  });
+  fail("{} {}{}{}", what, result.how_it_ended(), first_error->empty() ? "" : ": ", first_error->substr(0, shown));
 }
 
 }  // namespace
 
 Worktree::Worktree(fs::path repository, const std::string& commit, std::string build_command)
     : repository_(std::move(repository)), build_command_(std::move(build_command)) {
-  git_output(repository_, {"worktree", "add", "--detach", path_, commit});
+  git_output(repository_, {"worktree", "add", "--detach", "--no-checkout", path_, commit});
 }
 
 Worktree::~Worktree() {
   try {
     run_git(repository_, {"worktree", "remove", "--force", path_});
-  } catch (const UserError&) {
+  } catch (const std::exception&) {
     // The scratch folder goes anyway, and git prunes its record later.
   }
+}
+
+std::string Worktree::without_own_path(std::string message) const {
+  const std::string prefix = path_.string() + "/";
+  for (std::size_t at = message.find(prefix); at != std::string::npos; at = message.find(prefix, at))
+    message.erase(at, prefix.size());
+  return message;
 }
 
 /// Only a checkout of stencilbench holds an optimizer, and this program already is the one in its own checkout.

@@ -6,10 +6,11 @@
 
 #include "driver/plan.hpp"
 #include "support/files.hpp"
+#include "support/interrupt.hpp"
 
 namespace stencilbench {
 
-/// A scratch checkout of a repository, apart from the user's own, that is removed at the end.
+/// A scratch checkout of a repository, apart from the user's own, that is removed at the end, also after Ctrl-C.
 class Worktree {
  public:
   /// `build_command` is as in BisectRequest.
@@ -24,6 +25,9 @@ class Worktree {
   /// matrix names in the user's checkout stand for the same files here. Throws a UserError if it does not build.
   std::vector<Group> plan(Matrix matrix, Progress& progress) const;
 
+  /// The message with this checkout's files named as in the user's.
+  std::string without_own_path(std::string message) const;
+
  private:
   bool needs_own_program() const;
   void build(Progress& progress) const;
@@ -31,6 +35,7 @@ class Worktree {
 
   std::filesystem::path repository_;
   std::string build_command_;
+  InterruptGuard guard_;
   ScratchFolder scratch_;
   std::filesystem::path path_ = scratch_ / "tree";
 };

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 
@@ -47,8 +48,13 @@ std::string history_section(const std::vector<const SeriesHistory*>& histories) 
          series.points.size() < shortest_sequence ? "too few runs" : std::to_string(history->changes.size())});
     for (const HistoryChange& change : history->changes) changes.add_row(change_row(series, change));
   }
+  const bool searched = std::any_of(histories.begin(), histories.end(), [](const SeriesHistory* history) {
+    return history->series.points.size() >= shortest_sequence;
+  });
+  const std::string none =
+      searched ? "  No change found.\n" : fmt::format("  Finding a change takes {} runs.\n", shortest_sequence);
   return fmt::format("{}\n\n{}\n{}", printable(conditions_of(histories.front()->series)), overview.render("  "),
-                     changes.empty() ? "  No change found.\n" : changes.render("  "));
+                     changes.empty() ? none : changes.render("  "));
 }
 
 }  // namespace

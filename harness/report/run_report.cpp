@@ -91,8 +91,8 @@ std::string speedup_means(const Run& run) {
   for (const CaseResult& result : run.cases) {
     const auto speedup = speedup_of(run, result);
     if (!speedup || cost_of_omission(run, result)) continue;
-    speedups[implementation_label(*result.config) + " on " + result.config->grid].emplace_back(*speedup,
-                                                                                               variant_of(result));
+    speedups[implementation_label(*result.config) + ", " + result.config->grid].emplace_back(*speedup,
+                                                                                             variant_of(result));
   }
   TextTable table(
       {{"speedup over the OpenMP references"}, {"cases", Align::right}, {"geometric mean", Align::right}, {"least"}});

@@ -21,6 +21,9 @@ class Database;
 /// Bundle texts by digest. The store does not look inside them.
 using BundleTexts = std::map<std::string, std::string>;
 
+/// The detail of a case that holds the digest of its stencil's text, which is stored and moved as a bundle is.
+inline constexpr const char* stencil_digest_detail = "stencil_digest";
+
 /// A run without its cases.
 struct RunListing {
   RunInfo info;
@@ -64,6 +67,8 @@ class Store {
   static Store open_for_reading(const std::filesystem::path& path);
   /// Creates the file and its folder if they are missing.
   static Store open_for_writing(const std::filesystem::path& path);
+  /// For writing, but the file must exist.
+  static Store open_existing(const std::filesystem::path& path);
 
   Store(Store&& other) noexcept;
   Store& operator=(Store&& other) noexcept;
@@ -108,6 +113,8 @@ class Store {
   /// Writes a database with just this baseline, its run and its bundles. Replaces an existing file only if that is
   /// an export of the same name.
   void export_baseline(const std::string& name, const std::filesystem::path& file) const;
+  /// Throws a UserError unless import_baseline() can read the file.
+  static void check_baseline_file(const std::filesystem::path& file);
   /// Adds the only baseline of `file`, under `new_name` if that is given. `replace` is as for save_baseline.
   Baseline import_baseline(const std::filesystem::path& file, const std::string& new_name = "", bool replace = false);
 
@@ -117,6 +124,8 @@ class Store {
   /// Refuses what Aliases::add refuses.
   void add_alias(const std::string& old_name, const std::string& new_name);
   void remove_alias(const std::string& old_name);
+  /// Throws a UserError unless merge() can open the file.
+  static void check_database_file(const std::filesystem::path& file);
   /// Adds the runs, bundles, baselines and aliases that the other database has and this one lacks.
   MergeReport merge(const std::filesystem::path& other);
 

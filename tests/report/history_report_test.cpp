@@ -21,7 +21,7 @@ TEST(HistoryReport, TextNamesTheCommitRange) {
   case    runs  latest       changes
   young?     1  1.00 s  too few runs
 
-  No change found.
+  Finding a change takes 6 runs.
 
 Zen 5, 2 threads, cold cache
 

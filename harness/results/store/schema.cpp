@@ -153,32 +153,37 @@ void upgrade(Database& database) {
   transaction.commit();
 }
 
-std::unique_ptr<Database> open_database(const std::filesystem::path& path, bool for_writing) {
+enum class Access : std::uint8_t { read, change, create };
+
+std::unique_ptr<Database> open_database(const std::filesystem::path& path, Access access) {
+  const bool create = access == Access::create;
   if (path.empty()) fail("the database's file name is empty");
   std::error_code error;
   const std::filesystem::file_status status = std::filesystem::status(path, error);
   if (!std::filesystem::status_known(status)) fail("{}: cannot open: {}", path.string(), error.message());
   if (!std::filesystem::exists(status)) {
-    if (!for_writing) fail("{}: no such database", path.string());
+    if (!create) fail("{}: no such database; `run` or `import` makes one, and --db names another", path.string());
     if (path.has_parent_path()) make_folder(path.parent_path());
   } else if (!std::filesystem::is_regular_file(status)) {
     fail("{}: not a stencilbench database: it is a folder or a special file", path.string());
   }
-  auto database = std::make_unique<Database>(path, for_writing);
+  auto database = std::make_unique<Database>(path, create);
   refuse_strange_file(*database);
   database->configure();
   const std::int64_t version = checked_version(*database);
-  if (version == 0 && !for_writing) fail("{}: not a stencilbench database: it is empty", path.string());
+  if (version == 0 && !create) fail("{}: not a stencilbench database: it is empty", path.string());
   if (version < schema_version) upgrade(*database);
-  if (!for_writing) database->execute_script("PRAGMA query_only = ON");
+  if (access == Access::read) database->execute_script("PRAGMA query_only = ON");
   return database;
 }
 
 }  // namespace
 
-Store Store::open_for_reading(const std::filesystem::path& path) { return Store(open_database(path, false)); }
+Store Store::open_for_reading(const std::filesystem::path& path) { return Store(open_database(path, Access::read)); }
 
-Store Store::open_for_writing(const std::filesystem::path& path) { return Store(open_database(path, true)); }
+Store Store::open_for_writing(const std::filesystem::path& path) { return Store(open_database(path, Access::create)); }
+
+Store Store::open_existing(const std::filesystem::path& path) { return Store(open_database(path, Access::change)); }
 
 Store::Store(std::unique_ptr<Database> database) : database_(std::move(database)) {}
 Store::Store(Store&& other) noexcept = default;

@@ -33,17 +33,39 @@ bool complete_run(Store& store, const Run& ours, const Run& theirs) {
   return theirs.info.finished || !cases.empty() || !bandwidth.empty();
 }
 
-/// Returns how many were new. Unlike a local run, a copy never replaces a bundle's text.
+/// Returns whether it was new. Unlike a local run, a copy never replaces a text.
+bool copy_text(const Store& source, const std::string& digest, Database& target) {
+  if (target.value<bool>("SELECT 1 FROM bundles WHERE digest = ?", digest)) return false;
+  const std::optional<std::string> text = source.bundle_text(digest);
+  if (text) target.execute("INSERT INTO bundles VALUES (?, ?)", digest, *text);
+  return text.has_value();
+}
+
+/// Returns how many were new.
 int copy_bundles(const Store& source, const Run& run, Database& target) {
   int added = 0;
   for (const CaseResult& result : run.cases) {
-    if (target.value<bool>("SELECT 1 FROM bundles WHERE digest = ?", result.bundle_digest)) continue;
-    if (const std::optional<std::string> text = source.bundle_text(result.bundle_digest)) {
-      target.execute("INSERT INTO bundles VALUES (?, ?)", result.bundle_digest, *text);
-      ++added;
-    }
+    added += copy_text(source, result.bundle_digest, target) ? 1 : 0;
+    if (result.details.contains(stencil_digest_detail))
+      copy_text(source, result.details.at(stencil_digest_detail), target);
   }
   return added;
+}
+
+/// A database to take runs from, which --db does not name.
+Store open_source(const std::filesystem::path& file) {
+  std::error_code unknown;
+  if (!std::filesystem::exists(file, unknown) && !unknown) fail("{}: no such database", file.string());
+  return Store::open_for_reading(file);
+}
+
+Baseline only_baseline_of(const Store& source) {
+  const std::vector<Baseline> offered = source.list_baselines();
+  if (offered.size() != 1) {
+    fail("{}: holds {}, where a baseline file holds one; use `merge` for a whole database", source.path().string(),
+         counted(std::ssize(offered), "baseline"));
+  }
+  return offered.front();
 }
 
 /// Why the baseline or alias is refused, or nothing.
@@ -130,13 +152,15 @@ std::int64_t Store::copy_run(const Store& source, std::int64_t source_id, std::s
   return *known;
 }
 
+void Store::check_database_file(const std::filesystem::path& file) { open_source(file); }
+
 MergeReport Store::merge(const std::filesystem::path& other) {
   MergeReport report;
   if (is_same_file(other, path())) {
     report.runs_already_present = static_cast<int>(runs_in_time_order(*database_).size());
     return report;
   }
-  const Store source = open_for_reading(other);
+  const Store source = open_source(other);
   Transaction transaction(*database_, Transaction::writing);
   {
     // Ends before the commit, so that two merges in opposite directions do not block each other.
@@ -167,18 +191,16 @@ void Store::export_baseline(const std::string& name, const std::filesystem::path
   write_file(file, read_file(draft.path(), std::numeric_limits<std::size_t>::max()));
 }
 
+void Store::check_baseline_file(const std::filesystem::path& file) { only_baseline_of(open_source(file)); }
+
 Baseline Store::import_baseline(const std::filesystem::path& file, const std::string& new_name, bool replace) {
   if (is_same_file(file, path())) fail("{}: cannot import a database into itself", file.string());
-  const Store source = open_for_reading(file);
-  const std::vector<Baseline> offered = source.list_baselines();
-  if (offered.size() != 1) {
-    fail("{}: holds {}, where a baseline file holds one; use `merge` for a whole database", file.string(),
-         counted(static_cast<std::int64_t>(offered.size()), "baseline"));
-  }
-  const std::string name = new_name.empty() ? offered.front().name : new_name;
+  const Store source = open_source(file);
+  const Baseline offered = only_baseline_of(source);
+  const std::string name = new_name.empty() ? offered.name : new_name;
   Transaction transaction(*database_, Transaction::writing);
   MergeReport unused;
-  const std::int64_t id = copy_run(source, offered.front().run.info.id, arrival::baseline, unused);
+  const std::int64_t id = copy_run(source, offered.run.info.id, arrival::baseline, unused);
   save_baseline(name, id, replace);
   transaction.commit();
   return {name, load_run_listing(*database_, id)};
