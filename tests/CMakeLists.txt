@@ -32,4 +32,9 @@ stencilbench_tests(driver optional_netcdf)
 add_dependencies(driver_tests stencilbench)
 target_compile_definitions(driver_tests PRIVATE STENCILBENCH_PROGRAM="$<TARGET_FILE:stencilbench>")
 stencilbench_tests(cli optional_netcdf)
+<<<<<<< HEAD
 add_subdirectory(fuzz)
+=======
+add_dependencies(cli_tests stencilbench)
+target_compile_definitions(cli_tests PRIVATE STENCILBENCH_PROGRAM="$<TARGET_FILE:stencilbench>")
+>>>>>>> bb1668e (Test the command line end to end, and document it)
