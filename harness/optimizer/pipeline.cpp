@@ -38,10 +38,10 @@ constexpr Pass pipeline[] = {
     // Lifetimes are counted in kernels, which tiling has just settled.
     {"share-storage", passes::share_storage, When::optional_with_fusion},
     {"split-regions", passes::split_regions, When::optional},
+    {"hoist", passes::hoist, When::optional},
     {"cse", passes::share_subexpressions, When::optional},
     // Work belongs to one branch alone only once equal values are shared.
     {"if-moving", passes::move_into_branches, When::optional},
-    {"hoist", passes::hoist, When::optional},
     {"vectorize-scans", passes::vectorize_scans, When::optional},
     {"prefetch", passes::prefetch, When::optional},
     {"streaming-stores", passes::stream_stores, When::optional},

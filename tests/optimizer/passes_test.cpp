@@ -157,7 +157,7 @@ TEST(ParallelFusion, MergesIndependentMapsAndSplitsWhereTheirBoundsDiffer) {
   // Not over other elements, and not with what depends on it.
   EXPECT_EQ(kernels_of(optimized(
                 one_output, "t[c,k] = 2*a[c,k]\nu[e,k] = 2*a[E2C[e,0],k]\ny[c,k] <- t[C2E2C[c,0],k] + u[C2E[c,0],k]",
-                Fusion::greedy, {"serial-fusion"})),
+                Fusion::greedy, {"serial-fusion", "tile-fusion"})),
             "t | u | y");
 }
 

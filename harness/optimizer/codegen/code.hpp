@@ -21,7 +21,7 @@ class Code {
     add(head.empty() ? "{" : head + " {");
     ++depth_;
   }
-  void close();
+  void close(std::string_view after = "");
   void append(const Code& other);
   const std::string& text() const { return text_; }
 

@@ -11,15 +11,14 @@ const char* stored_type(ValueType type) {
   return type == ValueType::real ? "double" : type == ValueType::integer ? "int32_t" : "uint8_t";
 }
 
+std::int64_t origin_of(const Shape& shape) { return shape.levels ? padded_levels(-shape.levels->first) : 0; }
+
 }  // namespace
 
 KernelFrame::KernelFrame(const ir::Program& program, std::span<const ir::Map> maps, std::vector<Argument>& arguments,
                          int tile_columns)
-    : program_(program),
-      maps_(maps),
-      arguments_(arguments),
-      tile_columns_(tile_columns),
-      element_(identifiers_.fresh(ir::index_name(maps[0].kind))) {
+    : program_(program), maps_(maps), arguments_(arguments), tile_columns_(tile_columns) {
+  for (const ElementKind kind : all_element_kinds) elements_[kind] = identifiers_.fresh(ir::index_name(kind));
   // The stencil's own names are claimed first, so that helpers yield to them.
   for (const Argument& argument : program.arguments) identifier_of_[argument.name] = identifiers_.fresh(argument.name);
   for (const TableInfo& table : all_tables)
@@ -57,8 +56,11 @@ std::string KernelFrame::field(const std::string& name) {
   if (!declared_.insert(name).second) return identifier;
   const Argument& argument = program_.argument(name);
   if (program_.tile_local.contains(name)) {
-    const std::int64_t origin = argument.shape.levels ? padded_levels(-argument.shape.levels->first) : 0;
-    head_.line("{0}* const {1} = SB_TILE({0}, {2}*{3}){4};", stored_type(argument.type), identifier, tile_columns_,
+    const std::int64_t origin = origin_of(argument.shape);
+    const ir::Map* producer = producer_on_demand(name);
+    const std::string columns =
+        producer != nullptr ? names_of(*producer).cache + ".capacity" : std::to_string(tile_columns_);
+    head_.line("{0}* const {1} = SB_TILE({0}, {2}*{3}){4};", stored_type(argument.type), identifier, columns,
                column_size(argument.shape), origin == 0 ? "" : fmt::format(" + {}", origin));
   } else {
     const bool written = std::any_of(maps_.begin(), maps_.end(), [&](const ir::Map& map) { return map.writes(name); });
@@ -83,6 +85,38 @@ std::string KernelFrame::column_size(const Shape& shape) {
 std::string KernelFrame::element_stride(const Shape& shape) {
   if (!shape.slots) return column_size(shape);
   return std::to_string(info(*shape.slots).width) + (shape.levels ? "*" + column_size(shape) : "");
+}
+
+std::string KernelFrame::transposed(const std::string& field) {
+  std::string& name = transposed_[field];
+  if (!name.empty()) return name;
+  const Shape& shape = program_.argument(field).shape;
+  name = identifiers_.fresh(field + "_by_level");
+  head_.line("double* const {} = SB_TILE(double, ({} + {})*sb::lanes) + {}*sb::lanes;", name, column_size(shape),
+             2 * max_level_margin, origin_of(shape) + max_level_margin);
+  return name;
+}
+
+std::string KernelFrame::recent_list(const std::string& field) {
+  std::string name = identifiers_.fresh(field + "_fetched");
+  head_.line("int32_t* const {} = SB_TILE(int32_t, sb::recent_elements);", name);
+  return name;
+}
+
+const ir::Map* KernelFrame::producer_on_demand(const std::string& field) const {
+  const auto producer =
+      std::find_if(maps_.begin(), maps_.end(), [&](const ir::Map& map) { return map.on_demand && map.writes(field); });
+  return producer == maps_.end() ? nullptr : &*producer;
+}
+
+const KernelFrame::OnDemandNames& KernelFrame::names_of(const ir::Map& on_demand) {
+  OnDemandNames& names = on_demand_[&on_demand];
+  if (!names.cache.empty()) return names;
+  const std::string& field = on_demand.body[0].field;
+  names = {identifiers_.fresh(field + "_cache"), identifiers_.fresh("make_" + field),
+           identifiers_.fresh("prefetch_for_" + field)};
+  head_.line("sb::column_cache {}({});", names.cache, column_size(program_.argument(field).shape));
+  return names;
 }
 
 }  // namespace stencilbench::codegen

@@ -4,10 +4,10 @@
 
 namespace stencilbench::codegen {
 
-/// "{begin, end}", for an sb::range.
-std::string write_range(KernelFrame& frame, const ir::Range& range);
+/// Writes the loops of a parallel map over the elements in the variable `part`.
+void write_map(KernelFrame& frame, const ir::Map& map, Code& code);
 
-/// Writes the loops of one map over the elements in the variable `part`. `kernel` is all the maps that run with it.
-void write_map(KernelFrame& frame, const ir::Map& map, std::span<const ir::Map> kernel, Code& code);
+/// Writes the functions that compute one column of a map that runs on demand, and fetch what that will read.
+void write_map_on_demand(KernelFrame& frame, const ir::Map& map, Code& code);
 
 }  // namespace stencilbench::codegen

@@ -153,8 +153,8 @@ ValueWriter::Text ValueWriter::spell_leaf(const Expr& expr) {
   if (expr->op == Op::level) return {is_vector(expr) ? "sb::counting(k)" : "k"};
   // The lanes past the end repeat the last element, so they store what it stores.
   if (expr->op == Op::element && is_vector(expr))
-    return {fmt::format("sb::min(sb::counting({}), sb::ints(part.end - 1))", frame_.element())};
-  if (expr->op == Op::element) return {frame_.element()};
+    return {fmt::format("sb::min(sb::counting({}), sb::ints(part.end - 1))", frame_.element(map_.kind))};
+  if (expr->op == Op::element) return {frame_.element(map_.kind)};
   if (expr->op == Op::scalar) return {frame_.scalar(expr->name)};
   return {literal(expr), std::signbit(expr->value) ? sum : tightest};
 }
@@ -213,6 +213,21 @@ ValueWriter::Text ValueWriter::spell_neighbour(const Expr& entry) {
   return {fmt::format("int64_t{{{}[{}*{} + {}]}}", table, row, info(entry->table).width, entry->slot)};
 }
 
+std::string ValueWriter::range(const ir::Range& bounds) {
+  const std::string begin = value(bounds.begin);
+  return fmt::format("{{{}, {}}}", begin, value(bounds.end));
+}
+
+std::string ValueWriter::position_of(const std::string& field, const Expr& element) {
+  if (const ir::Map* producer = frame_.producer_on_demand(field)) {
+    if (producer == &map_) return "slot";
+    const KernelFrame::OnDemandNames& names = frame_.names_of(*producer);
+    return fmt::format("{}.slot_of({}, {})", names.cache, value(existing(element)), names.compute);
+  }
+  if (frame_.program().tile_local.contains(field)) return "(" + value(element) + " - tile.begin)";
+  return text_of(existing(element)).within(product);
+}
+
 std::string ValueWriter::column(const std::string& field, const Expr& element, int slot) {
   const Shape& shape = frame_.program().argument(field).shape;
   std::string base = frame_.field(field);
@@ -220,8 +235,7 @@ std::string ValueWriter::column(const std::string& field, const Expr& element, i
   std::string& known = columns_[{field, element, slot}];
   if (!known.empty()) return known;
 
-  std::string offset = frame_.program().tile_local.contains(field) ? "(" + value(element) + " - tile.begin)"
-                                                                   : text_of(existing(element)).within(product);
+  std::string offset = position_of(field, element);
   if (shape.slots) offset = fmt::format("({}*{} + {})", offset, info(*shape.slots).width, slot);
   if (shape.levels) offset += "*" + frame_.column_size(shape);
   std::string text = is_vector(element) ? offset : base + " + " + offset;
@@ -245,12 +259,14 @@ Expr ValueWriter::readable_level(const Expr& load) const {
 
 ValueWriter::Text ValueWriter::spell_load(const Expr& load) {
   if (carried.contains(load)) return {carried.at(load)};
-  const std::string start = column(load->name, load[0], load->slot);
   const Expr level = readable_level(load);
   const auto shift = level == load[1] ? ir::level_shift(load) : std::nullopt;
   const std::string at = !shift        ? text_of(level).within(sum)
                          : *shift == 0 ? "k"
                                        : fmt::format("k {} {}", *shift < 0 ? '-' : '+', std::abs(*shift));
+  if (transposed.contains(load->name) && ir::in_own_column(load) && ir::level_shift(load))
+    return {fmt::format("sb::load({} + ({})*sb::lanes)", transposed.at(load->name), at)};
+  const std::string start = column(load->name, load[0], load->slot);
   if (is_vector(load[0])) {
     const std::string field = frame_.field(load->name);
     return {is_vector(level) ? fmt::format("sb::gather({}, {} + {})", field, start, at)

@@ -17,12 +17,14 @@ enum class LaneAxis : std::uint8_t { none, levels, elements };
 /// the top of the kernel; all else goes into the innermost loop, whose level variable is k.
 class ValueWriter {
  public:
-  ValueWriter(KernelFrame& frame, LaneAxis axis) : frame_(frame), axis_(axis) {}
+  ValueWriter(KernelFrame& frame, const ir::Map& map, LaneAxis axis) : frame_(frame), map_(map), axis_(axis) {}
 
   /// The lines before the level loop.
   Code per_element;
   /// Loads that a variable of the caller holds, as a scan's previous level.
   std::map<ir::Expr, std::string> carried;
+  /// The buffers that hold the own columns of some fields, a vector for each level.
+  std::map<std::string, std::string> transposed;
   /// Called at the start of each scope, with the loads that only it and those inside it make.
   std::function<void(const ir::Scopes& scopes, std::size_t scope, Code& code)> on_scope;
 
@@ -36,6 +38,8 @@ class ValueWriter {
 
   /// An expression outside any body, such as a bound.
   std::string value(const ir::Expr& expr) { return text_of(expr).text; }
+  /// "{begin, end}", for an sb::range.
+  std::string range(const ir::Range& bounds);
   /// A pointer to level 0 of a column; with lanes across elements, the offsets of those columns.
   std::string column(const std::string& field, const ir::Expr& element, int slot);
   std::string type_of(ValueType type) const { return type_name(type, axis_ != LaneAxis::none); }
@@ -68,9 +72,12 @@ class ValueWriter {
   Text spell_load(const ir::Expr& load);
   Text spell_neighbour(const ir::Expr& entry);
   static ir::Expr existing(const ir::Expr& element);
+  /// Which column of the field's memory holds an element.
+  std::string position_of(const std::string& field, const ir::Expr& element);
   ir::Expr readable_level(const ir::Expr& load) const;
 
   KernelFrame& frame_;
+  const ir::Map& map_;
   LaneAxis axis_;
   std::map<const ir::Node*, Text> in_loop_;
   std::map<ir::Expr, std::string> hoisted_;

@@ -7,6 +7,7 @@
 #include "stencilbench_abi.h"
 
 #define SB_INLINE inline __attribute__((always_inline))
+#define SB_APART __attribute__((noinline))
 
 #if defined(__x86_64__)
 #define SB_X86_WIDTH SB_LANES
@@ -67,6 +68,34 @@ SB_INLINE T* tile(void* memory, int64_t bytes) {
 #define SB_TILE_BYTES(type, size) (((size) + 2 * sb::tile_margin) * sizeof(type))
 #define SB_TILE(type, size) \
   sb::tile<type>(__builtin_alloca_with_align(SB_TILE_BYTES(type, size), 512), SB_TILE_BYTES(type, size))
+
+/// Keeps track of a ring of columns that are computed on demand. A slot stays valid for the next 15 demands.
+struct column_cache {
+  static constexpr int64_t tags = 2048;
+  static constexpr uint32_t kept_free = 16;
+
+  /// The ring is sized for the second-level cache.
+  explicit column_cache(int64_t column) : capacity(column <= 128 ? 256 : column <= 512 ? 64 : 32) {
+    for (auto& entry : entries) entry = {-1, 0};
+  }
+
+  template <class Compute>
+  SB_INLINE int64_t slot_of(int64_t element, const Compute& compute) {
+    auto& entry = entries[element & (tags - 1)];
+    if (entry.element != element || computed - entry.ordinal > capacity - kept_free) {
+      entry = {static_cast<int32_t>(element), computed++};
+      compute(element, entry.ordinal & (capacity - 1));
+    }
+    return entry.ordinal & (capacity - 1);
+  }
+
+  const uint32_t capacity;
+  uint32_t computed = 0;
+  struct {
+    int32_t element;
+    uint32_t ordinal;
+  } entries[tags];
+};
 
 // Building and choosing
 
@@ -192,7 +221,52 @@ SB_INLINE vmask gather(const uint8_t* from, vint at) {
   return each_lane<vint>([&](int i) { return int64_t{from[at[i]]}; }) != 0;
 }
 
-SB_INLINE void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
+// Prefetches
+
+/// Into the first-level cache. Unlike the one below, it does not lead the hardware to fetch the lines that follow.
+SB_INLINE void prefetch_line(const void* address) { __builtin_prefetch(address, 0, 3); }
+
+/// Into the second-level cache, which can wait for more lines at once.
+SB_INLINE void prefetch(const void* address) {
+#if defined(SB_PREFETCH_SINGLE_LINES)
+  prefetch_line(address);
+#else
+  __builtin_prefetch(address, 0, 2);
+#endif
+}
+
+/// Over the levels k of a scan, this covers the same levels of `lanes` columns.
+template <class T>
+SB_INLINE void prefetch_share(const T* first_column, int64_t column_size, int64_t k) {
+  prefetch(first_column + (k & (lanes - 1)) * column_size + vector_start(k));
+}
+
+constexpr int64_t recent_elements = 256;
+
+/// Whether the element is not among the recent ones, which it then joins.
+SB_INLINE bool is_new(int32_t* recent, int64_t element) {
+  int32_t& entry = recent[element & (recent_elements - 1)];
+  if (entry == element) return false;
+  entry = static_cast<int32_t>(element);
+  return true;
+}
+
+template <class T>
+SB_INLINE void prefetch_levels(const T* column, range levels) {
+  constexpr int64_t line = 64 / sizeof(T);
+  for (int64_t k = levels.begin & -line; k < levels.end; k += line) prefetch(column + k);
+}
+
+/// Fetches each group of 8 levels in which the mask holds somewhere. Listing them first saves a branch for each.
+template <class... T>
+SB_INLINE void prefetch_where(const uint8_t* mask, range levels, const T*... columns) {
+  for (int64_t first = levels.begin & -8; first < levels.end; first += 512) {
+    uint64_t groups = 0;
+    for (int64_t k = first; k < min(levels.end, first + 512); k += 8)
+      groups |= uint64_t{raw_load<uint64_t>(mask + k) != 0} << (k - first) / 8;
+    for (; groups != 0; groups &= groups - 1) (prefetch(columns + first + 8 * __builtin_ctzll(groups)), ...);
+  }
+}
 
 // Stores
 
@@ -226,10 +300,14 @@ SB_INLINE void finish_streaming() {
 #endif
 }
 
-/// The other lanes are stored again with the bits that they had. No other thread touches this column.
+/// The other lanes may be stored again with the bits that they had. No other thread touches this column.
 template <class Vector>
 SB_INLINE void blend(double* to, Vector v, vmask m) {
+#if SB_X86_WIDTH == 8 && defined(__AVX512F__)
+  __builtin_ia32_storeupd512_mask(to, v, bits(m));
+#else
   store(to, m ? v : load(to));
+#endif
 }
 template <class T>
 SB_INLINE void blend(T* to, vint v, vmask m) {
@@ -253,8 +331,52 @@ SB_INLINE void stream_where(double* to, vdouble v, vmask m, int64_t ahead) {
   }
 }
 
-SB_INLINE void scatter(double* to, vint at, vdouble v) {
-  for (int i = 0; i < lanes; ++i) to[at[i]] = v[i];
+// Transposes, for scans
+
+/// Lane i comes from lane pick(i) of `a` and `b` side by side.
+template <class Pick>
+SB_INLINE vdouble shuffle(vdouble a, vdouble b, Pick pick) {
+#if defined(__clang__)
+  return each_lane<vdouble>([&](int i) { return pick(i) < lanes ? a[pick(i)] : b[pick(i) - lanes]; });
+#else
+  return __builtin_shuffle(a, b, each_lane<vint>(pick));
+#endif
+}
+
+/// Swaps the off-diagonal blocks of this size, and then those of twice the size.
+template <int block = 1>
+SB_INLINE void transpose(vdouble (&rows)[lanes]) {
+#pragma GCC unroll 8
+  for (int row = 0; row < lanes; ++row) {
+    if ((row & block) != 0) continue;
+    const vdouble a = rows[row];
+    const vdouble b = rows[row + block];
+    rows[row] = shuffle(a, b, [](int64_t i) { return (i & block) != 0 ? lanes + i - block : i; });
+    rows[row + block] = shuffle(a, b, [](int64_t i) { return (i & block) != 0 ? lanes + i : i + block; });
+  }
+  if constexpr (2 * block < lanes) transpose<2 * block>(rows);
+}
+
+/// `columns` are offsets into `field`. Reads whole vectors, and so some levels outside the range.
+static SB_APART inline void columns_to_lanes(double* by_level, const double* field, vint columns, range levels) {
+  for (int64_t k = vector_start(levels.begin); k < levels.end; k += lanes) {
+    vdouble rows[lanes];
+    for (int i = 0; i < lanes; ++i) rows[i] = load(field + columns[i] + k);
+    transpose(rows);
+    for (int i = 0; i < lanes; ++i) store(by_level + (k + i) * lanes, rows[i]);
+  }
+}
+static SB_APART inline void lanes_to_columns(double* field, vint columns, const double* by_level, range levels) {
+  for (int64_t k = vector_start(levels.begin); k < levels.end; k += lanes) {
+    vdouble rows[lanes];
+    for (int i = 0; i < lanes; ++i) rows[i] = load(by_level + (k + i) * lanes);
+    transpose(rows);
+    if (fits(k, levels)) {
+      for (int i = 0; i < lanes; ++i) store(field + columns[i] + k, rows[i]);
+    } else {
+      for (int i = 0; i < lanes; ++i) blend(field + columns[i] + k, rows[i], inside(counting(k), levels));
+    }
+  }
 }
 
 }  // namespace sb

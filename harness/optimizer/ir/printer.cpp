@@ -184,7 +184,8 @@ std::string to_string(const Program& program) {
   std::string lines = print_temporaries(program);
   for (const Map& map : program.maps) {
     const char* verb = map.order == Order::parallel ? "map" : map.order == Order::downward ? "scan down" : "scan up";
-    lines += fmt::format("{}{} {}\n", map.joins_previous ? "and " : "", verb, describe_region(map));
+    lines += fmt::format("{}{} {}{}\n", map.joins_previous ? "and " : "", verb, describe_region(map),
+                         map.on_demand ? ", on demand" : "");
     lines += print_body(map.body, map.kind, program, "  ");
     for (const LevelPiece& piece : map.pieces) {
       lines += fmt::format("  within levels {}\n", to_string(piece.levels));

@@ -37,6 +37,10 @@ std::vector<Body*> Map::bodies() {
   return all;
 }
 
+bool has_scan(std::span<const Map> maps) {
+  return std::any_of(maps.begin(), maps.end(), [](const Map& map) { return map.order != Order::parallel; });
+}
+
 std::vector<Expr> roots_of(const Body& body) {
   std::vector<Expr> roots;
   for (const Assignment& assignment : body) roots.insert(roots.end(), {assignment.condition, assignment.value});

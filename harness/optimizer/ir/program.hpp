@@ -61,6 +61,8 @@ struct Map {
   std::vector<LevelPiece> pieces;
   /// Runs in one kernel with the map before it, so it may read that kernel's results only in its own column.
   bool joins_previous = false;
+  /// Computes a column when a later map of its kernel needs it, at any element, and keeps the recent ones in a tile.
+  bool on_demand = false;
 
   /// The fields that it writes, joined by "+".
   std::string name() const;
@@ -73,6 +75,7 @@ struct Map {
   std::vector<Body*> bodies();
 };
 
+bool has_scan(std::span<const Map> maps);
 std::vector<Expr> roots_of(const Body& body);
 /// Rewrites values and conditions, and drops assignments whose condition became false.
 void rewrite(Body& body, Rewriter& rewriter);
@@ -84,6 +87,8 @@ struct Schedule {
   bool hoist = false;
   /// Columns are fetched this many elements ahead; 0 means not at all.
   int prefetch_distance = 0;
+  /// Only a line or so of each column is used, so prefetches must not start the hardware on the rest.
+  bool prefetch_single_lines = false;
   /// A scan handles one column in each vector lane.
   bool scans_across_columns = false;
 };

@@ -49,12 +49,16 @@ class Verifier {
 
   void check_kernel(std::span<const Map> kernel) {
     written_by_kernel_.clear();
+    on_demand_.clear();
     for (const Map& map : kernel) {
-      for (const Assignment& assignment : map.body) written_by_kernel_.insert(assignment.field);
+      for (const Assignment& assignment : map.body) {
+        written_by_kernel_.insert(assignment.field);
+        if (map.on_demand) on_demand_.insert(assignment.field);
+      }
     }
     for (const Map& map : kernel) {
       map_ = &map;
-      check(map.kind == kernel.front().kind, "shares a kernel with another element kind");
+      check(map.on_demand || map.kind == kernel.back().kind, "shares a kernel with another element kind");
       check_map();
       for (const Assignment& assignment : map.body) {
         writers_[assignment.field].push_back(&map);
@@ -97,6 +101,7 @@ class Verifier {
       check(field.is_output() || field.role == Role::temporary, "writes an input");
       check(field.shape.elements == map_->kind && !field.shape.slots, "writes a field of another shape");
       check(field.shape.levels.has_value() == program_.has_levels(*map_), "mixes fields with and without levels");
+      check(!map_->on_demand || program_.tile_local.contains(field.name), "runs on demand, but writes no tile");
       check(field.type == assignment.value->type, "stores a value of another type");
       check(assignment.condition->type == ValueType::boolean, "has a condition that is no bool");
     }
@@ -114,6 +119,9 @@ class Verifier {
     check(field.type == read->type && field.shape.elements == kind_of(read[0]) && read->slot >= 0 &&
               read->slot < slots && (field.shape.levels || is_constant(read[1], 0)),
           "reads a field against its declaration", read);
+    check(!map_->on_demand || !written_by_kernel_.contains(field.name),
+          "runs on demand, but reads its own kernel's result", read);
+    check(map_->order == Order::parallel || !on_demand_.contains(field.name), "scans what is computed on demand", read);
     if (field.role == Role::temporary) {
       check_temporary_load(read);
     } else if (field.role == Role::inout && program_.in_place) {
@@ -134,7 +142,8 @@ class Verifier {
     check(holder != holders_.end() && !map_->writes(read->name), "reads a temporary before it is written", read);
     check(holder->second == read->name, "reads a temporary whose memory was reused", read);
     const bool same_kernel = written_by_kernel_.contains(read->name);
-    check(!same_kernel || in_own_column(read), "reads a result of its own kernel in another column", read);
+    check(!same_kernel || in_own_column(read) || on_demand_.contains(read->name),
+          "reads a result of its own kernel in another column", read);
     check(same_kernel || !program_.tile_local.contains(read->name), "reads the tile of another kernel", read);
   }
 
@@ -152,6 +161,7 @@ class Verifier {
   RangeAlgebra ranges_;
   const Map* map_ = nullptr;
   std::set<std::string> written_by_kernel_;
+  std::set<std::string> on_demand_;
   std::map<std::string, std::vector<const Map*>> writers_;
   /// For each memory, the field last written to it.
   std::map<std::string, std::string> holders_;

@@ -19,6 +19,8 @@ constexpr double awkward_load_cycles = 1.5;
 constexpr double spill_cycles = 2;
 constexpr double division_cycles_per_lane = 2;
 constexpr double library_cycles_per_lane = 20;
+/// Finding out that a column is missing, a mispredicted branch, and a call.
+constexpr double cycles_for_each_demand = 60;
 /// What is done once a column is spread over this many levels.
 constexpr double typical_levels = 80;
 
@@ -109,6 +111,25 @@ Cost cost_tiled(const ir::Program& program, const std::vector<ir::Map>& maps, co
   Cost cost;
   add_kernel(cost, program, maps, unit);
   return cost;
+}
+
+Cost cost_on_demand(const ir::Program& program, const std::vector<ir::Map>& maps, double repeats,
+                    const OptimizerOptions& options) {
+  const VectorUnit& unit = options.vector_unit;
+  const double levels = has_few_levels(options) ? column_alignment : typical_levels;
+  Cost cost = cost_tiled(program, maps, unit);
+  Cost once;
+  add_work(once, program, maps[0], unit);
+  const double columns = elements_per_point(program, maps[0].kind);
+  cost.operations += (repeats - 1) * once.operations;
+  cost.cycles += (repeats - 1) * once.cycles + repeats * columns * cycles_for_each_demand / levels;
+  return cost;
+}
+
+bool has_few_levels(const OptimizerOptions& options) {
+  const Scalars& scalars = options.scalars;
+  return scalars.contains(builtin::nlev) && scalars.at(builtin::nlev) > 4 * column_alignment &&
+         scalars.at(builtin::vertical_end) - scalars.at(builtin::vertical_start) <= column_alignment;
 }
 
 FusionVerdict judge_fusion(const Cost& before, const Cost& after, const OptimizerOptions& options) {

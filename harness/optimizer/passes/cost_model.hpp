@@ -26,6 +26,13 @@ Cost cost_apart(const ir::Program& program, const std::vector<ir::Map>& maps, co
 /// cache.
 Cost cost_tiled(const ir::Program& program, const std::vector<ir::Map>& maps, const VectorUnit& unit);
 
+/// The same, where the first map runs on demand and so computes each column `repeats` times.
+Cost cost_on_demand(const ir::Program& program, const std::vector<ir::Map>& maps, double repeats,
+                    const OptimizerOptions& options);
+
+/// Whether the domain takes only a cache line or two from each of its long columns.
+bool has_few_levels(const OptimizerOptions& options);
+
 /// The traffic of reading or writing one slot of a field everywhere.
 double bytes_per_point(const ir::Program& program, const Argument& field);
 

@@ -4,7 +4,9 @@
 
 #include "optimizer/passes/cost_model.hpp"
 #include "optimizer/passes/editing.hpp"
+#include "optimizer/passes/neighbour_tiles.hpp"
 #include "optimizer/passes/passes.hpp"
+
 #include "support/text.hpp"
 
 namespace stencilbench::passes {
@@ -49,18 +51,23 @@ FusionVerdict judge(const Program& program, const Proposal& proposal, const ir::
   const VectorUnit& unit = options.vector_unit;
   FusionVerdict verdict =
       judge_fusion(cost_apart(program, proposal.before, unit), cost_apart(program, after, unit), options);
-  if (!verdict.fuse || options.fusion == Fusion::greedy || !proposal.column_local ||
-      options.without.contains("tile-fusion"))
-    return verdict;
-  const double in_tile = cost_tiled(program, proposal.before, unit).cycles;
+  if (!verdict.fuse || options.fusion == Fusion::greedy || options.without.contains("tile-fusion")) return verdict;
+  const std::vector<ir::Map> readers(proposal.before.begin() + 1, proposal.before.end());
+  const auto repeats = proposal.column_local ? 1 : repeats_on_demand(program, proposal.before[0], readers, options);
+  if (!repeats) return verdict;
+  const double in_tile = proposal.column_local ? cost_tiled(program, proposal.before, unit).cycles
+                                               : cost_on_demand(program, proposal.before, *repeats, options).cycles;
   const double recomputed = cost_tiled(program, after, unit).cycles;
   if (recomputed <= in_tile) return verdict;
   return {false,
           fmt::format("no, as a tile is cheaper: {:.2f} against {:.2f} estimated cycles a point", in_tile, recomputed)};
 }
 
-void consider(Program& program, std::size_t producer, const ir::Assignment& step, const OptimizerOptions& options) {
+void consider(Program& program, std::size_t producer, const ir::Assignment& step, bool at_neighbours,
+              const OptimizerOptions& options) {
   const std::vector<std::size_t> readers = readers_of(program, step.field);
+  const auto is_local = [&](std::size_t reader) { return reads_only_own_column(program.maps[reader], step.field); };
+  if (at_neighbours == std::all_of(readers.begin(), readers.end(), is_local)) return;
   ir::Map rest = program.maps[producer];
   std::erase_if(rest.body, [&](const ir::Assignment& assignment) { return assignment.field == step.field; });
   Proposal proposal = propose(program, program.maps[producer], step, readers);
@@ -82,11 +89,13 @@ void consider(Program& program, std::size_t producer, const ir::Assignment& step
 }  // namespace
 
 Program fuse_serial(Program program, const OptimizerOptions& options) {
-  // From the last step back, so that each is judged against its final readers.
-  for (std::size_t producer = program.maps.size(); producer-- > 0;) {
-    if (program.maps[producer].order != ir::Order::parallel) continue;
-    for (const ir::Assignment& step : ir::Body(program.maps[producer].body)) {
-      if (program.is_temporary(step.field)) consider(program, producer, step, options);
+  // A step that neighbours read is judged once its whole work is known, and otherwise each against its final readers.
+  for (const bool at_neighbours : {false, true}) {
+    for (std::size_t producer = program.maps.size(); producer-- > 0;) {
+      if (program.maps[producer].order != ir::Order::parallel) continue;
+      for (const ir::Assignment& step : ir::Body(program.maps[producer].body)) {
+        if (program.is_temporary(step.field)) consider(program, producer, step, at_neighbours, options);
+      }
     }
   }
   remove_leftovers(program);

@@ -4,6 +4,7 @@
 
 #include "optimizer/passes/cost_model.hpp"
 #include "optimizer/passes/editing.hpp"
+#include "optimizer/passes/neighbour_tiles.hpp"
 #include "optimizer/passes/passes.hpp"
 
 namespace stencilbench::passes {
@@ -11,6 +12,7 @@ namespace {
 
 /// Tiles live on the threads' stacks, and must stay in the first two cache levels to be of use.
 constexpr std::size_t most_tile_temporaries = 12;
+constexpr std::size_t most_temporaries_on_demand = 3;
 
 bool is_updated_by(const Program& program, const std::string& field, std::span<const ir::Map> maps) {
   return !program.is_temporary(field) &&
@@ -18,13 +20,14 @@ bool is_updated_by(const Program& program, const std::string& field, std::span<c
 }
 
 /// Whether the map at `producer` can move down to the front of the kernel [first, end), and keep its results there.
-bool can_join(const Program& program, std::size_t producer, std::size_t first, std::size_t end) {
+bool can_join(const Program& program, std::size_t producer, std::size_t first, std::size_t end, bool on_demand) {
   const ir::Map& map = program.maps[producer];
-  if (map.kind != program.maps[first].kind) return false;
+  if (!on_demand && map.kind != program.maps[first].kind) return false;
   for (const ir::Assignment& step : map.body) {
     if (!program.is_temporary(step.field)) return false;
     for (const std::size_t reader : readers_of(program, step.field)) {
-      const bool in_kernel = reader >= first && reader < end && reads_only_own_column(program.maps[reader], step.field);
+      const bool in_kernel =
+          reader >= first && reader < end && (on_demand || reads_only_own_column(program.maps[reader], step.field));
       if (reader != producer && !in_kernel) return false;
     }
   }
@@ -32,38 +35,75 @@ bool can_join(const Program& program, std::size_t producer, std::size_t first, s
   const std::vector<ir::Expr> loads = map.loads();
   return std::none_of(loads.begin(), loads.end(), [&](const ir::Expr& read) {
     return is_updated_by(program, read->name, maps.subspan(producer, first - producer)) ||
-           (!ir::in_own_column(read) && is_updated_by(program, read->name, maps.subspan(first, end - first)));
+           ((on_demand || !ir::in_own_column(read)) &&
+            is_updated_by(program, read->name, maps.subspan(first, end - first)));
   });
 }
 
-/// Grows the kernel that ends at `end` backwards, and returns where it starts.
-std::size_t grow_kernel(Program& program, std::size_t end, const OptimizerOptions& options) {
-  std::vector<ir::Map>& maps = program.maps;
-  const auto at = [&](std::size_t index) { return maps.begin() + static_cast<std::ptrdiff_t>(index); };
-  std::size_t first = end - 1;
+/// Moves the map at `producer` to the front of the kernel that starts at `first`, which then starts one earlier.
+ir::Map& join_kernel(Program& program, std::size_t producer, std::size_t& first) {
+  const auto at = [&](std::size_t index) { return program.maps.begin() + static_cast<std::ptrdiff_t>(index); };
+  std::rotate(at(producer), at(producer + 1), at(first));
+  program.maps[first--].joins_previous = true;
+  for (const ir::Assignment& step : program.maps[first].body) program.tile_local.insert(step.field);
+  return program.maps[first];
+}
+
+std::vector<ir::Map> maps_between(const Program& program, std::size_t first, std::size_t end) {
+  const auto maps = std::span(program.maps).subspan(first, end - first);
+  return {maps.begin(), maps.end()};
+}
+
+/// Each of these two grows the kernel [first, end) backwards.
+void add_column_stages(Program& program, std::size_t& first, std::size_t end, const OptimizerOptions& options) {
   std::size_t temporaries = 0;
   for (std::size_t producer = first; producer-- > 0;) {
-    if (temporaries + maps[producer].body.size() > most_tile_temporaries || !can_join(program, producer, first, end))
-      continue;
-    std::rotate(at(producer), at(producer + 1), at(first));
-    maps[first--].joins_previous = true;
-    temporaries += maps[first].body.size();
-    for (const ir::Assignment& step : maps[first].body) program.tile_local.insert(step.field);
+    if (temporaries + program.maps[producer].body.size() <= most_tile_temporaries &&
+        can_join(program, producer, first, end, false))
+      temporaries += join_kernel(program, producer, first).body.size();
   }
-  if (temporaries == 0) return first;
-  const std::vector<ir::Map> stages(at(first), at(end));
+  if (temporaries == 0) return;
+  const std::vector<ir::Map> stages = maps_between(program, first, end);
   std::string names;
   for (const ir::Map& stage : stages) names += (names.empty() ? "" : ", then ") + stage.name();
   program.note(fmt::format("one kernel over tiles of columns computes {}: {:.1f} -> {:.1f} bytes a point", names,
                            cost_apart(program, stages, options.vector_unit).bytes,
                            cost_tiled(program, stages, options.vector_unit).bytes));
-  return first;
+}
+
+void add_stages_on_demand(Program& program, std::size_t& first, std::size_t end, const OptimizerOptions& options) {
+  std::size_t temporaries = 0;
+  for (std::size_t producer = first; producer-- > 0;) {
+    const ir::Map& map = program.maps[producer];
+    if (temporaries + map.body.size() > most_temporaries_on_demand || !can_join(program, producer, first, end, true))
+      continue;
+    std::vector<ir::Map> stages = maps_between(program, first, end);
+    std::erase_if(stages, [&](const ir::Map& stage) {
+      const std::set<std::string> read = stage.fields_read();
+      return std::none_of(read.begin(), read.end(), [&](const std::string& field) { return map.writes(field); });
+    });
+    const auto repeats = repeats_on_demand(program, map, stages, options);
+    if (!repeats) continue;
+    stages.insert(stages.begin(), map);
+    const FusionVerdict verdict = judge_fusion(cost_apart(program, stages, options.vector_unit),
+                                               cost_on_demand(program, stages, *repeats, options), options);
+    program.note(fmt::format("{} on demand for {}, each column {:.2f} times? {}", map.name(), stages.back().name(),
+                             *repeats, verdict.reason));
+    if (!verdict.fuse) continue;
+    temporaries += map.body.size();
+    join_kernel(program, producer, first).on_demand = true;
+  }
 }
 
 }  // namespace
 
 Program fuse_tiles(Program program, const OptimizerOptions& options) {
-  for (std::size_t end = program.maps.size(); end > 0;) end = grow_kernel(program, end, options);
+  for (std::size_t end = program.maps.size(); end > 0;) {
+    std::size_t first = end - 1;
+    add_column_stages(program, first, end, options);
+    add_stages_on_demand(program, first, end, options);
+    end = first;
+  }
   return program;
 }
 

@@ -39,7 +39,8 @@ Program infer_extents(Program program, const OptimizerOptions& options);
 /// Drops the tests for skip values that the mesh never has in the region, which becomes a precondition.
 Program specialize_skip_values(Program program, const OptimizerOptions& options);
 
-/// Runs a step in its readers' kernel, a few columns at a time, if they read it only in their own column.
+/// Runs a step in its readers' kernel, a few columns at a time, if they read it only in their own column; and if they
+/// read it at neighbours, a column at a time on demand, where that pays.
 Program fuse_tiles(Program program, const OptimizerOptions& options);
 
 /// Lets temporaries whose lifetimes do not overlap use the same memory.

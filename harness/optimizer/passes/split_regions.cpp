@@ -98,7 +98,8 @@ Program split_regions(Program program, const OptimizerOptions& options) {
     }
     std::vector<Part> columns =
         Splitter(ranges, Op::element, 1).split({map.elements, map.body}, std::min<std::size_t>(copies / 2, 4));
-    if (columns.empty() || !keeps_every_step(program, map, columns)) columns = {{map.elements, map.body}};
+    if (map.on_demand || columns.empty() || !keeps_every_step(program, map, columns))
+      columns = {{map.elements, map.body}};
     report(program, map, "elements", columns);
     for (const Part& column : columns) {
       ir::Map part{map.kind,
@@ -107,7 +108,8 @@ Program split_regions(Program program, const OptimizerOptions& options) {
                    map.order,
                    column.body,
                    {},
-                   map.joins_previous || &column != columns.data()};
+                   map.joins_previous || &column != columns.data(),
+                   map.on_demand};
       // A piece is used for whole vectors only; the map's own body takes those that straddle a cut.
       const std::vector<Part> pieces =
           Splitter(ranges, Op::level, options.vector_unit.lanes)

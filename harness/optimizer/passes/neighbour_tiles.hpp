@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "optimizer/ir/program.hpp"
+#include "optimizer/options.hpp"
+
+namespace stencilbench::passes {
+
+/// How often each column of the producer would be computed if it ran on demand for these readers, on the mesh of the
+/// options. Nothing if they cannot read it that way.
+std::optional<double> repeats_on_demand(const ir::Program& program, const ir::Map& producer,
+                                        const std::vector<ir::Map>& readers, const OptimizerOptions& options);
+
+}  // namespace stencilbench::passes
