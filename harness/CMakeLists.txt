@@ -1,6 +1,6 @@
 # Each library uses only those above it.
 stencilbench_library(support LINKS PkgConfig::xxhash Threads::Threads)
-stencilbench_library(mesh USES support LINKS optional_netcdf)
+stencilbench_library(mesh USES support LINKS optional_netcdf ${CMAKE_DL_LIBS})
 stencilbench_library(target USES support LINKS PkgConfig::hwloc)
 stencilbench_library(bundle USES mesh target LINKS nlohmann_json::nlohmann_json)
 stencilbench_library(optimizer USES bundle)

@@ -9,10 +9,8 @@ target_compile_definitions(testing INTERFACE STENCILBENCH_SOURCE_DIR="${PROJECT_
 # Makes <folder>_tests from every source in tests/<folder>. Further arguments are libraries.
 function(stencilbench_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${folder}_tests ${sources})
+  set_target_properties(${folder}_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(${folder}_tests PRIVATE stencilbench_${folder} testing ${ARGN})
   # Test bodies are mostly macros; optimising them would double the build time for nothing.
   target_compile_options(${folder}_tests PRIVATE -O0)
@@ -32,9 +30,6 @@ stencilbench_tests(driver optional_netcdf)
 add_dependencies(driver_tests stencilbench)
 target_compile_definitions(driver_tests PRIVATE STENCILBENCH_PROGRAM="$<TARGET_FILE:stencilbench>")
 stencilbench_tests(cli optional_netcdf)
-<<<<<<< HEAD
-add_subdirectory(fuzz)
-=======
 add_dependencies(cli_tests stencilbench)
 target_compile_definitions(cli_tests PRIVATE STENCILBENCH_PROGRAM="$<TARGET_FILE:stencilbench>")
->>>>>>> bb1668e (Test the command line end to end, and document it)
+add_subdirectory(fuzz)

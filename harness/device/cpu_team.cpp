@@ -1,5 +1,6 @@
 #include "device/cpu_team.hpp"
 
+#include <cstdlib>
 #include <exception>
 #include <vector>
 
@@ -20,6 +21,8 @@ Bundle team_bundle() { return bundle_of_source("team.cpp", team_source, timed_cp
 
 CpuTeam::CpuTeam(const std::filesystem::path& team_object, int threads) : threads_(threads) {
   const std::vector<int>& processors = host_cpu().processors;
+  // Tiles live on the stack, and OpenMP reads this as it is loaded.
+  setenv("OMP_STACKSIZE", "64M", 0);
   enter_ = reinterpret_cast<decltype(enter_)>(load_symbol(team_object, "sb_on_each_thread"));
   on_each_thread([&](int thread) { pin_this_thread(processors[thread % processors.size()]); });
 }

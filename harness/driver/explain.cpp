@@ -60,10 +60,12 @@ class Explainer {
     if (parts_.contains("ir")) account = "\n-- as written\n" + shown;
     return optimize(program, options, [&](const std::string& pass, const ir::Program& result) {
       const std::string now = ir::to_string(result);
+      const bool idle = now == shown && decided == result.decisions.size();
       if (parts_.contains("ir") || parts_.contains("decisions"))
-        account += fmt::format("\n-- {}{}\n", pass, now == shown ? ": no change" : "");
-      for (; parts_.contains("decisions") && decided < result.decisions.size(); ++decided)
-        account += "* " + result.decisions[decided].text + "\n";
+        account += fmt::format("\n-- {}{}\n", pass, idle ? ": no change" : "");
+      for (; decided < result.decisions.size(); ++decided) {
+        if (parts_.contains("decisions")) account += "* " + result.decisions[decided].text + "\n";
+      }
       if (parts_.contains("ir") && now != shown) account += now;
       shown = now;
     });

@@ -16,6 +16,7 @@ std::string describe(const NetcdfShape& shape) {
 // netcdf_absent.cpp stands in for the rest in a build without libnetcdf.
 #ifdef STENCILBENCH_HAS_NETCDF
 
+#include <dlfcn.h>
 #include <netcdf.h>
 
 #include <algorithm>
@@ -28,9 +29,6 @@ std::string describe(const NetcdfShape& shape) {
 #include "support/files.hpp"
 #include "support/memory.hpp"
 
-// Part of the HDF5 library that libnetcdf loads. Weak, so that we need not find and link that library ourselves.
-extern "C" [[gnu::weak]] int H5dont_atexit();
-
 namespace stencilbench {
 namespace {
 
@@ -39,7 +37,8 @@ namespace fs = std::filesystem;
 /// HDF5's exit handler crashes if closing a file has failed, as on a full disk. We close every file ourselves, so
 /// the handler is not needed. This only works before HDF5 is first used.
 void disable_hdf5_exit_handler() {
-  if (H5dont_atexit != nullptr) H5dont_atexit();
+  // libnetcdf loads HDF5, so we need not find and link that library ourselves.
+  if (void* disable = dlsym(RTLD_DEFAULT, "H5dont_atexit")) reinterpret_cast<int (*)()>(disable)();
 }
 
 }  // namespace

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs clang-format, clang-tidy and shellcheck on all code, tests too.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+set_up clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck jq=jq
+cd "$checkout"
+cmake --preset default --log-level=WARNING > /dev/null
+
+find harness references tests \( -name '*.cpp' -o -name '*.hpp' -o -name '*.h' \) -print0 |
+  xargs -0 clang-format --dry-run --Werror
+shellcheck -x scripts/*.sh .ci/run
+
+tidy=(clang-tidy --quiet "--config-file=$checkout/.clang-tidy")
+# The build's units each include a directory's sources, so heavy headers are read once a directory.
+jq -j '.[].file + "\u0000"' build/compile_commands.json |
+  xargs -0 -n 1 -P "$(nproc)" "${tidy[@]}" -p build --checks=-bugprone-suspicious-include
+
+# What is compiled at run time is not among those units.
+mapfile -t switches < <(grep -oh 'SB_SWITCH([a-z_]*)\|SB_SWITCH_[a-z_]\+' references/*.cpp |
+  sed -E 's/SB_SWITCH[_(]([a-z_]*).*/-DSB_SWITCH_\1=1/' | sort -u)
+"${tidy[@]}" references/*.cpp harness/*/embedded/*.?pp -- -x c++ -std=c++20 -fopenmp -DSB_LANES=2 \
+  -DSB_LEVELS_CONTIGUOUS "${switches[@]}" -Iharness/bundle/embedded -Iharness/optimizer/embedded \
+  -idirafter "$("${CXX:-g++}" -print-file-name=include)"

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests.
+# Usage: scripts/test.sh [--full] [options of ctest]
+# --full runs whole test matrices in place of pairwise subsets. Tests of golden cases, ICON grids and other tools'
+# results need STENCILBENCH_TEST_DATA, a folder with cases/, grids/ and results-samples/; without it they are skipped.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+if [[ ${1:-} == --full ]]; then
+  export STENCILBENCH_TEST_FULL=1
+  shift
+fi
+if [[ -n ${STENCILBENCH_TEST_DATA:-} ]]; then
+  STENCILBENCH_TEST_DATA=$(realpath -m "$STENCILBENCH_TEST_DATA")
+fi
+
+set_up git=git
+build all
+cd "$checkout"
+# The tests compile thousands of kernels, which have no place in the user's own cache.
+export STENCILBENCH_CACHE=$checkout/build/test-cache
+exec ctest --preset default --parallel "$(nproc)" "$@"
