@@ -46,7 +46,7 @@ struct SkipFreeSlot {
   /// True if only the rows from horizontal_start to horizontal_end must be complete.
   bool in_domain_only = false;
 
-  auto operator<=>(const SkipFreeSlot&) const = default;
+  auto operator<=>(const SkipFreeSlot&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// What must hold for the code to be right.

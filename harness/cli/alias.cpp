@@ -14,7 +14,8 @@ struct AliasValues {
 
 int list_aliases(const Store& store) {
   const Aliases aliases = store.aliases();
-  for (const auto& [old_name, new_name] : aliases.renames()) print(printable(old_name + " -> " + new_name) + "\n");
+  for (const auto& [old_name, new_name] : aliases.renames())
+    print(printable(fmt::format("{} -> {}", old_name, new_name)) + "\n");
   if (aliases.renames().empty()) print("There are no aliases.\n");
   return exit_fine;
 }

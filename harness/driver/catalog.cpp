@@ -50,6 +50,7 @@ std::vector<SelectedVariant> variants_at_home(const fs::path& home, const std::s
 
 std::vector<SelectedVariant> matching(std::vector<SelectedVariant> variants, const std::string& pattern) {
   std::vector<std::string> names;
+  names.reserve(variants.size());
   for (const SelectedVariant& variant : variants)
     names.push_back(pattern.find('.') == std::string::npos ? variant.stencil->name() : variant.name());
   std::erase_if(variants, [&](const SelectedVariant& variant) {

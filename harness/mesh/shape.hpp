@@ -21,7 +21,7 @@ struct LevelExtent {
   int first = 0;
   int past_nlev = 0;
 
-  auto operator<=>(const LevelExtent&) const = default;
+  auto operator<=>(const LevelExtent&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// How far a temporary may reach above level 0 or below level nlev.

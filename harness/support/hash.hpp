@@ -13,7 +13,7 @@ struct Digest {
   std::uint64_t high = 0;
   std::uint64_t low = 0;
 
-  auto operator<=>(const Digest&) const = default;
+  auto operator<=>(const Digest&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   /// The first `digits` of 32 hexadecimal digits.
   std::string hex(std::size_t digits = 32) const;
 };

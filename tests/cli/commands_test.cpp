@@ -27,7 +27,8 @@ TEST_F(Cli, EveryCommandHasHelpAndIsInTheManual) {
     EXPECT_THAT(manual, HasSubstr("`" + command));
     for (const std::string& option : listed_in_help(help, "Options:", "  --"))
       EXPECT_THAT(manual, ContainsRegex(option + "[] `]")) << command;
-    for (const std::string& verb : listed_in_help(help, "Commands:", "  ")) commands.push_back(command + " " + verb);
+    for (const std::string& verb : listed_in_help(help, "Commands:", "  "))
+      commands.push_back(fmt::format("{} {}", command, verb));
   }
   EXPECT_THAT(fine("--version"), ContainsRegex("^stencilbench [0-9]+\\.[0-9]+"));
 }

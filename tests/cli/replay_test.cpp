@@ -132,7 +132,7 @@ TEST_F(CliReplay, ForeignCodeRunsOnlyWithConsent) {
   fine("baseline import file.db --db imported.db");
   fine("merge theirs.db --db merged.db");
   for (const std::string database : {" --db imported.db", " --db merged.db", " --db file.db"}) {
-    const Reply reply = call("run mine.stencil --baseline altered --replay" + quick + database);
+    const Reply reply = call(fmt::format("run mine.stencil --baseline altered --replay{}{}", quick, database));
     EXPECT_THAT(reply.err, HasSubstr("--trust-baseline"));
     EXPECT_THAT(reply.out, AllOf(HasSubstr("--trust-baseline"), HasSubstr("different machines")));
     EXPECT_EQ(verdict("altered" + database), "inconclusive stored");

@@ -114,7 +114,7 @@ TEST_F(CliRun, AKillKeepsTheFinishedCases) {
   for (const int signal : {SIGINT, SIGKILL}) {
     const std::string folder = "signal" + std::to_string(signal);
     emit_with(folder, fmt::format("kill(getppid(), {}); pause();", signal));
-    expect(128 + signal, "run first.stencil mine.stencil --bundle " + folder + quick);
+    expect(128 + signal, fmt::format("run first.stencil mine.stencil --bundle {}{}", folder, quick));
     if (signal == SIGINT) {
       EXPECT_TRUE(std::filesystem::is_empty(path("tmp")));
     }

@@ -333,7 +333,9 @@ TEST(CpuTuning, PrefetchesStreamsAndScansAcrossColumnsUnlessLeftOut) {
   const auto streamed = [](const Program& program) {
     std::set<std::string> fields;
     for (const ir::Map& map : program.maps) {
-      for (const ir::Assignment& write : map.body) write.streaming&& fields.insert(write.field).second;
+      for (const ir::Assignment& write : map.body) {
+        if (write.streaming) fields.insert(write.field);
+      }
     }
     return fields;
   };

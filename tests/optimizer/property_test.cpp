@@ -229,7 +229,9 @@ TEST(RandomPrograms, CompiledCodeAgreesWithTheInterpreter) {
 }
 
 void note_language_features(const ir::Program& program, std::set<std::string>& seen) {
-  const auto note = [&](bool present, const char* feature) { present&& seen.insert(feature).second; };
+  const auto note = [&](bool present, const char* feature) {
+    if (present) seen.insert(feature);
+  };
   for (const Argument& field : program.arguments) {
     if (field.role == Role::scalar) continue;
     seen.insert(fmt::format("{} {}", name_of(field.role), name_of(field.type)));

@@ -325,9 +325,10 @@ class StencilWriter {
           fmt::format("{}[{},k{:+}]", dice_.among(steps).name, site.element, down ? -back : back);
       const std::string first = back == 1 ? (down ? "k == vs" : "k == ve-1") : (down ? "k < vs+2" : "k >= ve-2");
       std::string pattern = fmt::format("($r if {} else {})", first, earlier);
-      pattern = dice_.among({"0.6*" + pattern + " + $r", "$f*" + pattern + " if $b else $r",
-                             "$f/(2 + abs(" + pattern + "))", std::string("$r"), "max($r, 0.9*" + pattern + ")"});
-      if (i > 0 && dice_.chance(50)) pattern = "(" + pattern + ") + 0.05*" + own_point(steps[i - 1]);
+      pattern = dice_.among({fmt::format("0.6*{} + $r", pattern), fmt::format("$f*{} if $b else $r", pattern),
+                             fmt::format("$f/(2 + abs({}))", pattern), std::string("$r"),
+                             fmt::format("max($r, 0.9*{})", pattern)});
+      if (i > 0 && dice_.chance(50)) pattern = fmt::format("({}) + 0.05*{}", pattern, own_point(steps[i - 1]));
       body += fmt::format("  {} = {}\n", own_point(steps[i]), expand(pattern, site, dice_.between(0, 1)));
     }
     formulas_ += fmt::format("scan {} {{\n{}}}\n", down ? "down" : "up", body);

@@ -112,8 +112,8 @@ bool PrefetchWriter::is_in_memory(const std::string& field) const {
 Expr PrefetchWriter::target(int multiple) const {
   if (map_.on_demand) return ir::element();
   // A prefetch cannot fault, but the read of a table can.
-  return ir::make(Op::min,
-                  {plus(ir::element(), multiple * program_.schedule.prefetch_distance), plus(map_.elements.end, -1)});
+  return ir::make(Op::min, {plus(ir::element(), std::int64_t{multiple} * program_.schedule.prefetch_distance),
+                            plus(map_.elements.end, -1)});
 }
 
 std::string PrefetchWriter::distance_in(const std::string& field) {
