@@ -67,7 +67,6 @@ bool holds(const SkipFreeSlot& slot, const Mesh& mesh, const Scalars& scalars) {
 
 std::optional<std::string> unmet_precondition(const Bundle& bundle, const Mesh& mesh, const Scalars& scalars) {
   const Preconditions& needs = bundle.preconditions;
-  if (bundle.backend != "cpu") return fmt::format("it is for the back end '{}'", bundle.backend);
   if (!host_supports(needs.vector_unit)) return fmt::format("it needs {}, which this CPU lacks", needs.vector_unit);
   for (const auto& [name, value] : needs.fixed) {
     const auto actual = scalars.find(name);

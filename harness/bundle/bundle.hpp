@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -30,11 +31,27 @@ struct Argument {
 
 Argument table_argument(Table table);
 
-/// One call of a kernel. The plan's launches run in order.
+/// How a GPU starts a kernel.
+struct GpuLaunch {
+  /// Blocks, as formulas of the scalars: see launch_plan.hpp.
+  std::array<std::string, 3> grid = {"1", "1", "1"};
+  std::array<int, 3> block = {1, 1, 1};
+  /// The kernel's parameters, by the names of the bundle's arguments.
+  std::vector<std::string> arguments;
+  int stream = 0;
+  /// Earlier launches, on other streams, that must have ended.
+  std::vector<int> after;
+
+  int threads() const { return block[0] * block[1] * block[2]; }
+  bool operator==(const GpuLaunch&) const = default;
+};
+
+/// One call of a kernel. The plan's launches run in order, but for those on different streams.
 struct Launch {
   std::string kernel;
   /// What it covers, for people.
   std::string region;
+  std::optional<GpuLaunch> gpu;
 
   bool operator==(const Launch&) const = default;
 };
@@ -71,7 +88,11 @@ struct Decision {
 struct Bundle {
   std::string stencil;
   std::string variant;
+  /// "cpu", "cuda", "hip", "emulated", or "openacc" for a reference on a GPU.
   std::string backend = "cpu";
+  /// The name of a GpuModel, unless it is for a CPU.
+  std::string arch;
+  int streams = 1;
   /// File name to text, headers included.
   std::map<std::string, std::string> files;
   /// The file that is compiled.

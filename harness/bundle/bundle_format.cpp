@@ -5,10 +5,12 @@
 #include <nlohmann/json.hpp>
 #include <type_traits>
 
+#include "bundle/launch_plan.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
+#include "target/gpu.hpp"
 
 namespace stencilbench {
 namespace {
@@ -17,9 +19,24 @@ using Json = nlohmann::json;
 
 constexpr const char* manifest_name = "bundle.json";
 constexpr const char* format_name = "stencilbench-bundle";
-constexpr const char* layout_name = "levels-contiguous";
 constexpr std::size_t bundle_file_limit = 16'000'000;
 constexpr int bundle_nesting_limit = 16;
+
+const char* layout_of(const Bundle& bundle) {
+  return bundle.backend == "cpu" ? "levels-contiguous" : "elements-contiguous";
+}
+
+Json describe_launch(const Launch& launch) {
+  Json entry = {{"kernel", launch.kernel}, {"region", launch.region}};
+  if (const auto& gpu = launch.gpu) {
+    entry.update({{"grid", gpu->grid},
+                  {"block", gpu->block},
+                  {"arguments", gpu->arguments},
+                  {"stream", gpu->stream},
+                  {"after", gpu->after}});
+  }
+  return entry;
+}
 
 /// Everything but the files and the decisions.
 Json describe(const Bundle& bundle) {
@@ -31,20 +48,22 @@ Json describe(const Bundle& bundle) {
                          {"shape", to_string(argument.shape)}});
   }
   Json plan = Json::array();
-  for (const Launch& launch : bundle.plan) plan.push_back({{"kernel", launch.kernel}, {"region", launch.region}});
+  for (const Launch& launch : bundle.plan) plan.push_back(describe_launch(launch));
   Json skip_free = Json::array();
   for (const SkipFreeSlot& slot : bundle.preconditions.skip_free) {
     skip_free.push_back(
         {{"table", info(slot.table).name}, {"slot", slot.slot}, {"in_domain_only", slot.in_domain_only}});
   }
   const Json preconditions = {{"vector_unit", bundle.preconditions.vector_unit},
-                              {"layout", layout_name},
+                              {"layout", layout_of(bundle)},
                               {"fixed", bundle.preconditions.fixed},
                               {"skip_free", skip_free}};
-  return {{"format", format_name},         {"version", bundle_format_version}, {"stencil", bundle.stencil},
-          {"variant", bundle.variant},     {"backend", bundle.backend},        {"source", bundle.source},
-          {"flags", bundle.flags},         {"arguments", arguments},           {"plan", plan},
-          {"preconditions", preconditions}};
+  Json description = {{"format", format_name},         {"version", bundle_format_version}, {"stencil", bundle.stencil},
+                      {"variant", bundle.variant},     {"backend", bundle.backend},        {"source", bundle.source},
+                      {"flags", bundle.flags},         {"arguments", arguments},           {"plan", plan},
+                      {"preconditions", preconditions}};
+  if (bundle.backend != "cpu") description.update({{"arch", bundle.arch}, {"streams", bundle.streams}});
+  return description;
 }
 
 std::string manifest_text(const Bundle& bundle, const Json& files) {
@@ -110,8 +129,17 @@ const std::string& plain_file_name(const std::string& name) {
   return name;
 }
 
-Preconditions parse_preconditions(const Json& object) {
-  require_choice("layout", member<std::string>(object, "layout"), {layout_name});
+GpuLaunch parse_gpu_launch(const Json& entry) {
+  for (const char* key : {"grid", "block"}) {
+    if (member<std::vector<Json>>(entry, key).size() != 3) fail("\"{}\" must have three entries", key);
+  }
+  return {member<std::array<std::string, 3>>(entry, "grid"), member<std::array<int, 3>>(entry, "block"),
+          member<std::vector<std::string>>(entry, "arguments"), member<int>(entry, "stream"),
+          member<std::vector<int>>(entry, "after")};
+}
+
+Preconditions parse_preconditions(const Json& object, const char* layout) {
+  require_choice("layout", member<std::string>(object, "layout"), {layout});
   Preconditions preconditions{member<std::string>(object, "vector_unit")};
   for (const auto& entry : member<std::map<std::string, Json>>(object, "fixed"))
     preconditions.fixed[entry.first] = member<int>(object["fixed"], entry.first.c_str());
@@ -137,6 +165,12 @@ Bundle parse_description(const Json& manifest) {
   bundle.stencil = member<std::string>(manifest, "stencil");
   bundle.variant = member<std::string>(manifest, "variant");
   bundle.backend = member<std::string>(manifest, "backend");
+  require_choice("back end", bundle.backend, {"cpu", "cuda", "hip", "emulated", "openacc"});
+  if (bundle.backend != "cpu") {
+    bundle.arch = gpu_model_named(member<std::string>(manifest, "arch")).name;
+    bundle.streams = member<int>(manifest, "streams");
+    if (bundle.streams < 1 || bundle.streams > most_streams) fail("\"streams\" must be from 1 to {}", most_streams);
+  }
   bundle.source = member<std::string>(manifest, "source");
   bundle.flags = member<std::vector<std::string>>(manifest, "flags");
   for_each_entry(manifest, "arguments", [&](const Json& entry) {
@@ -146,8 +180,10 @@ Bundle parse_description(const Json& manifest) {
   });
   for_each_entry(manifest, "plan", [&](const Json& entry) {
     bundle.plan.push_back({member<std::string>(entry, "kernel"), entry.value("region", "")});
+    if (has_gpu_kernels(bundle)) bundle.plan.back().gpu = parse_gpu_launch(entry);
+    if (const auto fault = launch_fault(bundle, bundle.plan.size() - 1)) fail("{}", *fault);
   });
-  bundle.preconditions = parse_preconditions(member<Json>(manifest, "preconditions"));
+  bundle.preconditions = parse_preconditions(member<Json>(manifest, "preconditions"), layout_of(bundle));
   for_each_entry(manifest, "decisions", [&](const Json& entry) {
     bundle.decisions.push_back({member<std::string>(entry, "pass"), member<std::string>(entry, "text")});
   });

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "results/store.hpp"

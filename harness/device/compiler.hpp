@@ -8,6 +8,7 @@
 
 #include "bundle/bundle.hpp"
 #include "support/files.hpp"
+#include "target/gpu.hpp"
 
 namespace stencilbench {
 
@@ -24,6 +25,8 @@ struct Compiled {
   std::string log;
   /// 0 if the object was in the cache.
   double seconds = 0;
+  /// For CUDA and HIP, also from the cache.
+  std::vector<KernelResources> kernels;
 };
 
 /// The C++ compiler for kernels, behind a cache that is keyed by source, flags, compiler version and CPU.

@@ -154,10 +154,6 @@ TEST(Preconditions, AreCheckedAgainstCpuScalarsAndMesh) {
   EXPECT_THAT(obstacle({"generic", {}, {{Table::V2E, 5}}}, 0), HasSubstr("no skip value in slot 5 of V2E, but"));
   EXPECT_EQ(obstacle({"generic", {}, {{Table::V2E, 5, true}}}, pentagon), "none");
   EXPECT_THAT(obstacle({"generic", {}, {{Table::V2E, 5, true}}}, pentagon + 1), HasSubstr("within the domain"));
-
-  Bundle for_gpu = full_bundle();
-  for_gpu.backend = "cuda";
-  EXPECT_EQ(unmet_precondition(for_gpu, sphere, {}), "it is for the back end 'cuda'");
 }
 
 TEST(Preconditions, ArgumentsMustBeTheStencilsOwn) {
