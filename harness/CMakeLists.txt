@@ -18,6 +18,10 @@ set_target_properties(stencilbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
 
 stencilbench_embed(bundle harness/bundle/embedded/stencilbench_abi.h)
 stencilbench_embed(optimizer harness/optimizer/embedded/prelude.hpp)
+stencilbench_embed(optimizer harness/optimizer/embedded/gpu_prelude.hpp)
+stencilbench_embed(device harness/device/embedded/lane.hpp)
+stencilbench_embed(device harness/device/embedded/emulation.hpp)
+stencilbench_embed(measure harness/measure/embedded/gpu_probe.cu)
 stencilbench_embed(device harness/device/embedded/team.cpp)
 stencilbench_embed(measure harness/measure/embedded/probe.cpp)
 # The column loops are the whole cost of interpreting, and only -O3 vectorises them.

@@ -106,7 +106,7 @@ struct Bundle {
   bool operator==(const Bundle&) const = default;
 };
 
-/// Hashes the files and flags: all that the compiler sees.
+/// Hashes the files, the flags and the target: all that the compiler sees.
 std::string code_digest(const Bundle& bundle);
 
 /// A bundle that holds the calling convention's header and the given source, to be built with `flags`.

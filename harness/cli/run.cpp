@@ -85,6 +85,8 @@ void declare_run(Command& top, const std::vector<std::string>& arguments) {
   matrix_options(command, request.matrix);
   bundle_option(command, request.matrix);
   command.flag("--ablate", request.matrix.ablate, "Times the pipeline without each optional pass in turn");
+  command.flag("--compile-only", request.matrix.compile_only,
+               "Runs nothing; for a GPU, stores registers and occupancy");
   timing_options(command, request.timing);
   patience_option(command, request.patience_seconds);
   command.heading("Baseline");

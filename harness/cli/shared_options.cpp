@@ -23,18 +23,27 @@ void code_options(Command& command, Matrix& matrix) {
   command.positionals("SELECT", matrix.selectors, Command::Need::optional,
                       "stencil or stencil.variant, with wildcards; or FILE.stencil[:VARIANT]");
   command.heading("Matrix (each LIST is comma-separated)");
-  command.list("--grid LIST", matrix.grids, "RnBk, lam:CELLS, torus:NXxNY or an ICON grid file (default: R2B4)");
+  command.list("--grid LIST", matrix.grids,
+               "RnBk, lam:CELLS, torus:NXxNY or an ICON grid file (default: R2B4; on a GPU R2B6)");
   command.list("--levels LIST", matrix.levels, "Vertical levels (default: 80)");
   command.words("--case FILE", matrix.case_files, "NetCDF case files, in place of a grid and generated inputs");
   command.list("--fusion LIST", matrix.fusions, "off, on or greedy (default: off,on to run or validate, else on)");
-  command.list("--backend LIST", matrix.backends, "Where the code runs: cpu");
-  command.list("--chiplets LIST", matrix.chiplets, "Chiplet counts, or auto; does not apply to cpu");
+  command.list("--backend LIST", matrix.backends, "cpu (the default), cuda, hip or emulated");
   command.list("--simd LIST", matrix.vector_units, "avx512, avx2, sse2, neon or generic (default: this CPU's widest)");
   command.option(
       "--set NAME=LIST", [&matrix](const std::string& given) { matrix.settings.push_back(given); },
       "Sweeps a scalar, bound, switch or input property; `list --details` shows them");
   command.list("--without LIST", matrix.without, "Leaves out a pass; A+B leaves out both, and none nothing");
   command.flag("--specialize", matrix.specialize, "Compiles sizes, strides and bounds in as constants");
+  command.heading("GPU matrix");
+  command.list("--arch LIST", matrix.archs, "Models or architectures, such as h100, mi300a, sm_80 or gfx1100");
+  command.list("--chiplets LIST", matrix.chiplets, "Gives each of this many chiplets one range; or auto (default: 1)");
+  command.list("--block LIST", matrix.blocks, "Threads of a block, as ELEMENTSxLEVELS (default: the model's)");
+  command.list("--levels-per-thread LIST", matrix.levels_per_thread, "(default: the model's, where registers allow)");
+  command.list("--schedule LIST", matrix.schedules, "tiled (the default), or persistent");
+  command.list("--streams LIST", matrix.streams, "Runs independent kernels on this many streams (default: 1)");
+  command.integer("--device N", matrix.device, 0, 1023, "Which GPU (default: 0)");
+  command.heading("Matrix (each LIST is comma-separated)");
 }
 
 void matrix_options(Command& command, Matrix& matrix) {

@@ -6,6 +6,8 @@
 
 #include "compare/paired.hpp"
 #include "compare/stored.hpp"
+#include "compare/untimed.hpp"
+#include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -85,12 +87,18 @@ bool CaseJudge::is_identical(const CasePair& pair) const {
 
 Method CaseJudge::method_for(const CasePair& pair) const {
   if (!ran_validly(pair.base) || !ran_validly(pair.candidate)) return Method::none;
+  // These figures stay out of the mean of the times, even for identical code.
+  const auto both = [&](auto has) { return has(*pair.base) && has(*pair.candidate); };
+  if (!has_usable_times(*pair.candidate) && replay_of(*pair.candidate) == nullptr) {
+    if (both(figure::is_compiled)) return Method::compiled;
+    if (both(figure::is_modelled)) return Method::modelled;
+  }
   if (const Replay* replay = replay_of(*pair.candidate)) {
     if (replay->outcome == Replay::Outcome::identical) return Method::identical;
     if (!process_log_ratios(pair.candidate->samples, replay->base_samples).empty()) return Method::paired;
   }
   if (is_identical(pair)) return Method::identical;
-  return has_usable_times(*pair.base) && has_usable_times(*pair.candidate) ? Method::stored : Method::none;
+  return both(has_usable_times) ? Method::stored : both(figure::is_compiled) ? Method::compiled : Method::none;
 }
 
 void CaseJudge::compare_paired(const CasePair& pair, const DecisionRule& rule, CaseComparison& result) const {
@@ -128,11 +136,23 @@ CaseComparison CaseJudge::compare(const CasePair& pair, const DecisionRule& rule
     case Method::none: std::tie(result.verdict, result.note) = without_times(pair); break;
     case Method::paired: compare_paired(pair, rule, result); break;
     case Method::stored: compare_stored(pair, rule, result); break;
+    case Method::compiled:
+    case Method::modelled: {
+      const UntimedJudgement judgement = result.method == Method::compiled
+                                             ? judge_compiled(*pair.base, *pair.candidate)
+                                             : judge_modelled(*pair.base, *pair.candidate, rule.threshold);
+      result.verdict = judgement.verdict;
+      result.note = judgement.changes;
+      break;
+    }
     case Method::identical:
       result.verdict = Verdict::unchanged;
       result.change = Change{1, Interval{1, 1}};
       break;
   }
+  // Where there are times, they decide, and the compiler's figures help to explain.
+  if (result.method == Method::paired || result.method == Method::stored)
+    add_note(result, judge_compiled(*pair.base, *pair.candidate).changes);
   if (result.method == Method::paired && toolchain_differs() && has_usable_times(*pair.base) &&
       has_usable_times(*pair.candidate)) {
     CaseComparison stored;

@@ -82,6 +82,8 @@ std::string_view method_name(Method method) {
     case Method::paired: return "paired";
     case Method::identical: return "identical";
     case Method::stored: return "stored";
+    case Method::compiled: return "compiled";
+    case Method::modelled: return "modelled";
   }
   throw InternalError("unknown method");
 }
@@ -136,8 +138,9 @@ int count_verdict(const Comparison& comparison, Verdict verdict) {
 }
 
 bool nothing_compared(const Comparison& comparison) {
-  return std::none_of(comparison.cases.begin(), comparison.cases.end(),
-                      [](const CaseComparison& result) { return result.change && !result.is_reference; });
+  return std::none_of(comparison.cases.begin(), comparison.cases.end(), [](const CaseComparison& result) {
+    return (result.change || result.method != Method::none) && !result.is_reference;
+  });
 }
 
 int exit_status(const Comparison& comparison) {

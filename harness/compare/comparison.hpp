@@ -22,6 +22,10 @@ enum class Method : std::uint8_t {
   identical,
   /// Times from two separate runs.
   stored,
+  /// The figures of a GPU vendor's compiler, and no time.
+  compiled,
+  /// The cache model's traffic, and no time.
+  modelled,
 };
 
 std::string_view method_name(Method method);
@@ -86,7 +90,7 @@ Comparison compare_runs(const Run& base, const Run& candidate, const CompareOpti
 /// Counts references only where they are failed or missing.
 int count_verdict(const Comparison& comparison, Verdict verdict);
 
-/// Whether no case, other than a reference, has a ratio.
+/// Whether no case, other than a reference, has a ratio, or compiled or modelled figures on both sides.
 bool nothing_compared(const Comparison& comparison);
 
 /// 3 if a case is failed or missing, or nothing was compared; else 1 for a regression, or under `strict` for an

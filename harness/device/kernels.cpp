@@ -39,10 +39,9 @@ Field& Temporaries::get(const Argument& argument, int ordinal) {
   return entry->second;
 }
 
-BoundKernels::BoundKernels(const Executable& executable, CallData& call, Temporaries& temporaries,
-                           const Scalars& scalars) {
+Binding::Binding(const Bundle& bundle, CallData& call, Temporaries& temporaries, const Scalars& scalars) {
   std::map<std::pair<ValueType, std::string>, int> temporaries_used;
-  for (const Argument& argument : executable.bundle.arguments) {
+  for (const Argument& argument : bundle.arguments) {
     if (argument.role == Role::scalar) {
       const double value = (scalars.contains(argument.name) ? scalars : call.scalars).at(argument.name);
       const std::uint64_t bits = stored_bits(argument.type, value);
@@ -61,22 +60,26 @@ BoundKernels::BoundKernels(const Executable& executable, CallData& call, Tempora
         {argument.name.c_str(), field.data(), layout.element_stride, layout.slot_stride, layout.level_stride});
     fields_.emplace_back(&argument, &field);
   }
+}
+
+CpuKernels::CpuKernels(const Executable& executable, CallData& call, Temporaries& temporaries, const Scalars& scalars)
+    : Binding(executable.bundle, call, temporaries, scalars) {
   for (const Launch& launch : executable.bundle.plan)
     kernels_.push_back(reinterpret_cast<sb_kernel>(load_symbol(executable.object, launch.kernel)));
 }
 
-const Argument* BoundKernels::changed_scalar() const {
+const Argument* Binding::changed_scalar() const {
   for (const BoundScalar& scalar : scalars_) {
     if (scalar.passed != scalar.original) return scalar.argument;
   }
   return nullptr;
 }
 
-void BoundKernels::run() const {
+void CpuKernels::run() const {
   for (std::size_t launch = 0; launch < kernels_.size(); ++launch) run(launch);
 }
 
-void BoundKernels::run(std::size_t launch) const {
+void CpuKernels::run(std::size_t launch) const {
   const sb_call call{arguments_.data(), static_cast<std::int32_t>(arguments_.size())};
   kernels_[launch](&call);
 }

@@ -31,25 +31,24 @@ class Temporaries {
   std::map<std::tuple<ValueType, std::string, int>, Field> fields_;
 };
 
-/// A bundle's kernels, loaded and bound to their arguments. Running them allocates nothing.
-class BoundKernels {
+/// A bundle's arguments, each bound to a value or a field of a call.
+class Binding {
  public:
   /// `scalars` take the place of the call's own.
-  BoundKernels(const Executable& executable, CallData& call, Temporaries& temporaries, const Scalars& scalars = {});
-  BoundKernels(const BoundKernels&) = delete;
-  BoundKernels& operator=(const BoundKernels&) = delete;
+  Binding(const Bundle& bundle, CallData& call, Temporaries& temporaries, const Scalars& scalars);
+  virtual ~Binding() = default;
+  Binding(const Binding&) = delete;
+  Binding& operator=(const Binding&) = delete;
 
-  /// Runs the whole plan.
-  void run() const;
-  /// Runs one launch of the plan.
-  void run(std::size_t launch) const;
+  /// Runs the whole plan on the fields.
+  virtual void run() const = 0;
 
   /// Every field, table and temporary that is bound.
   const std::vector<std::pair<const Argument*, Field*>>& fields() const { return fields_; }
   /// A scalar that a kernel has overwritten, or null.
   const Argument* changed_scalar() const;
 
- private:
+ protected:
   struct BoundScalar {
     const Argument* argument;
     std::uint64_t original;
@@ -58,8 +57,22 @@ class BoundKernels {
 
   std::deque<BoundScalar> scalars_;
   std::vector<sb_argument> arguments_;
-  std::vector<sb_kernel> kernels_;
+
+ private:
   std::vector<std::pair<const Argument*, Field*>> fields_;
+};
+
+/// A bundle's kernels, loaded on the CPU. Running them allocates nothing.
+class CpuKernels : public Binding {
+ public:
+  CpuKernels(const Executable& executable, CallData& call, Temporaries& temporaries, const Scalars& scalars = {});
+
+  void run() const override;
+  /// Runs one launch of the plan.
+  void run(std::size_t launch) const;
+
+ private:
+  std::vector<sb_kernel> kernels_;
 };
 
 }  // namespace stencilbench

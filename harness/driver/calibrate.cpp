@@ -27,6 +27,7 @@ void act_as_busy_neighbour(const std::stop_token& stop) {
 Group typical_group(Matrix matrix, Progress& progress) {
   if (matrix.fusions.empty()) matrix.fusions = {"on"};
   std::vector<Group> groups = make_plan(matrix, {.home = data_folder(), .for_timing = true}, progress).groups;
+  require_timeable(groups, "calibrate");
   std::stable_sort(groups.begin(), groups.end(), [](const Group& a, const Group& b) {
     return a.cases[0].result.compulsory_bytes < b.cases[0].result.compulsory_bytes;
   });

@@ -6,6 +6,7 @@
 #include "driver/memory_needs.hpp"
 #include "measure/inputs.hpp"
 #include "optimizer/codegen/cpu.hpp"
+#include "optimizer/codegen/gpu/gpu.hpp"
 #include "optimizer/ir/compulsory_bytes.hpp"
 #include "optimizer/ir/interpreter.hpp"
 #include "optimizer/pipeline.hpp"
@@ -45,6 +46,7 @@ Axes apply_settings(Workload& workload, const Stencil& stencil, const Mesh& mesh
 /// Names the call for people, with whatever tells it from others of the same command.
 std::string label_of(const Stencil& stencil, const Workload& workload, const Matrix& matrix, const Scalars& settings) {
   std::vector<std::string> details;
+  if (workload.backend != "cpu") details.push_back(workload.backend + " " + workload.arch);
   if (matrix.levels.size() > 1) details.push_back(counted(workload.levels, "level"));
   if (matrix.threads.size() > 1) details.push_back(counted(workload.threads, "thread"));
   if (matrix.caches.size() > 1) details.emplace_back(workload.cache == CacheState::warm ? "warm" : "cold");
@@ -94,17 +96,20 @@ void add_reference(Group& group, const Stencil& stencil, const Mesh& mesh, const
   };
   group.oracle = {bundle(ReferenceBuild::oracle)};
   group.reference_path = source->path;
-  const std::string name = add_case(group, shared, "reference", "none", {}, bundle(ReferenceBuild::timed)).result.name;
+  if (group.workload.backend == "emulated") return;
+  Bundle timed = bundle(group.workload.backend == "cpu" ? ReferenceBuild::timed : ReferenceBuild::openacc);
+  timed.arch = group.workload.arch;
+  const std::string name = add_case(group, shared, "reference", "none", {}, std::move(timed)).result.name;
   for (Case& entry : group.cases) entry.result.reference_name = entry.is_reference() ? "" : name;
 }
 
 }  // namespace
 
 GroupBuilder::GroupBuilder(const Matrix& matrix, const PlanOptions& options, Progress& progress)
-    : matrix_(matrix), options_(options), progress_(progress), builds_(builds_of(matrix)) {
-  for (const Build& build : builds_) {
-    const std::string& unit = build.options.vector_unit.name;
-    if (options.for_running && !host_supports(unit)) fail("--simd {}: this CPU cannot run that code", unit);
+    : matrix_(matrix), options_(options), progress_(progress) {
+  for (const std::string& unit : matrix.vector_units) {
+    if (!host_supports(vector_unit_named(unit).name) && options.for_running)
+      fail("--simd {}: this CPU cannot run that code", unit);
   }
   for (const std::string& folder : matrix.bundle_folders) edited_.push_back({folder, read_bundle_folder(folder)});
 }
@@ -120,30 +125,47 @@ std::vector<std::string> GroupBuilder::edited_variants() const {
   return names;
 }
 
+Matrix GroupBuilder::with_targets_of_bundles(Matrix matrix) const {
+  for (const Edited& edited : edited_) {
+    if (matrix_.backends.empty()) matrix.backends.push_back(edited.bundle.backend);
+    if (matrix_.archs.empty() && !edited.bundle.arch.empty()) matrix.archs.push_back(edited.bundle.arch);
+  }
+  return matrix;
+}
+
 void GroupBuilder::require_every_bundle_used() const {
   for (const Edited& edited : edited_) {
     if (!edited.used)
-      fail("{}: the bundle is for {}.{}, which is not selected", edited.folder, edited.bundle.stencil,
-           edited.bundle.variant);
+      fail("{}: the bundle is for {}.{}, which is not selected for {}", edited.folder, edited.bundle.stencil,
+           edited.bundle.variant, edited.bundle.backend == "cpu" ? "the CPU" : "a GPU");
   }
 }
 
-void GroupBuilder::add_generated(Group& group, const ir::Program& program, const Mesh& mesh,
+void GroupBuilder::add_generated(Group& group, const Target& target, const ir::Program& program, const Mesh& mesh,
                                  const CaseResult& shared) const {
-  std::string whole_pipeline;
-  for (Build build : builds_) {
+  std::set<std::string> whole_pipelines;
+  for (Build build :
+       target.model == nullptr ? builds_of(matrix_) : builds_of(matrix_, *target.model, target.chiplet_counts)) {
     build.options.mesh = &mesh;
     build.options.scalars = group.scalars;
     std::string account;
     const Stopwatch clock;
-    Bundle bundle = generate_cpu_bundle(
-        options_.optimize ? options_.optimize(program, build.options, account) : optimize(program, build.options),
-        build.options.vector_unit);
+    const ir::Program optimized =
+        options_.optimize ? options_.optimize(program, build.options, account) : optimize(program, build.options);
+    const std::optional<GpuOptions>& gpu = build.options.gpu;
+    Bundle bundle =
+        gpu ? generate_gpu_bundle(optimized, *gpu) : generate_cpu_bundle(optimized, build.options.vector_unit);
+    bundle.backend = target.backend;
     const double seconds = clock.seconds();
-    if (build.options.without.empty()) whole_pipeline = code_digest(bundle);
+    Axes other_axes = build.axes;
+    other_axes.erase("without");
+    Hasher code = Hasher().add(code_digest(bundle)).add(build.fusion);
+    for (const auto& [axis, value] : other_axes) code.add(axis).add(value);
+    if (build.options.without.empty()) whole_pipelines.insert(code.digest().hex());
     // A pass that changes nothing here would only show the noise.
-    if (matrix_.ablate && !build.options.without.empty() && code_digest(bundle) == whole_pipeline) continue;
+    if (matrix_.ablate && !build.options.without.empty() && whole_pipelines.contains(code.digest().hex())) continue;
     Case& added = add_case(group, shared, "generated", build.fusion, build.axes, std::move(bundle));
+    added.result.config->chiplets = gpu ? gpu->chiplets : 1;
     added.result.metrics["optimize_seconds"] = seconds;
     added.account = std::move(account);
   }
@@ -152,7 +174,9 @@ void GroupBuilder::add_generated(Group& group, const ir::Program& program, const
 void GroupBuilder::add_edited(Group& group, const ir::Program& program, const Mesh& mesh, const CaseResult& shared) {
   std::set<std::string> labels;
   for (Edited& edited : edited_) {
-    if (edited.bundle.stencil != program.stencil || edited.bundle.variant != program.variant) continue;
+    if (edited.bundle.stencil != program.stencil || edited.bundle.variant != program.variant ||
+        (edited.bundle.backend == "cpu") != (group.workload.backend == "cpu"))
+      continue;
     edited.used = true;
     for (const auto& obstacle : {argument_mismatch(edited.bundle, program.arguments),
                                  unmet_precondition(edited.bundle, mesh, group.scalars)}) {
@@ -161,18 +185,23 @@ void GroupBuilder::add_edited(Group& group, const ir::Program& program, const Me
     const std::string label = printable(std::filesystem::canonical(edited.folder).filename().string());
     if (!labels.insert(label).second)
       fail("two bundle folders are called '{}', and that name is what tells their cases apart", label);
-    add_case(group, shared, "edited", "none", {{"bundle", label}}, edited.bundle).result.details["bundle_folder"] =
+    // One kernel text serves every GPU back end.
+    Bundle bundle = edited.bundle;
+    bundle.backend = group.workload.backend;
+    bundle.arch = group.workload.arch;
+    add_case(group, shared, "edited", "none", {{"bundle", label}}, std::move(bundle)).result.details["bundle_folder"] =
         edited.folder;
   }
 }
 
-Group GroupBuilder::build(const Stencil& stencil, const Mesh& mesh, const std::string& grid_identity,
-                          const Workload& workload, const Scalars& settings) {
+Group GroupBuilder::build(const Target& target, const Stencil& stencil, const Mesh& mesh,
+                          const std::string& grid_identity, const Workload& workload, const Scalars& settings) {
   Group group{.workload = workload};
   Axes axes = apply_settings(group.workload, stencil, mesh, settings);
   const bool warm = workload.cache == CacheState::warm;
   if (warm) axes["cache"] = "warm";
   if (workload.threads != host_cpu().usable_cores) axes["threads"] = std::to_string(workload.threads);
+  if (target.model != nullptr) axes["arch"] = target.model->name;
   group.label = label_of(stencil, workload, matrix_, settings);
   progress_.flash("optimizing " + group.label);
   group.scalars = model_scalars(stencil, mesh, group.workload);
@@ -187,19 +216,20 @@ Group GroupBuilder::build(const Stencil& stencil, const Mesh& mesh, const std::s
 
   CaseResult shared{.config = CaseConfig{.stencil = stencil.name(),
                                          .variant = workload.variant.name,
-                                         .backend = "cpu",
+                                         .backend = target.backend,
                                          .grid = grid_identity,
                                          .levels = workload.levels,
-                                         .threads = workload.threads,
+                                         .threads = target.model == nullptr ? workload.threads : 0,
                                          .cache = warm ? "warm" : "cold",
                                          .axes = axes}};
   describe_inputs(group, stencil, shared);
   shared.metrics["field_bytes"] = field_bytes(stencil, mesh.counts, workload.levels);
   if (options_.for_timing)
     shared.compulsory_bytes = ir::compulsory_bytes(with_switches_folded(program), mesh, group.scalars);
-  add_generated(group, program, mesh, shared);
+  if (target.device) shared.details["device"] = target.device->name;
+  add_generated(group, target, program, mesh, shared);
   add_edited(group, program, mesh, shared);
-  add_reference(group, stencil, mesh, shared);
+  if (!matrix_.compile_only) add_reference(group, stencil, mesh, shared);
 
   std::vector<std::vector<Argument>> temporaries;
   for (const Case& entry : group.cases) temporaries.push_back(entry.entrant.executable.bundle.arguments);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "driver/plan.hpp"
+#include "driver/targets.hpp"
 
 namespace stencilbench {
 
@@ -13,11 +14,13 @@ class GroupBuilder {
   GroupBuilder(const Matrix& matrix, const PlanOptions& options, Progress& progress);
 
   /// `settings` are the values of --set, which the workload does not hold yet.
-  Group build(const Stencil& stencil, const Mesh& mesh, const std::string& grid_identity, const Workload& workload,
-              const Scalars& settings);
+  Group build(const Target& target, const Stencil& stencil, const Mesh& mesh, const std::string& grid_identity,
+              const Workload& workload, const Scalars& settings);
 
   /// The variants that the edited bundles are for.
   std::vector<std::string> edited_variants() const;
+  /// Without --backend and --arch, edited bundles run where they were made for.
+  Matrix with_targets_of_bundles(Matrix matrix) const;
   void require_every_bundle_used() const;
 
  private:
@@ -27,13 +30,13 @@ class GroupBuilder {
     bool used = false;
   };
 
-  void add_generated(Group& group, const ir::Program& program, const Mesh& mesh, const CaseResult& shared) const;
+  void add_generated(Group& group, const Target& target, const ir::Program& program, const Mesh& mesh,
+                     const CaseResult& shared) const;
   void add_edited(Group& group, const ir::Program& program, const Mesh& mesh, const CaseResult& shared);
 
   const Matrix& matrix_;
   const PlanOptions& options_;
   Progress& progress_;
-  std::vector<Build> builds_;
   std::vector<Edited> edited_;
 };
 

@@ -8,7 +8,8 @@ namespace stencilbench {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, path, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, name, switches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Workload, stencil, variant, grid, case_file, levels, given, threads, cache)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Workload, stencil, variant, grid, case_file, levels, given, threads, cache, backend,
+                                   arch, device)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Event, kind, entrant, text, values)
 
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "device/compiler.hpp"
+#include "measure/bench.hpp"
 #include "measure/scalars.hpp"
-#include "measure/timing.hpp"
 #include "optimizer/language/stencil.hpp"
 
 namespace stencilbench {
@@ -24,6 +24,10 @@ struct Workload {
   Scalars given;
   int threads = 1;
   CacheState cache = CacheState::cold;
+  std::string backend = "cpu";
+  /// For any other back end: the name of the GpuModel, and which of the vendor's devices.
+  std::string arch;
+  int device = 0;
 };
 
 /// An implementation that takes part in a job.
@@ -35,7 +39,7 @@ struct Entrant {
 
 /// What one worker process does.
 struct Job {
-  enum class Task : std::uint8_t { validate, time, probe };
+  enum class Task : std::uint8_t { validate, time, probe, model };
 
   Task task = Task::validate;
   Workload workload;
@@ -64,7 +68,7 @@ struct Event {
     note,
     /// The input is bad, and `text` says why.
     refused,
-    /// Seconds by round; for the probe, the bytes a second of the kernel in `text`.
+    /// Seconds by round; for the probe, the bytes a second of the kernel in `text`; for the model, hit rate and bytes.
     measured,
     /// Without this, even a worker that exits with status 0 was cut short.
     finished,

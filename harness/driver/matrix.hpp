@@ -19,7 +19,12 @@ struct Matrix {
   std::vector<std::string> caches;
   std::vector<std::string> fusions;
   std::vector<std::string> backends;
+  std::vector<std::string> archs;
   std::vector<std::string> chiplets;
+  std::vector<std::string> blocks;
+  std::vector<std::string> levels_per_thread;
+  std::vector<std::string> schedules;
+  std::vector<std::string> streams;
   std::vector<std::string> vector_units;
   /// Each is "none", a pass, or several joined by "+".
   std::vector<std::string> without;
@@ -29,6 +34,10 @@ struct Matrix {
   bool specialize = false;
   /// Adds the pipeline without each optional pass in turn.
   bool ablate = false;
+  /// Nothing runs, so no device is needed.
+  bool compile_only = false;
+  /// Which of the vendor's GPUs.
+  int device = 0;
 };
 
 using Axes = std::map<std::string, std::string>;
@@ -43,11 +52,12 @@ struct Build {
 // Each of these checks its options, and throws a UserError that suggests the nearest valid value.
 
 std::vector<Build> builds_of(const Matrix& matrix);
+std::vector<Build> builds_of(const Matrix& matrix, const GpuModel& model, const std::vector<int>& chiplet_counts);
 std::vector<int> level_counts_of(const Matrix& matrix);
 std::vector<int> thread_counts_of(const Matrix& matrix);
 std::vector<std::string> cache_states_of(const Matrix& matrix);
-/// Returns whether chiplet counts were asked for, which do not apply to a CPU.
-bool check_backends(const Matrix& matrix);
+/// `automatic` stands for "auto".
+std::vector<int> chiplet_counts_of(const Matrix& matrix, int automatic);
 
 /// What --set can change in a stencil: its scalars, bounds, properties and switches.
 std::vector<ScalarSetup> settable_in(const Stencil& stencil);

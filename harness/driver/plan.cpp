@@ -19,8 +19,9 @@ class Planner {
       : matrix_(matrix), options_(options), progress_(progress), builder_(matrix, options, progress) {}
 
   Plan run() {
-    if (check_backends(matrix_))
-      progress_.note("--chiplets does not apply to the cpu back end, so each case runs once");
+    for (const Target& target : targets_) {
+      if (target.device) plan_.device = target.device;
+    }
     for (const int threads : thread_counts_) {
       if (threads > std::ssize(host_cpu().processors))
         progress_.note(fmt::format("{} threads share {}, which distorts their times", threads,
@@ -38,7 +39,11 @@ class Planner {
     plan_.patterns = selection.patterns;
     check_settings(matrix_, selection.variants);
     const std::vector<int> level_counts = level_counts_of(matrix_);
-    const std::vector<std::string> grids = matrix_.grids.empty() ? std::vector<std::string>{"R2B4"} : matrix_.grids;
+    std::vector<std::string> grids = matrix_.grids;
+    for (const Target& target : targets_) {
+      if (matrix_.grids.empty() && std::count(grids.begin(), grids.end(), target.default_grid()) == 0)
+        grids.emplace_back(target.default_grid());
+    }
     for (const std::string& grid : grids) {
       const ElementCounts counts = grid_size(grid);
       for (const SelectedVariant& selected : selection.variants) {
@@ -110,13 +115,26 @@ class Planner {
     }
   }
 
-  void add_groups(const Stencil& stencil, const Mesh& mesh, const std::string& grid_identity, Workload workload) {
+  void add_groups(const Stencil& stencil, const Mesh& mesh, const std::string& grid_identity,
+                  const Workload& workload) {
+    for (const Target& target : targets_) {
+      if (!matrix_.grids.empty() || workload.grid.empty() || workload.grid == target.default_grid())
+        add_groups_on(target, stencil, mesh, grid_identity, workload);
+    }
+  }
+
+  void add_groups_on(const Target& target, const Stencil& stencil, const Mesh& mesh, const std::string& grid_identity,
+                     Workload workload) {
+    workload.backend = target.backend;
+    workload.arch = target.model != nullptr ? target.model->name : "";
+    workload.device = matrix_.device;
+    const bool is_timed = target.model == nullptr || target.device;
     for (const Scalars& settings : settings_for(matrix_, stencil)) {
-      for (const int threads : thread_counts_) {
-        for (const std::string& cache : cache_states_) {
+      for (const int threads : target.model == nullptr ? thread_counts_ : std::vector{host_cpu().usable_cores}) {
+        for (const std::string& cache : is_timed ? cache_states_ : std::vector<std::string>{"cold"}) {
           workload.threads = threads;
           workload.cache = cache == "warm" ? CacheState::warm : CacheState::cold;
-          Group group = builder_.build(stencil, mesh, grid_identity, workload, settings);
+          Group group = builder_.build(target, stencil, mesh, grid_identity, workload, settings);
           // Two spellings of one grid, or two copies of one file.
           if (!names_.insert(group.cases[0].result.name).second) continue;
           plan_.groups.push_back(std::move(group));
@@ -131,6 +149,7 @@ class Planner {
   std::vector<int> thread_counts_ = thread_counts_of(matrix_);
   std::vector<std::string> cache_states_ = cache_states_of(matrix_);
   GroupBuilder builder_;
+  std::vector<Target> targets_ = targets_of(builder_.with_targets_of_bundles(matrix_), options_.for_running, progress_);
   std::set<std::string> names_;
   Plan plan_;
 };
@@ -152,6 +171,12 @@ void Case::set_bundle(Bundle bundle) {
 
 Plan make_plan(const Matrix& matrix, const PlanOptions& options, Progress& progress) {
   return Planner(matrix, options, progress).run();
+}
+
+void require_timeable(const std::vector<Group>& groups, const char* command) {
+  for (const Group& group : groups) {
+    if (group.workload.backend == "emulated") fail("{} needs times, which the emulated back end never gives", command);
+  }
 }
 
 }  // namespace stencilbench

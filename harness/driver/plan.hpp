@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "device/vendor/devices.hpp"
 #include "driver/job.hpp"
 #include "driver/matrix.hpp"
 #include "results/records.hpp"
@@ -44,10 +45,15 @@ struct Group {
 struct Plan {
   std::vector<Group> groups;
   std::vector<std::string> patterns;
+  /// The real GPU that some groups run on.
+  std::optional<DeviceInfo> device;
 };
 
 /// In a bundle's folder: holds the path of the stencil file, unless the stencil is built in.
 inline constexpr const char* stencil_origin_file = "stencil-path.txt";
+
+/// The message of a case that was neither validated nor timed.
+inline constexpr const char* compiled_only_message = "compiled only";
 
 struct PlanOptions {
   /// The folder with stencils/.
@@ -62,5 +68,8 @@ struct PlanOptions {
 
 /// Expands the matrix and generates every bundle. Throws a UserError for bad input, before any field is allocated.
 Plan make_plan(const Matrix& matrix, const PlanOptions& options, Progress& progress);
+
+/// Throws a UserError that names the command if a group is emulated.
+void require_timeable(const std::vector<Group>& groups, const char* command);
 
 }  // namespace stencilbench

@@ -7,7 +7,6 @@
 #include "driver/runner.hpp"
 #include "driver/worker.hpp"
 #include "support/error.hpp"
-#include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -23,6 +22,7 @@ std::vector<Group> plan_one_case(const ProfileRequest& request, Progress& progre
     std::erase_if(group.cases, [&](const Case& entry) { return entry.result.config->implementation != wanted; });
     for (const Case& entry : group.cases) names.push_back(entry.result.name);
   }
+  require_timeable(groups, "profile");
   if (names.empty()) fail("{} has no reference", groups[0].label);
   if (names.size() > 1)
     fail("profile runs one case, but {} are selected, such as {} and {}", names.size(), names[0], names[1]);
@@ -41,7 +41,8 @@ CaseResult profile_case(const ProfileRequest& request, Progress& progress) {
   std::vector<std::string> kernels;
   for (const Launch& launch : profiled.entrant.executable.bundle.plan) kernels.push_back(launch.kernel);
   if (!request.kernel.empty()) require_choice("kernel", request.kernel, kernels);
-  const std::size_t launch = std::find(kernels.begin(), kernels.end(), request.kernel) - kernels.begin();
+  std::optional<std::size_t> launch;
+  if (!request.kernel.empty()) launch = std::find(kernels.begin(), kernels.end(), request.kernel) - kernels.begin();
 
   runner.compile(groups);
   runner.validate(group, true);
@@ -51,13 +52,11 @@ CaseResult profile_case(const ProfileRequest& request, Progress& progress) {
   const CpuTeam team(runner.workers().team_object(), group.workload.threads);
   const OpenWorkload open(group.workload);
   CallData call = open.timed_call(team, 0);
-  Bench bench(call, team, group.workload.cache, 0);
-  bench.add(profiled.entrant.executable);
+  const std::unique_ptr<Gpu> gpu = open_gpu_of(group.workload);
+  const std::unique_ptr<Bench> bench = make_bench(call, team, group.workload.cache, 0, gpu.get());
+  bench->add(profiled.entrant.executable, {});
   for (int iteration = 0; iteration < request.iterations; ++iteration) {
-    bench.prepare(0);
-    const Stopwatch clock;
-    request.kernel.empty() ? bench.kernels(0).run() : bench.kernels(0).run(launch);
-    profiled.result.samples.push_back({0, iteration, clock.seconds()});
+    profiled.result.samples.push_back({0, iteration, bench->time_plainly(0, launch)});
   }
   profiled.result.status = CaseStatus::timed;
   return profiled.result;

@@ -88,10 +88,13 @@ ReplayOrigins attach_replays(std::vector<Group>& groups, const ReplaySource& sou
   const Aliases aliases = source.store.aliases();
   ReplayOrigins origins;
   for (Group& group : groups) {
+    if (group.workload.backend == "emulated") continue;
     bool same_inputs = true;
     for (Case& entry : group.cases) {
       const CaseResult* old = entry.is_pending() ? counterpart(source.base, entry.result.name, aliases) : nullptr;
       if (old == nullptr || (old->status != CaseStatus::timed && old->status != CaseStatus::untimed)) continue;
+      // Code that was only compiled has not passed validation, so it cannot vouch for the same code today.
+      same_inputs &= old->message != compiled_only_message;
       attach_replay(entry, *old, source, origins);
       same_inputs &= detail_of(*old, "inputs") == detail_of(entry.result, "inputs");
     }

@@ -48,6 +48,14 @@ void mark_empty_domains(Group& group) {
   }
 }
 
+void mark_compiled(Group& group) {
+  for (Case& entry : group.cases) {
+    if (!entry.is_pending()) continue;
+    entry.result.status = CaseStatus::untimed;
+    entry.result.message = compiled_only_message;
+  }
+}
+
 std::vector<CaseResult> results_of(std::span<const Group> groups) {
   std::vector<CaseResult> results;
   for (const Group& group : groups) {
@@ -57,6 +65,8 @@ std::vector<CaseResult> results_of(std::span<const Group> groups) {
 }
 
 void require_sound_replay_options(const RunRequest& request) {
+  if (request.matrix.compile_only && !request.write_case.empty())
+    fail("--compile-only runs nothing, so there is no call for --write-case to write");
   if (request.changed_only && request.replay_always)
     fail("--changed-only skips identical code and --replay times it, so give only one of them");
   if (request.baseline.empty() && !request.auto_baseline && (request.changed_only || request.replay_always))
@@ -80,12 +90,14 @@ class BenchmarkRun {
   RunOutcome execute() {
     require_sound_replay_options(request_);
     open_database();
-    plan_ = make_plan(request_.matrix, {.home = data_folder(), .for_timing = true}, progress_);
+    plan_ = make_plan(request_.matrix, {.home = data_folder(), .for_timing = true, .for_running = !compile_only()},
+                      progress_);
+    describe_setup();
     const std::vector<std::string> paths = case_paths(request_.write_case, plan_.groups);
     if (!base_ && request_.auto_baseline && store_)
       load_baseline(find_auto_baseline(*store_, info_.machine, results_of(plan_.groups)));
     for (Group& group : plan_.groups) mark_empty_domains(group);
-    if (base_) plan_replays();
+    if (base_ && !compile_only()) plan_replays();
     runner_.compile(plan_.groups);
     for (std::size_t i = 0; i < plan_.groups.size(); ++i) run_group(i, paths[i]);
     store_->finish_run(info_.id);
@@ -101,6 +113,23 @@ class BenchmarkRun {
     if (!store_ && fs::exists(database)) store_ = Store::open_for_writing(database);
     require_writable(database);
     load_baseline(request_.baseline);
+  }
+
+  bool compile_only() const { return request_.matrix.compile_only; }
+
+  void describe_setup() {
+    info_.compiler = runner_.settle_toolchains(plan_.groups);
+    if (!plan_.device) return;
+    const DeviceInfo& device = *plan_.device;
+    info_.compiler += "; driver " + device.driver_version;
+    Machine& machine = info_.machine;
+    machine = {Hasher()
+                   .add(machine.fingerprint)
+                   .add(device.name)
+                   .add(device.chiplets)
+                   .digest()
+                   .hex(machine.fingerprint.size()),
+               machine.description + ", " + device.name};
   }
 
   void load_baseline(const std::string& name) {
@@ -156,17 +185,25 @@ class BenchmarkRun {
     const auto has_work = [&] {
       return std::any_of(group.cases.begin(), group.cases.end(), [](const Case& entry) { return entry.is_pending(); });
     };
-    if (has_work()) progress_.step(fmt::format("[{}/{}] {}", index + 1, plan_.groups.size(), group.label));
-    validate(group, write_case);
+    if (has_work() && !compile_only())
+      progress_.step(fmt::format("[{}/{}] {}", index + 1, plan_.groups.size(), group.label));
+    if (!compile_only()) validate(group, write_case);
     if (info_.id == 0) begin();
-    if (has_work()) probe_if_due(group.workload);
-    runner_.time(group, request_.timing);
+    if (compile_only()) {
+      mark_compiled(group);
+    } else if (group.workload.backend == "emulated") {
+      runner_.model(group);
+    } else if (has_work()) {
+      probe_if_due(group.workload);
+      runner_.time(group, request_.timing);
+    }
     const BundleTexts bundles = texts_for_replay(group);
     store_->save_cases(info_.id, results_of({&group, 1}), bundles);
   }
 
   void probe_if_due(const Workload& workload) {
-    const auto [last, first] = last_probes_.try_emplace({workload.threads, workload.cache});
+    const auto [last, first] =
+        last_probes_.try_emplace({workload.backend == "cpu" ? workload.threads : 0, workload.cache});
     if (!first && last->second.seconds() < seconds_between_probes) return;
     store_->add_bandwidth(info_.id, runner_.probe(workload, request_.timing.seed));
     last->second = Stopwatch();

@@ -4,6 +4,7 @@
 
 #include "compare/paired.hpp"
 #include "measure/bandwidth.hpp"
+#include "results/gpu_figures.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 
@@ -64,9 +65,48 @@ bool verdict_is_open(const Case& entry, const DecisionRule& rule) {
   return entry.replayed && is_open(process_log_ratios(entry.result.samples, entry.result.replay->base_samples), rule);
 }
 
+void record_resources(const Bundle& bundle, const std::vector<KernelResources>& kernels, CaseResult& result) {
+  for (const KernelResources& kernel : kernels) {
+    const auto launch = std::find_if(bundle.plan.begin(), bundle.plan.end(),
+                                     [&](const Launch& planned) { return planned.kernel == kernel.kernel; });
+    if (launch == bundle.plan.end()) continue;
+    const auto record = [&](const std::string& name, double value, bool more_is_worse) {
+      result.metrics[name + "/" + kernel.kernel] = value;
+      double& worst = result.metrics.try_emplace(name, value).first->second;
+      worst = more_is_worse ? std::max(worst, value) : std::min(worst, value);
+    };
+    record(figure::registers, kernel.registers, true);
+    record(figure::spill_bytes, kernel.spill_bytes, true);
+    record(figure::shared_bytes, kernel.shared_bytes, true);
+    record(figure::occupancy, occupancy(gpu_model_named(bundle.arch), kernel, launch->gpu->threads()), false);
+  }
+}
+
 }  // namespace
 
+std::string Runner::settle_toolchains(std::vector<Group>& groups) const {
+  std::set<std::string> versions;
+  for (Group& group : groups) {
+    const auto cannot_be_built = [&](const Case& entry) {
+      try {
+        versions.insert(compiler_.toolchain_of(entry.entrant.executable.bundle));
+        return false;
+      } catch (const UserError& error) {
+        if (!entry.is_reference()) throw;
+        progress_.note(fmt::format("there is no OpenACC reference, and so no speedup: {}", error.what()));
+        return true;
+      }
+    };
+    if (std::erase_if(group.cases, cannot_be_built) == 0) continue;
+    for (Case& entry : group.cases) entry.result.reference_name.clear();
+  }
+  std::string text = compiler_.version();
+  for (const std::string& version : versions) text += version.empty() ? "" : "; " + version;
+  return text;
+}
+
 void Runner::compile(std::vector<Group>& groups) const {
+  settle_toolchains(groups);
   std::vector<const Bundle*> bundles;
   std::vector<std::function<void(const Compiled&)>> receivers;
   for (Group& group : groups) {
@@ -85,6 +125,7 @@ void Runner::compile(std::vector<Group>& groups) const {
         if (!seat.owner->is_pending()) return;
         seat.entrant().executable.object = compiled.object;
         if (!seat.is_replay && compiled.seconds > 0) result.metrics["compile_seconds"] = compiled.seconds;
+        if (!seat.is_replay) record_resources(seat.entrant().executable.bundle, compiled.kernels, result);
         if (!compiled.object.empty()) return;
         if (!seat.is_replay && result.details.contains("bundle_folder"))
           fail("{}: the bundle does not compile: {}", result.details["bundle_folder"], compiled.log);
@@ -141,19 +182,33 @@ void Runner::time(Group& group, const TimingOptions& options) const {
   }
 }
 
+void Runner::model(Group& group) const {
+  progress_.flash("modelling the caches: " + group.label);
+  const std::vector<Seat> seats = pending_seats(group);
+  for (const Event& modelled :
+       run_with(workers_, {.task = Job::Task::model, .workload = group.workload}, seats).measurements) {
+    CaseResult& result = seats[modelled.entrant].owner->result;
+    result.metrics[figure::modelled_hit_rate] = modelled.values.at(0);
+    result.metrics[figure::modelled_bytes] = modelled.values.at(1);
+    result.status = CaseStatus::untimed;
+    result.message = "emulated";
+  }
+}
+
 std::vector<BandwidthSample> Runner::probe(const Workload& conditions, std::uint64_t seed) const {
   progress_.flash("measuring bandwidth");
-  const JobOutcome outcome =
-      workers_.run({.task = Job::Task::probe,
-                    .workload = {.threads = conditions.threads, .cache = conditions.cache},
-                    .entrants = {{compiler_.build(bandwidth_probe_bundle(), "the bandwidth probe")}},
-                    .rounds = probe_rounds,
-                    .seed = seed});
+  const bool on_cpu = conditions.backend == "cpu";
+  Bundle bundle = on_cpu ? bandwidth_probe_bundle() : bandwidth_probe_bundle(gpu_model_named(conditions.arch));
+  const JobOutcome outcome = workers_.run({.task = Job::Task::probe,
+                                           .workload = conditions,
+                                           .entrants = {{compiler_.build(std::move(bundle), "the bandwidth probe")}},
+                                           .rounds = probe_rounds,
+                                           .seed = seed});
   if (const auto failure = outcome.failure_of(0)) progress_.note("the bandwidth probe failed: " + *failure);
   std::vector<BandwidthSample> samples;
   for (const Event& measured : outcome.measurements) {
-    samples.push_back({measured.text, conditions.threads, conditions.cache == CacheState::warm ? "warm" : "cold",
-                       measured.values[0]});
+    samples.push_back({measured.text, on_cpu ? conditions.threads : 0,
+                       conditions.cache == CacheState::warm ? "warm" : "cold", measured.values[0]});
   }
   return samples;
 }

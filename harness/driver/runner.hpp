@@ -31,12 +31,17 @@ class Runner {
   const Compiler& compiler() const { return compiler_; }
   const Workers& workers() const { return workers_; }
 
+  /// The versions of the compilers that the groups need. Drops, with a note, the references that no compiler here can
+  /// offload. Throws a UserError if a vendor's compiler is missing.
+  std::string settle_toolchains(std::vector<Group>& groups) const;
   /// Throws a UserError if a reference or an edited bundle does not compile.
   void compile(std::vector<Group>& groups) const;
   /// A replayed bundle that fails is dropped, and its case says why. `write_case` is a path, or empty.
   void validate(Group& group, bool for_timing, const std::string& write_case = "") const;
   /// Only for a validated group.
   void time(Group& group, const TimingOptions& options) const;
+  /// The same, for an emulated group: its cases get the cache model's figures, and no time.
+  void model(Group& group) const;
   std::vector<BandwidthSample> probe(const Workload& conditions, std::uint64_t seed) const;
 
  private:

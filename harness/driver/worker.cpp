@@ -5,7 +5,11 @@
 #include <algorithm>
 
 #include "device/cpu_team.hpp"
+#include "device/emulator/emulator.hpp"
+#include "device/gpu_kernels.hpp"
+#include "device/vendor/devices.hpp"
 #include "measure/bandwidth.hpp"
+#include "measure/timing.hpp"
 #include "measure/validator.hpp"
 #include "mesh/grid.hpp"
 #include "support/error.hpp"
@@ -17,8 +21,8 @@ namespace {
 
 class ValidationJob {
  public:
-  ValidationJob(const Job& job, const Team& team, const EventSink& report)
-      : job_(job), open_(job.workload), team_(team), report_(report) {}
+  ValidationJob(const Job& job, const Team& team, Gpu* gpu, const EventSink& report)
+      : job_(job), open_(job.workload), team_(team), gpu_(gpu), report_(report) {}
 
   void run() {
     if (open_.case_file) return run_on(InputSet::model, "");
@@ -62,7 +66,7 @@ class ValidationJob {
 
   Validator make_validator(const Inputs& inputs) const {
     try {
-      return {open_.program, inputs, team_};
+      return {open_.program, inputs, team_, gpu_};
     } catch (const ir::InvalidCall& error) {
       const std::string call =
           open_.case_file ? "the call in " + open_.case_file->name() : "the call on " + job_.workload.grid;
@@ -105,35 +109,52 @@ class ValidationJob {
   const Job& job_;
   OpenWorkload open_;
   const Team& team_;
+  Gpu* gpu_;
   const EventSink& report_;
   std::string context_;
   std::set<int> failed_;
 };
 
-void time_entrants(const Job& job, const Team& team, const EventSink& report) {
+void time_entrants(const Job& job, const Team& team, Gpu* gpu, const EventSink& report) {
   constexpr double fewest_rounds = 5;
   constexpr double most_rounds = 50;
   const OpenWorkload open(job.workload);
   // Each process places the arrays differently, so that no one placement decides a verdict.
   CallData call = open.timed_call(team, job.seed);
-  Bench bench(call, team, job.workload.cache, job.seed);
+  const std::unique_ptr<Bench> bench = make_bench(call, team, job.workload.cache, job.seed, gpu);
   for (const Entrant& entrant : job.entrants) {
-    report({Event::Kind::started, static_cast<int>(bench.size())});
-    bench.add(entrant.executable, entrant.scalars);
+    report({Event::Kind::started, static_cast<int>(bench->size())});
+    bench->add(entrant.executable, entrant.scalars);
   }
   const auto time = [&](std::size_t entrant) {
     report({Event::Kind::started, static_cast<int>(entrant)});
-    return bench.time(entrant);
+    return bench->time(entrant);
   };
   // The first eviction has everything to write back, so it says nothing about a round's length.
-  bench.prepare(0);
+  bench->prepare(0);
   const Stopwatch trial;
-  for (std::size_t entrant = 0; entrant < bench.size(); ++entrant) time(entrant);
-  const double affordable = job.seconds_per_entrant * static_cast<double>(bench.size()) / trial.seconds();
+  for (std::size_t entrant = 0; entrant < bench->size(); ++entrant) time(entrant);
+  const double affordable = job.seconds_per_entrant * static_cast<double>(bench->size()) / trial.seconds();
   const int rounds = job.rounds > 0 ? job.rounds : static_cast<int>(std::clamp(affordable, fewest_rounds, most_rounds));
-  const auto seconds = time_interleaved(bench.size(), rounds, job.seed, time);
+  const auto seconds = time_interleaved(bench->size(), rounds, job.seed, time);
   for (int entrant = 0; entrant < std::ssize(seconds); ++entrant)
     report({Event::Kind::measured, entrant, "", seconds[entrant]});
+}
+
+void model_entrants(const Job& job, const Team& team, const EventSink& report) {
+  const OpenWorkload open(job.workload);
+  CallData call = open.timed_call(team, 0);
+  for (int entrant = 0; entrant < std::ssize(job.entrants); ++entrant) {
+    report({Event::Kind::started, entrant});
+    CacheModel cache(gpu_model_named(job.workload.arch));
+    Emulator emulator(&cache);
+    Temporaries temporaries(call, team);
+    GpuArrays arrays(emulator, team);
+    const GpuKernels kernels(job.entrants[entrant].executable, call, temporaries, arrays);
+    kernels.upload();
+    kernels.program().run();
+    report({Event::Kind::measured, entrant, "", {cache.traffic().hit_rate(), cache.traffic().bytes()}});
+  }
 }
 
 void send(const Event& event) {
@@ -165,12 +186,20 @@ CallData OpenWorkload::timed_call(const Team& team, std::uint64_t placement) con
   return call;
 }
 
+std::unique_ptr<Gpu> open_gpu_of(const Workload& workload) {
+  if (workload.backend == "cpu") return nullptr;
+  if (workload.backend == "emulated") return std::make_unique<Emulator>();
+  return open_device(gpu_model_named(workload.arch).vendor, workload.device);
+}
+
 void execute(const Job& job, const EventSink& report) {
   const CpuTeam team(job.team_object, job.workload.threads);
-  if (job.task == Job::Task::validate) return ValidationJob(job, team, report).run();
-  if (job.task == Job::Task::time) return time_entrants(job, team, report);
+  if (job.task == Job::Task::model) return model_entrants(job, team, report);
+  const std::unique_ptr<Gpu> gpu = open_gpu_of(job.workload);
+  if (job.task == Job::Task::validate) return ValidationJob(job, team, gpu.get(), report).run();
+  if (job.task == Job::Task::time) return time_entrants(job, team, gpu.get(), report);
   for (const auto& [kernel, rate] :
-       probe_bandwidth(job.entrants.at(0).executable, team, job.workload.cache, job.rounds, job.seed)) {
+       probe_bandwidth(job.entrants.at(0).executable, team, job.workload.cache, job.rounds, job.seed, gpu.get())) {
     report({Event::Kind::measured, 0, kernel, {rate}});
   }
 }

@@ -25,6 +25,9 @@ class OpenWorkload {
   const Mesh mesh;
 };
 
+/// Null for the CPU.
+std::unique_ptr<Gpu> open_gpu_of(const Workload& workload);
+
 using EventSink = std::function<void(const Event&)>;
 
 /// Does the job in this process, whose threads it pins. Throws a UserError if the input is bad.

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "measure/scalars.hpp"
+#include "measure/timing.hpp"
 #include "optimizer/codegen/cpu.hpp"
+#include "optimizer/codegen/gpu/gpu.hpp"
 #include "support/memory.hpp"
 
 namespace stencilbench {
@@ -13,6 +15,10 @@ namespace {
 
 constexpr const char* probe_source =
 #include "probe.cpp.inc"
+    ;
+
+constexpr const char* gpu_probe_source =
+#include "gpu_probe.cu.inc"
     ;
 
 struct ProbeKernel {
@@ -24,9 +30,23 @@ struct ProbeKernel {
 constexpr std::array<ProbeKernel, 4> probe_kernels = {{{"read", 3}, {"copy", 2}, {"triad", 3}, {"update", 4}}};
 
 /// Larger than the caches, or stores that are still cached at the end would count as traffic.
-std::int64_t probe_length() {
-  const double bytes = std::clamp(2.0 * static_cast<double>(host_cpu().cache_bytes), 64e6, 1e9);
+std::int64_t probe_length(const Bundle& probe) {
+  auto cache_bytes = static_cast<double>(host_cpu().cache_bytes);
+  if (probe.backend != "cpu") {
+    const GpuModel& model = gpu_model_named(probe.arch);
+    // Twice as much again, so that a kernel lasts long beside its launch.
+    cache_bytes = 2.0 * (1 << 20) * (model.l2_mib * model.chiplets + model.last_cache_mib);
+  }
+  const double bytes = std::clamp(2 * cache_bytes, 64e6, 1e9);
   return static_cast<std::int64_t>(std::min(bytes, available_memory() / 6) / sizeof(double)) / 1024 * 1024;
+}
+
+std::vector<Argument> probe_arguments() {
+  const Shape array{ElementKind::cell};
+  return {{"a", Role::out, ValueType::real, array},
+          {"b", Role::in, ValueType::real, array},
+          {"c", Role::in, ValueType::real, array},
+          {builtin::count_of(ElementKind::cell), Role::scalar, ValueType::integer}};
 }
 
 }  // namespace
@@ -34,17 +54,23 @@ std::int64_t probe_length() {
 Bundle bandwidth_probe_bundle() {
   const VectorUnit unit = host_vector_unit();
   Bundle bundle = bundle_with_prelude(fmt::format("#define SB_LANES {}\n{}", unit.lanes, probe_source), unit);
-  const Shape array{ElementKind::cell};
-  bundle.arguments = {{"a", Role::out, ValueType::real, array},
-                      {"b", Role::in, ValueType::real, array},
-                      {"c", Role::in, ValueType::real, array},
-                      {builtin::count_of(ElementKind::cell), Role::scalar, ValueType::integer}};
+  bundle.arguments = probe_arguments();
+  for (const ProbeKernel& kernel : probe_kernels) bundle.plan.push_back({fmt::format("probe_{}", kernel.name)});
+  return bundle;
+}
+
+Bundle bandwidth_probe_bundle(const GpuModel& model) {
+  Bundle bundle = bundle_with_gpu_prelude(gpu_probe_source, model);
+  bundle.arguments = probe_arguments();
+  const GpuLaunch launch{{"ceil_div(num_cells, 1024)", "1", "1"}, {256, 1, 1}, {"a", "b", "c", "num_cells"}};
+  for (const ProbeKernel& kernel : probe_kernels)
+    bundle.plan.push_back({fmt::format("probe_{}", kernel.name), "", launch});
   return bundle;
 }
 
 std::vector<std::pair<std::string, double>> probe_bandwidth(const Executable& probe, const Team& team, CacheState cache,
-                                                            int rounds, std::uint64_t seed) {
-  const Mesh arrays{{.cells = probe_length()}};
+                                                            int rounds, std::uint64_t seed, Gpu* gpu) {
+  const Mesh arrays{{.cells = probe_length(probe.bundle)}};
   CallData call{&arrays, size_scalars(arrays.counts, min_levels)};
   for (const Argument& argument : probe.bundle.arguments) {
     if (!argument.is_field()) continue;
@@ -58,13 +84,13 @@ std::vector<std::pair<std::string, double>> probe_bandwidth(const Executable& pr
   }
 
   std::vector<Executable> kernels(probe_kernels.size(), probe);
-  Bench bench(call, team, cache, 0);
+  const std::unique_ptr<Bench> bench = make_bench(call, team, cache, 0, gpu);
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    kernels[i].bundle.plan = {{fmt::format("probe_{}", probe_kernels[i].name)}};
-    bench.add(kernels[i]);
+    kernels[i].bundle.plan = {probe.bundle.plan.at(i)};
+    bench->add(kernels[i], {});
   }
   const auto seconds =
-      time_interleaved(bench.size(), rounds, seed, [&](std::size_t kernel) { return bench.time(kernel); });
+      time_interleaved(bench->size(), rounds, seed, [&](std::size_t kernel) { return bench->time(kernel); });
   std::vector<std::pair<std::string, double>> rates;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     const double bytes = static_cast<double>(arrays.counts.cells) * sizeof(double) * probe_kernels[i].streams;

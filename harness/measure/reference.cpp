@@ -41,6 +41,10 @@ Bundle reference_bundle(const ReferenceSource& source, const Stencil& stencil, c
   bundle.variant = variant.name;
   bundle.files["reference.hpp"] = source.header;
   bundle.flags.emplace_back("-DSB_LEVELS_CONTIGUOUS");
+  if (build == ReferenceBuild::openacc) {
+    bundle.backend = "openacc";
+    bundle.flags = {"-std=c++17"};
+  }
   for (const auto& [name, value] : variant.switches)
     bundle.flags.push_back(fmt::format("-DSB_SWITCH_{}={}", name, static_cast<std::int64_t>(value)));
 

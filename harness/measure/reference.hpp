@@ -19,6 +19,8 @@ enum class ReferenceBuild : std::uint8_t {
   oracle,
   /// With OpenMP and the flags of generated code: the speed to beat.
   timed,
+  /// The speed to beat on a GPU. The caller sets the bundle's `arch`.
+  openacc,
 };
 
 /// Throws a UserError for a malformed "// temporary:" line.

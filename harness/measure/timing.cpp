@@ -3,12 +3,11 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <random>
 
-#include "device/eviction.hpp"
 #include "support/error.hpp"
-#include "support/stopwatch.hpp"
 
 namespace stencilbench {
 namespace {
@@ -43,49 +42,6 @@ void initialize_google_benchmark() {
 std::string turn_name(int round, std::size_t entrant) { return fmt::format("round{}-entrant{}", round, entrant); }
 
 }  // namespace
-
-Bench::Bench(CallData& call, const Team& team, CacheState cache, std::uint64_t placement)
-    : call_(call), team_(team), cache_(cache), temporaries_(call, team, placement) {
-  for (const auto& entry : call.fields) touched_.insert(&entry.second);
-}
-
-void Bench::add(const Executable& implementation, const Scalars& scalars) {
-  const BoundKernels& kernels = entrants_.emplace_back(implementation, call_, temporaries_, scalars);
-  for (const auto& [argument, field] : kernels.fields()) {
-    touched_.insert(field);
-    if (argument->role != Role::inout || first_values_.contains(argument->name)) continue;
-    first_values_.try_emplace(argument->name, field->type(), field->shape(), call_.mesh->counts, call_.nlev())
-        .first->second.copy_from(*field, team_);
-  }
-  kernels.run();
-}
-
-void Bench::restore_updated_fields() {
-  for (const auto& [name, first] : first_values_) {
-    call_.fields.at(name).copy_from(first, team_);
-    touched_.insert(&call_.fields.at(name));
-  }
-}
-
-void Bench::prepare(std::size_t entrant) {
-  restore_updated_fields();
-  if (cache_ == CacheState::warm) {
-    entrants_[entrant].run();
-    restore_updated_fields();
-    return;
-  }
-  // The last call's fields go too, or this one would pay for writing them back.
-  evict_from_caches({touched_.begin(), touched_.end()}, team_);
-  touched_.clear();
-  for (const auto& entry : entrants_[entrant].fields()) touched_.insert(entry.second);
-}
-
-double Bench::time(std::size_t entrant) {
-  prepare(entrant);
-  const Stopwatch clock;
-  entrants_[entrant].run();
-  return clock.seconds();
-}
 
 std::vector<std::vector<double>> time_interleaved(std::size_t entrants, int rounds, std::uint64_t seed,
                                                   const std::function<double(std::size_t)>& time) {

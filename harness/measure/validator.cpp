@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "device/gpu_kernels.hpp"
 #include "measure/field_comparison.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
 namespace {
 
 /// A minimum, a maximum or a comparison can swallow a NaN, but not also huge numbers of both signs.
-void scramble_temporaries(const BoundKernels& kernels, const Team& team) {
+void scramble_temporaries(const Binding& kernels, const Team& team) {
   for (const auto& [argument, temporary] : kernels.fields()) {
     if (argument->role != Role::temporary) continue;
     Field& field = *temporary;
@@ -29,10 +31,11 @@ void scramble_temporaries(const BoundKernels& kernels, const Team& team) {
 
 }  // namespace
 
-Validator::Validator(const ir::Program& program, const Inputs& inputs, const Team& team)
+Validator::Validator(const ir::Program& program, const Inputs& inputs, const Team& team, Gpu* gpu)
     : program_(program),
       inputs_(inputs),
       team_(team),
+      gpu_(gpu),
       call_(inputs.make_call(team)),
       written_(ir::check_call(program, call_, team)) {
   arrays_ = array_arguments(inputs.stencil(), *call_.mesh);
@@ -82,7 +85,7 @@ std::optional<std::string> Validator::find_obstacle(const Bundle& bundle) const 
   return unmet_precondition(bundle, *call_.mesh, call_.scalars);
 }
 
-std::optional<std::string> Validator::find_damage(const BoundKernels& kernels) const {
+std::optional<std::string> Validator::find_damage(const Binding& kernels) const {
   for (const auto& [name, field] : call_.fields) {
     if (const auto overrun = field.find_overrun(name)) return "overrun: it wrote " + *overrun;
   }
@@ -101,11 +104,16 @@ std::optional<std::string> Validator::find_damage(const BoundKernels& kernels) c
   return std::nullopt;
 }
 
-std::optional<std::string> Validator::run_and_check_surroundings(const BoundKernels& kernels) {
+std::optional<std::string> Validator::run_and_check_surroundings(const Binding& kernels) {
   call();
   outputs_changed_ = true;
-  kernels.run();
-  auto damage = find_damage(kernels);
+  std::optional<std::string> damage;
+  try {
+    kernels.run();
+    damage = find_damage(kernels);
+  } catch (const UserError& error) {
+    damage = error.what();
+  }
   if (!damage) return std::nullopt;
   // The next implementation must not be blamed for it.
   for (const Argument& argument : arrays_) {
@@ -140,7 +148,7 @@ std::optional<std::string> Validator::expect_from_oracle(const Executable& oracl
   expects_oracle_ = true;
   {
     Temporaries temporaries(call_, team_);
-    if (auto fault = run_and_check_surroundings(BoundKernels(oracle, call_, temporaries))) return fault;
+    if (auto fault = run_and_check_surroundings(CpuKernels(oracle, call_, temporaries))) return fault;
   }
   expected_ = take_outputs();
   for (const auto& [name, written] : written_) {
@@ -195,7 +203,13 @@ bool Validator::outputs_follow_the_formulas() {
 std::optional<std::string> Validator::check(const Executable& implementation) {
   if (auto obstacle = find_obstacle(implementation.bundle)) return obstacle;
   Temporaries temporaries(call_, team_);
-  const BoundKernels kernels(implementation, call_, temporaries);
+  if (implementation.bundle.backend == "cpu") return check(CpuKernels(implementation, call_, temporaries));
+  ensure(gpu_ != nullptr, "validating GPU code without a device");
+  GpuArrays arrays(*gpu_, team_);
+  return check(GpuKernels(implementation, call_, temporaries, arrays));
+}
+
+std::optional<std::string> Validator::check(const Binding& kernels) {
   if (auto damage = run_and_check_surroundings(kernels)) return damage;
   if (auto wrong = find_wrong_output(call_.fields, expected_)) {
     if (expects_oracle_ && outputs_follow_the_formulas())

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "device/gpu.hpp"
 #include "device/kernels.hpp"
 #include "measure/case_file.hpp"
 #include "measure/inputs.hpp"
@@ -16,7 +17,8 @@ namespace stencilbench {
 class Validator {
  public:
   /// `program` is the variant as it was written. Throws ir::InvalidCall before any compiled code sees a bad call.
-  Validator(const ir::Program& program, const Inputs& inputs, const Team& team);
+  /// Code that is not for the CPU runs on `gpu`.
+  Validator(const ir::Program& program, const Inputs& inputs, const Team& team, Gpu* gpu = nullptr);
 
   /// What the user should know about the inputs.
   const std::vector<std::string>& notes() const { return notes_; }
@@ -35,9 +37,10 @@ class Validator {
   const Fields& expected() const { return expected_; }
 
  private:
+  std::optional<std::string> check(const Binding& kernels);
   std::optional<std::string> find_obstacle(const Bundle& bundle) const;
-  std::optional<std::string> run_and_check_surroundings(const BoundKernels& kernels);
-  std::optional<std::string> find_damage(const BoundKernels& kernels) const;
+  std::optional<std::string> run_and_check_surroundings(const Binding& kernels);
+  std::optional<std::string> find_damage(const Binding& kernels) const;
   std::optional<std::string> find_wrong_output(const Fields& actual, const Fields& expected) const;
   bool outputs_follow_the_formulas();
   /// Moves the results out of the call, which is then as it was before.
@@ -49,6 +52,7 @@ class Validator {
   const ir::Program& program_;
   const Inputs& inputs_;
   const Team& team_;
+  Gpu* gpu_;
   std::vector<Argument> arrays_;
   CallData call_;
   ir::WrittenPoints written_;

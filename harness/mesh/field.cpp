@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "mesh/poison.hpp"
 #include "support/error.hpp"
-#include "support/hash.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -26,26 +26,6 @@ std::int64_t guard_size(ValueType type, const Layout& layout) {
 
 std::int64_t zone_size(ValueType type, const Layout& layout) {
   return round_up(layout.size() * size_of(type), line_bytes) + 2 * guard_size(type, layout);
-}
-
-/// A signalling NaN: arithmetic hands a quiet one on with the same bits, which would hide a loop that runs too far.
-/// Its ints lie far outside every array, and its bytes are neither 0 nor 1.
-std::uint64_t poison_word_for(std::uint64_t tag) { return 0x7FF5818181818181 | (mix_bits(tag) & 0x3E3E3E3E3E3E); }
-
-/// The first byte in [begin, end) that differs from `word` repeated.
-std::optional<std::int64_t> first_damage(const std::byte* base, std::int64_t begin, std::int64_t end,
-                                         std::uint64_t word) {
-  const auto* pattern = reinterpret_cast<const std::byte*>(&word);
-  for (std::int64_t i = begin; i < end;) {
-    if ((i & 7) == 0 && i + 8 <= end && std::memcmp(base + i, pattern, 8) == 0) {
-      i += 8;
-    } else if (base[i] == pattern[i & 7]) {
-      ++i;
-    } else {
-      return i;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 
 #include "mesh/field.hpp"
 #include "target/cpu.hpp"
+#include "target/gpu.hpp"
 
 namespace stencilbench {
 
@@ -17,6 +19,19 @@ enum class Fusion : std::uint8_t {
   greedy,
 };
 
+struct GpuOptions {
+  GpuModel model;
+  /// Each of these two defaults to the model's.
+  std::optional<BlockShape> block;
+  std::optional<int> levels_per_thread;
+  int chiplets = 1;
+  /// As many blocks as the device holds, each of which takes tile after tile.
+  bool persistent = false;
+  int streams = 1;
+
+  BlockShape block_shape() const { return block.value_or(model.block); }
+};
+
 struct OptimizerOptions {
   Fusion fusion = Fusion::on;
   /// Optional passes to leave out.
@@ -27,6 +42,8 @@ struct OptimizerOptions {
   /// The call that the code is for. Without a mesh, the code suits any.
   const Mesh* mesh = nullptr;
   Scalars scalars;
+  /// With this, the code is for a GPU, and `vector_unit` does not apply.
+  std::optional<GpuOptions> gpu;
 };
 
 }  // namespace stencilbench

@@ -12,10 +12,13 @@ namespace {
 
 enum class When : std::uint8_t { always, optional, optional_with_fusion };
 
+enum class Where : std::uint8_t { anywhere, cpu, gpu };
+
 struct Pass {
   const char* name;
   ir::Program (*run)(ir::Program, const OptimizerOptions&);
   When when;
+  Where where = Where::anywhere;
 };
 
 constexpr Pass pipeline[] = {
@@ -34,20 +37,27 @@ constexpr Pass pipeline[] = {
     {"infer-extents", passes::infer_extents, When::always},
     // Needs the final regions.
     {"skip-values", passes::specialize_skip_values, When::optional},
-    {"tile-fusion", passes::fuse_tiles, When::optional_with_fusion},
+    {"tile-fusion", passes::fuse_tiles, When::optional_with_fusion, Where::cpu},
+    {"scan-fusion", passes::fuse_scans, When::optional_with_fusion, Where::gpu},
     // Lifetimes are counted in kernels, which tiling has just settled.
     {"share-storage", passes::share_storage, When::optional_with_fusion},
     {"split-regions", passes::split_regions, When::optional},
-    {"hoist", passes::hoist, When::optional},
+    {"hoist", passes::hoist, When::optional, Where::cpu},
+    {"level-blocking", passes::block_levels, When::optional, Where::gpu},
     {"cse", passes::share_subexpressions, When::optional},
     // Work belongs to one branch alone only once equal values are shared.
     {"if-moving", passes::move_into_branches, When::optional},
-    {"vectorize-scans", passes::vectorize_scans, When::optional},
-    {"prefetch", passes::prefetch, When::optional},
-    {"streaming-stores", passes::stream_stores, When::optional},
+    {"vectorize-scans", passes::vectorize_scans, When::optional, Where::cpu},
+    {"prefetch", passes::prefetch, When::optional, Where::cpu},
+    {"streaming-stores", passes::stream_stores, When::optional, Where::cpu},
+    {"chiplets", passes::distribute_chiplets, When::optional, Where::gpu},
+    {"streams", passes::assign_streams, When::always, Where::gpu},
 };
 
+bool applies(const Pass& pass, bool on_gpu) { return pass.where != (on_gpu ? Where::cpu : Where::gpu); }
+
 bool runs(const Pass& pass, const OptimizerOptions& options) {
+  if (!applies(pass, options.gpu.has_value())) return false;
   if (pass.when == When::always) return true;
   return !options.without.contains(pass.name) && (pass.when == When::optional || options.fusion != Fusion::off);
 }
@@ -59,10 +69,11 @@ Fusion fusion_named(const std::string& name) {
   return name == "off" ? Fusion::off : name == "on" ? Fusion::on : Fusion::greedy;
 }
 
-std::vector<std::string> optional_passes() {
+std::vector<std::string> optional_passes(bool on_gpu) {
   std::vector<std::string> names;
   for (const Pass& pass : pipeline) {
-    if (pass.when != When::always && std::find(names.begin(), names.end(), pass.name) == names.end())
+    if (pass.when != When::always && applies(pass, on_gpu) &&
+        std::find(names.begin(), names.end(), pass.name) == names.end())
       names.emplace_back(pass.name);
   }
   return names;

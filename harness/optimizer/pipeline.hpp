@@ -14,7 +14,7 @@ namespace stencilbench {
 Fusion fusion_named(const std::string& name);
 
 /// The passes that can be left out, in the order in which they first run.
-std::vector<std::string> optional_passes();
+std::vector<std::string> optional_passes(bool on_gpu = false);
 
 /// Sees the program after each pass that ran.
 using PassObserver = std::function<void(const std::string& pass, const ir::Program& result)>;

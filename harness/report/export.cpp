@@ -2,9 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
+#include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -52,6 +54,16 @@ ExportJson case_fields(const Run& run, const CaseResult& result) {
 
 ExportJson status_fields(const CaseResult& result) {
   return {{"name", result.name}, {"status", status_name(result.status)}, {"message", result.message}};
+}
+
+ExportJson untimed_figures(const CaseResult& result) {
+  ExportJson figures = ExportJson::object();
+  for (const auto& [key, value] : result.metrics) {
+    const std::vector<std::string> parts = split(key, '/');
+    if (std::find(figure::all.begin(), figure::all.end(), parts[0]) == figure::all.end()) continue;
+    (parts.size() == 1 ? figures : figures["kernels"][parts[1]])[parts[0]] = value;
+  }
+  return figures;
 }
 
 ExportJson export_context(const Run& run) {
@@ -141,6 +153,7 @@ std::string export_json(const Run& run) {
   for (const CaseResult& result : run.cases) {
     if (result.samples.empty()) {
       untimed.emplace_back(status_fields(result)).update(case_fields(run, result));
+      untimed.back().update(untimed_figures(result));
     } else {
       append_iteration_rows(rows, run, result, families.next(result.name));
     }

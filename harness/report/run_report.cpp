@@ -6,9 +6,12 @@
 #include <cmath>
 #include <set>
 
+#include "report/case_table.hpp"
 #include "report/case_wording.hpp"
 #include "report/comparison_wording.hpp"
 #include "report/text_table.hpp"
+#include "report/untimed_tables.hpp"
+#include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -60,42 +63,32 @@ std::vector<std::string> figure_cells(const Run& run, const CaseResult& result) 
           fraction ? fmt::format("{:.0f}%", 100 * *fraction) : "", speedup ? fmt::format("{:.2f}x", *speedup) : ""};
 }
 
-/// ICON's names are too long for a column, so each call is a heading between the rows.
-std::string case_table(const Run& run, const std::optional<Comparison>& comparison) {
-  TextTable table({{"case"},
-                   {"time", Align::right},
-                   {"spread", Align::right},
-                   {"GB/s", Align::right},
-                   {"of bandwidth", Align::right},
-                   {"speedup", Align::right},
-                   {"change"}});
-  for (const CaseResult& result : run.cases) {
-    std::vector<std::string> cells = figure_cells(run, result);
-    cells.insert(cells.begin(), implementation_label(*result.config));
-    cells.push_back(change_cell(comparison, result));
-    table.add_row(std::move(cells));
-  }
-  const std::vector<std::string> lines = split(table.render("  "), '\n');
-  std::string text = lines[0] + "\n";
-  std::string heading;
-  for (std::size_t i = 0; i < run.cases.size(); ++i) {
-    const std::string label = printable(call_label(*run.cases[i].config));
-    text += (label == heading ? "" : label + "\n") + lines[i + 1] + "\n";
-    heading = label;
-  }
-  return text;
+std::string time_table(const Run& run, const std::optional<Comparison>& comparison) {
+  constexpr Align right = Align::right;
+  return case_table(
+      run,
+      {{"time", right}, {"spread", right}, {"GB/s", right}, {"of bandwidth", right}, {"speedup", right}, {"change"}},
+      [&](const CaseResult& result) -> std::vector<std::string> {
+        if (result.status == CaseStatus::untimed && (figure::is_compiled(result) || figure::is_modelled(result)))
+          return {};
+        std::vector<std::string> cells = figure_cells(run, result);
+        cells.push_back(change_cell(comparison, result));
+        return cells;
+      });
 }
 
-std::string speedup_means(const Run& run) {
+std::string speedup_means(const Run& run, bool on_cpu) {
   std::map<std::string, NamedRatios> speedups;
   for (const CaseResult& result : run.cases) {
     const auto speedup = speedup_of(run, result);
-    if (!speedup || cost_of_omission(run, result)) continue;
+    if (!speedup || cost_of_omission(run, result) || (result.config->backend == "cpu") != on_cpu) continue;
     speedups[implementation_label(*result.config) + ", " + result.config->grid].emplace_back(*speedup,
                                                                                              variant_of(result));
   }
-  TextTable table(
-      {{"speedup over the OpenMP references"}, {"cases", Align::right}, {"geometric mean", Align::right}, {"least"}});
+  TextTable table({{fmt::format("speedup over the {} references", on_cpu ? "OpenMP" : "OpenACC")},
+                   {"cases", Align::right},
+                   {"geometric mean", Align::right},
+                   {"least"}});
   for (const auto& [label, ratios] : speedups) {
     if (ratios.size() < 2) continue;
     const auto& [least, where] = *std::min_element(ratios.begin(), ratios.end());
@@ -137,7 +130,8 @@ std::string conditions_of(const Run& run) {
   std::set<std::pair<int, std::string>> probed;
   for (const BandwidthSample& sample : run.bandwidth) probed.emplace(sample.threads, sample.cache);
   for (const auto& [threads, cache] : probed) {
-    text += fmt::format("Measured bandwidth with {} and a {} cache: {:.1f} GB/s.\n", counted(threads, "thread"), cache,
+    text += fmt::format("Measured bandwidth {} a {} cache: {:.1f} GB/s.\n",
+                        threads == 0 ? "of the GPU with" : "with " + counted(threads, "thread") + " and", cache,
                         measured_bandwidth(run, threads, cache).value_or(0) / 1e9);
   }
   return text;
@@ -146,8 +140,8 @@ std::string conditions_of(const Run& run) {
 }  // namespace
 
 std::string run_text(const Run& run, const std::optional<Comparison>& comparison) {
-  return case_table(run, comparison) + speedup_means(run) + omission_table(run) + reasons_for_no_time(run) + "\n" +
-         conditions_of(run);
+  return time_table(run, comparison) + speedup_means(run, true) + speedup_means(run, false) + omission_table(run) +
+         untimed_tables(run) + reasons_for_no_time(run) + "\n" + conditions_of(run);
 }
 
 }  // namespace stencilbench

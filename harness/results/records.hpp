@@ -31,6 +31,7 @@ struct CaseConfig {
   /// "none" for a reference.
   std::string fusion;
   int chiplets = 1;
+  /// 0 on a GPU.
   int threads = 0;
   /// "cold" or "warm".
   std::string cache;

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "device/cpu_team.hpp"
+#include "measure/bench.hpp"
 #include "measure/sample_call.hpp"
 #include "measure/timing.hpp"
 #include "support/process.hpp"
@@ -112,11 +113,11 @@ TEST(Timing, InPlaceOutputsNeverDrift) {
   for (const CacheState cache : {CacheState::cold, CacheState::warm}) {
     CallData call = sample.inputs(InputSet::model).make_call(sample.team);
     const double after_one_call = value_at(call.fields.at("w"), 9, 4) + value_at(call.fields.at("a"), 9, 4);
-    Bench bench(call, sample.team, cache, 0);
-    bench.add(right);
-    bench.add(right);
+    const std::unique_ptr<Bench> bench = make_cpu_bench(call, sample.team, cache, 0);
+    bench->add(right, {});
+    bench->add(right, {});
     for (const std::size_t entrant : {1, 0, 0, 1}) {
-      bench.time(entrant);
+      bench->time(entrant);
       EXPECT_EQ(value_at(call.fields.at("w"), 9, 4), after_one_call);
     }
   }

@@ -94,17 +94,10 @@ class ScanWriter {
   }
 
   void write_level_loop(Code& code) {
-    const bool downward = map_.order == ir::Order::downward;
-    std::map<std::string, std::string> previous;
-    for (const Expr& read : map_.loads()) {
-      if (!map_.writes(read->name) || ir::level_shift(read) != (downward ? -1 : 1)) continue;
-      previous[read->name] = values_.carried[read] = frame_.identifiers().fresh(read->name + "_previous");
-      code.line("{} {}{{}};", values_.type_of(read->type), previous[read->name]);
-    }
+    values_.carry_previous_level(map_, code);
     PrefetchWriter prefetches(frame_, map_);
     prefetches.write_for_next_tile("levels.begin - 1", code);
-    code.open("for (int64_t k = {})",
-              downward ? "levels.begin; k < levels.end; ++k" : "levels.end - 1; k >= levels.begin; --k");
+    code.open("for (int64_t {})", scan_loop(map_));
     prefetches.write_for_next_tile("k", code);
     const auto results = values_.compute(map_.body, code);
     for (std::size_t i = 0; i < results.size(); ++i) {
@@ -114,7 +107,7 @@ class ScanWriter {
       } else {
         code.line("({})[k] = {};", own_column(field), results[i].value);
       }
-      if (previous.contains(field)) code.line("{} = {};", previous[field], results[i].value);
+      values_.carry_on(field, results[i].value, code);
     }
     code.close();
   }

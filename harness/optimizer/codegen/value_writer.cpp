@@ -2,48 +2,12 @@
 
 #include <cmath>
 
-#include "support/text.hpp"
-
 namespace stencilbench::codegen {
-namespace {
 
 using ir::Expr;
 using ir::Op;
 
-/// A longer expression gets a variable.
-constexpr std::size_t longest_inline_code = 60;
-
-/// "e2c_1" for E2C[e,1], and "" for anything but a neighbour.
-std::string neighbour_name(const Expr& index) {
-  if (index->op == Op::max) return neighbour_name(index[0]);
-  if (index->op != Op::neighbour) return index->on_element && index->op != Op::element ? "ahead" : "";
-  const std::string row = neighbour_name(index[0]);
-  return fmt::format("{}_{}{}{}", to_lower(info(index->table).name), index->slot, row.empty() ? "" : "_",
-                     row.substr(0, 40));
-}
-
-std::string name_for(const Expr& expr) {
-  if (!expr->label.empty()) return expr->label + "_value";
-  if (expr->op == Op::neighbour) return neighbour_name(expr);
-  if (expr->op == Op::max && expr[0]->op == Op::neighbour) return "row_" + neighbour_name(expr);
-  if (expr->op != Op::load) return expr->type == ValueType::boolean ? "holds" : "t";
-  const std::string where = neighbour_name(expr[0]);
-  return expr->name + "_" + (where.empty() ? "here" : where);
-}
-
-std::string literal(const Expr& constant) {
-  const double value = constant->value;
-  if (constant->type == ValueType::boolean) return value != 0 ? "true" : "false";
-  if (constant->type == ValueType::integer) return std::to_string(static_cast<std::int64_t>(value));
-  if (std::isnan(value)) return "__builtin_nan(\"\")";
-  if (std::isinf(value)) return value > 0 ? "__builtin_inf()" : "-__builtin_inf()";
-  const std::string digits = fmt::format("{}", value);
-  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
-}
-
-}  // namespace
-
-std::string ValueWriter::type_name(ValueType type, bool vector) {
+std::string ValueWriter::type_name(ValueType type, bool vector) const {
   if (type == ValueType::real) return vector ? "vdouble" : "double";
   if (type == ValueType::integer) return vector ? "vint" : "int64_t";
   return vector ? "vmask" : "bool";
@@ -53,156 +17,11 @@ bool ValueWriter::is_vector(const Expr& expr) const {
   return axis_ == LaneAxis::levels ? expr->on_level : axis_ == LaneAxis::elements && expr->on_element;
 }
 
-std::vector<ValueWriter::Computed> ValueWriter::compute(const ir::Body& body, Code& code) {
-  const ir::Scopes scopes(body, ir::Scopes::Branches::lazy);
-  const bool vector = axis_ != LaneAxis::none;
-  write_scope(scopes, 0, code);
-  // Everything is in a variable before the first store, which may overwrite what another value reads.
-  const auto hold = [&](const std::string& name, const Expr& expr) {
-    const std::string text = text_as(expr, vector).text;
-    if (text.find_first_of(" ([") == std::string::npos && !carried.contains(expr)) return std::string(text);
-    std::string variable = frame_.identifiers().fresh(name);
-    code.line("const {} {} = {};", type_name(expr->type, vector), variable, text);
-    return variable;
-  };
-  std::vector<Computed> results(body.size());
-  for (std::size_t i = 0; i < body.size(); ++i) {
-    const ir::Assignment& assignment = body[i];
-    if (!ir::is_true(assignment.condition))
-      results[i].condition = hold(assignment.field + "_where", assignment.condition);
-    const auto branch = scopes.branch_of(i);
-    results[i].value = branch ? write_branch(scopes, *branch, results[i].condition, assignment.value, vector, code)
-                              : hold(assignment.field + "_new", assignment.value);
-  }
-  in_loop_.clear();
-  return results;
-}
-
-void ValueWriter::write_scope(const ir::Scopes& scopes, std::size_t scope, Code& code) {
-  if (on_scope) on_scope(scopes, scope, code);
-  for (const Expr& node : scopes.nodes()) {
-    if (scopes.scope_of(node) != scope || node->operands.empty() || is_hoisted(node)) continue;
-    // A shifted level is part of its load's address.
-    if (node->op == Op::add && node[0]->op == Op::level && node[1]->op == Op::constant) continue;
-    const Text text = node->lazy_operands != 0 ? write_select(scopes, node, code) : spell(node);
-    const bool named = scopes.uses_of(node) > 1 || !node->label.empty() || text.text.size() > longest_inline_code;
-    in_loop_[&*node] = named ? Text{define(node, text, code)} : text;
-  }
-}
-
-std::string ValueWriter::write_branch(const ir::Scopes& scopes, std::size_t scope, const std::string& test,
-                                      const Expr& result, bool vector, Code& code) {
-  std::string name = frame_.identifiers().fresh("branch");
-  code.line("{} {}{{}};", type_name(result->type, vector), name);
-  code.open("if (sb::any({}))", test);
-  write_scope(scopes, scope, code);
-  code.line("{} = {};", name, text_as(result, vector).text);
-  code.close();
-  return name;
-}
-
-ValueWriter::Text ValueWriter::write_select(const ir::Scopes& scopes, const Expr& select, Code& code) {
-  const std::string condition = define(select[0], text_of(select[0]), code);
-  const auto side = [&](std::size_t operand) {
-    const auto branch = scopes.branch_of(select, operand);
-    if (!branch) return text_as(select[operand], is_vector(select)).within(sum);
-    const char* inverse = operand == 1 ? "" : is_vector(select[0]) ? "~" : "!";
-    return write_branch(scopes, *branch, inverse + condition, select[operand], is_vector(select), code);
-  };
-  const std::string chosen = side(1);
-  return {fmt::format("{} ? {} : {}", condition, chosen, side(2)), loosest};
-}
-
-std::string ValueWriter::define(const Expr& expr, const Text& text, Code& code) {
-  if (text.text.find_first_of(" ([*/-~!") == std::string::npos && !carried.contains(expr)) return text.text;
-  std::string name = frame_.identifiers().fresh(name_for(expr));
-  code.line("const {} {} = {};", type_name(expr->type, is_vector(expr)), name, text.text);
-  return name;
-}
-
-ValueWriter::Text ValueWriter::text_of(const Expr& expr) {
-  if (const auto known = in_loop_.find(&*expr); known != in_loop_.end()) return known->second;
-  return !expr->operands.empty() && is_hoisted(expr) ? hoisted(expr) : spell(expr);
-}
-
-ValueWriter::Text ValueWriter::text_as(const Expr& expr, bool vector) {
-  if (!vector || is_vector(expr)) return text_of(expr);
-  const char* spread = expr->type == ValueType::real ? "reals" : expr->type == ValueType::integer ? "ints" : "mask";
-  return {fmt::format("sb::{}({})", spread, value(expr))};
-}
-
-ValueWriter::Text ValueWriter::hoisted(const Expr& expr) {
-  std::map<Expr, std::string>& known = expr->on_element ? hoisted_ : frame_.invariants;
-  if (const auto found = known.find(expr); found != known.end()) return {found->second};
-  ++hoisting_;
-  Text text = spell(expr);
-  --hoisting_;
-  const bool reads =
-      expr->op == Op::load || expr->op == Op::neighbour || (expr->op == Op::max && expr[0]->op == Op::neighbour);
-  if (hoisting_ > 0 && !reads && expr->label.empty() && text.text.size() <= longest_inline_code) return text;
-  return {known[expr] = define(expr, text, expr->on_element ? per_element : frame_.head())};
-}
-
-ValueWriter::Text ValueWriter::spell(const Expr& expr) {
-  if (expr->operands.empty()) return spell_leaf(expr);
-  if (expr->op == Op::load) return spell_load(expr);
-  return expr->op == Op::neighbour ? spell_neighbour(expr) : spell_operation(expr);
-}
-
 ValueWriter::Text ValueWriter::spell_leaf(const Expr& expr) {
-  if (expr->op == Op::level) return {is_vector(expr) ? "sb::counting(k)" : "k"};
+  if (!is_vector(expr)) return ExpressionWriter::spell_leaf(expr);
+  if (expr->op == Op::level) return {"sb::counting(k)"};
   // The lanes past the end repeat the last element, so they store what it stores.
-  if (expr->op == Op::element && is_vector(expr))
-    return {fmt::format("sb::min(sb::counting({}), sb::ints(part.end - 1))", frame_.element(map_.kind))};
-  if (expr->op == Op::element) return {frame_.element(map_.kind)};
-  if (expr->op == Op::scalar) return {frame_.scalar(expr->name)};
-  return {literal(expr), std::signbit(expr->value) ? sum : tightest};
-}
-
-ValueWriter::Text ValueWriter::spell_operation(const Expr& expr) {
-  const bool vector = is_vector(expr);
-  const auto call = [&](const std::string& function) {
-    std::vector<std::string> operands;
-    for (const Expr& operand : expr->operands) operands.push_back(text_as(operand, vector).text);
-    return Text{fmt::format("sb::{}({})", function, join(operands, ", "))};
-  };
-  // Numbers spread over the lanes by themselves; bools do not.
-  const auto infix = [&](const char* symbol, Precedence precedence) {
-    const bool spread = vector && expr[0]->type == ValueType::boolean;
-    const std::string left = text_as(expr[0], spread).within(precedence == loosest ? sum : precedence);
-    return Text{left + symbol + text_as(expr[1], spread).within(precedence + 1), precedence};
-  };
-  const std::string real_prefix = expr->type == ValueType::real ? "f" : "";
-  switch (expr->op) {
-    case Op::to_real: return call("real");
-    case Op::negate: return {"-" + text_of(expr[0]).within(tightest), sum};
-    case Op::abs: return call(real_prefix + "abs");
-    case Op::sqrt: return call("sqrt");
-    case Op::math: return call(expr->name);
-    case Op::add: return infix(" + ", sum);
-    case Op::subtract: return infix(" - ", sum);
-    case Op::multiply: return infix("*", product);
-    case Op::divide: return infix("/", product);
-    case Op::min: return call(real_prefix + "min");
-    case Op::max: return call(real_prefix + "max");
-    case Op::less: return infix(" < ", loosest);
-    case Op::less_equal: return infix(" <= ", loosest);
-    case Op::equal: return infix(" == ", loosest);
-    case Op::not_equal: return infix(" != ", loosest);
-    case Op::logical_not: return {(vector ? "~" : "!") + text_of(expr[0]).within(tightest)};
-    case Op::logical_and: return infix(vector ? " & " : " && ", loosest);
-    case Op::logical_or: return infix(vector ? " | " : " || ", loosest);
-    default: break;
-  }
-  std::vector<std::string> parts;
-  for (const Expr& operand : expr->operands) parts.push_back(text_as(operand, vector).within(sum));
-  return {fmt::format("{} ? {} : {}", parts[0], parts[1], parts[2]), loosest};
-}
-
-/// Element 0 stands in for a missing neighbour. Its values are read, but never selected.
-Expr ValueWriter::existing(const Expr& element) {
-  const bool may_be_missing = element->op == Op::neighbour && info(element->table).may_skip;
-  return may_be_missing ? ir::make(Op::max, {element, ir::integer(0)}) : element;
+  return {fmt::format("sb::min(sb::counting({}), sb::ints(part.end - 1))", frame_.element(map_.kind))};
 }
 
 ValueWriter::Text ValueWriter::spell_neighbour(const Expr& entry) {
@@ -211,11 +30,6 @@ ValueWriter::Text ValueWriter::spell_neighbour(const Expr& entry) {
   if (is_vector(entry))
     return {fmt::format("sb::gather({} + {}, {}*{})", table, entry->slot, row, info(entry->table).width)};
   return {fmt::format("int64_t{{{}[{}*{} + {}]}}", table, row, info(entry->table).width, entry->slot)};
-}
-
-std::string ValueWriter::range(const ir::Range& bounds) {
-  const std::string begin = value(bounds.begin);
-  return fmt::format("{{{}, {}}}", begin, value(bounds.end));
 }
 
 std::string ValueWriter::position_of(const std::string& field, const Expr& element) {
@@ -258,7 +72,6 @@ Expr ValueWriter::readable_level(const Expr& load) const {
 }
 
 ValueWriter::Text ValueWriter::spell_load(const Expr& load) {
-  if (carried.contains(load)) return {carried.at(load)};
   const Expr level = readable_level(load);
   const auto shift = level == load[1] ? ir::level_shift(load) : std::nullopt;
   const std::string at = !shift        ? text_of(level).within(sum)

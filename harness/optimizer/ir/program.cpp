@@ -5,6 +5,22 @@
 #include "support/error.hpp"
 
 namespace stencilbench::ir {
+namespace {
+
+template <class AnyMap>
+std::vector<std::span<AnyMap>> joined_runs(std::span<AnyMap> maps) {
+  std::vector<std::span<AnyMap>> runs;
+  for (AnyMap& map : maps) {
+    if (map.joins_previous && !runs.empty()) {
+      runs.back() = {runs.back().data(), runs.back().size() + 1};
+    } else {
+      runs.emplace_back(&map, 1);
+    }
+  }
+  return runs;
+}
+
+}  // namespace
 
 std::string Map::name() const {
   std::string joined;
@@ -97,17 +113,8 @@ Range Program::all_levels(const Shape& shape) const {
   return {integer(shape.levels->first), plus(builtin_value(builtin::nlev), shape.levels->past_nlev)};
 }
 
-std::vector<std::span<const Map>> Program::kernels() const {
-  std::vector<std::span<const Map>> runs;
-  for (const Map& map : maps) {
-    if (map.joins_previous && !runs.empty()) {
-      runs.back() = {runs.back().data(), runs.back().size() + 1};
-    } else {
-      runs.emplace_back(&map, 1);
-    }
-  }
-  return runs;
-}
+std::vector<std::span<Map>> Program::kernels() { return joined_runs(std::span(maps)); }
+std::vector<std::span<const Map>> Program::kernels() const { return joined_runs(std::span(maps)); }
 
 std::set<Table> Program::tables() const {
   std::set<Table> used;

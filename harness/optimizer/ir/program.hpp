@@ -30,6 +30,8 @@ struct Assignment {
   bool lazy = false;
   /// The store bypasses the cache.
   bool streaming = false;
+  /// The stencil file wants this, or a step that it includes, left out of the chiplet distribution.
+  bool keeps_grid = false;
 };
 
 /// At each point, every value is computed before any is stored.
@@ -63,6 +65,14 @@ struct Map {
   bool joins_previous = false;
   /// Computes a column when a later map of its kernel needs it, at any element, and keeps the recent ones in a tile.
   bool on_demand = false;
+
+  // On a GPU. The maps of one kernel agree in these.
+  int levels_per_thread = 1;
+  /// Above 1, each chiplet gets one contiguous range of the elements.
+  int chiplets = 1;
+  int stream = 0;
+  /// Kernels on other streams that must have ended, by their number.
+  std::vector<int> after;
 
   /// The fields that it writes, joined by "+".
   std::string name() const;
@@ -129,6 +139,7 @@ struct Program {
   Range all_levels(const Shape& shape) const;
 
   /// The runs of maps that form one kernel each.
+  std::vector<std::span<Map>> kernels();
   std::vector<std::span<const Map>> kernels() const;
   /// The neighbour tables that the maps read.
   std::set<Table> tables() const;

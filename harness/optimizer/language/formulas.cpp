@@ -33,6 +33,8 @@ class FormulaParser {
     do {
       if (tokens_.peek().text == "scan" && tokens_.peek(1).text != "[") {
         add_scan();
+      } else if (tokens_.peek().text == "no_chiplets" && tokens_.peek(1).text != "[") {
+        opt_out_of_chiplets();
       } else {
         add(parse_formula());
       }
@@ -139,6 +141,23 @@ class FormulaParser {
     merged.condition = ir::make(Op::logical_or, {merged.condition, write.condition});
     if (merged.value->depth > deepest_merged_write)
       source_.fail_at(formula.name.place, "'{}' is written too many times", output.name);
+  }
+
+  void opt_out_of_chiplets() {
+    tokens_.next();
+    do {
+      const Token name = tokens_.expect_name("a step or an output");
+      bool found = false;
+      for (std::vector<ir::Map>* maps : {&program_.maps, &writes_}) {
+        for (ir::Map& map : *maps) {
+          for (ir::Assignment& assignment : map.body) {
+            if (assignment.field == name.text) found = assignment.keeps_grid = true;
+          }
+        }
+      }
+      if (!found) source_.fail_at(name.place, "'{}' is no step or output with a formula above this line", name.text);
+    } while (tokens_.accept(","));
+    tokens_.expect_end_of_statement();
   }
 
   std::vector<Formula> parse_scan_body(const Token& keyword) {

@@ -10,19 +10,41 @@ namespace {
 using ir::Expr;
 using ir::Op;
 
-// Round figures for one core of a server CPU, with all cores busy.
-constexpr double bytes_per_cycle = 4;
+/// Round figures for one core or unit, with all of them busy. Cycles are for one vector.
+struct Rates {
+  int lanes;
+  double bytes_per_cycle;
+  double load;
+  /// What a load costs on top if it straddles two cache lines, and if it is at a neighbour.
+  double shifted_load;
+  double neighbour_load;
+  /// A load whose lanes each have their own address.
+  double gather;
+  double division;
+  double library_call;
+  /// What is done once a column is spread over this many levels.
+  double levels;
+};
+
 constexpr double simple_cycles = 0.5;
 constexpr double store_cycles = 1;
-/// A load that straddles two cache lines, or that comes from the second-level cache.
-constexpr double awkward_load_cycles = 1.5;
 constexpr double spill_cycles = 2;
-constexpr double division_cycles_per_lane = 2;
-constexpr double library_cycles_per_lane = 20;
 /// Finding out that a column is missing, a mispredicted branch, and a call.
 constexpr double cycles_for_each_demand = 60;
-/// What is done once a column is spread over this many levels.
 constexpr double typical_levels = 80;
+
+Rates rates_of(const OptimizerOptions& options) {
+  if (!options.gpu) {
+    const int lanes = options.vector_unit.lanes;
+    return {lanes, 4, simple_cycles, 1, 1, 1.0 * lanes, 2.0 * lanes, 20.0 * lanes, typical_levels};
+  }
+  // In units of the time of two double operations on 32 lanes, which is a cycle of an SM or CU that is built for them.
+  const GpuModel& model = options.gpu->model;
+  const double bytes_per_cycle = 128 * model.peak_bytes_per_second / model.double_operations_per_second;
+  const double memory = 13 / bytes_per_cycle;
+  const double levels = options.gpu->levels_per_thread.value_or(model.levels_per_thread);
+  return {32, bytes_per_cycle, 2 * memory, 0, 3 * memory, 8 * memory, 10, 30, levels};
+}
 
 /// A triangle mesh has 2 cells and 3 edges for each vertex.
 double elements_per_point(const ir::Program& program, ElementKind kind) {
@@ -46,28 +68,35 @@ int most_live_vectors(const std::vector<Expr>& values) {
   return most;
 }
 
-void add_work(Cost& cost, const ir::Program& program, const ir::Map& map, const VectorUnit& unit) {
+void add_work(Cost& cost, const ir::Program& program, const ir::Map& map, const OptimizerOptions& options) {
   const std::vector<Expr> values = ir::distinct_values(map.roots());
   const double points = elements_per_point(program, map.kind);
   const int live = most_live_vectors(values);
-  double cycles =
-      store_cycles * static_cast<double>(map.body.size()) + spill_cycles * std::max(0, live - unit.registers);
+  const Rates rates = rates_of(options);
+  double cycles = store_cycles * static_cast<double>(map.body.size());
+  if (!options.gpu) cycles += spill_cycles * std::max(0, live - options.vector_unit.registers);
   for (const Expr& value : values) {
-    const double share = value->on_level ? 1 : value->on_element ? 1 / typical_levels : 0;
+    const double share = value->on_level ? 1 : value->on_element ? 1 / rates.levels : 0;
     if (value->op > Op::load && value->type == ValueType::real) cost.operations += points * share;
-    // A scan has one column in each lane, so each of its loads is a gather.
-    const bool gathers = map.order != ir::Order::parallel && value->op == Op::load && !map.writes(value->name);
-    cycles += value->on_level ? (gathers ? unit.lanes : cycles_of(value, unit)) : share * unit.lanes * simple_cycles;
+    // On a CPU, a scan has one column in each lane, and so gathers; other maps compute column values as scalars.
+    const bool gathers =
+        !options.gpu && map.order != ir::Order::parallel && value->op == Op::load && !map.writes(value->name);
+    if (value->on_level || options.gpu) {
+      cycles += share * (gathers ? rates.gather : cycles_of(value, options));
+    } else {
+      cycles += share * rates.lanes * simple_cycles;
+    }
   }
-  cost.cycles += points * cycles / unit.lanes;
+  cost.cycles += points * cycles / rates.lanes;
   cost.live_vectors = std::max(cost.live_vectors, live);
 }
 
-void add_kernel(Cost& cost, const ir::Program& program, std::span<const ir::Map> maps, const VectorUnit& unit) {
+void add_kernel(Cost& cost, const ir::Program& program, std::span<const ir::Map> maps,
+                const OptimizerOptions& options) {
   std::set<std::pair<std::string, int>> read;
   std::set<std::string> written;
   for (const ir::Map& map : maps) {
-    add_work(cost, program, map, unit);
+    add_work(cost, program, map, options);
     for (const Expr& load : map.loads()) read.emplace(load->name, load->slot);
     for (const ir::Assignment& assignment : map.body) written.insert(assignment.field);
   }
@@ -80,7 +109,10 @@ void add_kernel(Cost& cost, const ir::Program& program, std::span<const ir::Map>
   }
   for (const auto& entry : read) bytes += bytes_per_point(program, program.argument(entry.first));
   cost.bytes += bytes;
-  cost.cycles += bytes / bytes_per_cycle;
+  const double occupied = options.gpu ? gpu_occupancy(gpu_registers(maps.back(), false), *options.gpu) : 1;
+  cost.occupancy = std::min(cost.occupancy, occupied);
+  cost.cycles +=
+      bytes / rates_of(options).bytes_per_cycle * least_occupancy / std::clamp(occupied, 0.05, least_occupancy);
 }
 
 }  // namespace
@@ -91,35 +123,54 @@ double bytes_per_point(const ir::Program& program, const Argument& field) {
          (field.shape.levels ? 1 : typical_levels);
 }
 
-double cycles_of(const Expr& value, const VectorUnit& unit) {
-  if (value->op == Op::divide || value->op == Op::sqrt) return division_cycles_per_lane * unit.lanes;
-  if (value->op == Op::math) return library_cycles_per_lane * unit.lanes;
+double cycles_of(const Expr& value, const OptimizerOptions& options) {
+  const Rates rates = rates_of(options);
+  if (value->op == Op::divide || value->op == Op::sqrt) return rates.division;
+  if (value->op == Op::math) return rates.library_call;
   if (value->op != Op::load) return value->type == ValueType::integer && !value->on_data ? 0 : simple_cycles;
   const auto shift = ir::level_shift(value);
-  if (!shift) return unit.lanes;
-  return (*shift == 0 ? simple_cycles : awkward_load_cycles) +
-         (value[0]->op == Op::neighbour ? awkward_load_cycles - simple_cycles : 0);
+  if (!shift && value[1]->on_level) return rates.gather;
+  return rates.load + (shift.value_or(0) == 0 ? 0 : rates.shifted_load) +
+         (value[0]->op == Op::neighbour ? rates.neighbour_load : 0);
 }
 
-Cost cost_apart(const ir::Program& program, const std::vector<ir::Map>& maps, const VectorUnit& unit) {
+int gpu_registers(const ir::Map& map, bool hoisted) {
+  constexpr int for_indices_and_addresses = 16;
+  const std::vector<Expr> values = ir::distinct_values(map.roots());
+  std::set<Expr> kept;
+  for (const Expr& value : values) {
+    for (const Expr& operand : value->operands) {
+      if (value->on_level && !operand->on_level && operand->on_data) kept.insert(operand);
+    }
+  }
+  int registers = for_indices_and_addresses + 2 * most_live_vectors(values);
+  // An index stays live until its last load even if nothing is hoisted.
+  for (const Expr& value : kept) registers += value->type != ValueType::real ? 1 : hoisted ? 2 : 0;
+  return registers;
+}
+
+double gpu_occupancy(int registers, const GpuOptions& gpu) {
+  return occupancy(gpu.model, {.registers = registers}, gpu.block_shape().threads());
+}
+
+Cost cost_apart(const ir::Program& program, const std::vector<ir::Map>& maps, const OptimizerOptions& options) {
   Cost cost;
-  for (const ir::Map& map : maps) add_kernel(cost, program, {&map, 1}, unit);
+  for (const ir::Map& map : maps) add_kernel(cost, program, {&map, 1}, options);
   return cost;
 }
 
-Cost cost_tiled(const ir::Program& program, const std::vector<ir::Map>& maps, const VectorUnit& unit) {
+Cost cost_tiled(const ir::Program& program, const std::vector<ir::Map>& maps, const OptimizerOptions& options) {
   Cost cost;
-  add_kernel(cost, program, maps, unit);
+  add_kernel(cost, program, maps, options);
   return cost;
 }
 
 Cost cost_on_demand(const ir::Program& program, const std::vector<ir::Map>& maps, double repeats,
                     const OptimizerOptions& options) {
-  const VectorUnit& unit = options.vector_unit;
   const double levels = has_few_levels(options) ? column_alignment : typical_levels;
-  Cost cost = cost_tiled(program, maps, unit);
+  Cost cost = cost_tiled(program, maps, options);
   Cost once;
-  add_work(once, program, maps[0], unit);
+  add_work(once, program, maps[0], options);
   const double columns = elements_per_point(program, maps[0].kind);
   cost.operations += (repeats - 1) * once.operations;
   cost.cycles += (repeats - 1) * once.cycles + repeats * columns * cycles_for_each_demand / levels;
@@ -133,19 +184,25 @@ bool has_few_levels(const OptimizerOptions& options) {
 }
 
 FusionVerdict judge_fusion(const Cost& before, const Cost& after, const OptimizerOptions& options) {
+  const std::string pressure =
+      options.gpu ? fmt::format("occupancy {:.0f}% -> {:.0f}%", 100 * before.occupancy, 100 * after.occupancy)
+                  : fmt::format("{} of {} registers", after.live_vectors, options.vector_unit.registers);
   const std::string figures = fmt::format(
       "intensity {:.3f} -> {:.3f} operations a byte, {:.1f} -> {:.1f} bytes and {:.2f} -> {:.2f} estimated cycles a "
-      "point, {} of {} registers",
-      before.intensity(), after.intensity(), before.bytes, after.bytes, before.cycles, after.cycles, after.live_vectors,
-      options.vector_unit.registers);
+      "point, {}",
+      before.intensity(), after.intensity(), before.bytes, after.bytes, before.cycles, after.cycles, pressure);
   if (options.fusion == Fusion::greedy) return {true, "yes, as it is legal: " + figures};
   // Sharing a value lowers the operation count and can lower intensity with it, which is no loss.
   const bool saves_traffic = after.bytes < before.bytes;
   if (!saves_traffic) return {false, "no, as it saves no traffic: " + figures};
   if (after.cycles <= before.cycles) return {true, "yes: " + figures};
-  const bool spills = after.live_vectors > std::max(options.vector_unit.registers, before.live_vectors);
+  const bool crowded = options.gpu ? after.occupancy < std::min(least_occupancy, before.occupancy)
+                                   : after.live_vectors > std::max(options.vector_unit.registers, before.live_vectors);
   return {false, fmt::format("no, as {} outweighs the traffic saved: {}",
-                             spills ? "register pressure" : "the added work", figures)};
+                             !crowded      ? "the added work"
+                             : options.gpu ? "lost occupancy"
+                                           : "register pressure",
+                             figures)};
 }
 
 }  // namespace stencilbench::passes

@@ -16,15 +16,17 @@ struct Cost {
   double cycles = 0;
   /// The most vectors that any one map holds at once.
   int live_vectors = 0;
+  /// On a GPU: the least that any of the kernels would have without spilling.
+  double occupancy = 1;
 
   double intensity() const { return bytes == 0 ? 0 : operations / bytes; }
 };
 
 /// Each map as a kernel of its own, which moves all its fields through memory.
-Cost cost_apart(const ir::Program& program, const std::vector<ir::Map>& maps, const VectorUnit& unit);
+Cost cost_apart(const ir::Program& program, const std::vector<ir::Map>& maps, const OptimizerOptions& options);
 /// The maps as one kernel over tiles of columns: they share their inputs, and what one passes to another stays in
 /// cache.
-Cost cost_tiled(const ir::Program& program, const std::vector<ir::Map>& maps, const VectorUnit& unit);
+Cost cost_tiled(const ir::Program& program, const std::vector<ir::Map>& maps, const OptimizerOptions& options);
 
 /// The same, where the first map runs on demand and so computes each column `repeats` times.
 Cost cost_on_demand(const ir::Program& program, const std::vector<ir::Map>& maps, double repeats,
@@ -37,7 +39,13 @@ bool has_few_levels(const OptimizerOptions& options);
 double bytes_per_point(const ir::Program& program, const Argument& field);
 
 /// The cycles that one vector of this value takes, without its operands.
-double cycles_of(const ir::Expr& value, const VectorUnit& unit);
+double cycles_of(const ir::Expr& value, const OptimizerOptions& options);
+
+/// The 32-bit registers that a GPU thread needs, if it keeps level-independent values across its levels or not.
+int gpu_registers(const ir::Map& map, bool hoisted);
+/// Launch bounds hold kernels to this occupancy, which is enough to hide the latency of memory.
+inline constexpr double least_occupancy = 0.5;
+double gpu_occupancy(int registers, const GpuOptions& gpu);
 
 struct FusionVerdict {
   bool fuse = false;
@@ -45,7 +53,8 @@ struct FusionVerdict {
   std::string reason;
 };
 
-/// `on` fuses if operational intensity rises, unless recomputation or spills cost more than the traffic saved.
+/// `on` fuses if operational intensity rises, unless recomputation, spills or lost occupancy cost more than the traffic
+/// saved.
 FusionVerdict judge_fusion(const Cost& before, const Cost& after, const OptimizerOptions& options);
 
 }  // namespace stencilbench::passes

@@ -27,6 +27,7 @@ ir::Map with_step_inlined(ir::Map map, const ir::Assignment& step) {
     if (!copy) copy = ir::moved_to(value, expr[0], expr[1]);
     return copy;
   });
+  for (ir::Assignment& assignment : map.body) assignment.keeps_grid |= step.keeps_grid && !copies.empty();
   return map;
 }
 

@@ -107,8 +107,8 @@ class ParallelFusion {
       return {false, fmt::format("no, as {} is read at another point and would need a copy of {:.1f} bytes a point",
                                  output, bytes_per_point(program_, program_.argument(output)))};
     }
-    const Cost before = cost_apart(program_, {maps_[earlier], maps_[later]}, options_.vector_unit);
-    Cost after = cost_apart(program_, {both}, options_.vector_unit);
+    const Cost before = cost_apart(program_, {maps_[earlier], maps_[later]}, options_);
+    Cost after = cost_apart(program_, {both}, options_);
     // Writes that share a source only through their steps save its traffic once those steps are inlined.
     for (const std::string& name : sources_[later]) {
       const bool direct = reads_[earlier].contains(name) && reads_[later].contains(name);

@@ -48,16 +48,16 @@ FusionVerdict judge(const Program& program, const Proposal& proposal, const ir::
   std::vector<ir::Map> after = proposal.after;
   if (!rest.body.empty()) after.insert(after.begin(), rest);
   std::erase_if(after, [](const ir::Map& map) { return map.body.empty(); });
-  const VectorUnit& unit = options.vector_unit;
   FusionVerdict verdict =
-      judge_fusion(cost_apart(program, proposal.before, unit), cost_apart(program, after, unit), options);
-  if (!verdict.fuse || options.fusion == Fusion::greedy || options.without.contains("tile-fusion")) return verdict;
+      judge_fusion(cost_apart(program, proposal.before, options), cost_apart(program, after, options), options);
+  if (!verdict.fuse || options.fusion == Fusion::greedy || options.gpu || options.without.contains("tile-fusion"))
+    return verdict;
   const std::vector<ir::Map> readers(proposal.before.begin() + 1, proposal.before.end());
   const auto repeats = proposal.column_local ? 1 : repeats_on_demand(program, proposal.before[0], readers, options);
   if (!repeats) return verdict;
-  const double in_tile = proposal.column_local ? cost_tiled(program, proposal.before, unit).cycles
+  const double in_tile = proposal.column_local ? cost_tiled(program, proposal.before, options).cycles
                                                : cost_on_demand(program, proposal.before, *repeats, options).cycles;
-  const double recomputed = cost_tiled(program, after, unit).cycles;
+  const double recomputed = cost_tiled(program, after, options).cycles;
   if (recomputed <= in_tile) return verdict;
   return {false,
           fmt::format("no, as a tile is cheaper: {:.2f} against {:.2f} estimated cycles a point", in_tile, recomputed)};

@@ -67,8 +67,7 @@ void add_column_stages(Program& program, std::size_t& first, std::size_t end, co
   std::string names;
   for (const ir::Map& stage : stages) names += (names.empty() ? "" : ", then ") + stage.name();
   program.note(fmt::format("one kernel over tiles of columns computes {}: {:.1f} -> {:.1f} bytes a point", names,
-                           cost_apart(program, stages, options.vector_unit).bytes,
-                           cost_tiled(program, stages, options.vector_unit).bytes));
+                           cost_apart(program, stages, options).bytes, cost_tiled(program, stages, options).bytes));
 }
 
 void add_stages_on_demand(Program& program, std::size_t& first, std::size_t end, const OptimizerOptions& options) {
@@ -85,8 +84,8 @@ void add_stages_on_demand(Program& program, std::size_t& first, std::size_t end,
     const auto repeats = repeats_on_demand(program, map, stages, options);
     if (!repeats) continue;
     stages.insert(stages.begin(), map);
-    const FusionVerdict verdict = judge_fusion(cost_apart(program, stages, options.vector_unit),
-                                               cost_on_demand(program, stages, *repeats, options), options);
+    const FusionVerdict verdict =
+        judge_fusion(cost_apart(program, stages, options), cost_on_demand(program, stages, *repeats, options), options);
     program.note(fmt::format("{} on demand for {}, each column {:.2f} times? {}", map.name(), stages.back().name(),
                              *repeats, verdict.reason));
     if (!verdict.fuse) continue;

@@ -32,7 +32,7 @@ bool tests_neighbours(const Expr& condition) {
 
 class BranchFinder {
  public:
-  BranchFinder(Program& program, const ir::Map& map, ir::Body& body, const VectorUnit& unit, bool reports)
+  BranchFinder(Program& program, const ir::Map& map, ir::Body& body, const OptimizerOptions& options, bool reports)
       : program_(program),
         map_(map),
         body_(body),
@@ -41,10 +41,11 @@ class BranchFinder {
         work_(scopes_.count()) {
     std::map<std::string, std::size_t> field_scopes;
     for (const Expr& node : scopes_.nodes()) {
-      if (!node->on_level) continue;
+      // A CPU computes what does not depend on the level before any branch.
+      if (!node->on_level && !options.gpu) continue;
       const std::size_t scope = scopes_.scope_of(node);
       for (std::size_t outer = scope; outer != 0; outer = scopes_.parent_of(outer))
-        work_[outer].cycles += cycles_of(node, unit);
+        work_[outer].cycles += cycles_of(node, options);
       if (node->op != ir::Op::load || !node->on_element) continue;
       const auto entry = field_scopes.emplace(node->name, scope).first;
       entry->second = scopes_.common_scope(entry->second, scope);
@@ -100,8 +101,7 @@ class BranchFinder {
 
 Program move_into_branches(Program program, const OptimizerOptions& options) {
   for (ir::Map& map : program.maps) {
-    for (ir::Body* body : map.bodies())
-      BranchFinder(program, map, *body, options.vector_unit, body == &map.body).mark();
+    for (ir::Body* body : map.bodies()) BranchFinder(program, map, *body, options, body == &map.body).mark();
   }
   return program;
 }

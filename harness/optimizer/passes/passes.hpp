@@ -67,4 +67,18 @@ Program prefetch(Program program, const OptimizerOptions& options);
 /// Has outputs that are only written stored past the cache, which saves reading their old values.
 Program stream_stores(Program program, const OptimizerOptions& options);
 
+// For GPUs.
+
+/// Stores outputs from inside the scan before them, and keeps in registers the steps that nothing else then reads.
+Program fuse_scans(Program program, const OptimizerOptions& options);
+
+/// Gives each thread several levels, across which it keeps what does not depend on the level, if registers allow.
+Program block_levels(Program program, const OptimizerOptions& options);
+
+/// Has block indices remapped so that each chiplet gets one contiguous range of elements. No map's range changes.
+Program distribute_chiplets(Program program, const OptimizerOptions& options);
+
+/// Puts independent kernels on different streams, and orders the others by events.
+Program assign_streams(Program program, const OptimizerOptions& options);
+
 }  // namespace stencilbench::passes

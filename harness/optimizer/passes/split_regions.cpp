@@ -110,10 +110,12 @@ Program split_regions(Program program, const OptimizerOptions& options) {
                    {},
                    map.joins_previous || &column != columns.data(),
                    map.on_demand};
-      // A piece is used for whole vectors only; the map's own body takes those that straddle a cut.
+      // A piece is used for whole vectors only; the map's own body takes those that straddle a cut. On a GPU a whole
+      // warp takes the same side of a test of the level, and a region of its own would read the column's data again.
       const std::vector<Part> pieces =
-          Splitter(ranges, Op::level, options.vector_unit.lanes)
-              .split({map.levels, column.body}, std::min<std::size_t>(copies / columns.size() - 1, 4));
+          options.gpu ? std::vector<Part>()
+                      : Splitter(ranges, Op::level, options.vector_unit.lanes)
+                            .split({map.levels, column.body}, std::min<std::size_t>(copies / columns.size() - 1, 4));
       report(program, part, "levels", pieces);
       for (const Part& piece : pieces) part.pieces.push_back({piece.range, piece.body});
       result.push_back(std::move(part));

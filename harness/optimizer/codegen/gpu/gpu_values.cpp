@@ -1,0 +1,134 @@
+#include "optimizer/codegen/gpu/gpu_values.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "optimizer/ir/ranges.hpp"
+
+namespace stencilbench::codegen {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+
+/// A level, a size or a bound, give or take a little: it fits in 32 bits.
+bool is_small_index(const Expr& expr) {
+  const auto [base, offset] = ir::split_offset(expr);
+  const auto among = [&name = base ? base->name : expr->name](const auto& names) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+  };
+  return std::abs(offset) <= max_levels &&
+         (!base || base->op == Op::level ||
+          (base->op == Op::scalar && (among(builtin::sizes) || among(builtin::bounds))));
+}
+
+}  // namespace
+
+void GpuFrame::declare(const Argument& argument, const std::string& identifier) {
+  index_of(argument);
+  if (argument.role == Role::scalar) {
+    parameters_.emplace(0, Parameter{fmt::format("const {} {}", name_of(argument.type), identifier), argument.name});
+    return;
+  }
+  const bool written = is_written(argument.name);
+  const std::string_view type = argument.type == ValueType::boolean ? "unsigned char" : name_of(argument.type);
+  parameters_.emplace(written ? 2 : 1, Parameter{fmt::format("sb::{}<{}> {}", written ? "out" : "in", type, identifier),
+                                                 program().storage_of(argument.name)});
+}
+
+std::vector<GpuFrame::Parameter> GpuFrame::parameters() const {
+  std::vector<Parameter> ordered;
+  for (const auto& entry : parameters_) ordered.push_back(entry.second);
+  return ordered;
+}
+
+std::string GpuFrame::pitch(ElementKind kind) {
+  std::string& name = pitches_[kind];
+  if (name.empty()) {
+    name = identifiers().fresh(std::string(name_of(kind)) + "_pitch");
+    head().line("const int {} = sb::pitch({});", name, scalar(builtin::count_of(kind)));
+  }
+  return name;
+}
+
+std::string GpuValueWriter::type_name(ValueType type, bool /*vector*/) const {
+  return std::string(type == ValueType::integer ? "long long" : name_of(type));
+}
+
+std::string GpuValueWriter::constant_type(ValueType type, bool vector) const {
+  return type == ValueType::integer ? "auto" : type_name(type, vector);
+}
+
+GpuValueWriter::Text GpuValueWriter::spell_leaf(const Expr& expr) {
+  if (expr->op != Op::constant || std::isfinite(expr->value)) return ExpressionWriter::spell_leaf(expr);
+  return {fmt::format("sb::with_bits({:#x}ULL)", std::bit_cast<std::uint64_t>(expr->value))};
+}
+
+GpuValueWriter::Text GpuValueWriter::spell_operation(const Expr& expr) {
+  const bool may_overflow = expr->type == ValueType::integer && !is_small_index(expr);
+  if (may_overflow && expr->op == Op::negate) return {fmt::format("-sb::wide({})", value(expr[0])), sum};
+  if (!may_overflow || (expr->op != Op::add && expr->op != Op::subtract && expr->op != Op::multiply))
+    return ExpressionWriter::spell_operation(expr);
+  const Precedence precedence = expr->op == Op::multiply ? product : sum;
+  const char* symbol = expr->op == Op::multiply ? "*" : expr->op == Op::add ? " + " : " - ";
+  const std::string left = value(expr[0]);
+  return {fmt::format("sb::wide({}){}{}", left, symbol, text_of(expr[1]).within(precedence + 1)), precedence};
+}
+
+std::string GpuValueWriter::narrow_range(const ir::Range& bounds) {
+  const auto narrow = [&](const Expr& bound) {
+    return is_small_index(bound) ? value(bound) : "sb::bound(" + value(bound) + ")";
+  };
+  const std::string begin = narrow(bounds.begin);
+  return fmt::format("{{{}, {}}}", begin, narrow(bounds.end));
+}
+
+std::string GpuValueWriter::offset_of(const Shape& shape, const Expr& element, int slot, const std::string& level) {
+  if (!shape.elements) return level;
+  std::string row = shape.levels && level != "0" ? level : "";
+  if (row.find(' ') != std::string::npos && !row.starts_with("sb::")) row = "(" + row + ")";
+  if (shape.slots && !row.empty()) row = fmt::format("({}*{} + {})", row, info(*shape.slots).width, slot);
+  if (row.empty() && slot > 0) row = std::to_string(slot);
+  const std::string position = text_of(existing(element)).within(product);
+  return row.empty() ? position : fmt::format("{}*{} + {}", row, frame_.pitch(*shape.elements), position);
+}
+
+std::string GpuValueWriter::level_within_column(const Expr& load) {
+  const ir::Program& program = frame_.program();
+  const Shape& shape = program.argument(load->name).shape;
+  if (!shape.levels) return "0";
+  const Expr& level = load[1];
+  const ir::Range column = program.all_levels(shape);
+  const ir::RangeAlgebra ranges(program);
+  const auto shift = ir::level_shift(load);
+  ir::Range read{level, plus(level, 1)};
+  if (shift) read = {plus(map_.levels.begin, *shift), plus(map_.levels.end, *shift)};
+  const bool known = shift || level->invariant();
+  std::string text = value(level);
+  if (!known || !ranges.at_most(read.end, column.end))
+    text = fmt::format("sb::min({}, {})", text, value(plus(column.end, -1)));
+  if (!known || !ranges.at_most(column.begin, read.begin))
+    text = fmt::format("sb::max({}, {})", text, value(column.begin));
+  return is_small_index(level) ? text : "int(" + text + ")";
+}
+
+GpuValueWriter::Text GpuValueWriter::spell_load(const Expr& load) {
+  const std::string field = frame_.field(load->name);
+  const std::string level = level_within_column(load);
+  const std::string stored =
+      fmt::format("{}[{}]", field, offset_of(frame_.program().argument(load->name).shape, load[0], load->slot, level));
+  return {load->type == ValueType::real ? stored : fmt::format("{}({})", name_of(load->type), stored)};
+}
+
+GpuValueWriter::Text GpuValueWriter::spell_neighbour(const Expr& entry) {
+  const std::string table = frame_.table(entry->table);
+  return {fmt::format("{}[{}]", table, offset_of(table_argument(entry->table).shape, entry[0], entry->slot, "0"))};
+}
+
+std::string GpuValueWriter::own_point(const std::string& field) {
+  const std::string name = frame_.field(field);
+  return fmt::format("{}[{}]", name, offset_of(frame_.program().argument(field).shape, ir::element(), 0, "k"));
+}
+
+}  // namespace stencilbench::codegen

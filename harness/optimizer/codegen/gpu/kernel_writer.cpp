@@ -1,0 +1,135 @@
+#include "optimizer/codegen/gpu/kernel_writer.hpp"
+
+#include "optimizer/ir/printer.hpp"
+
+namespace stencilbench::codegen {
+namespace {
+
+class GpuKernelWriter {
+ public:
+  GpuKernelWriter(GpuFrame& frame, const Tiling& tiling) : frame_(frame), tiling_(tiling) {}
+
+  Code write(bool persistent) {
+    if (tiling_.is_linear) {
+      write_regions(persistent);
+    } else {
+      write_tile(frame_.maps()[0], declare_bounds(frame_.maps()[0]), "blockIdx.x", "gridDim.x", "blockIdx.y");
+    }
+    Code kernel = frame_.head();
+    kernel.append(code_);
+    return kernel;
+  }
+
+ private:
+  struct Bounds {
+    std::string elements;
+    std::string levels;
+  };
+
+  std::string fresh(const std::string& name) { return frame_.identifiers().fresh(name); }
+
+  Bounds declare_bounds(const ir::Map& map) {
+    GpuValueWriter values(frame_, map);
+    Bounds bounds{fresh("elements"), fresh("column")};
+    code_.line("// {}: {}", map.name(), ir::describe_region(map));
+    code_.line("const sb::range {}{};", bounds.elements, values.narrow_range(map.elements));
+    code_.line("[[maybe_unused]] const sb::range {}{};", bounds.levels, values.narrow_range(map.levels));
+    return bounds;
+  }
+
+  void write_regions(bool persistent) {
+    std::vector<std::pair<std::string, Bounds>> regions;
+    for (const ir::Map& map : frame_.maps()) {
+      const Bounds bounds = declare_bounds(map);
+      const std::string first = regions.empty() ? "0" : regions.back().first + ".end";
+      code_.line("const sb::region {}({}, {}.tiles({}){}, {}.tiles({}));",
+                 regions.emplace_back(fresh("region"), bounds).first, first, bounds.elements,
+                 tiling_.block.elements * tiling_.chiplets,
+                 tiling_.chiplets == 1 ? "" : fmt::format("*{}", tiling_.chiplets), bounds.levels,
+                 tiling_.cuts_levels ? tiling_.levels_per_tile() : 2 * max_levels);
+    }
+    const std::string block = fresh("block");
+    if (persistent) {
+      code_.open("for (unsigned {0} = blockIdx.x; {0} < {1}.end; {0} += gridDim.x)", block, regions.back().first);
+    } else {
+      code_.line("const unsigned {} = sb::linear_block();", block);
+    }
+    for (std::size_t i = 0; i < regions.size(); ++i) {
+      const auto& [region, bounds] = regions[i];
+      code_.open("{}if ({} < {}.end)", i == 0 ? "" : "else ", block, region);
+      const std::string index = fresh("index");
+      code_.line("const unsigned {} = {} - {}.first;", index, block, region);
+      write_tile(frame_.maps()[i], bounds, fmt::format("{} % {}.across", index, region), region + ".across",
+                 fmt::format("{} / {}.across", index, region));
+      code_.close();
+    }
+    if (persistent) code_.close();
+  }
+
+  /// The guards stay even where a range divides evenly, since the grid may be padded or larger than the region.
+  void write_tile(const ir::Map& map, const Bounds& bounds, std::string across, const std::string& tiles_across,
+                  const std::string& down) {
+    if (tiling_.chiplets > 1) {
+      const std::string dealt = fresh("dealt");
+      code_.line("const unsigned {} = {};", dealt, across);
+      across = fmt::format("{0} % {1}*({2} / {1}) + {0} / {1}", dealt, tiling_.chiplets, tiles_across);
+    }
+    const std::string& element = frame_.element(map.kind);
+    code_.line("const int {} = {}.begin + int({})*{} + int(threadIdx.x);", element, bounds.elements, across,
+               tiling_.block.elements);
+    std::string guard = fmt::format("{} < {}.end", element, bounds.elements);
+    std::string levels = bounds.levels;
+    if (tiling_.cuts_levels) {
+      const std::string first = tiling_.levels_per_thread == 1 ? "k" : fresh("first_level");
+      std::string row = fmt::format("int({})", down);
+      if (tiling_.block.levels > 1) row = fmt::format("({}*{} + int(threadIdx.y))", row, tiling_.block.levels);
+      if (tiling_.levels_per_thread > 1) row += fmt::format("*{}", tiling_.levels_per_thread);
+      code_.line("const int {} = {}.begin + {};", first, bounds.levels, row);
+      guard += fmt::format(" && {} < {}.end", first, bounds.levels);
+      levels = fmt::format("{{{0}, sb::min({0} + {1}, {2}.end)}}", first, tiling_.levels_per_thread, bounds.levels);
+    }
+    code_.open("if ({})", guard);
+    write_points(map, levels);
+    code_.close();
+  }
+
+  void write_points(const ir::Map& map, const std::string& levels) {
+    const bool is_scan = map.order != ir::Order::parallel;
+    GpuValueWriter values(frame_, map);
+    if (!is_scan && tiling_.levels_per_thread == 1) return write_point(map, values, code_);
+    values.hoists_unconditional_values = true;
+    if (is_scan) values.carry_previous_level(map, code_);
+    Code point;
+    write_point(map, values, point);
+    code_.append(values.per_element);
+    code_.line("const sb::range levels = {};", levels);
+    // Unrolled, it would take the registers that other warps need.
+    if (!is_scan) code_.line("#pragma unroll 1");
+    code_.open("for (int {})", is_scan ? scan_loop(map) : "k = levels.begin; k < levels.end; ++k");
+    code_.append(point);
+    code_.close();
+  }
+
+  void write_point(const ir::Map& map, GpuValueWriter& values, Code& code) {
+    const auto results = values.compute(map.body, code);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const auto& [value, condition] = results[i];
+      const std::string& field = map.body[i].field;
+      if (!frame_.program().tile_local.contains(field))
+        code.line("{}{} = {};", condition.empty() ? "" : "if (" + condition + ") ", values.own_point(field), value);
+      values.carry_on(field, value, code);
+    }
+  }
+
+  GpuFrame& frame_;
+  const Tiling& tiling_;
+  Code code_;
+};
+
+}  // namespace
+
+Code write_gpu_kernel(GpuFrame& frame, const Tiling& tiling, bool persistent) {
+  return GpuKernelWriter(frame, tiling).write(persistent);
+}
+
+}  // namespace stencilbench::codegen

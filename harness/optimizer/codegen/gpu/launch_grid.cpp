@@ -1,0 +1,84 @@
+#include "optimizer/codegen/gpu/launch_grid.hpp"
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench::codegen {
+namespace {
+
+/// Bools are 0 and 1 in a formula.
+std::string formula_of(const ir::Expr& expr) {
+  using ir::Op;
+  std::vector<std::string> operands;
+  for (const ir::Expr& operand : expr->operands) operands.push_back(formula_of(operand));
+  const auto call = [&](const std::string& function) { return function + "(" + join(operands, ", ") + ")"; };
+  switch (expr->op) {
+    case Op::constant: return fmt::format("{}", expr->value);
+    case Op::scalar: return expr->name;
+    case Op::to_real: return operands[0];
+    case Op::negate: return "subtract(0, " + operands[0] + ")";
+    case Op::abs: return call("abs");
+    case Op::sqrt: return call("sqrt");
+    case Op::math: return call(expr->name);
+    case Op::add: return call("add");
+    case Op::subtract: return call("subtract");
+    case Op::multiply: return call("multiply");
+    case Op::divide: return call("divide");
+    case Op::min:
+    case Op::logical_and: return call("min");
+    case Op::max:
+    case Op::logical_or: return call("max");
+    case Op::less: return call("less");
+    case Op::less_equal: return call("less_equal");
+    case Op::equal: return call("equal");
+    case Op::not_equal: return "subtract(1, " + call("equal") + ")";
+    case Op::logical_not: return "subtract(1, " + operands[0] + ")";
+    case Op::select: return call("select");
+    default: throw InternalError("a bound depends on more than scalars");
+  }
+}
+
+std::string tiles_of(const ir::Range& range, int size) {
+  return fmt::format("ceil_div({}, {})", formula_of(ir::make(ir::Op::subtract, {range.end, range.begin})), size);
+}
+
+std::string tiles_across(const ir::Map& map, const Tiling& tiling) {
+  const std::string rounds = tiles_of(map.elements, tiling.block.elements * tiling.chiplets);
+  return tiling.chiplets == 1 ? rounds : fmt::format("multiply({}, {})", rounds, tiling.chiplets);
+}
+
+std::string tiles_down(const ir::Map& map, const Tiling& tiling) {
+  return tiling.cuts_levels ? tiles_of(map.levels, tiling.levels_per_tile())
+                            : "min(" + tiles_of(map.levels, 1) + ", 1)";
+}
+
+}  // namespace
+
+Tiling::Tiling(const ir::Program& program, std::span<const ir::Map> kernel, const GpuOptions& gpu)
+    : cuts_levels(!ir::has_scan(kernel) && program.has_levels(kernel[0])),
+      block(cuts_levels ? gpu.block_shape() : BlockShape{gpu.block_shape().threads(), 1}),
+      levels_per_thread(kernel[0].levels_per_thread),
+      chiplets(kernel[0].chiplets),
+      is_linear(kernel.size() > 1 || gpu.persistent) {}
+
+std::array<std::string, 3> grid_formulas(std::span<const ir::Map> kernel, const Tiling& tiling, const GpuOptions& gpu) {
+  if (!tiling.is_linear) return {tiles_across(kernel[0], tiling), tiles_down(kernel[0], tiling), "1"};
+  std::string total;
+  for (const ir::Map& map : kernel) {
+    const std::string tiles = fmt::format("multiply({}, {})", tiles_across(map, tiling), tiles_down(map, tiling));
+    total = total.empty() ? tiles : fmt::format("add({}, {})", total, tiles);
+  }
+  const GpuModel& model = gpu.model;
+  if (gpu.persistent) {
+    // Launch bounds promise room for half of a unit's threads.
+    const int resident = model.units * std::max(GpuModel::threads_per_unit / 2 / tiling.block.threads(), 1);
+    return {fmt::format("min({}, {})", total, resident), "1", "1"};
+  }
+  // What one dimension cannot hold goes on in the next.
+  const std::int64_t row = model.most_blocks(0, tiling.block.elements);
+  const std::int64_t rows = model.most_blocks(1, tiling.block.levels);
+  return {fmt::format("min({}, {})", total, row), fmt::format("min(ceil_div({}, {}), {})", total, row, rows),
+          fmt::format("ceil_div({}, {})", total, row * rows)};
+}
+
+}  // namespace stencilbench::codegen

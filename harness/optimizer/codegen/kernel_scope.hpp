@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "optimizer/codegen/code.hpp"
+#include "optimizer/ir/program.hpp"
+
+namespace stencilbench::codegen {
+
+/// The names within one kernel, and the lines at its top, on any back end.
+class KernelScope {
+ public:
+  /// Appends each argument that the kernel is the first to use to `arguments`, the bundle's list.
+  KernelScope(const ir::Program& program, std::span<const ir::Map> maps, std::vector<Argument>& arguments);
+  virtual ~KernelScope() = default;
+
+  const ir::Program& program() const { return program_; }
+  std::span<const ir::Map> maps() const { return maps_; }
+  /// The variable that holds the element.
+  const std::string& element(ElementKind kind) const { return elements_.at(kind); }
+  Identifiers& identifiers() { return identifiers_; }
+  /// Lines that run once for each thread.
+  Code& head() { return head_; }
+
+  // Each of these declares the argument when it is first asked for.
+  std::string scalar(const std::string& name);
+  std::string table(Table which) { return named(table_argument(which)); }
+  /// A pointer to element 0 and level 0; for a tile, to its first element.
+  std::string field(const std::string& name) { return named(program_.argument(name)); }
+
+  /// Values at the top of the kernel that are computed already.
+  std::map<ir::Expr, std::string> invariants;
+
+ protected:
+  virtual void declare(const Argument& argument, const std::string& identifier) = 0;
+  /// The place of the argument's memory in the bundle's list.
+  std::size_t index_of(const Argument& argument);
+  bool is_written(const std::string& field) const;
+
+ private:
+  std::string named(const Argument& argument);
+
+  const ir::Program& program_;
+  std::span<const ir::Map> maps_;
+  std::vector<Argument>& arguments_;
+  Identifiers identifiers_;
+  std::map<ElementKind, std::string> elements_;
+  Code head_;
+  std::map<std::string, std::string> identifier_of_;
+  std::set<std::string> declared_;
+};
+
+}  // namespace stencilbench::codegen

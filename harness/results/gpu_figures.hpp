@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+
+#include "results/records.hpp"
+
+/// The names, in CaseResult::metrics, of what is known of GPU code without timing it.
+namespace stencilbench::figure {
+
+// From the vendor's compiler. Each is the worst of the case's kernels, and with "/KERNEL" appended that of one.
+inline constexpr const char* registers = "registers";
+inline constexpr const char* spill_bytes = "spill_bytes";
+inline constexpr const char* shared_bytes = "shared_bytes";
+inline constexpr const char* occupancy = "occupancy";
+
+// From the cache model.
+inline constexpr const char* modelled_hit_rate = "modelled_hit_rate";
+inline constexpr const char* modelled_bytes = "modelled_bytes";
+
+inline constexpr std::array all = {registers, spill_bytes, shared_bytes, occupancy, modelled_hit_rate, modelled_bytes};
+
+inline bool is_compiled(const CaseResult& result) { return result.metrics.contains(occupancy); }
+inline bool is_modelled(const CaseResult& result) { return result.metrics.contains(modelled_bytes); }
+
+}  // namespace stencilbench::figure
