@@ -7,7 +7,11 @@
 #include <future>
 #include <map>
 #include <mutex>
+#include <optional>
 
+#include "device/toolchain.hpp"
+#include "device/vendor/openacc_compiler.hpp"
+#include "device/vendor/runtime_compiler.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/stopwatch.hpp"
@@ -19,18 +23,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double compile_patience_seconds = 600;
-constexpr std::size_t largest_output = 256'000'000;
-
 std::vector<std::string> find_compiler() {
   for (const char* variable : {"STENCILBENCH_CXX", "CXX"}) {
     const std::string value = environment_variable(variable);
     if (trim(value).empty()) continue;
-    if (find_program(value)) return {value};
-    // Such as "ccache g++".
-    std::vector<std::string> words = split(value, ' ');
-    std::erase(words, "");
-    if (find_program(words[0])) return words;
+    if (std::vector<std::string> words = command_words(value); !words.empty()) return words;
     fail("no C++ compiler: {} is '{}', which is not a program that can be run", variable, value);
   }
   for (const char* name : {"g++", "c++", "clang++"}) {
@@ -41,24 +38,42 @@ std::vector<std::string> find_compiler() {
       "STENCILBENCH_CXX");
 }
 
-/// The checksum is written last, so an object that a kill or a full disk cut short is built again.
-bool is_intact(const fs::path& object, const fs::path& checksum) {
+/// Bundles with equal targets share a toolchain.
+std::string target_of(const Bundle& bundle) {
+  const bool is_for_host = bundle.backend == "cpu" || bundle.backend == "emulated";
+  return is_for_host ? "cpu" : bundle.backend + " " + gpu_model_named(bundle.arch).architecture;
+}
+
+/// What is stored beside an object: a checksum of it and of the log, and then the log.
+std::string receipt_for(const Built& built) {
+  return Hasher().add(built.object).add(built.log).digest().hex() + built.log;
+}
+
+/// The receipt is written last, so an object that a kill or a full disk cut short is built again.
+std::optional<Built> read_cached(const fs::path& object, const fs::path& receipt_file) {
   try {
-    return read_file(checksum, 100) == digest_of_file(object).hex();
+    const std::string receipt = read_file(receipt_file, largest_compiler_output);
+    Built built{read_file(object, largest_compiler_output),
+                receipt.substr(std::min(receipt.size(), Digest().hex().size()))};
+    if (receipt == receipt_for(built)) return built;
+    return std::nullopt;
   } catch (const UserError&) {
-    return false;
+    return std::nullopt;
   }
 }
 
 }  // namespace
 
-Compiler::Compiler() : command_(find_compiler()) {
-  std::vector<std::string> query = command_;
-  query.emplace_back("--version");
-  const ProcessResult answer = run_process(query, {.patience_seconds = 60});
-  if (!answer.succeeded()) fail("no working C++ compiler: `{}` {}", join(query, " "), answer.how_it_ended());
-  version_ = printable(split(answer.output, '\n')[0]);
-  command_[0] = find_program(command_[0])->string();
+struct Compiler::Toolchains {
+  std::mutex searching;
+  std::map<std::string, std::unique_ptr<Toolchain>> by_target;
+};
+
+Compiler::Compiler() : toolchains_(std::make_shared<Toolchains>()) {
+  const CompilerCommand host = identify_compiler(find_compiler());
+  command_ = host.words;
+  version_ = host.version;
+  toolchains_->by_target["cpu"] = command_toolchain(host, "");
   choose_cache();
 }
 
@@ -78,33 +93,42 @@ void Compiler::choose_cache() {
   cache_ = fallback_cache_->path();
 }
 
-std::string Compiler::invoke(const Bundle& bundle, const ScratchFolder& folder, const std::string& mode,
-                             const std::string& output) const {
-  for (const auto& [name, text] : bundle.files) write_file(folder / name, text);
-  std::vector<std::string> command = command_;
-  command.insert(command.end(), bundle.flags.begin(), bundle.flags.end());
-  command.insert(command.end(), {"-fPIC", mode, bundle.source, "-o", output});
-  const ProcessResult result =
-      run_process(command, {.folder = folder.path(), .patience_seconds = compile_patience_seconds});
-  if (result.succeeded() && fs::exists(folder / output)) return "";
-  return fmt::format("{} {}\n{}", command_[0], result.how_it_ended(), trim(result.output.substr(0, 4000)));
+const Toolchain& Compiler::toolchain_for(const Bundle& bundle) const {
+  const std::scoped_lock lock(toolchains_->searching);
+  std::unique_ptr<Toolchain>& toolchain = toolchains_->by_target[target_of(bundle)];
+  if (toolchain) return *toolchain;
+  const GpuModel& model = gpu_model_named(bundle.arch);
+  const CompilerCommand host{command_, version_, ""};
+  if (bundle.backend == "openacc") {
+    toolchain = openacc_toolchain(model, host, [&](const Toolchain& candidate, const Bundle& trial) {
+      return compile_with(candidate, trial).log;
+    });
+  } else if (bundle.backend == model.backend()) {
+    toolchain = runtime_toolchain(model, host, cache_);
+  } else {
+    fail("the back end '{}' cannot compile for {}, which takes {}", bundle.backend, model.name, model.backend());
+  }
+  return *toolchain;
 }
 
-Compiled Compiler::compile(const Bundle& bundle) const {
-  const std::string key =
-      Hasher().add(code_digest(bundle)).add(join(command_, " ")).add(version_).add(host_cpu().identity).digest().hex();
-  const fs::path object = cache_ / (key + ".so");
-  const fs::path checksum = cache_ / (key + ".sum");
-  if (is_intact(object, checksum)) return {object};
+std::string Compiler::toolchain_of(const Bundle& bundle) const { return toolchain_for(bundle).label().name; }
+
+Compiled Compiler::compile_with(const Toolchain& toolchain, const Bundle& bundle) const {
+  const std::string key = Hasher().add(code_digest(bundle)).add(toolchain.label().identity).digest().hex();
+  const fs::path object = cache_ / (key + toolchain.label().extension);
+  const fs::path receipt = cache_ / (key + ".sum");
+  if (const auto cached = read_cached(object, receipt)) return {object, "", 0, toolchain.resources(*cached)};
 
   const Stopwatch clock;
-  const ScratchFolder folder;
-  const std::string complaint = invoke(bundle, folder, "-shared", "built.so");
-  if (!complaint.empty()) return {{}, complaint};
-  write_file(object, read_file(folder / "built.so", largest_output));
-  write_file(checksum, digest_of_file(folder / "built.so").hex());
-  return {object, "", clock.seconds()};
+  const Built built = toolchain.build(bundle);
+  if (built.object.empty()) return {{}, built.log};
+  std::vector<KernelResources> kernels = toolchain.resources(built);
+  write_file(object, built.object);
+  write_file(receipt, receipt_for(built));
+  return {object, "", clock.seconds(), std::move(kernels)};
 }
+
+Compiled Compiler::compile(const Bundle& bundle) const { return compile_with(toolchain_for(bundle), bundle); }
 
 std::vector<Compiled> Compiler::compile_all(const std::vector<const Bundle*>& bundles,
                                             const std::function<void(std::size_t, std::size_t)>& on_done) const {
@@ -112,7 +136,7 @@ std::vector<Compiled> Compiler::compile_all(const std::vector<const Bundle*>& bu
   std::vector<const Bundle*> distinct;
   std::vector<std::size_t> positions;
   for (const Bundle* bundle : bundles) {
-    const auto [entry, added] = position_of_code.emplace(code_digest(*bundle), distinct.size());
+    const auto [entry, added] = position_of_code.emplace(code_digest(*bundle) + target_of(*bundle), distinct.size());
     if (added) distinct.push_back(bundle);
     positions.push_back(entry->second);
   }
@@ -145,17 +169,6 @@ Executable Compiler::build(Bundle bundle, const std::string& what) const {
   return {std::move(bundle), compiled.object};
 }
 
-std::string Compiler::assembly(const Bundle& bundle) const {
-  const ScratchFolder folder;
-  const std::string complaint = invoke(bundle, folder, "-S", "built.s");
-  if (!complaint.empty()) fail("{} does not compile: {}", bundle.source, complaint);
-  std::string listing;
-  for (const std::string& line : split(read_file(folder / "built.s", largest_output), '\n')) {
-    const std::string_view text = trim(line);
-    const bool is_directive = text.starts_with('.') && !text.ends_with(':');
-    if (!text.empty() && !is_directive) listing += line + "\n";
-  }
-  return listing;
-}
+std::string Compiler::assembly(const Bundle& bundle) const { return toolchain_for(bundle).listing(bundle); }
 
 }  // namespace stencilbench

@@ -12,7 +12,9 @@
 
 namespace stencilbench {
 
-/// A bundle, and the shared object that was built from it.
+class Toolchain;
+
+/// A bundle, and what was built from it: a shared object, a cubin or an AMD code object.
 struct Executable {
   Bundle bundle;
   std::filesystem::path object;
@@ -29,7 +31,8 @@ struct Compiled {
   std::vector<KernelResources> kernels;
 };
 
-/// The C++ compiler for kernels, behind a cache that is keyed by source, flags, compiler version and CPU.
+/// The compilers of all back ends, behind a cache that is keyed by source, flags, compiler version and target.
+/// NVRTC, hipRTC and the OpenACC compiler are looked for when a bundle first needs them.
 /// Several threads and processes may use one cache at once.
 class Compiler {
  public:
@@ -42,24 +45,31 @@ class Compiler {
   /// $STENCILBENCH_CACHE, else stencilbench in the user's cache folder, else one that lasts for this process.
   const std::filesystem::path& cache_folder() const { return cache_; }
 
+  /// "NVRTC 13.0", "hipRTC 6.3", the OpenACC compiler's version line, or "" for the host's compiler. If the bundle's
+  /// toolkit is missing, this and all that follow throw a UserError that says how to install it.
+  std::string toolchain_of(const Bundle& bundle) const;
+
   Compiled compile(const Bundle& bundle) const;
   /// Compiles on all cores, and equal code once. `on_done` gets the number finished so far and the total.
   std::vector<Compiled> compile_all(const std::vector<const Bundle*>& bundles,
                                     const std::function<void(std::size_t, std::size_t)>& on_done) const;
   /// Throws a UserError that starts with `what` if the source is refused.
   Executable build(Bundle bundle, const std::string& what) const;
+  /// PTX for CUDA; otherwise labels and instructions.
   std::string assembly(const Bundle& bundle) const;
 
  private:
+  struct Toolchains;
+
   void choose_cache();
-  /// Builds `output` in the folder, and returns the compiler's complaint or "".
-  std::string invoke(const Bundle& bundle, const ScratchFolder& folder, const std::string& mode,
-                     const std::string& output) const;
+  const Toolchain& toolchain_for(const Bundle& bundle) const;
+  Compiled compile_with(const Toolchain& toolchain, const Bundle& bundle) const;
 
   std::vector<std::string> command_;
   std::string version_;
   std::filesystem::path cache_;
   std::shared_ptr<ScratchFolder> fallback_cache_;
+  std::shared_ptr<Toolchains> toolchains_;
 };
 
 }  // namespace stencilbench
