@@ -9,6 +9,7 @@
 #include <mutex>
 #include <optional>
 
+#include "device/emulator/emulator.hpp"
 #include "device/toolchain.hpp"
 #include "device/vendor/openacc_compiler.hpp"
 #include "device/vendor/runtime_compiler.hpp"
@@ -128,7 +129,9 @@ Compiled Compiler::compile_with(const Toolchain& toolchain, const Bundle& bundle
   return {object, "", clock.seconds(), std::move(kernels)};
 }
 
-Compiled Compiler::compile(const Bundle& bundle) const { return compile_with(toolchain_for(bundle), bundle); }
+Compiled Compiler::compile(const Bundle& bundle) const {
+  return compile_with(toolchain_for(bundle), bundle.backend == "emulated" ? bundle_for_host(bundle) : bundle);
+}
 
 std::vector<Compiled> Compiler::compile_all(const std::vector<const Bundle*>& bundles,
                                             const std::function<void(std::size_t, std::size_t)>& on_done) const {
@@ -136,7 +139,7 @@ std::vector<Compiled> Compiler::compile_all(const std::vector<const Bundle*>& bu
   std::vector<const Bundle*> distinct;
   std::vector<std::size_t> positions;
   for (const Bundle* bundle : bundles) {
-    const auto [entry, added] = position_of_code.emplace(code_digest(*bundle) + target_of(*bundle), distinct.size());
+    const auto [entry, added] = position_of_code.emplace(code_digest(*bundle), distinct.size());
     if (added) distinct.push_back(bundle);
     positions.push_back(entry->second);
   }
@@ -169,6 +172,9 @@ Executable Compiler::build(Bundle bundle, const std::string& what) const {
   return {std::move(bundle), compiled.object};
 }
 
-std::string Compiler::assembly(const Bundle& bundle) const { return toolchain_for(bundle).listing(bundle); }
+std::string Compiler::assembly(const Bundle& bundle) const {
+  if (bundle.backend == "emulated") fail("emulated code has no assembly worth reading; give --backend cuda or hip");
+  return toolchain_for(bundle).listing(bundle);
+}
 
 }  // namespace stencilbench

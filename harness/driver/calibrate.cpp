@@ -69,7 +69,13 @@ Calibration calibrate(const CalibrationRequest& request, Progress& progress) {
 
   const std::jthread neighbour = request.busy ? std::jthread(act_as_busy_neighbour) : std::jthread();
   TimingOptions timing = request.timing;
+  const Stopwatch total;
   for (int done = 0; done < request.comparisons; ++done) {
+    if (total.seconds() > 60.0 * request.minutes) {
+      progress.note(
+          fmt::format("stopped after {} of {} comparisons; --minutes allows more time", done, request.comparisons));
+      break;
+    }
     progress.step(fmt::format("[{}/{}] {}", done + 1, request.comparisons, group.label));
     for (CalibrationSeries& series : calibration.series) {
       Group trial = group;

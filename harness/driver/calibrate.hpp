@@ -11,6 +11,8 @@ struct CalibrationRequest {
   TimingOptions timing;
   /// For each slowdown.
   int comparisons = 100;
+  /// No comparison starts after this, since noise makes each take longer.
+  int minutes = 20;
   /// Keeps a thread streaming through memory in bursts, as a neighbour on a shared machine would.
   bool busy = false;
 };

@@ -64,6 +64,28 @@ TEST(Golden, EveryCaseFilePassesInEveryPipeline) {
   }
 }
 
+TEST(Golden, EveryCaseFilePassesOnTheEmulator) {
+  SKIP_WITHOUT_TEST_DATA();
+  SKIP_WITHOUT_NETCDF();
+  const Words files = files_in("cases", ".nc");
+  const auto check = [](Words options, const Words& chosen, std::size_t builds) {
+    options.insert(options.end(), {"--backend", "emulated", "--case"});
+    options.insert(options.end(), chosen.begin(), chosen.end());
+    expect_valid(options, chosen.size() * builds);
+  };
+  if (full_test_run())
+    return check({"--fusion", "off,on,greedy", "--chiplets", "1,2,3,6,8", "--schedule", "tiled,persistent"}, files, 30);
+  // Every pair of values meets in one of these 15 builds, which share the files among them.
+  constexpr std::size_t builds = 15;
+  for (std::size_t build = 0; build < builds; ++build) {
+    Words chosen;
+    for (std::size_t i = build; i < files.size(); i += builds) chosen.push_back(files[i]);
+    check({"--fusion", Words{"off", "on", "greedy"}[build % 3], "--chiplets", Words{"1", "2", "3", "6", "8"}[build % 5],
+           "--schedule", build % 2 == 0 ? "tiled" : "persistent"},
+          chosen, 1);
+  }
+}
+
 TEST(Golden, EveryVariantAgreesWithItsReferenceOnGeneratedGrids) {
   const std::vector<SelectedVariant> variants = select_variants({}, STENCILBENCH_SOURCE_DIR).variants;
   ASSERT_EQ(variants.size(), 19);

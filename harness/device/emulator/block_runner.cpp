@@ -101,6 +101,9 @@ struct BlockRunner::State {
     if (error) std::rethrow_exception(error);
   }
 
+  /// Apart, since compilers treat getcontext() as setjmp() and distrust every local around it.
+  [[gnu::noinline]] static void capture(ucontext_t& context) { getcontext(&context); }
+
   Fiber& idle_fiber() {
     if (!idle.empty()) {
       Fiber& fiber = *idle.back();
@@ -108,7 +111,7 @@ struct BlockRunner::State {
       return fiber;
     }
     Fiber& fiber = fibers.emplace_back();
-    getcontext(&fiber.context);
+    capture(fiber.context);
     fiber.context.uc_stack = {fiber.stack.get(), 0, Fiber::stack_bytes};
     makecontext(&fiber.context, run_lanes, 0);
     return fiber;

@@ -1,0 +1,23 @@
+# For clusters, or anywhere without root: conda env create -f environment.yml && conda activate stencilbench
+name: stencilbench
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - c-compiler
+  - cmake>=3.21
+  - make
+  - pkg-config
+  - git
+  - fmt
+  - nlohmann_json
+  - cli11
+  - libsqlite
+  - benchmark
+  - libhwloc
+  - libboost-headers
+  - xxhash
+  - libnetcdf
+  - gtest
+  - gmock

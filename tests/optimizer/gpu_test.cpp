@@ -1,0 +1,276 @@
+#include "optimizer/codegen/gpu/gpu.hpp"
+
+#include "bundle/launch_plan.hpp"
+#include "device/emulator/emulator.hpp"
+#include "device/gpu_kernels.hpp"
+#include "measure/validator.hpp"
+#include "optimizer/ir/printer.hpp"
+#include "optimizer/pipeline.hpp"
+#include "optimizer/random_call.hpp"
+#include "optimizer/short_stencil.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// A small boundary region and a large interior, both updated in place.
+constexpr const char* two_regions =
+    "in cell,K a\ninout cell,K y\nscalar int border = 3\n"
+    "y[c,k] <- y[c,k] + 1 if c < border else 2*y[c,k] + a[C2E2C[c,0],k]\n";
+constexpr const char* two_chains =
+    "in cell,K a\nin edge,K f\nout cell,K y\n"
+    "s[c,k] = 2*a[c,k]\nt[e,k] = 2*f[e,k]\ny[c,k] <- s[c,k] + t[C2E[c,0],k]\n";
+
+OptimizerOptions on_gpu(int chiplets = 1, Fusion fusion = Fusion::on, const char* model = "mi300a") {
+  return {.fusion = fusion, .gpu = GpuOptions{.model = gpu_model_named(model), .chiplets = chiplets}};
+}
+
+Bundle emulated_bundle(const ir::Program& program, const OptimizerOptions& options) {
+  Bundle bundle = generate_gpu_bundle(optimize(program, options), *options.gpu);
+  bundle.backend = "emulated";
+  return bundle;
+}
+
+Bundle emulated_bundle(const std::string& text, const OptimizerOptions& options) {
+  return emulated_bundle(short_program(text), options);
+}
+
+std::string gpu_decisions(const Bundle& bundle) {
+  std::string text;
+  for (const Decision& decision : bundle.decisions) text += decision.text + "\n";
+  return text;
+}
+
+/// What the validator says of the bundle on a torus of 384 cells with 9 levels.
+std::string emulated_fault(const std::string& text, Bundle bundle, const Scalars& given = {}) {
+  const Stencil stencil = short_stencil(text);
+  const ir::Program program = short_program(text);
+  const Mesh& mesh = small_mesh("torus:16x12");
+  const RandomInputs inputs(
+      stencil, mesh, resolve_scalars(stencil, stencil.variants[0], mesh, 9, InputSet::model, given), InputSet::test);
+  const Team team;
+  Emulator emulator;
+  Validator validator(program, inputs, team, &emulator);
+  validator.expect_from_interpreter();
+  return validator.check(Compiler().build(std::move(bundle), "the kernels")).value_or("none");
+}
+
+Scalars domain_of(int elements, int levels) {
+  return {{"horizontal_start", 0},
+          {"horizontal_end", elements},
+          {"vertical_start", 0},
+          {"vertical_end", levels},
+          {"border", 3}};
+}
+
+void replace_in_source(Bundle& bundle, const std::string& old_text, const std::string& new_text) {
+  std::string& source = bundle.files.at(bundle.source);
+  ASSERT_NE(source.find(old_text), std::string::npos) << source;
+  source.replace(source.find(old_text), old_text.size(), new_text);
+}
+
+TEST(Chiplets, OneGivesTheSourceOfNoPassAtAllAndMoreChangeNoRange) {
+  for (const Stencil& stencil : shipped_stencils()) {
+    const ir::Program program = stencil.instantiate(stencil.variants[0]);
+    OptimizerOptions without = on_gpu(6);
+    without.without = {"chiplets"};
+    EXPECT_EQ(emulated_bundle(program, on_gpu(1)), emulated_bundle(program, without));
+    EXPECT_NE(emulated_bundle(program, on_gpu(6)).files, emulated_bundle(program, without).files);
+    EXPECT_EQ(ir::to_string(optimize(program, on_gpu(6))), ir::to_string(optimize(program, without)));
+  }
+}
+
+TEST(Chiplets, PadTheGridAndMaskThePaddingWhereTheRangeDividesEvenly) {
+  const std::string copy = "in cell,K a\nout cell,K y\ny[c,k] <- a[c,k]\n";
+  OptimizerOptions options = on_gpu(5);
+  options.gpu->block = {32, 1};
+  Bundle bundle = emulated_bundle(copy, options);
+  EXPECT_THAT(grid_of(bundle, bundle.plan[0], domain_of(384, 9)), ElementsAre(15, 2, 1));
+  EXPECT_EQ(emulated_fault(copy, bundle), "none");
+  replace_in_source(bundle, "c < elements.end && ", "");
+  EXPECT_NE(emulated_fault(copy, bundle), "none");
+}
+
+/// The chiplet that computes each element, at level 0, if blocks are dealt in turn. Every level must agree with it.
+std::vector<double> chiplet_of_each_element(const std::string& text, const OptimizerOptions& options, int dimensions) {
+  const Stencil stencil = short_stencil(text);
+  Bundle bundle = emulated_bundle(text, options);
+  std::string& source = bundle.files.at(bundle.source);
+  while (source.find("77.0") != std::string::npos) replace_in_source(bundle, "77.0", "double(sb::linear_block() % 3)");
+  const Mesh& mesh = small_mesh("torus:16x12");
+  const Scalars scalars = resolve_scalars(stencil, stencil.variants[0], mesh, 33, InputSet::model, {});
+  const auto grid = grid_of(bundle, bundle.plan.at(0), scalars);
+  EXPECT_EQ(3 - std::count(grid.begin(), grid.end(), 1), dimensions);
+  const Team team;
+  CallData call = RandomInputs(stencil, mesh, scalars, InputSet::model).make_call(team);
+  Emulator emulator;
+  Temporaries temporaries(call, team);
+  GpuArrays arrays(emulator, team);
+  const Executable code = Compiler().build(bundle, "the kernels");
+  GpuKernels(code, call, temporaries, arrays).run();
+  const Field& y = call.fields.at("y");
+  std::vector<double> chiplets;
+  for (int cell = 0; cell < 384; ++cell) {
+    chiplets.push_back(y.get(y.layout().offset(cell, 0, 0)));
+    for (int level = 1; level < y.layout().levels(); ++level)
+      EXPECT_EQ(y.get(y.layout().offset(cell, 0, level)), chiplets.back());
+  }
+  return chiplets;
+}
+
+TEST(Chiplets, EachGetsOneRangeAtAllLevelsInGridsOfAnyDimension) {
+  OptimizerOptions options = on_gpu(3);
+  options.gpu->block = {16, 1};
+  options.gpu->model.grid_limits = {10, 4, 100};
+  const std::vector<std::string> by_dimension = {
+      "out cell y\ny[c] <- 77.0\n", "out cell,K y\ny[c,k] <- 77.0\n",
+      "out cell,K y\nscalar int border = 0\ny[c,k] <- -1.0 if c < border else 77.0\n"};
+  for (int dimensions = 1; dimensions <= 3; ++dimensions) {
+    const std::vector<double> chiplets = chiplet_of_each_element(by_dimension[dimensions - 1], options, dimensions);
+    for (int cell = 0; cell < 384; ++cell)
+      ASSERT_EQ(chiplets[cell], cell / 128) << dimensions << " dimensions, cell " << cell;
+  }
+}
+
+TEST(Chiplets, AStepCanOptOutAndAPersistentKernelMust) {
+  const std::string opted_out = two_chains + std::string("no_chiplets t\n");
+  EXPECT_THAT(gpu_decisions(emulated_bundle(opted_out, on_gpu(6, Fusion::off))),
+              AllOf(HasSubstr("s: each of 6 chiplets"), HasSubstr("t keeps its grid: the stencil file"),
+                    HasSubstr("y: each of 6")));
+  EXPECT_EQ(emulated_bundle(opted_out, on_gpu(6, Fusion::greedy)).files,
+            emulated_bundle(opted_out, on_gpu(1, Fusion::greedy)).files);
+  EXPECT_THAT(user_error_of([] { short_stencil(two_chains + std::string("no_chiplets s, a\n")); }),
+              HasSubstr("s.stencil:8:16: 'a' is no step or output"));
+  OptimizerOptions persistent = on_gpu(6);
+  persistent.gpu->persistent = true;
+  EXPECT_THAT(gpu_decisions(emulated_bundle(two_chains, persistent)),
+              HasSubstr("y keeps its grid: a persistent block"));
+}
+
+TEST(GpuRegions, ShareALaunchAndEachKeepsItsGuard) {
+  Bundle bundle = emulated_bundle(two_regions, on_gpu());
+  ASSERT_EQ(bundle.plan.size(), 1);
+  // The first region is three elements wide and needs one block of 256, but the second asks for two.
+  EXPECT_THAT(grid_of(bundle, bundle.plan[0], domain_of(384, 8)), ElementsAre(3, 1, 1));
+  for (const double border : {0, 3, 256, 384, 1000})
+    EXPECT_EQ(emulated_fault(two_regions, bundle, {{"border", border}}), "none");
+  EXPECT_THAT(grid_of(bundle, bundle.plan[0], domain_of(0, 8))[0], 0);
+  EXPECT_THAT(grid_of(bundle, bundle.plan[0], domain_of(384, 0))[0], 0);
+
+  Bundle no_tile_guard = bundle;
+  replace_in_source(no_tile_guard, "c < elements.end && ", "");
+  EXPECT_THAT(emulated_fault(two_regions, no_tile_guard), HasSubstr("has been written already"));
+  replace_in_source(bundle, "if (block < region.end)", "if (true)");
+  EXPECT_NE(emulated_fault(two_regions, bundle), "none");
+}
+
+TEST(GpuStreams, IndependentKernelsPartAndMeetAgainThroughAnEvent) {
+  OptimizerOptions options = on_gpu(1, Fusion::off);
+  options.gpu->streams = 4;
+  Bundle bundle = emulated_bundle(two_chains, options);
+  EXPECT_EQ(bundle.streams, 2);
+  EXPECT_NE(bundle.plan[0].gpu->stream, bundle.plan[1].gpu->stream);
+  EXPECT_EQ(emulated_fault(two_chains, bundle), "none");
+  bundle.plan[2].gpu->after.clear();
+  EXPECT_NE(emulated_fault(two_chains, bundle), "none");
+}
+
+TEST(GpuScans, StoreTheirOutputsThemselves) {
+  const std::string sum =
+      "in cell,K a\nout cell,K y\nscan down {\n s[c,k] = a[c,k] + (0 if k == vs else s[c,k-1])\n}\n";
+  const Bundle fused = emulated_bundle(sum + "y[c,k] <- 2*s[c,k]\n", on_gpu());
+  EXPECT_EQ(fused.plan.size(), 1);
+  EXPECT_THAT(fused.plan[0].gpu->arguments, Not(::testing::Contains("s")));
+  EXPECT_EQ(emulated_bundle(sum + "y[c,k] <- s[c,ve-1]\n", on_gpu()).plan.size(), 2);
+}
+
+TEST(GpuFusion, DeclinesWhereOccupancyWouldBeLost) {
+  std::string fields = "in cell,K";
+  std::string product = "1";
+  std::string sum = "0";
+  for (int i = 0; i < 120; ++i) {
+    fields += fmt::format(" a{}", i);
+    product += fmt::format("*a{}[c,k]", i);
+    sum += fmt::format(" + a{}[c,k]", i);
+  }
+  const std::string text = fmt::format("{}\nout cell,K y z\ny[c,k] <- {}\nz[c,k] <- {}\n", fields, product, sum);
+  EXPECT_THAT(gpu_decisions(emulated_bundle(text, on_gpu(1, Fusion::on, "h100"))), HasSubstr("no, as lost occupancy"));
+  EXPECT_EQ(emulated_bundle(text, on_gpu(1, Fusion::greedy, "h100")).plan.size(), 1);
+}
+
+TEST(ShippedStencils, GiveTheSameBitsForEveryChipletCount) {
+  const Mesh& mesh = small_mesh("lam:1200");
+  const Team team;
+  const Compiler compiler;
+  const std::vector<int> counts = {2, 3, 6, 8};
+  std::size_t turn = 0;
+  for (const Stencil& stencil : shipped_stencils()) {
+    for (const Variant& variant : stencil.variants) {
+      const RandomInputs inputs(stencil, mesh, resolve_scalars(stencil, variant, mesh, 11, InputSet::test, {}),
+                                InputSet::test);
+      const auto outputs_with = [&](int chiplets) {
+        const Executable code =
+            compiler.build(emulated_bundle(stencil.instantiate(variant), on_gpu(chiplets)), "the kernels");
+        CallData call = inputs.make_call(team);
+        Emulator emulator;
+        Temporaries temporaries(call, team);
+        GpuArrays arrays(emulator, team);
+        GpuKernels(code, call, temporaries, arrays).run();
+        Hasher all;
+        for (const auto& entry : call.fields)
+          all.add(digest_of(entry.second.bytes().data(), entry.second.bytes().size()));
+        return all.digest();
+      };
+      const Digest plain = outputs_with(1);
+      for (const int chiplets : full_test_run() ? counts : std::vector{counts[turn++ % counts.size()]})
+        EXPECT_EQ(outputs_with(chiplets), plain) << stencil.name() << "." << variant.name << ", " << chiplets;
+    }
+  }
+}
+
+OptimizerOptions random_gpu_options(std::uint64_t seed, Dice& dice) {
+  OptimizerOptions options =
+      on_gpu(dice.among({1, 2, 3, 6}), std::array{Fusion::on, Fusion::off, Fusion::greedy}[seed % 3],
+             dice.among({"h100", "mi300a", "gfx1100"}));
+  GpuOptions& gpu = *options.gpu;
+  gpu.block = {dice.among({1, 7, 32, 64}), dice.among({1, 2, 3})};
+  if (dice.chance(70)) gpu.levels_per_thread = dice.among({1, 2, 5});
+  gpu.persistent = dice.chance(25);
+  gpu.streams = dice.among({1, 2, 3});
+  gpu.model.units = 1;
+  if (dice.chance(30)) gpu.model.grid_limits = {5, 3, 65535};
+  for (int count = dice.among({0, 0, 1, 3}); count > 0; --count)
+    options.without.insert(dice.among(optional_passes(true)));
+  return options;
+}
+
+TEST(RandomPrograms, EmulatedGpuCodeAgreesWithTheInterpreter) {
+  const Compiler compiler;
+  const Team team;
+  const std::vector<std::uint64_t> all = seeds(40, 300);
+  std::size_t calls_checked = 0;
+  for (const std::uint64_t seed : all) {
+    Dice dice(~seed);
+    const Stencil stencil = parse_stencil({fmt::format("seed {}", seed), random_stencil(seed)});
+    const Variant variant = dice.among(stencil.variants);
+    const ir::Program program = stencil.instantiate(variant);
+    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, stencil.source.text));
+    const Executable code = compiler.build(emulated_bundle(program, random_gpu_options(seed, dice)), "the kernels");
+    for (std::size_t launch = 0; launch < code.bundle.plan.size(); ++launch)
+      ASSERT_EQ(launch_fault(code.bundle, launch), std::nullopt);
+    for (std::uint64_t i = 0; i < 6; ++i) {
+      const RandomCall call = random_call(stencil, variant, small_grids[i % small_grids.size()], dice);
+      const RandomInputs inputs(stencil, *call.mesh, call.scalars, InputSet::test);
+      Emulator emulator;
+      std::optional<Validator> validator;
+      user_error_of([&] { validator.emplace(program, inputs, team, &emulator); });
+      if (!validator) continue;
+      validator->expect_from_interpreter();
+      ++calls_checked;
+      ASSERT_EQ(validator->check(code).value_or("none"), "none") << call.description;
+    }
+  }
+  EXPECT_GE(calls_checked, 4 * all.size());
+}
+
+}  // namespace
+}  // namespace stencilbench
