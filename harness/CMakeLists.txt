@@ -24,6 +24,7 @@ stencilbench_embed(device harness/device/embedded/emulation.hpp)
 stencilbench_embed(measure harness/measure/embedded/gpu_probe.cu)
 stencilbench_embed(device harness/device/embedded/team.cpp)
 stencilbench_embed(device harness/device/embedded/rtc.cpp)
+stencilbench_embed(device harness/device/embedded/timing_kernels.cu)
 stencilbench_embed(device harness/device/embedded/openacc_probe.cpp)
 stencilbench_embed(measure harness/measure/embedded/probe.cpp)
 # The column loops are the whole cost of interpreting, and only -O3 vectorises them.

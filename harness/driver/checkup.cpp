@@ -4,6 +4,7 @@
 
 #include "device/compiler.hpp"
 #include "device/cpu_team.hpp"
+#include "device/vendor/checks.hpp"
 #include "driver/build_info.hpp"
 #include "driver/catalog.hpp"
 #include "mesh/netcdf_file.hpp"
@@ -68,7 +69,12 @@ std::vector<Check> check_setup(const std::filesystem::path& database) {
           attempt("stencils", true, examine_stencils),
           attempt("database", true, [&] { return examine_database(database); }),
           attempt("netcdf", false, examine_netcdf),
-          attempt("git", false, examine_git)};
+          attempt("git", false, examine_git),
+          attempt("nvrtc", false, [] { return examine_toolkit(GpuVendor::nvidia); }),
+          attempt("hiprtc", false, [] { return examine_toolkit(GpuVendor::amd); }),
+          attempt("openacc", false, examine_openacc),
+          attempt("cuda devices", false, [] { return examine_devices(GpuVendor::nvidia); }),
+          attempt("hip devices", false, [] { return examine_devices(GpuVendor::amd); })};
 }
 
 }  // namespace stencilbench

@@ -1,22 +1,10 @@
 #include "device/kernels.hpp"
 #include "support/process.hpp"
+#include "testing/scoped_variable.hpp"
 #include "testing/testing.hpp"
 
 namespace stencilbench {
 namespace {
-
-/// Sets an environment variable until the end of the scope.
-class ScopedVariable {
- public:
-  ScopedVariable(const char* name, const std::string& value) : name_(name), old_(environment_variable(name)) {
-    setenv(name, value.c_str(), 1);
-  }
-  ~ScopedVariable() { setenv(name_, old_.c_str(), 1); }
-
- private:
-  const char* name_;
-  std::string old_;
-};
 
 class CompilerTest : public ::testing::Test {
  protected:

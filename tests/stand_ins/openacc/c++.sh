@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Takes the place of an OpenACC compiler: it drops the directives, and builds against the openacc.h beside it.
+if [[ $1 == --version ]]; then
+  echo "stand-in OpenACC compiler"
+  exit
+fi
+options=()
+for option in "$@"; do
+  [[ $option == -fopenacc || $option == -foffload* ]] || options+=("$option")
+done
+exec "${CXX:-g++}" -I "$(dirname "$0")" "${options[@]}" -O1
