@@ -17,7 +17,8 @@ void compute_z_nabla2_e(const Arguments& args, Range edges, Range levels) {
   const auto z_nabla2_e = args.field("z_nabla2_e");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, levels, E2C, inv_dual_edge_length, kh_smag_e, theta_v_in, \
+                                             z_nabla2_e)
   for (int e = edges.begin; e < edges.end; ++e) {
     const auto cell = E2C.row(e);
     if (cell[0] == skip_value || cell[1] == skip_value) continue;  // No cell of the domain has a boundary edge.
@@ -37,7 +38,7 @@ void compute_z_temp(const Arguments& args, Range cells, Range levels) {
   const auto z_temp = args.field("z_temp");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, C2E, geofac_div, z_nabla2_e, z_temp)
   for (int c = cells.begin; c < cells.end; ++c) {
     const NeighbourSum divergence(C2E, geofac_div, c);
 #pragma omp simd
@@ -69,7 +70,8 @@ void update_theta_and_exner(const Arguments& args, Range cells, Range levels) {
   const auto exner = args.field("exner");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, C2E2C, geofac_n2s_nbh, geofac_n2s_c, area, mask, \
+                                             zd_vertoffset, zd_diffcoef, vcoef, z_temp, theta_v_in, theta_v, exner)
   for (int c = cells.begin; c < cells.end; ++c) {
     const auto neighbour = C2E2C.row(c);
     const auto n2s_nbh = geofac_n2s_nbh.row(c);

@@ -22,7 +22,9 @@ void compute_z_nabla4_e2(const Arguments& args, Range edges, Range levels) {
   const auto z_nabla4_e2 = args.field("z_nabla4_e2");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, levels, E2C2V, primal_normal_vert_v1, primal_normal_vert_v2,       \
+                                             inv_vert_vert_length, inv_primal_edge_length, u_vert, v_vert, z_nabla2_e, \
+                                             z_nabla4_e2)
   for (int e = edges.begin; e < edges.end; ++e) {
     const auto vertex = E2C2V.row(e);
     const auto normal_v1 = primal_normal_vert_v1.row(e);
@@ -55,7 +57,8 @@ void diffuse_interior(const Arguments& args, Range edges, Range levels) {
   const auto vn = args.field("vn");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, levels, z_nabla2_e, z_nabla4_e2, kh_smag_e, area_edge, \
+                                             nudgecoeff_e, diff_multfac_vn, vn)
   for (int e = edges.begin; e < edges.end; ++e) {
     const double area = area_edge(e);
     const double kh_nudging = limited_area ? nudgezone_diff * nudgecoeff_e(e) : 0;
@@ -75,7 +78,7 @@ void diffuse_lateral_boundary(const Arguments& args, Range edges, Range levels) 
   const auto vn = args.field("vn");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, levels, z_nabla2_e, area_edge, vn)
   for (int e = edges.begin; e < edges.end; ++e) {
     const double factor = area_edge(e) * fac_bdydiff_v;
 #pragma omp simd

@@ -19,7 +19,7 @@ void compute_gradients(const Arguments& args, Range cells, Range levels) {
   const auto dwdy = args.field("dwdy");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, C2E2CO, geofac_grg_x, geofac_grg_y, w_old, dwdx, dwdy)
   for (int c = cells.begin; c < cells.end; ++c) {
     const NeighbourSum gradient_x(C2E2CO, geofac_grg_x, c);
     const NeighbourSum gradient_y(C2E2CO, geofac_grg_y, c);
@@ -41,7 +41,7 @@ void compute_z_nabla2_c(const Arguments& args, Range cells, Range levels) {
   const auto z_nabla2_c = args.field("z_nabla2_c");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, C2E2CO, geofac_n2s, w_old, z_nabla2_c)
   for (int c = cells.begin; c < cells.end; ++c) {
     const NeighbourSum nabla2(C2E2CO, geofac_n2s, c);
 #pragma omp simd
@@ -64,7 +64,8 @@ void diffuse_w(const Arguments& args, Range cells, Range levels) {
   const Range damping_layer = levels.from(1).below(args.integer("nrdmax"));
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, C2E2CO, geofac_n2s, area, w_old, z_nabla2_c, \
+                                             diff_multfac_n2w, w, damping_layer)
   for (int c = cells.begin; c < cells.end; ++c) {
     const NeighbourSum nabla2(C2E2CO, geofac_n2s, c);
     const double cell_area = area(c);
@@ -87,7 +88,7 @@ void copy_w(const Arguments& args, Range cells, Range levels) {
   const auto w = args.field("w");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, w_old, w)
   for (int c = cells.begin; c < cells.end; ++c) {
 #pragma omp simd
 #pragma acc loop seq

@@ -17,7 +17,7 @@ void compute_kh_c(const Arguments& args, Range cells, Range levels) {
   const auto kh_c = args.field("kh_c");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, C2E, e_bln_c_s, kh_smag_ec, diff_multfac_smag, kh_c)
   for (int c = cells.begin; c < cells.end; ++c) {
     const NeighbourSum edges_to_cell(C2E, e_bln_c_s, c);
 #pragma omp simd
@@ -35,7 +35,7 @@ void compute_div(const Arguments& args, Range cells, Range levels) {
   const auto div = args.field("div");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, C2E, geofac_div, vn, div)
   for (int c = cells.begin; c < cells.end; ++c) {
     const NeighbourSum divergence(C2E, geofac_div, c);
 #pragma omp simd
@@ -54,7 +54,7 @@ void interpolate_to_half_levels(const Arguments& args, Range cells, Range levels
   const auto hdef_ic = args.field("hdef_ic");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, wgtfac_c, div, kh_c, div_ic, hdef_ic)
   for (int c = cells.begin; c < cells.end; ++c) {
 #pragma omp simd
 #pragma acc loop seq

@@ -17,7 +17,7 @@ void compute_enh_diffu_3d(const Arguments& args, Range cells, Range levels) {
   const auto enh_diffu_3d = args.field("enh_diffu_3d");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, C2E2C, theta_v, theta_ref_mc, enh_diffu_3d)
   for (int c = cells.begin; c < cells.end; ++c) {
     const NeighbourSum sum_of_neighbours(C2E2C, c);
 #pragma omp simd
@@ -42,7 +42,7 @@ void raise_kh_smag_e(const Arguments& args, Range edges, Range levels) {
   const auto kh_smag_e = args.field("kh_smag_e");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, levels, E2C, enh_diffu_3d, kh_smag_e)
   for (int e = edges.begin; e < edges.end; ++e) {
     // A boundary edge takes its only cell twice, which leaves the maximum as it is.
     const auto cell = E2C.row(e);

@@ -26,7 +26,10 @@ void compute_nabla2_and_smag_coefficients(const Arguments& args, Range edges, Ra
   const auto z_nabla2_e = args.field("z_nabla2_e");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, levels, E2C2V, primal_normal_vert_x, primal_normal_vert_y, \
+                                             dual_normal_vert_x, dual_normal_vert_y, tangent_orientation,      \
+                                             inv_primal_edge_length, inv_vert_vert_length, u_vert, v_vert, vn, \
+                                             diff_multfac_smag, smag_limit, kh_smag_e, kh_smag_ec, z_nabla2_e)
   for (int e = edges.begin; e < edges.end; ++e) {
     const auto vertex = E2C2V.row(e);
     const auto primal_x = primal_normal_vert_x.row(e);

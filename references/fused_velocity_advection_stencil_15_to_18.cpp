@@ -14,7 +14,7 @@ void compute_z_w_con_c_full(const Arguments& args, Range cells, Range levels) {
   const auto z_w_con_c_full = args.field("z_w_con_c_full");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, z_w_con_c, z_w_con_c_full)
   for (int c = cells.begin; c < cells.end; ++c) {
 #pragma omp simd
 #pragma acc loop seq
@@ -47,7 +47,9 @@ void compute_ddt_w_adv(const Arguments& args, Range cells, Range levels) {
   const double cfl_limit = cfl_w_limit * dtime;
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, C2E, C2E2CO, e_bln_c_s, geofac_n2s, area, owner_mask, \
+                                             levelmask, cfl_clipping, z_w_con_c, w, coeff1_dwdz, coeff2_dwdz,     \
+                                             z_v_grad_w, ddqz_z_half, ddt_w_adv, diffused)
   for (int c = cells.begin; c < cells.end; ++c) {
     const NeighbourSum edges_to_cell(C2E, e_bln_c_s, c);
 #pragma omp simd

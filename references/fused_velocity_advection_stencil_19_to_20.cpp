@@ -17,7 +17,7 @@ void compute_zeta(const Arguments& args, Range vertices, Range levels) {
   const auto zeta = args.field("zeta");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(vertices, levels, V2E, geofac_rot, vn, zeta)
   for (int v = vertices.begin; v < vertices.end; ++v) {
     const NeighbourSum curl(V2E, geofac_rot, v);
 #pragma omp simd
@@ -56,7 +56,10 @@ void compute_ddt_vn_apc(const Arguments& args, Range edges, Range levels) {
   const double cfl_limit = cfl_w_limit * d_time;
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, levels, E2C, E2V, E2C2EO, coeff_gradekin, c_lin_e, geofac_grdiv,   \
+                                             f_e, area_edge, inv_primal_edge_length, tangent_orientation, levelmask,   \
+                                             vn, vt, vn_ie, z_kin_hor_e, z_ekinh, z_w_con_c_full, ddqz_z_full_e, zeta, \
+                                             ddt_vn_apc, diffused)
   for (int e = edges.begin; e < edges.end; ++e) {
     const auto cell = E2C.row(e);
     const auto vertex = E2V.row(e);

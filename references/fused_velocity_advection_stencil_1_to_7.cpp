@@ -20,7 +20,7 @@ void compute_vt1(const Arguments& args, Range edges, Range levels) {
   const auto vt1 = args.field("vt1");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, levels, E2C2E, rbf_vec_coeff_e, vn, vt1)
   for (int e = edges.begin; e < edges.end; ++e) {
     const NeighbourSum tangential_wind(E2C2E, rbf_vec_coeff_e, e);
 #pragma omp simd
@@ -42,7 +42,7 @@ void compute_vn_ie(const Arguments& args, Range edges, Range half_levels) {
   const bool has_ground = half_levels.contains(nlev);
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, vn, wgtfac_e, wgtfacq_e, vn_ie, between)
   for (int e = edges.begin; e < edges.end; ++e) {
     if (has_top) vn_ie(e, 0) = vn(e, 0);
 #pragma omp simd
@@ -64,7 +64,7 @@ void compute_vt_and_z_kin_hor_e(const Arguments& args, Range edges, Range levels
   const auto z_kin_hor_e = args.field("z_kin_hor_e");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, levels, vn, vt1, vt, z_kin_hor_e)
   for (int e = edges.begin; e < edges.end; ++e) {
 #pragma omp simd
 #pragma acc loop seq
@@ -84,7 +84,7 @@ void compute_z_w_concorr_me(const Arguments& args, Range edges, Range levels) {
   const auto z_w_concorr_me = args.field("z_w_concorr_me");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, levels, vn, vt1, ddxn_z_full, ddxt_z_full, z_w_concorr_me)
   for (int e = edges.begin; e < edges.end; ++e) {
 #pragma omp simd
 #pragma acc loop seq
@@ -101,7 +101,7 @@ void compute_z_w_v(const Arguments& args, Range vertices, Range levels) {
   const auto z_w_v = args.field("z_w_v");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(vertices, levels, V2C, c_intp, w, z_w_v)
   for (int v = vertices.begin; v < vertices.end; ++v) {
     const NeighbourSum cells_to_vertex(V2C, c_intp, v);
 #pragma omp simd
@@ -131,7 +131,9 @@ void compute_z_v_grad_w(const Arguments& args, Range edges, Range levels) {
   const Range other_levels = separate_top ? levels.from(1) : levels;
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(edges, E2C, E2V, inv_dual_edge_length, inv_primal_edge_length,            \
+                                             tangent_orientation, vn_ie, z_vt_ie, vt1, wgtfac_e, w, z_w_v, z_v_grad_w, \
+                                             other_levels)
   for (int e = edges.begin; e < edges.end; ++e) {
     const auto cell = E2C.row(e);
     const auto vertex = E2V.row(e);

@@ -16,7 +16,7 @@ void interpolate_to_cells(const Arguments& args, Field<double> on_edges, Field<d
   const auto e_bln_c_s = args.per_slot<3>("e_bln_c_s");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(on_edges, on_cells, cells, levels, C2E, e_bln_c_s)
   for (int c = cells.begin; c < cells.end; ++c) {
     const NeighbourSum edges_to_cell(C2E, e_bln_c_s, c);
 #pragma omp simd
@@ -37,7 +37,7 @@ void compute_w_concorr_c(const Arguments& args, Range cells, Range levels) {
   const auto w_concorr_c = args.field("w_concorr_c");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, wgtfac_c, z_w_concorr_mc, w_concorr_c)
   for (int c = cells.begin; c < cells.end; ++c) {
 #pragma omp simd
 #pragma acc loop seq
@@ -63,7 +63,7 @@ void compute_z_w_con_c(const Arguments& args, Range cells, Range half_levels, Ra
   const bool has_ground = half_levels.contains(nlev);
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, w, w_concorr_c, wgtfac_c, z_w_concorr_mc, z_w_con_c, flat, stored)
   for (int c = cells.begin; c < cells.end; ++c) {
 #pragma omp simd
 #pragma acc loop seq

@@ -62,6 +62,7 @@ struct Range {
 };
 
 /// An argument's memory. The stride that the layout fixes at 1 is a compile-time constant.
+/// On a GPU the values are resident, so `copyin` of an accessor sends only these four words.
 template <typename T>
 struct Strided {
   T* data;

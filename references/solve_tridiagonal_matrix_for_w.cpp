@@ -21,7 +21,8 @@ void solve_columns(const Arguments& args, Range cells, Range levels) {
   const auto w = args.field("w");
 
 #pragma omp for schedule(static)
-#pragma acc parallel loop gang vector
+#pragma acc parallel loop gang vector copyin(cells, levels, vwind_impl_wgt, theta_v_ic, ddqz_z_half, z_alpha, z_beta, \
+                                             z_w_expl, z_exner_expl, z_q, w)
   for (int c = cells.begin; c < cells.end; ++c) {
     const double factor = dtime * cpd * vwind_impl_wgt(c);
     double q = z_q(c, levels.begin - 1);
