@@ -1,8 +1,10 @@
 // Our prototypes and constants are written by hand, so they are compiled here beside the vendors' own.
 
 #include "device/toolchain.hpp"
+#include "device/vendor/driver.hpp"
 #include "support/process.hpp"
 #include "testing/gpu_toolkits.hpp"
+#include "testing/scoped_variable.hpp"
 
 namespace stencilbench {
 namespace {
@@ -133,6 +135,19 @@ TEST(VendorHeaders, OfHipAgreeWithOurs) {
   EXPECT_EQ(complaint_about(hip_checks, headers), "");
   EXPECT_THAT(complaint_about(hip_checks + std::string("SAME(int(DriverHandle*, int), hipMalloc)"), headers),
               HasSubstr("hipMalloc"));
+}
+
+TEST(VendorLibraries, OfCudaHaveAllOurFunctions) {
+  const std::string stub = folder_with("cuda.h", "CUDA_HOME", "/usr/local/cuda") + "/../lib64/stubs/libcuda.so";
+  if (!std::filesystem::exists(stub)) GTEST_SKIP() << "no CUDA toolkit with a stub of the driver is installed";
+  const ScopedVariable chosen("STENCILBENCH_CUDA_DRIVER", stub);
+  EXPECT_THAT(user_error_of([] { Driver(GpuVendor::nvidia).initialize(0); }), HasSubstr("cuInit failed with"));
+}
+
+TEST(VendorLibraries, OfHipHaveAllOurFunctions) {
+  SKIP_WITHOUT_GPU_TOOLKIT("hip", "mi300a");
+  EXPECT_EQ(user_error_of([] { Driver(GpuVendor::amd).check("hipMalloc", driver_constant::out_of_memory); }),
+            "hipMalloc failed with hipErrorOutOfMemory (2)");
 }
 
 }  // namespace
