@@ -110,6 +110,16 @@ TEST_P(OpenDevice, RunsAllLaunchesOrOne) {
   EXPECT_THAT(values(), ElementsAre(1221, 1221, 1221, 0));
 }
 
+TEST_P(OpenDevice, KeepsKernelsOfOneNameApart) {
+  const auto first = gpu_->load(sample(), {appending(address_, 1)});
+  const char* other = "extern \"C\" __global__ void append(int place, double* values) { values[place] = 5; }";
+  const auto second = gpu_->load(Compiler().build(gpu_bundle(arch_, other), "the other"),
+                                 {{"append", {1, 1, 1}, {1, 1, 1}, {{.bits = 3}, {.bits = address_}}}});
+  second->run();
+  first->run();
+  EXPECT_THAT(values(), ElementsAre(1, 1, 1, 5));
+}
+
 TEST_P(OpenDevice, OrdersStreamsAlsoThroughAnEmptyLaunch) {
   ReadyLaunch empty = appending(address_, 9, 0, {1});
   empty.grid[0] = 0;

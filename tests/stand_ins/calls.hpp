@@ -29,6 +29,7 @@ struct Process {
   int clock_readings = 0;
   std::string trace;
   std::string misuses;
+  std::string latest_misuse;
 
   std::string faults() const {
     std::string text = misuses + device.leaks();
@@ -65,10 +66,16 @@ int call(const char* name, Needs needs, Body body) {
   } catch (const Status& status) {
     return status.code;
   } catch (const Misuse& misuse) {
+    process.latest_misuse = misuse.what;
     process.misuses += name + (": " + misuse.what) + "\n";
     std::fprintf(stderr, "stand-in driver: %s: %s\n", name, misuse.what.c_str());
     return invalid_value;
   }
+}
+
+/// A worker's standard error is not shown, so the name of the status says what the mistake was.
+inline const char* name_of_status(int status) {
+  return status == invalid_value && !process.latest_misuse.empty() ? process.latest_misuse.c_str() : "STAND_IN_ERROR";
 }
 
 /// Adds to the trace of the call in progress.

@@ -265,7 +265,7 @@ STAND_IN_FUNCTION(cuEventElapsedTime, hipEventElapsedTime)(float* milliseconds, 
 }
 
 #ifdef STAND_IN_HIP
-STAND_IN_EXPORT const char* hipGetErrorName(int) { return "hipErrorStandIn"; }
+STAND_IN_EXPORT const char* hipGetErrorName(int status) { return name_of_status(status); }
 
 STAND_IN_EXPORT int hipSetDevice(int device) {
   return call(__func__, Needs::initialization, [&] { current_device = checked_device(device); });
@@ -285,7 +285,7 @@ STAND_IN_EXPORT int hipDeviceGetPCIBusId(char* text, int size, int device) {
               [&] { std::snprintf(text, size, "0001:%02x:03.0", 0xC1 + checked_device(device)); });
 }
 #else
-STAND_IN_EXPORT int cuGetErrorName(int, const char** name) { return *name = "CUDA_ERROR_STAND_IN", 0; }
+STAND_IN_EXPORT int cuGetErrorName(int status, const char** name) { return *name = name_of_status(status), 0; }
 
 STAND_IN_EXPORT int cuDevicePrimaryCtxRetain(Handle* context, int device) {
   return call(__func__, Needs::initialization,

@@ -11,9 +11,11 @@
 static stand_in::Dimensions gridDim, blockDim, blockIdx, threadIdx;
 
 namespace stand_in {
+// Or the loader would merge the entries of kernels that have the same name in two modules.
+namespace {
 
-static const Launch* running;
-static unsigned long long ticks;
+const Launch* running;
+unsigned long long ticks;
 
 template <class T>
 constexpr bool is_pointer = false;
@@ -27,8 +29,8 @@ T parameter(int position) {
   return value;
 }
 
-template <class... Passed>
-void run_threads(void (*kernel)(Passed...), Passed... values) {
+template <auto kernel, class... Passed>
+void run_threads(Passed... values) {
   for (blockIdx.z = 0; blockIdx.z < gridDim.z; ++blockIdx.z)
     for (blockIdx.y = 0; blockIdx.y < gridDim.y; ++blockIdx.y)
       for (blockIdx.x = 0; blockIdx.x < gridDim.x; ++blockIdx.x)
@@ -51,7 +53,7 @@ struct Entry<kernel> {
     blockDim = launch.block;
     // Braces fix the order in which the parameters are taken.
     struct InOrder {
-      explicit InOrder(Passed... values) { run_threads(kernel, values...); }
+      explicit InOrder(Passed... values) { run_threads<kernel>(values...); }
     };
     [[maybe_unused]] int position = 0;
     InOrder{parameter<Passed>(position++)...};
@@ -62,6 +64,7 @@ struct Entry<kernel> {
   }
 };
 
+}  // namespace
 }  // namespace stand_in
 
 /// Each look at the clock takes a microsecond.

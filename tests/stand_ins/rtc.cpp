@@ -113,7 +113,7 @@ int compile(Program& program, const std::vector<std::string>& options, const std
   for (const KernelHead& head : heads)
     unit << "stand_in::Entry<" << head.name << ">::describe(\"" << head.name << '"' << head.bounds << "),\n";
   unit << "{}};" << std::endl;
-  if (!succeeds(" -O1 -w -fPIC -shared -fvisibility-inlines-hidden stand_in.cpp -o stand_in.so"))
+  if (!succeeds(" -O1 -w -fPIC -shared -fno-semantic-interposition stand_in.cpp -o stand_in.so"))
     return compilation_failed;
 
   program.object = text_of("stand_in.so");
