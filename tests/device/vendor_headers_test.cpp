@@ -114,9 +114,9 @@ std::string folder_with(const char* header, const char* variable, const char* us
 std::string complaint_about(const std::string& checks, const std::string& headers) {
   const ScratchFolder folder;
   write_file(folder / "checks.cpp", prototype_checks + checks);
+  const std::string ours = STENCILBENCH_SOURCE_DIR "/harness";
   std::vector<std::string> command = Compiler().command();
-  command.insert(command.end(),
-                 {"-std=c++17", "-w", "-I" STENCILBENCH_SOURCE_DIR "/harness", "-I" + headers, "-S", "checks.cpp"});
+  command.insert(command.end(), {"-std=c++17", "-w", "-I" + ours, "-I" + headers, "-S", "checks.cpp"});
   return run_compiler(command, "the compiler", folder, "checks.s");
 }
 

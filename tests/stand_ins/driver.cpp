@@ -101,7 +101,7 @@ STAND_IN_FUNCTION(cuDeviceGet, hipDeviceGet)(int* device, int index) {
 
 STAND_IN_FUNCTION(cuDeviceGetName, hipDeviceGetName)(char* name, int size, int device) {
   return call(__func__, Needs::initialization, [&] {
-    const std::string model = setting("MODEL", is_hip ? "MI300A" : "H100");
+    const std::string model = setting("MODEL", setting("ARCH", is_hip ? "MI300A" : "H100"));
     std::snprintf(name, size, "stand-in %d for %s, not a GPU", checked_device(device), model.c_str());
   });
 }

@@ -1,7 +1,7 @@
 // Takes the place of NVRTC and hipRTC: builds kernel text with the host's compiler, for the stand-in drivers to run.
 // Its figures are made up.
 
-#include <cstring>
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 #include <vector>
@@ -130,7 +130,7 @@ int give_size(std::size_t* bytes, std::size_t size) {
 }
 
 int give_bytes(char* to, const std::string& bytes, std::size_t extra) {
-  std::memcpy(to, bytes.c_str(), bytes.size() + extra);
+  std::copy_n(bytes.c_str(), bytes.size() + extra, to);
   return 0;
 }
 
