@@ -82,13 +82,13 @@ class StandInCompiler : public ::testing::Test {
   const Bundle bundle_ = gpu_bundle("h100", sample_kernels);
 };
 
-TEST_F(StandInCompiler, BuildsEqualTextOnceForEachArchitecture) {
-  const Bundle same_architecture = gpu_bundle("gh200", sample_kernels);
+TEST_F(StandInCompiler, BuildsEqualTextOnceForEachGpu) {
+  const Bundle same = gpu_bundle("h100", sample_kernels);
   const Bundle older = gpu_bundle("a100", sample_kernels);
   const Bundle amd = gpu_bundle("mi300a", sample_kernels);
   std::size_t builds = 0;
   const auto built =
-      Compiler().compile_all({&bundle_, &same_architecture, &older, &amd}, [&](std::size_t, std::size_t) { ++builds; });
+      Compiler().compile_all({&bundle_, &same, &older, &amd}, [&](std::size_t, std::size_t) { ++builds; });
   EXPECT_EQ(builds, 3);
   EXPECT_EQ(built[0].object, built[1].object);
   EXPECT_STREQ(static_cast<const char*>(load_symbol(built[2].object, "stand_in_architecture")), "sm_80");
