@@ -3,6 +3,7 @@ project(stencilbench VERSION 0.1.0 LANGUAGES C CXX)
 
 option(STENCILBENCH_TESTS "Build the tests" ON)
 option(STENCILBENCH_NETCDF "Read grid and case files, if libnetcdf is found" ON)
+option(STENCILBENCH_PLOTS "Draw plots, if gnuplot-iostream is found" ON)
 option(STENCILBENCH_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -8,7 +8,7 @@ stencilbench_library(device USES bundle LINKS ${CMAKE_DL_LIBS} nlohmann_json::nl
 stencilbench_library(measure USES optimizer device LINKS benchmark::benchmark)
 stencilbench_library(results USES support LINKS SQLite::SQLite3 nlohmann_json::nlohmann_json)
 stencilbench_library(compare USES results LINKS boost_math)
-stencilbench_library(report USES compare LINKS nlohmann_json::nlohmann_json)
+stencilbench_library(report USES compare LINKS nlohmann_json::nlohmann_json optional_gnuplot)
 stencilbench_library(driver USES measure report LINKS nlohmann_json::nlohmann_json)
 stencilbench_library(cli USES driver LINKS CLI11::CLI11)
 
@@ -27,6 +27,9 @@ stencilbench_embed(device harness/device/embedded/rtc.cpp)
 stencilbench_embed(device harness/device/embedded/timing_kernels.cu)
 stencilbench_embed(device harness/device/embedded/openacc_probe.cpp)
 stencilbench_embed(measure harness/measure/embedded/probe.cpp)
+stencilbench_embed(report harness/report/html/embedded/report.css)
+stencilbench_embed(report harness/report/html/embedded/report.js)
+set_source_files_properties(report/plots/gnuplot.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The column loops are the whole cost of interpreting, and only -O3 vectorises them.
 set_source_files_properties(optimizer/ir/column_evaluator.cpp optimizer/ir/compulsory_bytes.cpp
                             PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-math-errno;-fno-trapping-math>")

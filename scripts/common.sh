@@ -11,8 +11,8 @@ build_needs=(
   "<boost/math/distributions/students_t.hpp>=libboost-math-dev" "<xxhash.h>=libxxhash-dev"
   "<gtest/gtest.h>=libgtest-dev" "<gmock/gmock.h>=libgmock-dev"
 )
-# Without these, only grid files, case files and commit ids are lost.
-optional_needs=("<netcdf.h>=libnetcdf-dev" git=git)
+# Without these, only grid files, case files, commit ids and plots are lost.
+optional_needs=("<netcdf.h>=libnetcdf-dev" git=git gnuplot=gnuplot-nox "<gnuplot-iostream.h>=libgnuplot-iostream-dev")
 
 is_present() {
   local flags

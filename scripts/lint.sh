@@ -1,16 +1,18 @@
 #!/usr/bin/env bash
-# Runs clang-format, clang-tidy and shellcheck on all code, tests too.
+# Runs clang-format, clang-tidy, shellcheck and tsc on all code, tests too.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-set_up clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck jq=jq
+set_up clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck jq=jq tsc=node-typescript
 cd "$checkout"
 cmake --preset default --log-level=WARNING > /dev/null
 
 find harness references tests \( -name '*.cpp' -o -name '*.hpp' -o -name '*.h' \) -print0 |
   xargs -0 clang-format --dry-run --Werror
 shellcheck -x scripts/*.sh .ci/run
+tsc --noEmit --allowJs --checkJs --strict --target es2020 --lib es2020,dom,dom.iterable \
+  harness/report/html/embedded/*.js tests/report/*.js
 
 tidy=(clang-tidy --quiet "--config-file=$checkout/.clang-tidy")
 # The build's units each include a directory's sources, so heavy headers are read once a directory.

@@ -20,6 +20,8 @@ void declare_runs(Command& top);
 void declare_baseline(Command& top);
 void declare_compare(Command& top);
 void declare_history(Command& top);
+void declare_plot(Command& top);
+void declare_report(Command& top);
 void declare_bisect(Command& top);
 void declare_calibrate(Command& top);
 void declare_import(Command& top);

@@ -1,5 +1,3 @@
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "cli/commands.hpp"
@@ -21,12 +19,6 @@ struct HistoryValues {
   std::optional<double> threshold;
   std::optional<double> alpha;
 };
-
-/// A pattern may stand for the whole name, or for its stencil or stencil.variant.
-bool names_case(const std::string& pattern, const std::string& name) {
-  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
-         fnmatch((pattern + "[./]*").c_str(), name.c_str(), 0) == 0;
-}
 
 /// A .stencil file stands for the stencil that it defines.
 std::string pattern_for(const std::string& selector) {

@@ -4,6 +4,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
+#include "mesh/grid.hpp"
+#include "results/stated_conditions.hpp"
+#include "support/error.hpp"
 #include "support/progress.hpp"
 #include "support/text.hpp"
 
@@ -15,13 +18,48 @@ struct ImportValues {
   std::vector<std::string> files;
   std::string unit;
   bool replace = false;
+  StatedConditions conditions;
 };
+
+/// A grid that stencilbench knows gets the name that its runs give it. Any other keeps the user's.
+std::string stated_grid_name(const std::string& grid) {
+  std::error_code ignored;
+  if (grid.ends_with(".nc") || std::filesystem::is_regular_file(grid, ignored)) return grid_name(grid, load_grid(grid));
+  try {
+    grid_size(grid);
+    return grid_name(grid, {});
+  } catch (const UserError&) {
+    return grid;
+  }
+}
+
+void condition_options(Command& command, StatedConditions& conditions) {
+  command.heading("Where the times were taken, for `plot --reference`");
+  command.option(
+      "--grid GRID", [&conditions](const std::string& given) { conditions.grid = stated_grid_name(given); },
+      "As for `run`, or any other name");
+  command.integer("--levels N", conditions.levels, 1, 100000, "Vertical levels");
+  command.text("--device NAME", conditions.device, "A GPU model such as h100, or a device as a run's report names it");
+  const auto take_directives = [&conditions](const std::string& given) {
+    require_choice("--directives", to_lower(given), {"openacc", "openmp"});
+    conditions.directives = to_lower(given) == "openacc" ? "OpenACC" : "OpenMP";
+  };
+  command.option("--directives openacc|openmp", take_directives, "What the timed code ran under");
+  command.option(
+      "--map NAME=STENCIL",
+      [&conditions](const std::string& given) { add_mapped_name(conditions.names, given, "--map"); },
+      "The stencil or stencil.variant that a timer stands for; may be repeated");
+  command.option(
+      "--map-file FILE", [&conditions](const std::string& given) { read_mapped_names(conditions.names, given); },
+      "One such pair a line");
+}
 
 int import_files(const ImportValues& values) {
   // All are read first, so that one bad file leaves the database as it was.
   std::vector<Import> imports;
   imports.reserve(values.files.size());
   for (const std::string& file : values.files) imports.push_back(read_import(file, values.unit));
+  state_conditions(imports, values.conditions);
   Store store = Store::open_for_writing(values.database);
   Progress progress;
   for (const Import& imported : imports) {
@@ -31,7 +69,7 @@ int import_files(const ImportValues& values) {
     print(added.is_new
               ? fmt::format("{}: imported {} from {} as run {}.\n", file,
                             counted(std::ssize(imported.run.cases), "case"), imported.run.info.origin, added.id)
-              : fmt::format("{}: already stored as run {}.\n", file, added.id));
+              : fmt::format("{}: already stored as run {}{}.\n", file, added.id, values.replace ? ", which is now as stated" : ""));
   }
   return exit_fine;
 }
@@ -45,8 +83,10 @@ void declare_import(Command& top) {
                       "Google Benchmark JSON or CSV, pytest-benchmark, nvbench, Bencher, or a CSV of name and time");
   database_option(command, values.database);
   command.text("--unit s|ms|us|ns", values.unit, "For times whose unit the file does not state");
-  command.flag("--replace", values.replace, "Corrects a file that was imported with another unit");
-  command.examples({"import benchmarks.json", "import timers.csv --unit ms"});
+  command.flag("--replace", values.replace, "Corrects a file that was imported with another unit or other conditions");
+  condition_options(command, values.conditions);
+  command.examples({"import benchmarks.json", "import timers.csv --unit ms",
+ "import icon.json --unit ms --grid icon_grid.nc --levels 80 --device h100 --directives openacc"});
   command.action([&values] { return import_files(values); });
 }
 

@@ -34,6 +34,8 @@ int run_command(const std::vector<std::string>& arguments) {
     declare_baseline(top);
     declare_compare(top);
     declare_history(top);
+    declare_plot(top);
+    declare_report(top);
     declare_bisect(top);
     declare_calibrate(top);
     declare_import(top);

@@ -8,11 +8,14 @@ namespace stencilbench {
 
 struct CompareOptions;
 struct Matrix;
+struct PublishOptions;
 struct TimingOptions;
 
 // Options that several subcommands have.
 
 void database_option(Command& command, std::filesystem::path& database);
+/// RUN, --db, --out and the reference side.
+void publish_options(Command& command, PublishOptions& options, const std::string& default_folder);
 
 /// SELECT, and the options that decide which code is generated.
 void code_options(Command& command, Matrix& matrix);

@@ -8,6 +8,7 @@
 #include "driver/build_info.hpp"
 #include "driver/catalog.hpp"
 #include "mesh/netcdf_file.hpp"
+#include "report/plots/gnuplot.hpp"
 #include "results/store.hpp"
 #include "support/error.hpp"
 #include "support/memory.hpp"
@@ -69,6 +70,7 @@ std::vector<Check> check_setup(const std::filesystem::path& database) {
           attempt("stencils", true, examine_stencils),
           attempt("database", true, [&] { return examine_database(database); }),
           attempt("netcdf", false, examine_netcdf),
+          attempt("gnuplot", false, [] { return require_gnuplot().string(); }),
           attempt("git", false, examine_git),
           attempt("nvrtc", false, [] { return examine_toolkit(GpuVendor::nvidia); }),
           attempt("hiprtc", false, [] { return examine_toolkit(GpuVendor::amd); }),

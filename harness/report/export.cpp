@@ -128,14 +128,9 @@ void append_iteration_rows(ExportJson& rows, const Run& run, const CaseResult& r
   }
 }
 
-/// Text is always quoted, so that it stays one cell in a spreadsheet that splits at semicolons.
 std::string csv_cell(const ExportJson& value) {
-  if (!value.is_string()) return value.is_null() ? "" : value.dump();
-  const std::string text = printable(value.get<std::string>(), true);
-  if (text.empty()) return "";
-  std::string cell = text.find_first_of("=+-@' \t\n") == 0 ? "\"'" : "\"";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
+  if (value.is_string()) return csv_text(value.get<std::string>());
+  return value.is_null() ? "" : value.dump();
 }
 
 std::string csv_line(const ExportJson& row) {
@@ -145,6 +140,14 @@ std::string csv_line(const ExportJson& row) {
 }
 
 }  // namespace
+
+std::string csv_text(std::string_view given) {
+  const std::string text = printable(given, true);
+  if (text.empty()) return "";
+  std::string cell = text.find_first_of("=+-@' \t\n") == 0 ? "\"'" : "\"";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
 
 std::string export_json(const Run& run) {
   ExportJson rows = ExportJson::array();

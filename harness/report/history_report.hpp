@@ -13,4 +13,11 @@ std::string history_text(const std::vector<SeriesHistory>& histories);
 /// {"series": [{"name", "machine", "threads", "cache", "runs", "latest", "changes": [...]}]}.
 std::string history_json(const std::vector<SeriesHistory>& histories);
 
+/// Such as "+12.0% step, 2026-01-31; cause: code; commits 0a1b2c3d4e..5f6a7b8c9d; runs 4..5."
+std::string change_sentence(const HistoryChange& change);
+/// For a series without a change: that none was found, or that it is too short to search.
+std::string no_change_sentence(const Series& series);
+/// The index of one of the series' points.
+std::size_t position_in(const Series& series, const SeriesPoint& point);
+
 }  // namespace stencilbench

@@ -59,6 +59,25 @@ std::string history_section(const std::vector<const SeriesHistory*>& histories) 
 
 }  // namespace
 
+std::string change_sentence(const HistoryChange& change) {
+  const bool has_commits = !change.from.commit.empty() && !change.to.commit.empty();
+  const std::string since = change.kind == ChangeKind::drift ? change.from.started_at.substr(0, 10) + " to " : "";
+  return fmt::format("{} {}{}, {}{}; cause: {}; {}runs {}..{}.", format_change(change.ratio), kind_name(change.kind),
+                     change.relative_to_reference ? " relative to the reference" : "", since,
+                     change.to.started_at.substr(0, 10), cause_name(change.cause),
+                     has_commits ? fmt::format("commits {}..{}; ", short_commit(change.from), short_commit(change.to)) : "",
+                     change.from.run_id, change.to.run_id);
+}
+
+std::string no_change_sentence(const Series& series) {
+  if (series.points.size() >= shortest_sequence) return "No change found.";
+  return fmt::format("Finding a change takes {} runs.", shortest_sequence);
+}
+
+std::size_t position_in(const Series& series, const SeriesPoint& point) {
+  return std::find(series.points.begin(), series.points.end(), point) - series.points.begin();
+}
+
 std::string history_text(const std::vector<SeriesHistory>& histories) {
   if (histories.empty()) return "No timed case.\n";
   std::map<std::tuple<std::string, int, std::string>, std::vector<const SeriesHistory*>> by_conditions;

@@ -22,8 +22,8 @@ struct Import {
 /// The run's uuid depends on what the file says, but not on `unit`, the file's name or how it was saved.
 Import read_import(const std::filesystem::path& file, const std::string& unit = "");
 
-/// Stores the run unless it is there. If it is there in another unit, throws a UserError that says so, or corrects
-/// the stored times if `replace` is set.
+/// Stores the run unless it is there. If it is there in another unit or with other stated conditions, throws a
+/// UserError that says so, or corrects the stored run if `replace` is set.
 AddedRun store_import(Store& store, const Import& imported, bool replace = false);
 
 }  // namespace stencilbench

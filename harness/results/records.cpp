@@ -1,6 +1,7 @@
 #include "results/records.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <array>
@@ -19,6 +20,11 @@ std::string case_name(const CaseConfig& config) {
   if (config.implementation != "reference") name += "/fusion=" + config.fusion;
   for (const auto& [axis, value] : config.axes) name += fmt::format("/{}={}", axis, value);
   return name;
+}
+
+bool names_case(const std::string& pattern, const std::string& name) {
+  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
+         fnmatch((pattern + "[./]*").c_str(), name.c_str(), 0) == 0;
 }
 
 std::string status_name(CaseStatus status) { return std::string(status_names.at(static_cast<std::size_t>(status))); }

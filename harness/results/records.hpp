@@ -45,6 +45,9 @@ struct CaseConfig {
 /// unless it is a reference, then /<axis>=<value> for each of `axes` in order.
 std::string case_name(const CaseConfig& config);
 
+/// Whether a pattern with wildcards stands for the case's whole name, or for its stencil or stencil.variant.
+bool names_case(const std::string& pattern, const std::string& name);
+
 enum class CaseStatus : std::uint8_t {
   /// Planned, but the run ended first.
   pending,

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "results/import/formats.hpp"
+#include "results/stated_conditions.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -85,6 +86,18 @@ Import read_first_format(const std::array<ImportFormat<Content>, Count>& formats
   collector.refuse(otherwise);
 }
 
+/// Adds what was stated at an earlier import of the same file, and is not stated anew. A map is replaced whole.
+void keep_statements(const Run& stored, Run& run) {
+  const bool mapped_anew = std::any_of(run.cases.begin(), run.cases.end(), [](const CaseResult& result) {
+    return result.details.contains(stands_for_detail);
+  });
+  for (std::size_t i = 0; i < std::min(stored.cases.size(), run.cases.size()); ++i) {
+    std::map<std::string, std::string> earlier = stored.cases[i].details;
+    if (mapped_anew) earlier.erase(stands_for_detail);
+    run.cases[i].details.merge(earlier);
+  }
+}
+
 /// The unit that the user gave for the run's times, or "".
 std::string given_unit_of(const Run& run) {
   for (const CaseResult& result : run.cases) {
@@ -112,14 +125,22 @@ Import read_import(const std::filesystem::path& file, const std::string& unit) {
 AddedRun store_import(Store& store, const Import& imported, bool replace) {
   const AddedRun added = store.add_run(imported.run);
   if (added.is_new) return added;
-  const std::string stored_unit = given_unit_of(store.load_run(added.id));
-  const std::string unit = given_unit_of(imported.run);
-  if (unit == stored_unit) return added;
-  if (!replace) {
+  const Run stored = store.load_run(added.id);
+  Run run = imported.run;
+  keep_statements(stored, run);
+  const std::string stored_unit = given_unit_of(stored);
+  const std::string unit = given_unit_of(run);
+  if (unit != stored_unit && !replace) {
     fail("{}: already imported as run {}, with --unit {}; pass --replace to change its times to {}",
          imported.file.string(), added.id, printable(stored_unit), unit);
   }
-  store.save_cases(added.id, imported.run.cases);
+  const std::string statements = statements_in(stored);
+  const bool restated = statements_in(run) != statements;
+  if (restated && !replace) {
+    fail("{}: already imported as run {}, with {:.400}; pass --replace to change that", imported.file.string(), added.id,
+         statements.empty() ? "no grid, levels, device or mapped name" : statements);
+  }
+  if (unit != stored_unit || restated) store.save_cases(added.id, run.cases);
   return added;
 }
 

@@ -1,0 +1,69 @@
+#include "report/conditions.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "results/stated_conditions.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+
+Conditions case_conditions(const RunInfo& info, const CaseResult& result) {
+  const std::string device = case_detail(result, device_detail);
+  if (!result.config) {
+    return {.device = device.empty() ? info.machine.description : device,
+            .grid = case_detail(result, grid_detail),
+            .levels = static_cast<int>(parse_integer(case_detail(result, levels_detail)).value_or(0)),
+            .directives = case_detail(result, directives_detail)};
+  }
+  const CaseConfig& config = *result.config;
+  const bool on_cpu = config.backend == "cpu";
+  Conditions conditions{.backend = config.backend,
+                        .arch = config.axes.contains("arch") ? config.axes.at("arch") : "",
+                        .device = on_cpu ? info.machine.description : device,
+                        .grid = config.grid,
+                        .levels = config.levels,
+                        .threads = config.threads,
+                        .cache = config.cache};
+  if (!conditions.is_modelled()) conditions.directives = on_cpu ? "OpenMP" : "OpenACC";
+  return conditions;
+}
+
+std::string conditions_text(const Conditions& conditions) {
+  std::string device = conditions.device.empty() ? "not stated" : conditions.device;
+  if (conditions.is_modelled()) {
+    device = "a model of " + conditions.arch;
+  } else if (!conditions.arch.empty()) {
+    device += fmt::format(" ({} code for {})", conditions.backend, conditions.arch);
+  }
+  if (conditions.threads > 0) device += "; " + counted(conditions.threads, "thread");
+  if (!conditions.cache.empty() && !conditions.is_modelled()) device += "; " + conditions.cache + " cache";
+  return fmt::format("Device: {}. Grid: {}, {}.", device, conditions.grid.empty() ? "not stated" : conditions.grid,
+                     conditions.levels > 0 ? counted(conditions.levels, "level") : "levels not stated");
+}
+
+std::string conditions_tag(const Conditions& conditions) {
+  std::vector<std::string> parts = {conditions.backend, conditions.arch, conditions.grid,
+                                    conditions.levels > 0 ? fmt::format("L{}", conditions.levels) : "",
+                                    conditions.cache == "warm" ? "warm" : ""};
+  std::erase(parts, "");
+  return join(parts, "-");
+}
+
+std::string case_detail(const CaseResult& result, const std::string& key) {
+  const auto found = result.details.find(key);
+  return found == result.details.end() ? "" : found->second;
+}
+
+std::optional<double> case_metric(const CaseResult& result, const std::string& key) {
+  const auto found = result.metrics.find(key);
+  if (found == result.metrics.end() || !std::isfinite(found->second)) return std::nullopt;
+  return found->second;
+}
+
+bool is_reference_case(const CaseResult& result) {
+  return result.config && result.config->implementation == "reference";
+}
+
+}  // namespace stencilbench

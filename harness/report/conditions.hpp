@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "results/records.hpp"
+
+namespace stencilbench {
+
+/// Where a case ran. Figures may be set side by side only under the same conditions. Empty or 0 means not stated.
+struct Conditions {
+  std::string backend;
+  /// The GPU model that the code is for.
+  std::string arch;
+  /// The hardware that was timed. Empty for a GPU case that was only compiled or emulated.
+  std::string device;
+  std::string grid;
+  int levels = 0;
+  int threads = 0;
+  std::string cache;
+  /// What a reference ran under: "OpenACC" or "OpenMP".
+  std::string directives;
+
+  bool is_modelled() const { return backend == "emulated"; }
+  bool operator==(const Conditions&) const = default;
+};
+
+/// For an imported case, what was stated at its import.
+Conditions case_conditions(const RunInfo& info, const CaseResult& result);
+
+/// Such as "Device: AMD EPYC; 2 threads; cold cache. Grid: R2B4, 80 levels."
+std::string conditions_text(const Conditions& conditions);
+/// Such as "cuda-h100-R2B4-L80".
+std::string conditions_tag(const Conditions& conditions);
+
+/// "" if the case has no such detail.
+std::string case_detail(const CaseResult& result, const std::string& key);
+std::optional<double> case_metric(const CaseResult& result, const std::string& key);
+bool is_reference_case(const CaseResult& result);
+
+}  // namespace stencilbench

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/html/html_report.hpp"
+#include "report/ratios.hpp"
+
+namespace stencilbench {
+
+/// All that the report knows of one case.
+struct CaseEntry {
+  /// For links within the page.
+  std::string id;
+  std::string name;
+  /// Null for a case that only the baseline has.
+  const CaseResult* result = nullptr;
+  const CaseComparison* compared = nullptr;
+  const SeriesHistory* history = nullptr;
+  std::optional<Measured> speedup;
+
+  /// The verdict; without one, the status.
+  std::string outcome() const;
+};
+
+/// In the run's order, and then the baseline's cases that it lacks.
+std::vector<CaseEntry> case_entries(const ReportContent& content);
+
+/// "measured", "compiled", "modelled", or "" for a case without figures.
+std::string evidence_of(const CaseResult& result);
+
+// The parts of the page, each in the file of its name.
+
+std::string summary_section(const ReportContent& content, const std::vector<CaseEntry>& entries);
+std::string table_section(const ReportContent& content, const std::vector<CaseEntry>& entries);
+std::string case_panel(const ReportContent& content, const CaseEntry& entry);
+
+}  // namespace stencilbench

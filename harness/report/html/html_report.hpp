@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compare/comparison.hpp"
+#include "compare/history.hpp"
+
+namespace stencilbench {
+
+struct ReportFigure {
+  std::string title;
+  /// Tells it from others of the same title.
+  std::string caption;
+  std::string svg;
+};
+
+/// Why the optimizer did, or did not do, one thing.
+struct ReportDecision {
+  std::string pass;
+  std::string text;
+};
+
+struct ReportContent {
+  const Run& run;
+  std::optional<Comparison> comparison;
+  /// Such as "the baseline 'main'".
+  std::string base_label;
+  /// For each case of the run, or empty. Null for a case without one.
+  std::vector<const SeriesHistory*> histories;
+  /// By bundle digest, for each bundle that could be read.
+  std::map<std::string, std::vector<ReportDecision>> decisions;
+  std::vector<ReportFigure> figures;
+  /// Why other figures are not there.
+  std::vector<std::string> left_out;
+};
+
+/// One page that needs no other file and no network. Only sorting, filtering and folding need its script.
+std::string html_report(const ReportContent& content);
+
+}  // namespace stencilbench

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace stencilbench {
+
+/// Makes any text safe between tags and within a quoted attribute.
+std::string html_text(std::string_view text);
+
+/// The same, with places to break ICON's long names.
+std::string html_name(std::string_view name);
+
+/// <tag class="style">text</tag>
+std::string html_element(std::string_view tag, std::string_view text, std::string_view style = "");
+
+/// Nothing for no items.
+std::string html_list(const std::vector<std::string>& items, std::string_view style = "");
+
+/// Terms and their values, without those whose value is empty.
+std::string html_facts(const std::vector<std::pair<std::string, std::string>>& facts);
+
+/// An address that holds the picture. As an image, nothing in an SVG can run or reach the page.
+std::string svg_data_url(std::string_view svg);
+
+}  // namespace stencilbench

@@ -1,0 +1,109 @@
+// Fusion modes, chiplet counts and shares of bandwidth: a group of bars for each stencil.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/plots/sections.hpp"
+#include "results/summary.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// A case as one of several ways to do the same call. The lowest rank is what the others are set against.
+struct Alternative {
+  const CaseResult* result = nullptr;
+  std::string row;
+  int rank = 0;
+  std::string series;
+};
+
+std::optional<Measured> modelled_traffic(const CaseResult& result) {
+  const std::optional<double> bytes = case_metric(result, "modelled_bytes");
+  if (!bytes || result.compulsory_bytes <= 0) return std::nullopt;
+  return Measured{*bytes / static_cast<double>(result.compulsory_bytes)};
+}
+
+void add_alternatives(const Section& section, const std::vector<Alternative>& alternatives, Figure figure,
+                      FigureSet& set) {
+  std::map<int, std::string> names;
+  std::map<std::string, std::map<int, const CaseResult*>> by_row;
+  for (const Alternative& one : alternatives) {
+    names[one.rank] = one.series;
+    by_row[one.row].emplace(one.rank, one.result);
+  }
+  if (std::none_of(by_row.begin(), by_row.end(), [](const auto& row) { return row.second.size() > 1; })) return;
+  for (const auto& [rank, name] : names) figure.series.push_back({name, static_cast<int>(figure.series.size())});
+  const auto& [base_rank, base_name] = *names.begin();
+  const bool modelled = section.conditions.is_modelled();
+  for (const Alternative& one : alternatives) {
+    const std::map<int, const CaseResult*>& row = by_row.at(one.row);
+    if (row.at(one.rank) != one.result) continue;
+    std::optional<Measured> value;
+    if (modelled) {
+      value = modelled_traffic(*one.result);
+    } else if (row.contains(base_rank)) {
+      value = paired_speedup(*row.at(base_rank), *one.result);
+      if (value && one.rank == base_rank) value->interval.reset();
+    }
+    add_bar(figure, one.row, one.series, *one.result, value, modelled ? "no figure" : "no time with " + base_name);
+  }
+  figure.title += modelled ? ": modelled memory traffic" : ": speedup over " + base_name;
+  figure.value_label = modelled ? "modelled traffic / compulsory bytes (lower is better)"
+                                : fmt::format("time with {} / time (higher is better)", base_name);
+  figure.notes = {modelled ? "Traffic past one L2 for each chiplet, from the addresses of an emulated run. It is no time."
+                           : interval_note};
+  figure.unit = "x";
+  figure.marks = {{1, 1, "1x"}};
+  if (figure.has_values()) set.figures.push_back(std::move(figure));
+}
+
+}  // namespace
+
+void add_fusion_figure(const Section& section, FigureSet& set) {
+  CaseList generated = section.cases;
+  std::erase_if(generated, [](const CaseResult* result) { return result->config->implementation != "generated"; });
+  std::vector<Alternative> alternatives;
+  for (const CaseResult* result : plainest(generated)) {
+    const std::string& fusion = result->config->fusion;
+    alternatives.push_back({result, row_label(*result), fusion == "off" ? 0 : fusion == "on" ? 1 : 2, "fusion=" + fusion});
+  }
+  add_alternatives(section, alternatives, start_figure(section, "fusion", "Fusion"), set);
+}
+
+void add_chiplet_figure(const Section& section, FigureSet& set) {
+  const CaseList cases = plainest(main_cases(section), "chiplets");
+  if (cases.empty()) return;
+  std::vector<Alternative> alternatives;
+  for (const CaseResult* result : cases) {
+    const int count = result->config->chiplets;
+    alternatives.push_back({result, row_label(*result, "chiplets"), count, counted(count, "chiplet")});
+  }
+  const std::string title = "Chiplet placement, fusion=" + cases.front()->config->fusion;
+  add_alternatives(section, alternatives, start_figure(section, "chiplets", title), set);
+}
+
+void add_bandwidth_figure(const Section& section, FigureSet& set) {
+  const std::optional<double> bandwidth =
+      measured_bandwidth(section.run, section.conditions.threads, section.conditions.cache);
+  if (!bandwidth || section.conditions.is_modelled()) return;
+  Figure figure = start_figure(section, "bandwidth", "Share of the measured memory bandwidth");
+  const auto add = [&](const std::string& row, const std::string& series, const CaseResult& result) {
+    std::optional<Measured> share = result.compulsory_bytes > 0 ? measured_seconds(result) : std::nullopt;
+    if (share) share = share->reciprocal().times(100 * static_cast<double>(result.compulsory_bytes) / *bandwidth);
+    add_bar(figure, row, series, result, share, "no compulsory bytes");
+  };
+  for (const CaseResult* result : plainest(main_cases(section))) {
+    add(row_label(*result), "fusion=" + result->config->fusion, *result);
+    if (const CaseResult* reference = find_case(section.run, result->reference_name))
+      add(row_label(*result), section.conditions.directives + " reference", *reference);
+  }
+  figure.value_label = "compulsory bytes per second, in % of the probe's (higher is better)";
+  figure.unit = "%";
+  figure.marks = {{100, 100, fmt::format("probe: {:.1f} GB/s", *bandwidth / 1e9)}};
+  figure.notes = {interval_note};
+  if (figure.has_values()) set.figures.push_back(std::move(figure));
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,45 @@
+#include "report/plots/figure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/export.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+
+bool Figure::has_values() const {
+  return std::any_of(series.begin(), series.end(), [](const FigureSeries& one) {
+    return std::any_of(one.points.begin(), one.points.end(), [](const FigurePoint& point) { return point.figure; });
+  });
+}
+
+std::string figure_csv(const Figure& figure) {
+  const Conditions& conditions = figure.conditions;
+  const std::string shared = fmt::format(
+      "{},{},{},{},{},{}\r\n", csv_text(figure.value_label), conditions.is_modelled() ? "modelled" : "measured",
+      csv_text(conditions.is_modelled() ? conditions.arch : conditions.device), csv_text(conditions.grid),
+      conditions.levels > 0 ? std::to_string(conditions.levels) : "",
+      csv_text(std::string(trim(join(figure.origin, " ") + " " + figure.warning))));
+  const bool bars = figure.kind == Figure::Kind::bars;
+  std::string text = "place,series,value,ci_low,ci_high,case,note,quantity,evidence,device,grid,levels,origin\r\n";
+  for (const FigureSeries& series : figure.series) {
+    for (const FigurePoint& point : series.points) {
+      const std::string place = bars ? csv_text(figure.ticks.at(static_cast<std::size_t>(point.place)).label)
+                                     : fmt::format("{}", point.place);
+      const std::optional<Interval> interval = point.figure ? point.figure->interval : std::nullopt;
+      text += fmt::format("{},{},{},{},{},{},{}", place, csv_text(series.name),
+                          point.figure ? fmt::format("{:.6g}", point.figure->value) : "",
+                          interval ? fmt::format("{:.6g},{:.6g}", interval->low, interval->high) : ",",
+                          csv_text(point.case_name), csv_text(point.note), shared);
+    }
+  }
+  for (const FigureMark& mark : figure.marks) {
+    const std::string at = fmt::format("{:.6g}", mark.to);
+    text += fmt::format("{},mark,{},,,,{},{}", bars ? "" : at, bars ? at : "", csv_text(mark.label), shared);
+  }
+  return text;
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/conditions.hpp"
+#include "report/ratios.hpp"
+
+namespace stencilbench {
+
+struct FigurePoint {
+  /// The index of a row of bars, or a position along a line.
+  double place = 0;
+  /// Absent if there is none, and then `note` says why.
+  std::optional<Measured> figure;
+  std::string case_name;
+  std::string note;
+};
+
+struct FigureSeries {
+  std::string name;
+  /// Number the colour, and the dashes and symbol of a line.
+  int colour = 0;
+  int pattern = 0;
+  std::vector<FigurePoint> points;
+};
+
+/// A vertical line at `to`, and a band if `from` lies before it.
+struct FigureMark {
+  double from = 0;
+  double to = 0;
+  std::string label;
+  bool dashed = false;
+};
+
+struct FigureTick {
+  double place = 0;
+  std::string label;
+};
+
+/// All that a plot shows, with no drawing in it.
+struct Figure {
+  enum class Kind : std::uint8_t { bars, sweep, history };
+
+  Kind kind = Kind::bars;
+  /// For its files: letters, digits and "._-".
+  std::string name;
+  std::string title;
+  Conditions conditions;
+  /// Whether the figures are measured or modelled, in which run, and what the reference ran under.
+  std::vector<std::string> origin;
+  /// Must not be overlooked.
+  std::string warning;
+  /// Under the plot.
+  std::vector<std::string> notes;
+  std::string value_label;
+  /// Follows each value of a bar, such as "x".
+  std::string unit;
+  std::string place_label;
+  /// The rows of bars, or the labels along the axis of lines.
+  std::vector<FigureTick> ticks;
+  std::vector<FigureSeries> series;
+  std::vector<FigureMark> marks;
+
+  bool has_values() const;
+};
+
+/// One row for each point and each mark.
+std::string figure_csv(const Figure& figure);
+
+}  // namespace stencilbench

@@ -1,0 +1,66 @@
+#include "report/plots/figures.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <set>
+#include <tuple>
+
+#include "report/plots/sections.hpp"
+
+namespace stencilbench {
+namespace {
+
+void make_file_names(std::vector<Figure>& figures) {
+  constexpr std::size_t longest = 180;
+  std::set<std::string> taken;
+  for (Figure& figure : figures) {
+    std::string stem = figure.name.substr(0, longest);
+    for (char& letter : stem) {
+      if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '.' && letter != '_') letter = '-';
+    }
+    figure.name = stem;
+    for (int ordinal = 2; !taken.insert(figure.name).second; ++ordinal)
+      figure.name = fmt::format("{}-{}", stem, ordinal);
+  }
+}
+
+}  // namespace
+
+std::vector<const SeriesHistory*> histories_of(const Run& run, const std::vector<SeriesHistory>& all,
+                                               const Aliases& aliases) {
+  std::map<std::tuple<std::string, int, std::string>, const SeriesHistory*> on_this_machine;
+  for (const SeriesHistory& history : all) {
+    const Series& series = history.series;
+    if (series.machine.fingerprint == run.info.machine.fingerprint && !series.points.empty())
+      on_this_machine[{series.name, series.threads, series.cache}] = &history;
+  }
+  std::vector<const SeriesHistory*> histories;
+  histories.reserve(run.cases.size());
+  for (const CaseResult& result : run.cases) {
+    const CaseConfig config = result.config.value_or(CaseConfig{});
+    histories.push_back(on_this_machine[{aliases.current_name(result.name), config.threads, config.cache}]);
+  }
+  return histories;
+}
+
+FigureSet make_figures(const FigureSources& sources) {
+  const std::vector<Section> sections = sections_of(sources.run);
+  FigureSet set;
+  const auto draw = [&](const std::function<void(const Section&, FigureSet&)>& add, const char* otherwise) {
+    const std::size_t before = set.figures.size() + set.left_out.size();
+    for (const Section& section : sections) add(section, set);
+    if (set.figures.size() + set.left_out.size() == before) set.left_out.emplace_back(otherwise);
+  };
+  draw([&](const Section& section, FigureSet& into) { add_speedup_figure(section, sources.reference, into); },
+       "speedup: the run has no timed case of generated code");
+  draw(add_fusion_figure, "fusion: no stencil has figures for two modes; run with --fusion off,on,greedy");
+  draw(add_chiplet_figure, "chiplets: no stencil has figures for two counts; run a GPU back end with --chiplets 1,6,8");
+  draw(add_sweep_figures, "sweep: no stencil has figures for two values of a number; run with --set NAME=V1,V2");
+  draw(add_bandwidth_figure, "bandwidth: the run has no timed case with a bandwidth probe");
+  add_history_figures(sources, set);
+  make_file_names(set.figures);
+  return set;
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "compare/history.hpp"
+#include "report/plots/figure.hpp"
+#include "results/aliases.hpp"
+
+namespace stencilbench {
+
+struct FigureSet {
+  std::vector<Figure> figures;
+  /// A sentence for each figure, or kind of figure, that the data do not allow.
+  std::vector<std::string> left_out;
+};
+
+/// Another run's times, in place of the references that ran beside the cases.
+struct OutsideReference {
+  const Run* run = nullptr;
+  /// Draws ratios even if grid, levels or device differ or are not stated.
+  bool allow_mismatch = false;
+};
+
+/// Points into the histories of the database, for each case of a run; null for a case that has none.
+std::vector<const SeriesHistory*> histories_of(const Run& run, const std::vector<SeriesHistory>& all,
+                                               const Aliases& aliases);
+
+struct FigureSources {
+  const Run& run;
+  OutsideReference reference;
+  /// As from histories_of().
+  std::vector<const SeriesHistory*> histories;
+  /// Chooses the cases whose history is drawn. Without it, they are the few with the largest changes.
+  std::function<bool(const std::string&)> wants_history;
+};
+
+/// Every figure that the data allow, each with a name of its own.
+FigureSet make_figures(const FigureSources& sources);
+
+}  // namespace stencilbench

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "report/plots/figure.hpp"
+
+namespace stencilbench {
+
+/// The program. Throws a UserError that says what is missing if no plot can be drawn.
+std::filesystem::path require_gnuplot();
+
+/// The content of a file for each of `formats` (svg, png or pdf), and under "gp" the script that drew them.
+/// Throws a UserError with gnuplot's message if it fails.
+std::map<std::string, std::string> render_figure(const Figure& figure, const std::vector<std::string>& formats);
+
+}  // namespace stencilbench

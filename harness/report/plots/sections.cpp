@@ -1,0 +1,116 @@
+#include "report/plots/sections.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/comparison_wording.hpp"
+
+namespace stencilbench {
+namespace {
+
+bool same_apart_from_device(Conditions left, const Conditions& right) {
+  left.device = right.device;
+  return left == right;
+}
+
+bool has_figures(const CaseResult* result) {
+  return result->status == CaseStatus::timed || case_metric(*result, "modelled_bytes");
+}
+
+}  // namespace
+
+std::vector<Section> sections_of(const Run& run) {
+  std::vector<Section> all;
+  for (const CaseResult& result : run.cases) {
+    if (!result.config) continue;
+    const Conditions conditions = case_conditions(run.info, result);
+    // A GPU case without a time names no device, and still belongs beside the others.
+    auto section = std::find_if(all.begin(), all.end(),
+                                [&](const Section& one) { return same_apart_from_device(one.conditions, conditions); });
+    Section& home = section == all.end() ? all.emplace_back(Section{run, conditions}) : *section;
+    if (home.conditions.device.empty()) home.conditions.device = conditions.device;
+    home.cases.push_back(&result);
+  }
+  std::vector<Section> sections;
+  for (Section& section : all) {
+    if (std::none_of(section.cases.begin(), section.cases.end(), has_figures)) continue;
+    section.tag = conditions_tag(section.conditions);
+    if (section.cases.front()->config->axes.contains("threads"))
+      section.tag += fmt::format("-threads{}", section.conditions.threads);
+    sections.push_back(std::move(section));
+  }
+  return sections;
+}
+
+std::string origin_text(const RunInfo& info, const Conditions& conditions, bool reference_ran) {
+  if (conditions.is_modelled())
+    return fmt::format("MODELLED, not measured: no GPU and no reference ran. From {}.", run_label(info));
+  return fmt::format("Measured in {}. {}", run_label(info),
+                     reference_ran ? "The references ran under " + conditions.directives + "." : "No reference ran.");
+}
+
+Figure start_figure(const Section& section, const std::string& name, const std::string& title) {
+  const bool reference_ran = std::any_of(section.cases.begin(), section.cases.end(), [](const CaseResult* result) {
+    return is_reference_case(*result) && result->status == CaseStatus::timed;
+  });
+  return {.name = name + "-" + section.tag,
+          .title = title,
+          .conditions = section.conditions,
+          .origin = {origin_text(section.run.info, section.conditions, reference_ran)}};
+}
+
+std::string variant_name(const CaseResult& result) { return result.config->stencil + "." + result.config->variant; }
+
+std::map<std::string, std::string> free_axes(const CaseResult& result, const std::string& varied) {
+  std::map<std::string, std::string> axes = result.config->axes;
+  for (const char* condition : {"arch", "threads", "cache"}) axes.erase(condition);
+  axes.erase(varied);
+  return axes;
+}
+
+std::string row_label(const CaseResult& result, const std::string& varied) {
+  std::string label = variant_name(result);
+  for (const auto& [axis, value] : free_axes(result, varied)) label += fmt::format(" {}={}", axis, value);
+  return label;
+}
+
+CaseList main_cases(const Section& section) {
+  CaseList cases;
+  for (const char* fusion : {"on", "greedy", "off"}) {
+    for (const CaseResult* result : section.cases) {
+      if (result->config->implementation == "generated" && result->config->fusion == fusion) cases.push_back(result);
+    }
+    if (!cases.empty()) break;
+  }
+  return cases;
+}
+
+CaseList plainest(const CaseList& cases, const std::string& varied) {
+  std::map<std::string, std::size_t> fewest;
+  for (const CaseResult* result : cases) {
+    const std::size_t count = free_axes(*result, varied).size();
+    std::size_t& least = fewest.try_emplace(variant_name(*result), count).first->second;
+    least = std::min(least, count);
+  }
+  CaseList chosen = cases;
+  std::erase_if(chosen, [&](const CaseResult* result) {
+    return free_axes(*result, varied).size() > fewest.at(variant_name(*result));
+  });
+  return chosen;
+}
+
+void add_bar(Figure& figure, const std::string& row, const std::string& series, const CaseResult& result,
+             const std::optional<Measured>& value, const std::string& otherwise) {
+  auto tick =
+      std::find_if(figure.ticks.begin(), figure.ticks.end(), [&](const FigureTick& one) { return one.label == row; });
+  if (tick == figure.ticks.end()) tick = figure.ticks.insert(tick, {static_cast<double>(figure.ticks.size()), row});
+  auto bars = std::find_if(figure.series.begin(), figure.series.end(),
+                           [&](const FigureSeries& one) { return one.name == series; });
+  if (bars == figure.series.end()) bars = figure.series.insert(bars, {series, static_cast<int>(figure.series.size())});
+  std::string note;
+  if (!value) note = has_figures(&result) ? otherwise : "no figure: the case is " + status_name(result.status);
+  bars->points.push_back({tick->place, value, result.name, note});
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "report/plots/figures.hpp"
+
+// What the files that make figures share.
+
+namespace stencilbench {
+
+using CaseList = std::vector<const CaseResult*>;
+
+/// A run's cases under one set of conditions, of which at least one is timed or modelled.
+struct Section {
+  const Run& run;
+  Conditions conditions;
+  /// Tells its figures' names from those of other sections.
+  std::string tag;
+  CaseList cases;
+};
+
+std::vector<Section> sections_of(const Run& run);
+
+/// A figure with its name, title, conditions and origin.
+Figure start_figure(const Section& section, const std::string& name, const std::string& title);
+/// Such as "Measured in run 3, commit 0a1b2c3d4e, 2026-01-31T23:59:59Z. References ran under OpenMP."
+std::string origin_text(const RunInfo& info, const Conditions& conditions, bool reference_ran);
+
+std::string variant_name(const CaseResult& result);
+/// The axes that the section's conditions do not cover, apart from `varied`.
+std::map<std::string, std::string> free_axes(const CaseResult& result, const std::string& varied = "");
+/// The variant, and those axes.
+std::string row_label(const CaseResult& result, const std::string& varied = "");
+
+/// The generated cases of the section's main fusion mode: on, or else the first of greedy and off that it has.
+CaseList main_cases(const Section& section);
+/// For each variant, the cases with the fewest free axes, so that a sweep does not weigh on a mean.
+CaseList plainest(const CaseList& cases, const std::string& varied = "");
+
+/// Adds a bar, and its row and series if they are new.
+void add_bar(Figure& figure, const std::string& row, const std::string& series, const CaseResult& result,
+             const std::optional<Measured>& value, const std::string& otherwise = "");
+
+// Each adds its figures of one section, if the data allow any.
+
+void add_speedup_figure(const Section& section, const OutsideReference& reference, FigureSet& set);
+void add_fusion_figure(const Section& section, FigureSet& set);
+void add_chiplet_figure(const Section& section, FigureSet& set);
+void add_bandwidth_figure(const Section& section, FigureSet& set);
+void add_sweep_figures(const Section& section, FigureSet& set);
+
+void add_history_figures(const FigureSources& sources, FigureSet& set);
+
+inline constexpr const char* interval_note = "Whiskers and brackets: 95% intervals over worker processes.";
+
+}  // namespace stencilbench

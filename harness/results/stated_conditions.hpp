@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "results/import.hpp"
+
+namespace stencilbench {
+
+// Keys of CaseResult::details, for what a user has stated about an imported case.
+inline constexpr const char* grid_detail = "grid";
+inline constexpr const char* levels_detail = "levels";
+/// Our own timed GPU cases have this one too.
+inline constexpr const char* device_detail = "device";
+/// "OpenACC" or "OpenMP".
+inline constexpr const char* directives_detail = "directives";
+/// The stencil or stencil.variant that the case timed, if its name does not say so.
+inline constexpr const char* stands_for_detail = "stands_for";
+
+/// What another tool's file does not say about its times. Empty or 0 means not stated.
+struct StatedConditions {
+  /// The grid's identity, as in case names.
+  std::string grid;
+  int levels = 0;
+  std::string device;
+  std::string directives;
+  /// A stencil or stencil.variant, by the name of the imported case.
+  std::map<std::string, std::string> names;
+};
+
+/// Adds a NAME=STENCIL pair to `names`. Throws a UserError that starts with `place` if it is malformed or contradicts
+/// an earlier one.
+void add_mapped_name(std::map<std::string, std::string>& names, const std::string& pair, const std::string& place);
+/// The same for a file with one pair a line, and # comments.
+void read_mapped_names(std::map<std::string, std::string>& names, const std::filesystem::path& file);
+
+/// Records the conditions in the details of each case. Throws a UserError if a mapped name is in none of the imports,
+/// or if a file is a stencilbench export, which states its own.
+void state_conditions(std::vector<Import>& imports, const StatedConditions& conditions);
+
+/// The statements in a run's cases, as the options that make them; "" if there are none.
+std::string statements_in(const Run& run);
+
+}  // namespace stencilbench
