@@ -1,0 +1,189 @@
+#include "report/plots/figures.hpp"
+
+#include "report/plots/gnuplot.hpp"
+#include "report/plots/plot_text.hpp"
+#include "report/plotted_run.hpp"
+#include "support/text.hpp"
+#include "testing/testing.hpp"
+
+namespace stencilbench {
+namespace {
+
+using ::testing::Contains;
+using ::testing::StartsWith;
+
+Figure figure_named(const FigureSources& sources, const std::string& name) {
+  const FigureSet set = make_figures(sources);
+  for (const Figure& figure : set.figures) {
+    if (figure.name == name) return figure;
+  }
+  throw std::runtime_error("no figure " + name + "; left out: " + join(set.left_out, "; "));
+}
+
+/// "place series value" for each point.
+std::vector<std::string> points_of(const Figure& figure) {
+  std::vector<std::string> points;
+  for (const FigureSeries& series : figure.series) {
+    for (const FigurePoint& point : series.points) {
+      const bool bars = figure.kind == Figure::Kind::bars;
+      points.push_back(fmt::format("{} {} {}",
+                                   bars ? figure.ticks.at(static_cast<std::size_t>(point.place)).label : fmt::format("{}", point.place),
+                                   series.name, point.figure ? fmt::format("{:.3g}", point.figure->value) : point.note));
+    }
+  }
+  return points;
+}
+
+Run imported_timers(const std::map<std::string, std::string>& stated) {
+  Run timers{.info = {.id = 8, .origin = "bencher", .command_line = "import icon.json"}};
+  for (const char* name : {"a", "timer_of_b"})
+    timers.cases.push_back({.name = name, .status = CaseStatus::timed, .samples = {{0, 0, 6e-3}}, .details = stated});
+  timers.cases[1].details["stands_for"] = "b.v";
+  return timers;
+}
+
+const std::map<std::string, std::string> like_the_run = {
+    {"grid", "R2B4"}, {"levels", "80"}, {"device", "zen 5"}, {"directives", "OpenACC"}};
+
+TEST(Figures, SpeedupHasIntervalsAMeanAndItsConditions) {
+  auto run = plotted_run();
+  CaseResult& failed = add_plotted(run, plotted_config("wrong"), 0);
+  failed.status = CaseStatus::failed;
+  const Figure figure = figure_named({run}, "speedup-cpu-R2B4-L80");
+  EXPECT_THAT(points_of(figure), ElementsAre("a.v fusion=on 2", "b.v fusion=on 8", "lone.v fusion=on no reference time",
+                                             "wrong.v fusion=on no figure: the case is failed"));
+  const Interval interval = figure.series[0].points[0].figure.value().interval.value();
+  EXPECT_LT(interval.low, 2);
+  EXPECT_GT(interval.high, 2);
+  ASSERT_EQ(figure.marks.size(), 2);
+  EXPECT_EQ(figure.marks[0].to, 1);
+  EXPECT_NEAR(figure.marks[1].to, 4, 1e-9);
+  EXPECT_EQ(figure.title, "Speedup over the OpenMP references, fusion=on");
+  EXPECT_THAT(figure_csv(figure), AllOf(HasSubstr("\r\n\"a.v\",\"fusion=on\",2,1.99"),
+                                        HasSubstr(",measured,\"Zen 5\",\"R2B4\",80,\"Measured in run 7")));
+}
+
+TEST(Figures, FusionAndBandwidthAreDrawnAndTheRestIsExplained) {
+  const auto run = plotted_run();
+  EXPECT_THAT(points_of(figure_named({run}, "fusion-cpu-R2B4-L80")),
+              ElementsAre("a.v fusion=off 1", "a.v fusion=on 3", "b.v fusion=on no time with fusion=off",
+                          "lone.v fusion=on no time with fusion=off"));
+  EXPECT_THAT(points_of(figure_named({run}, "bandwidth-cpu-R2B4-L80")),
+              AllOf(Contains("a.v fusion=on 50"), Contains("a.v OpenMP reference 25")));
+  EXPECT_THAT(make_figures({run}).left_out,
+              ElementsAre(StartsWith("chiplets: "), StartsWith("sweep: "), StartsWith("history: ")));
+}
+
+TEST(Figures, ASweepFindsItsDefaultAndLeavesTheMeanAlone) {
+  auto run = plotted_run();
+  run.cases[1].details["scalars"] = "n=3 share=0.05 pattern=clustered";
+  for (const auto& [share, pattern] : {std::pair("0.5", ""), {"0.01", ""}, {"0.5", "random"}, {"", "random"}}) {
+    CaseConfig config = plotted_config("a");
+    if (*share != 0) config.axes["share"] = share;
+    if (*pattern != 0) config.axes["pattern"] = pattern;
+    add_plotted(run, config, *pattern != 0 ? 9e-3 : 5e-3).details = {{"scalars", "share=0.05 pattern=clustered"}};
+  }
+  EXPECT_THAT(points_of(figure_named({run}, "sweep-share-a.v-cpu-R2B4-L80")),
+              ElementsAre("0.01 fusion=on, pattern=clustered 5", "0.05 fusion=on, pattern=clustered 1",
+                          "0.5 fusion=on, pattern=clustered 5", "0.05 fusion=on, pattern=random 9",
+                          "0.5 fusion=on, pattern=random 9"));
+  EXPECT_EQ(figure_named({run}, "speedup-cpu-R2B4-L80").ticks.size(), 3);
+}
+
+TEST(Figures, GpuFiguresSayWhetherTheyAreMeasuredOrModelled) {
+  stencilbench::Run run{plotted_run().info};
+  for (const int chiplets : {6, 1}) {
+    add_plotted(run, on_gpu(plotted_config("a"), "emulated", chiplets), 0).metrics["modelled_bytes"] = 3e7 / chiplets;
+    add_plotted(run, on_gpu(plotted_config("a"), "cuda", chiplets), 1e-3 / chiplets).details["device"] = "NVIDIA H100";
+  }
+  add_plotted(run, on_gpu(plotted_config("a", "none"), "cuda"), 3e-3);
+  add_plotted(run, on_gpu(plotted_config("a"), "hip"), 0).metrics["registers"] = 64;
+
+  const Figure modelled = figure_named({run}, "chiplets-emulated-mi300a-R2B4-L80");
+  EXPECT_THAT(points_of(modelled), ElementsAre("a.v 1 chiplet 3", "a.v 6 chiplets 0.5"));
+  EXPECT_THAT(modelled.origin, ElementsAre(StartsWith("MODELLED")));
+  EXPECT_THAT(figure_csv(modelled), AllOf(HasSubstr(",modelled,"), Not(HasSubstr(",measured,"))));
+  const Figure measured = figure_named({run}, "chiplets-cuda-h100-R2B4-L80");
+  EXPECT_THAT(points_of(measured), ElementsAre("a.v 1 chiplet 1", "a.v 6 chiplets 6"));
+  EXPECT_THAT(conditions_text(measured.conditions), HasSubstr("NVIDIA H100"));
+  EXPECT_THAT(figure_named({run}, "speedup-cuda-h100-R2B4-L80").title, HasSubstr("OpenACC"));
+  EXPECT_EQ(make_figures({run}).figures.size(), 3);
+
+  for (const auto& [device, drawn] : {std::pair("h100", 3U), {"h200", 2U}, {"NVIDIA", 2U}}) {
+    const auto timers = imported_timers({{"grid", "R2B4"}, {"levels", "80"}, {"device", device}});
+    EXPECT_EQ(make_figures({run, {&timers}}).figures.size(), drawn) << device;
+  }
+}
+
+TEST(Figures, ImportedTimersAreTheReferenceByNameOrByMap) {
+  auto run = plotted_run();
+  const auto timers = imported_timers(like_the_run);
+  const Figure figure = figure_named({run, {&timers}}, "speedup-cpu-R2B4-L80");
+  EXPECT_THAT(points_of(figure),
+              ElementsAre("a.v fusion=on 6", "b.v fusion=on 12", "lone.v fusion=on no reference time"));
+  EXPECT_THAT(figure.origin, ElementsAre(HasSubstr("run 7"), AllOf(HasSubstr("OpenACC"), HasSubstr("icon.json"))));
+  EXPECT_EQ(figure.warning, "");
+
+  CaseConfig other = plotted_config("a");
+  other.variant = "w";
+  add_plotted(run, other, 1e-3);
+  EXPECT_THAT(points_of(figure_named({run, {&timers}}, "speedup-cpu-R2B4-L80")),
+              Contains("a.v fusion=on no reference time: the timer names no variant"));
+}
+
+TEST(Figures, NoRatioCrossesConditionsUnlessTheUserInsists) {
+  const auto run = plotted_run();
+  for (const std::string key : {"grid", "levels", "device"}) {
+    for (const char* value : {"65", ""}) {
+      auto stated = like_the_run;
+      stated[key] = value;
+      const auto timers = imported_timers(stated);
+      const FigureSet set = make_figures({run, {&timers}});
+      EXPECT_THAT(set.figures.at(0).name, StartsWith("fusion"));
+      EXPECT_THAT(set.left_out.at(0), HasSubstr("no ratio is drawn against run 8: " + key));
+      EXPECT_THAT(figure_named({run, {&timers, true}}, "speedup-cpu-R2B4-L80").warning, HasSubstr(key));
+    }
+  }
+}
+
+TEST(Figures, HistoryMarksTheStepOfThisMachine) {
+  const auto run = plotted_run();
+  Series series{run.cases[1].name, run.info.machine, 2, "cold", {}};
+  Dice dice(1);
+  for (int i = 0; i < 40; ++i) {
+    series.points.push_back({.run_id = i + 1,
+                             .started_at = "2026-01-01",
+                             .bundle_digest = i < 25 ? "old" : "new",
+                             .seconds = (i < 25 ? 1 : 1.2) * (1 + 0.002 * dice.normal())});
+  }
+  Series elsewhere = series;
+  elsewhere.machine.fingerprint = "other";
+  elsewhere.points.resize(20);
+  const std::vector<SeriesHistory> all = analyse_history({series, elsewhere});
+  const Figure figure =
+      figure_named({run, {}, histories_of(run, all, {})}, "history-a.v-generated-cpu-R2B4-L80-fusion-on");
+  ASSERT_EQ(figure.marks.size(), 1);
+  EXPECT_EQ(figure.marks[0].to, 25);
+  EXPECT_THAT(figure.notes, ElementsAre(AllOf(HasSubstr("% step"), HasSubstr("cause: code"))));
+}
+
+TEST(Figures, LongNamesBreakAtSeparatorsAndLoseNothing) {
+  EXPECT_THAT(wrap_text("apply_diffusion_to_theta.lam x=1", 20), ElementsAre("apply_diffusion_to_", "theta.lam x=1"));
+  EXPECT_THAT(wrap_text("ééééé", 5), ElementsAre("éé", "éé", "é"));
+}
+
+TEST(Figures, GnuplotDrawsAwkwardNamesAsText) {
+  if (const std::string missing = user_error_of(require_gnuplot); missing != "(no error)") GTEST_SKIP() << missing;
+  auto run = plotted_run();
+  add_plotted(run, plotted_config(awkward_name), 1e-3);
+  Figure figure = figure_named({run}, "bandwidth-cpu-R2B4-L80");
+  figure.title = figure.series[0].name = figure.value_label = awkward_name;
+  const auto files = render_figure(figure, {"svg", "png", "pdf"});
+  EXPECT_THAT(files.at("png"), StartsWith("\x89PNG"));
+  EXPECT_THAT(files.at("pdf"), StartsWith("%PDF"));
+  EXPECT_THAT(files.at("svg"), AllOf(HasSubstr(R"(it's"&lt;b>&amp;amp;&lt;/script>`touch x`@m\n%s{_}.v)"),
+                                     HasSubstr("Grid: R2B4, 80 levels."), Not(HasSubstr("<b>"))));
+}
+
+}  // namespace
+}  // namespace stencilbench
