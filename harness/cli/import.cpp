@@ -69,7 +69,8 @@ int import_files(const ImportValues& values) {
     print(added.is_new
               ? fmt::format("{}: imported {} from {} as run {}.\n", file,
                             counted(std::ssize(imported.run.cases), "case"), imported.run.info.origin, added.id)
-              : fmt::format("{}: already stored as run {}{}.\n", file, added.id, values.replace ? ", which is now as stated" : ""));
+              : fmt::format("{}: already stored as run {}{}.\n", file, added.id,
+                            values.replace ? ", which is now as stated" : ""));
   }
   return exit_fine;
 }
@@ -86,7 +87,7 @@ void declare_import(Command& top) {
   command.flag("--replace", values.replace, "Corrects a file that was imported with another unit or other conditions");
   condition_options(command, values.conditions);
   command.examples({"import benchmarks.json", "import timers.csv --unit ms",
- "import icon.json --unit ms --grid icon_grid.nc --levels 80 --device h100 --directives openacc"});
+                    "import icon.json --unit ms --grid icon_grid.nc --levels 80 --device h100 --directives openacc"});
   command.action([&values] { return import_files(values); });
 }
 

@@ -21,13 +21,15 @@ void database_option(Command& command, std::filesystem::path& database) {
 }
 
 void publish_options(Command& command, PublishOptions& options, const std::string& default_folder) {
-  command.positional("RUN", options.run, Command::Need::optional, "A baseline's name or a run's id (default: the latest)");
+  command.positional("RUN", options.run, Command::Need::optional,
+                     "A baseline's name or a run's id (default: the latest)");
   database_option(command, options.database);
   options.folder = default_folder;
   command.option(
       "--out DIR", [&options](const std::string& given) { options.folder = given; },
       "The folder to write to (default: " + default_folder + ")");
-  command.text("--reference RUN", options.reference, "Plots the speedup over this run's times, such as imported timers");
+  command.text("--reference RUN", options.reference,
+               "Plots the speedup over this run's times, such as imported timers");
   command.flag("--allow-mismatch", options.allow_mismatch, "Plots that speedup even across grids, levels or devices");
 }
 

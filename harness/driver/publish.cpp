@@ -87,7 +87,8 @@ void add_comparison(ReportContent& content, const Publication& publication, cons
 
 void add_decisions(ReportContent& content, const Store& store) {
   for (const CaseResult& result : content.run.cases) {
-    const auto text = content.decisions.contains(result.bundle_digest) ? std::nullopt : store.bundle_text(result.bundle_digest);
+    const auto text =
+        content.decisions.contains(result.bundle_digest) ? std::nullopt : store.bundle_text(result.bundle_digest);
     if (!text) continue;
     try {
       const Bundle bundle = bundle_from_json(*text, "the stored bundle");
@@ -106,7 +107,9 @@ PlotFiles write_plots(const PublishOptions& options, const std::vector<std::stri
   require_gnuplot();
   const Run& run = publication.run;
   for (const std::string& pattern : history) {
-    const auto matches = [&](const SeriesHistory* one) { return one != nullptr && names_case(pattern, one->series.name); };
+    const auto matches = [&](const SeriesHistory* one) {
+      return one != nullptr && names_case(pattern, one->series.name);
+    };
     if (std::none_of(publication.sources.histories.begin(), publication.sources.histories.end(), matches))
       fail("--history: '{}' matches no timed case of run {}", pattern, run.info.id);
     publication.sources.wants_history = [&history](const std::string& name) {
@@ -152,7 +155,8 @@ std::filesystem::path write_report(const PublishOptions& options, const std::str
   }
   try {
     for (const Figure& figure : set.figures)
-      content.figures.push_back({figure.title, conditions_text(figure.conditions), render_figure(figure, {"svg"}).at("svg")});
+      content.figures.push_back(
+          {figure.title, conditions_text(figure.conditions), render_figure(figure, {"svg"}).at("svg")});
   } catch (const UserError& error) {
     content.left_out.insert(content.left_out.begin(), error.what());
     note(error.what());

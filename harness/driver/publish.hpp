@@ -25,7 +25,8 @@ struct PlotFiles {
 };
 
 /// Writes each figure as SVG, PNG and PDF, with its data and its gnuplot script. `history` holds patterns, as for the
-/// `history` command. Throws a UserError without gnuplot, if there is nothing to draw, or if `reference` gives no ratio.
+/// `history` command. Throws a UserError without gnuplot, if there is nothing to draw, or if `reference` gives no
+/// ratio.
 PlotFiles write_plots(const PublishOptions& options, const std::vector<std::string>& history);
 
 /// Writes index.html, and returns its path. Without a `baseline`, compares with the one that the run replayed, or else

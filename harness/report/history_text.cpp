@@ -62,11 +62,12 @@ std::string history_section(const std::vector<const SeriesHistory*>& histories) 
 std::string change_sentence(const HistoryChange& change) {
   const bool has_commits = !change.from.commit.empty() && !change.to.commit.empty();
   const std::string since = change.kind == ChangeKind::drift ? change.from.started_at.substr(0, 10) + " to " : "";
-  return fmt::format("{} {}{}, {}{}; cause: {}; {}runs {}..{}.", format_change(change.ratio), kind_name(change.kind),
-                     change.relative_to_reference ? " relative to the reference" : "", since,
-                     change.to.started_at.substr(0, 10), cause_name(change.cause),
-                     has_commits ? fmt::format("commits {}..{}; ", short_commit(change.from), short_commit(change.to)) : "",
-                     change.from.run_id, change.to.run_id);
+  return fmt::format(
+      "{} {}{}, {}{}; cause: {}; {}runs {}..{}.", format_change(change.ratio), kind_name(change.kind),
+      change.relative_to_reference ? " relative to the reference" : "", since, change.to.started_at.substr(0, 10),
+      cause_name(change.cause),
+      has_commits ? fmt::format("commits {}..{}; ", short_commit(change.from), short_commit(change.to)) : "",
+      change.from.run_id, change.to.run_id);
 }
 
 std::string no_change_sentence(const Series& series) {

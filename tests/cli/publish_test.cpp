@@ -62,7 +62,8 @@ TEST_F(Cli, PlotWritesEachFormatAndRefusesARatioAcrossDevices) {
   write("icon.csv", "name,time_ms\nmine,2\n");
   fine("import icon.csv --grid R2B1 --levels 64 --device h100 --directives OpenACC");
   EXPECT_THAT(refusal("plot --out none"), HasSubstr("run 2 allows no figure"));
-  EXPECT_THAT(refusal("plot --reference 2 --out none"), AllOf(HasSubstr("against 'h100'"), HasSubstr("--allow-mismatch")));
+  EXPECT_THAT(refusal("plot --reference 2 --out none"),
+              AllOf(HasSubstr("against 'h100'"), HasSubstr("--allow-mismatch")));
   EXPECT_FALSE(has("none"));
   const std::string insisted = fine("plot --reference 2 --allow-mismatch --out talk");
   EXPECT_THAT(read(insisted.substr(0, insisted.find('{')) + "svg"),

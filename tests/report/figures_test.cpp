@@ -26,9 +26,10 @@ std::vector<std::string> points_of(const Figure& figure) {
   for (const FigureSeries& series : figure.series) {
     for (const FigurePoint& point : series.points) {
       const bool bars = figure.kind == Figure::Kind::bars;
-      points.push_back(fmt::format("{} {} {}",
-                                   bars ? figure.ticks.at(static_cast<std::size_t>(point.place)).label : fmt::format("{}", point.place),
-                                   series.name, point.figure ? fmt::format("{:.3g}", point.figure->value) : point.note));
+      points.push_back(fmt::format(
+          "{} {} {}",
+          bars ? figure.ticks.at(static_cast<std::size_t>(point.place)).label : fmt::format("{}", point.place),
+          series.name, point.figure ? fmt::format("{:.3g}", point.figure->value) : point.note));
     }
   }
   return points;

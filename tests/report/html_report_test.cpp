@@ -17,12 +17,20 @@ namespace {
 /// What use_report.js records.
 nlohmann::json seen_in_browser(const std::filesystem::path& browser, const std::string& page) {
   const ScratchFolder folder;
-  write_file(folder / "index.html",
-             page + "<script>" + read_file(STENCILBENCH_SOURCE_DIR "/tests/report/use_report.js", 100'000) + "</script>");
-  std::vector<std::string> command = {browser.string(), "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-                                      "--disable-background-networking", "--disable-component-update", "--disable-sync",
+  write_file(
+      folder / "index.html",
+      page + "<script>" + read_file(STENCILBENCH_SOURCE_DIR "/tests/report/use_report.js", 100'000) + "</script>");
+  std::vector<std::string> command = {browser.string(),
+                                      "--headless",
+                                      "--disable-gpu",
+                                      "--disable-quic",
+                                      "--no-first-run",
+                                      "--disable-background-networking",
+                                      "--disable-component-update",
+                                      "--disable-sync",
                                       "--host-resolver-rules=MAP * ~NOTFOUND",
-                                      "--user-data-dir=" + (folder / "profile").string(), "--dump-dom",
+                                      "--user-data-dir=" + (folder / "profile").string(),
+                                      "--dump-dom",
                                       "file://" + (folder / "index.html").string()};
   // Chromium refuses to start as root otherwise.
   if (geteuid() == 0) command.emplace_back("--no-sandbox");
@@ -88,7 +96,7 @@ TEST(HtmlReport, ShowsCompiledAndModelledFiguresAsSuchAndNoTime) {
   add_plotted(run, on_gpu(plotted_config("a"), "hip"), 0).metrics = {
       {"registers", 64}, {"occupancy", 0.5}, {"registers/<k>", 61}};
   add_plotted(run, on_gpu(plotted_config("a"), "emulated"), 0).metrics = {{"modelled_bytes", 1.5e7},
-                                                                           {"modelled_hit_rate", 0.25}};
+                                                                          {"modelled_hit_rate", 0.25}};
   EXPECT_THAT(html_report({run}),
               AllOf(HasSubstr("2 cases: 1 compiled, 1 modelled"), HasSubstr("Registers (compiled)"),
                     HasSubstr("<th>&lt;k&gt;</th><td>61</td>"), HasSubstr("Traffic (modelled)"), HasSubstr(">1.50x<"),
@@ -101,9 +109,9 @@ TEST(HtmlReport, LeadsWithFailuresAndTheMeanSpeedup) {
   CaseResult& failed = add_plotted(run, plotted_config(awkward_name), 0);
   failed.status = CaseStatus::failed;
   failed.message = "wrong at <3>";
-  EXPECT_THAT(html_report({run}),
-              AllOf(HasSubstr("headline bad\">7 cases: 1 failed, 6 measured"), HasSubstr("failed; wrong at &lt;3&gt;"),
-                    HasSubstr("did not finish"), HasSubstr("4.00x over the OpenMP references"), Not(HasSubstr("<b>&"))));
+  EXPECT_THAT(html_report({run}), AllOf(HasSubstr("headline bad\">7 cases: 1 failed, 6 measured"),
+                                        HasSubstr("failed; wrong at &lt;3&gt;"), HasSubstr("did not finish"),
+                                        HasSubstr("4.00x over the OpenMP references"), Not(HasSubstr("<b>&"))));
   const stencilbench::Run nothing;
   EXPECT_THAT(html_report({nothing}), HasSubstr(">0 cases<"));
 }

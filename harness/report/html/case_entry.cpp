@@ -16,7 +16,8 @@ std::vector<CaseEntry> case_entries(const ReportContent& content) {
   for (const CaseResult& result : content.run.cases) {
     const std::size_t number = entries.size();
     index[result.name] = number;
-    const CaseResult* reference = result.reference_name.empty() ? nullptr : find_case(content.run, result.reference_name);
+    const CaseResult* reference =
+        result.reference_name.empty() ? nullptr : find_case(content.run, result.reference_name);
     entries.push_back({.name = result.name,
                        .result = &result,
                        .history = content.histories.empty() ? nullptr : content.histories.at(number),

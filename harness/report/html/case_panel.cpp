@@ -69,7 +69,7 @@ std::string compiled_part(const CaseResult& result) {
     rows += "<tr>" + html_element("th", suffix.empty() ? "the whole case" : suffix.substr(1));
     for (const std::string metric : {"registers", "spill_bytes", "shared_bytes", "occupancy"}) {
       const std::optional<double> value = case_metric(result, metric + suffix);
-      rows += html_element("td", !value                 ? ""
+      rows += html_element("td", !value                  ? ""
                                  : metric == "occupancy" ? fmt::format("{:.0f}%", 100 * *value)
                                                          : fmt::format("{:.0f}", *value));
     }
@@ -139,7 +139,8 @@ std::string case_panel(const ReportContent& content, const CaseEntry& entry) {
   if (entry.result == nullptr) return verdict;
   const CaseResult& result = *entry.result;
   constexpr std::size_t longest_message = 20'000;
-  const std::string message = result.message.substr(0, longest_message) + (result.message.size() > longest_message ? " ..." : "");
+  const std::string message =
+      result.message.substr(0, longest_message) + (result.message.size() > longest_message ? " ..." : "");
   return "<div class=\"parts\"><section class=\"wide\">" + case_facts(content.run.info, entry) + verdict +
          (message.empty() ? "" : html_element("pre", message, "message")) + "</section>" +
          panel_part("Samples", samples_part(result)) +

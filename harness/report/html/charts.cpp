@@ -105,7 +105,8 @@ std::string samples_chart(const CaseResult& result) {
   }
   for (const auto* samples : {&replayed, &result.samples}) {
     std::vector<std::pair<std::size_t, double>> points;
-    for (const Sample& sample : *samples) points.emplace_back(places.at({sample.process, sample.round}), sample.seconds);
+    for (const Sample& sample : *samples)
+      points.emplace_back(places.at({sample.process, sample.round}), sample.seconds);
     if (!points.empty()) chart.dots(points, samples == &replayed ? "dots base" : "dots");
   }
   return std::move(chart).finish("Samples", "by process and round",

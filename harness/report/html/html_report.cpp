@@ -42,8 +42,8 @@ std::string plots_section(const ReportContent& content) {
   std::string text;
   for (const ReportFigure& figure : content.figures) {
     text += fmt::format("<details{0}><summary>{1} {2}</summary><img alt=\"{1}\" src=\"{3}\"></details>\n",
-                        text.empty() ? " open" : "", html_text(figure.title), html_element("span", figure.caption, "remark"),
-                        svg_data_url(figure.svg));
+                        text.empty() ? " open" : "", html_text(figure.title),
+                        html_element("span", figure.caption, "remark"), svg_data_url(figure.svg));
   }
   if (!content.left_out.empty()) text += "<h3>Left out</h3>" + html_list(content.left_out, "remark");
   return text;

@@ -72,8 +72,9 @@ std::vector<std::string> speedup_sentences(const Run& run, const std::vector<Cas
     }
     if (count == 0) continue;
     sentences.push_back(fmt::format("{:.2f}x over the {} references: the geometric mean of {} with fusion={}. {}",
-                                    std::exp(sum / count), section.conditions.directives, counted(count, "measured case"),
-                                    cases.front()->config->fusion, conditions_text(section.conditions)));
+                                    std::exp(sum / count), section.conditions.directives,
+                                    counted(count, "measured case"), cases.front()->config->fusion,
+                                    conditions_text(section.conditions)));
   }
   return sentences;
 }

@@ -53,7 +53,8 @@ std::vector<std::pair<const char*, HtmlCell>> cells_of(const Run& run, const Cas
       {"Occupancy (compiled)", number_cell(case_metric(result, "occupancy"), 100, 0, "%")},
       {"L2 hits (modelled)", number_cell(case_metric(result, "modelled_hit_rate"), 100, 1, "%")},
       {"Traffic (modelled)", number_cell(traffic, 1, 2, "x")},
-      {"History changes", number_cell(has_changes ? std::optional<double>(entry.history->changes.size()) : std::nullopt, 1, 0, "")}};
+      {"History changes",
+       number_cell(has_changes ? std::optional<double>(entry.history->changes.size()) : std::nullopt, 1, 0, "")}};
 }
 
 std::string cell_markup(const HtmlCell& cell) {
@@ -74,7 +75,8 @@ std::string filter_controls(const std::vector<CaseEntry>& entries) {
 <input id="filter" type="search" aria-label="Filter" placeholder="Filter: words that the name must hold">
 <select id="outcome" aria-label="Outcome"><option value="">any outcome</option>{}</select>
 <span id="shown" role="status"></span></p>
-)", options);
+)",
+                     options);
 }
 
 }  // namespace

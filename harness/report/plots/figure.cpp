@@ -28,10 +28,10 @@ std::string figure_csv(const Figure& figure) {
     for (const FigurePoint& point : series.points) {
       const std::string place = bars ? csv_text(figure.ticks.at(static_cast<std::size_t>(point.place)).label)
                                      : fmt::format("{}", point.place);
-      const std::optional<Interval> interval = point.figure ? point.figure->interval : std::nullopt;
+      const Interval* interval = point.figure && point.figure->interval ? &*point.figure->interval : nullptr;
       text += fmt::format("{},{},{},{},{},{},{}", place, csv_text(series.name),
                           point.figure ? fmt::format("{:.6g}", point.figure->value) : "",
-                          interval ? fmt::format("{:.6g},{:.6g}", interval->low, interval->high) : ",",
+                          interval != nullptr ? fmt::format("{:.6g},{:.6g}", interval->low, interval->high) : ",",
                           csv_text(point.case_name), csv_text(point.note), shared);
     }
   }

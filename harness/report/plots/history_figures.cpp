@@ -45,7 +45,8 @@ Figure history_figure(const RunInfo& info, const CaseResult& result, const Serie
     const auto place = static_cast<double>(i);
     figure.series[0].points.push_back(
         {place, Measured{point.seconds * 1e3}, history.series.name,
-         run_label({.id = point.run_id, .started_at = point.started_at, .commit = point.commit, .dirty = point.dirty})});
+         run_label(
+             {.id = point.run_id, .started_at = point.started_at, .commit = point.commit, .dirty = point.dirty})});
     if (i % stride == 0) figure.ticks.push_back({place, point.started_at.substr(0, 10)});
   }
   for (const HistoryChange& change : history.changes) {

@@ -86,7 +86,8 @@ class Page {
 
   void write_lines(const std::vector<TextLine>& lines, int top) {
     for (const TextLine& line : lines) {
-      label(line, fmt::format("screen {:.5f}, screen {:.5f} left", screen_x(page_margin), screen_y(top + line.size * 0.75)));
+      label(line,
+            fmt::format("screen {:.5f}, screen {:.5f} left", screen_x(page_margin), screen_y(top + line.size * 0.75)));
       top += line.size * 3 / 2;
     }
   }
@@ -122,11 +123,13 @@ class Page {
     for (const FigureMark& mark : figure_.marks) {
       if (mark.from < mark.to) {
         say("set object rectangle from first {}, graph 0 to first {}, graph 1 behind fillcolor rgb '#F6E3BE' "
-            "fillstyle solid noborder", mark.from, mark.to);
+            "fillstyle solid noborder",
+            mark.from, mark.to);
       }
       const int height = top_ - 10 - text_line * (number++ % 2);
       say("set arrow from first {0}, graph 0 to first {0}, screen {1:.5f} nohead front linewidth 1.5 dashtype {2} "
-          "linecolor rgb '#222222'", mark.to, screen_y(height - 6), mark.dashed ? "2" : "solid");
+          "linecolor rgb '#222222'",
+          mark.to, screen_y(height - 6), mark.dashed ? "2" : "solid");
       const bool leftwards = mark.to > middle;
       label({mark.label}, fmt::format("first {}, screen {:.5f} {} offset {}, 0", mark.to, screen_y(height),
                                       leftwards ? "right" : "left", leftwards ? -0.5 : 0.5));
@@ -198,7 +201,8 @@ class Page {
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (i % 2 == 1) {
         say("set object rectangle from screen 0.01, first {} to screen 0.99, first {} behind noclip "
-            "fillcolor rgb '#F3F3F3' fillstyle solid noborder", figure_.ticks[i].place - 0.5, figure_.ticks[i].place + 0.5);
+            "fillcolor rgb '#F3F3F3' fillstyle solid noborder",
+            figure_.ticks[i].place - 0.5, figure_.ticks[i].place + 0.5);
       }
       double y = figure_.ticks[i].place - static_cast<double>(names[i].size() - 1) * name_line / row / 2;
       for (const std::string& line : names[i]) {
@@ -233,11 +237,13 @@ class Page {
       }
       // Colour is never the only difference between two lines.
       const bool dense = line.size() > 60;
-      plot(std::move(line), fmt::format("using 1:2 with linespoints linewidth {} dashtype {} pointtype {} pointsize {} "
-                                        "linecolor rgb '{}' title {}",
-                                        dense ? 1 : 2, series.pattern % 5 + 1, symbols.at(series.colour % symbols.size()),
-                                        dense ? 0.4 : 1, colour_of(series), gnuplot_string(series.name)));
-      plot(std::move(whiskers), fmt::format("with yerrorbars pointtype -1 linecolor rgb '{}' notitle", colour_of(series)));
+      plot(std::move(line),
+           fmt::format("using 1:2 with linespoints linewidth {} dashtype {} pointtype {} pointsize {} "
+                       "linecolor rgb '{}' title {}",
+                       dense ? 1 : 2, series.pattern % 5 + 1, symbols.at(series.colour % symbols.size()),
+                       dense ? 0.4 : 1, colour_of(series), gnuplot_string(series.name)));
+      plot(std::move(whiskers),
+           fmt::format("with yerrorbars pointtype -1 linecolor rgb '{}' notitle", colour_of(series)));
     }
     const double room = last > first ? (last - first) * 0.02 : 1;
     say("set xrange [{}:{}]", first - room, last + room);

@@ -31,7 +31,8 @@ bool same_device(const Conditions& own, const std::string& stated) {
 std::string mismatch_between(const Conditions& own, const Conditions& other) {
   std::vector<std::string> differences;
   const auto differs = [&](const char* what, const std::string& ours, const std::string& theirs) {
-    differences.push_back(fmt::format("{} '{}' against {}", what, ours, theirs.empty() ? "none stated" : "'" + theirs + "'"));
+    differences.push_back(
+        fmt::format("{} '{}' against {}", what, ours, theirs.empty() ? "none stated" : "'" + theirs + "'"));
   };
   if (own.grid != other.grid) differs("grid", own.grid, other.grid);
   if (own.levels != other.levels)
@@ -125,13 +126,14 @@ std::string fill_from_outside(const Section& section, const CaseList& cases, con
   }
   const std::string& directives = theirs.directives;
   figure.title = fmt::format("Speedup over the {}times of run {}", directives.empty() ? "" : directives + " ", info.id);
-  figure.origin = {"Measured in " + run_label(section.run.info) + ".",
-                   fmt::format("Reference: measured under {}; {}{}. {}",
-                               directives.empty() ? "directives that were not stated" : directives, run_label(info),
-                               info.origin == "stencilbench" ? "" : " (" + info.command_line + ")",
-                               conditions_text(theirs))};
+  figure.origin = {
+      "Measured in " + run_label(section.run.info) + ".",
+      fmt::format("Reference: measured under {}; {}{}. {}",
+                  directives.empty() ? "directives that were not stated" : directives, run_label(info),
+                  info.origin == "stencilbench" ? "" : " (" + info.command_line + ")", conditions_text(theirs))};
   figure.notes = {std::string(interval_note) + " The sides were timed apart, so drift between them is not covered."};
-  if (single_times) figure.notes.emplace_back("Where the reference is a single time, the interval is our side's alone.");
+  if (single_times)
+    figure.notes.emplace_back("Where the reference is a single time, the interval is our side's alone.");
   if (ambiguous) figure.notes.emplace_back("`import --map NAME=STENCIL.VARIANT` ties a timer to a variant.");
   if (figure.has_values()) return "";
   return fmt::format("no time of run {} is named as one of these variants; see `import --map NAME=STENCIL.VARIANT`",

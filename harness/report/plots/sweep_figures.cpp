@@ -45,7 +45,7 @@ std::vector<FigureSeries> sweep_lines(const Section& section, const CaseList& ca
     const std::optional<double> place = parse_real(setting_in(*result, swept));
     const std::optional<Measured> value = sweep_value(section, *result);
     if (!place || !std::isfinite(*place) || !value) continue;
-    const std::string implementation = is_reference_case(*result) ? section.conditions.directives + " reference"
+    const std::string implementation = is_reference_case(*result)         ? section.conditions.directives + " reference"
                                        : result->config->fusion == "none" ? result->config->implementation
                                                                           : "fusion=" + result->config->fusion;
     std::string others;
@@ -81,8 +81,9 @@ void add_sweep_figures(const Section& section, FigureSet& set) {
     for (const std::string& axis : axes) {
       // These shape the code, and a case at their default does not record its value.
       if (axis == "chiplets" || axis == "block" || axis == "levels_per_thread" || axis == "streams") continue;
-      Figure figure = start_figure(section, fmt::format("sweep-{}-{}", axis, variant),
-                                   fmt::format("{} against {}: {}", modelled ? "Modelled traffic" : "Time", axis, variant));
+      Figure figure =
+          start_figure(section, fmt::format("sweep-{}-{}", axis, variant),
+                       fmt::format("{} against {}: {}", modelled ? "Modelled traffic" : "Time", axis, variant));
       figure.kind = Figure::Kind::sweep;
       figure.series = sweep_lines(section, cases, axes, axis);
       figure.place_label = axis;

@@ -137,8 +137,8 @@ AddedRun store_import(Store& store, const Import& imported, bool replace) {
   const std::string statements = statements_in(stored);
   const bool restated = statements_in(run) != statements;
   if (restated && !replace) {
-    fail("{}: already imported as run {}, with {:.400}; pass --replace to change that", imported.file.string(), added.id,
-         statements.empty() ? "no grid, levels, device or mapped name" : statements);
+    fail("{}: already imported as run {}, with {:.400}; pass --replace to change that", imported.file.string(),
+         added.id, statements.empty() ? "no grid, levels, device or mapped name" : statements);
   }
   if (unit != stored_unit || restated) store.save_cases(added.id, run.cases);
   return added;
