@@ -26,6 +26,8 @@ Conditions case_conditions(const RunInfo& info, const CaseResult& result) {
                         .levels = config.levels,
                         .threads = config.threads,
                         .cache = config.cache};
+  if (config.grid.starts_with("file:"))
+    conditions.grid_file = split(case_detail(result, grid_detail) + case_detail(result, "case_file"), '/').back();
   if (!conditions.is_modelled()) conditions.directives = on_cpu ? "OpenMP" : "OpenACC";
   return conditions;
 }
@@ -39,7 +41,9 @@ std::string conditions_text(const Conditions& conditions) {
   }
   if (conditions.threads > 0) device += "; " + counted(conditions.threads, "thread");
   if (!conditions.cache.empty() && !conditions.is_modelled()) device += "; " + conditions.cache + " cache";
-  return fmt::format("Device: {}. Grid: {}, {}.", device, conditions.grid.empty() ? "not stated" : conditions.grid,
+  std::string grid = conditions.grid.empty() ? "not stated" : conditions.grid;
+  if (!conditions.grid_file.empty()) grid = fmt::format("{} ({})", conditions.grid_file, grid);
+  return fmt::format("Device: {}. Grid: {}, {}.", device, grid,
                      conditions.levels > 0 ? counted(conditions.levels, "level") : "levels not stated");
 }
 

@@ -15,6 +15,8 @@ struct Conditions {
   /// The hardware that was timed. Empty for a GPU case that was only compiled or emulated.
   std::string device;
   std::string grid;
+  /// The name of the file, for a grid that is identified by its hash.
+  std::string grid_file;
   int levels = 0;
   int threads = 0;
   std::string cache;

@@ -168,6 +168,15 @@ TEST(Figures, HistoryMarksTheStepOfThisMachine) {
   EXPECT_THAT(figure.notes, ElementsAre(AllOf(HasSubstr("% step"), HasSubstr("cause: code"))));
 }
 
+TEST(Figures, AGridFileIsNamedBesideItsHash) {
+  auto run = plotted_run();
+  CaseConfig config = plotted_config("a");
+  config.grid = "file:0a1b";
+  CaseResult& result = add_plotted(run, config, 1e-3);
+  result.details["grid"] = "/grids/ch1.nc";
+  EXPECT_THAT(conditions_text(case_conditions(run.info, result)), HasSubstr("Grid: ch1.nc (file:0a1b), 80 levels."));
+}
+
 TEST(Figures, LongNamesBreakAtSeparatorsAndLoseNothing) {
   EXPECT_THAT(wrap_text("apply_diffusion_to_theta.lam x=1", 20), ElementsAre("apply_diffusion_to_", "theta.lam x=1"));
   EXPECT_THAT(wrap_text("ééééé", 5), ElementsAre("éé", "éé", "é"));

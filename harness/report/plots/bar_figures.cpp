@@ -52,9 +52,8 @@ void add_alternatives(const Section& section, const std::vector<Alternative>& al
   figure.title += modelled ? ": modelled memory traffic" : ": speedup over " + base_name;
   figure.value_label = modelled ? "modelled traffic / compulsory bytes (lower is better)"
                                 : fmt::format("time with {} / time (higher is better)", base_name);
-  figure.notes = {modelled
-                      ? "Traffic past one L2 for each chiplet, from the addresses of an emulated run. It is no time."
-                      : interval_note};
+  figure.notes = {modelled ? "Traffic past one L2 for each chiplet, from the addresses of an emulated run."
+                           : interval_note};
   figure.unit = "x";
   figure.marks = {{1, 1, "1x"}};
   if (figure.has_values()) set.figures.push_back(std::move(figure));

@@ -20,7 +20,7 @@ constexpr bool has_gnuplot_iostream = true;
 
 /// The scales give text and lines the same share of the page in each format.
 std::string terminal_for(const std::string& format, const Drawing& drawing) {
-  constexpr const char* shared = "noenhanced font 'sans-serif,13' background '#FFFFFF'";
+  constexpr const char* shared = "noenhanced font 'sans-serif,13' background '#FFFFFF' dashlength 0.7";
   if (format == "svg") return fmt::format("svg size {},{} {}", drawing.width, drawing.height, shared);
   if (format == "png") {
     return fmt::format("pngcairo size {},{} {} fontscale 1.5 linewidth 2 pointscale 2", 2 * drawing.width,

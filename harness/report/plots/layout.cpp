@@ -21,6 +21,7 @@ constexpr double letter_width = 0.57;
 
 /// Okabe and Ito's colours, which readers with each common colour blindness can tell apart.
 constexpr std::array palette = {"#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#777777"};
+constexpr const char* alert_colour = "#B03A00";
 constexpr std::array symbols = {7, 5, 9, 13, 11, 6, 4, 8};
 
 const char* colour_of(const FigureSeries& series) { return palette.at(series.colour % palette.size()); }
@@ -49,7 +50,7 @@ class Page {
     add_paragraph(head_, {figure.title, 19, "#000000"});
     add_paragraph(head_, {conditions_text(figure.conditions)});
     for (const std::string& origin : figure.origin) add_paragraph(head_, {origin});
-    add_paragraph(head_, {figure.warning, 15, "#B03A00"});
+    add_paragraph(head_, {figure.warning, 15, alert_colour});
     for (const std::string& note : figure.notes) add_paragraph(foot_, {note, 12, "#555555"});
   }
 
@@ -103,18 +104,18 @@ class Page {
       key_columns = std::max(1, static_cast<int>(page_width / (static_cast<double>(longest + 12) * 0.7 * text_size)));
       key_height = 8 + 20 * static_cast<int>((std::ssize(figure_.series) + key_columns - 1) / key_columns);
     }
-    const int key_top = page_margin / 2 + height_of(head_) + 4;
-    top_ = key_top + key_height + (figure_.marks.empty() ? 10 : 2 * text_line + 6);
+    const int key_top = page_margin / 2 + height_of(head_) + 10;
+    top_ = key_top + key_height + 6 + text_line * std::min(2, static_cast<int>(figure_.marks.size()));
     drawing_.width = page_width;
     drawing_.height = top_ + height + axis_height + height_of(foot_) + page_margin / 2;
     write_lines(head_, page_margin / 2);
     write_lines(foot_, top_ + height + axis_height);
     say("set lmargin at screen {:.5f}\nset rmargin at screen {:.5f}", screen_x(left), screen_x(right));
     say("set tmargin at screen {:.5f}\nset bmargin at screen {:.5f}", screen_y(top_), screen_y(top_ + height));
-    say("set key at screen {:.5f}, screen {:.5f} left top horizontal maxcols {} Left reverse samplen 2.5 width 2",
+    say("set key at screen {:.5f}, screen {:.5f} left top horizontal maxcols {} Left reverse samplen 4 width 2",
         screen_x(page_margin), screen_y(key_top), key_columns);
     if (key_height == 0) say("unset key");
-    say("set border 3 linecolor rgb '#555555'\nset tics nomirror out");
+    say("set border 3 linecolor rgb '#555555'\nset tics nomirror out\nset pointintervalbox 0");
   }
 
   /// `middle` is that of the axis: labels grow towards it, and alternate between two heights.
@@ -127,12 +128,14 @@ class Page {
             mark.from, mark.to);
       }
       const int height = top_ - 10 - text_line * (number++ % 2);
-      say("set arrow from first {0}, graph 0 to first {0}, screen {1:.5f} nohead front linewidth 1.5 dashtype {2} "
-          "linecolor rgb '#222222'",
-          mark.to, screen_y(height - 6), mark.dashed ? "2" : "solid");
+      const char* colour = mark.dashed ? alert_colour : "#222222";
+      say("set arrow from first {0}, graph 0 to first {0}, screen {1:.5f} nohead front linewidth 1.5 "
+          "linecolor rgb '{2}' dashtype {3}",
+          mark.to, screen_y(height - 6), colour, mark.dashed ? "(8, 4)" : "solid");
       const bool leftwards = mark.to > middle;
-      label({mark.label}, fmt::format("first {}, screen {:.5f} {} offset {}, 0", mark.to, screen_y(height),
-                                      leftwards ? "right" : "left", leftwards ? -0.5 : 0.5));
+      label({mark.label, text_size, colour},
+            fmt::format("first {}, screen {:.5f} {} offset {}, 0", mark.to, screen_y(height),
+                        leftwards ? "right" : "left", leftwards ? -0.5 : 0.5));
     }
   }
 
@@ -167,7 +170,7 @@ class Page {
     for (const FigurePoint& point : series.points) {
       const double y = point.place + offset;
       if (!point.figure) {
-        label({point.note, 12, "#555555"}, fmt::format("graph 0.01, first {:.4f} left", y));
+        label({point.note, 12, "#555555"}, fmt::format("screen 0.985, first {:.4f} right", y));
         continue;
       }
       const auto& [value, interval] = *point.figure;
@@ -197,7 +200,7 @@ class Page {
     frame(page_margin + 12 + static_cast<int>(static_cast<double>(longest) * letter_width * text_size),
           page_width - 170, static_cast<int>(row * rows));
     say("set xrange [0:{}]\nset yrange [{}:-0.5]\nunset ytics", axis_end(), rows - 0.5);
-    say("set xlabel {}\nset grid xtics linecolor rgb '#DDDDDD' dashtype solid", gnuplot_string(figure_.value_label));
+    say("set xlabel {}\nset grid xtics linetype 1 linecolor rgb '#E0E0E0'", gnuplot_string(figure_.value_label));
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (i % 2 == 1) {
         say("set object rectangle from screen 0.01, first {} to screen 0.99, first {} behind noclip "
@@ -219,7 +222,7 @@ class Page {
     const bool is_history = figure_.kind == Figure::Kind::history;
     frame(100, page_width - 50, 440);
     say("set xlabel {}\nset ylabel {}", gnuplot_string(figure_.place_label), gnuplot_string(figure_.value_label));
-    say("set grid ytics linecolor rgb '#DDDDDD' dashtype solid");
+    say("set grid ytics linetype 1 linecolor rgb '#E0E0E0'");
     double first = HUGE_VAL;
     double last = -HUGE_VAL;
     double lowest = HUGE_VAL;

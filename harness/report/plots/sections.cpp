@@ -45,7 +45,7 @@ std::vector<Section> sections_of(const Run& run) {
 
 std::string origin_text(const RunInfo& info, const Conditions& conditions, bool reference_ran) {
   if (conditions.is_modelled())
-    return fmt::format("MODELLED, not measured: no GPU and no reference ran. From {}.", run_label(info));
+    return fmt::format("MODELLED, not measured: nothing was timed, on any device. From {}.", run_label(info));
   return fmt::format("Measured in {}. {}", run_label(info),
                      reference_ran ? "The references ran under " + conditions.directives + "." : "No reference ran.");
 }
