@@ -71,7 +71,7 @@ std::string change_sentence(const HistoryChange& change) {
 }
 
 std::string no_change_sentence(const Series& series) {
-  if (series.points.size() >= shortest_sequence) return "No change found.";
+  if (series.points.size() >= shortest_sequence) return "No lasting change found.";
   return fmt::format("Finding a change takes {} runs.", shortest_sequence);
 }
 
