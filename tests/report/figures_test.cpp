@@ -129,7 +129,7 @@ TEST(Figures, ImportedTimersAreTheReferenceByNameOrByMap) {
   other.variant = "w";
   add_plotted(run, other, 1e-3);
   EXPECT_THAT(points_of(figure_named({run, {&timers}}, "speedup-cpu-R2B4-L80")),
-              Contains("a.v fusion=on no reference time: the timer names no variant"));
+              Contains("a.v fusion=on no reference time *"));
 }
 
 TEST(Figures, NoRatioCrossesConditionsUnlessTheUserInsists) {

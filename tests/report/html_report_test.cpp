@@ -52,7 +52,7 @@ TEST(HtmlReport, SortsFiltersAndOpensCasesInChromium) {
   auto run = plotted_run();
   run.info.machine.description = run.info.command_line = awkward_name;
   add_plotted(base, plotted_config(awkward_name), 3e-3);
-  const std::string gone = add_plotted(base, plotted_config("a", "greedy"), 1e-3).name;
+  const std::string gone = add_plotted(base, plotted_config("gone"), 1e-3).name;
   CaseResult& slowed = add_plotted(run, plotted_config(awkward_name), 9e-3);
   slowed.bundle_digest = "digest";
   Series series{slowed.name, run.info.machine, 2, "cold", {{.run_id = 6, .started_at = "<b>", .seconds = 3e-3}}};

@@ -106,7 +106,7 @@ std::string summary_section(const ReportContent& content, const std::vector<Case
          html_facts({{"Run", run_label(info)},
                      {"Cases", comparison ? case_counts(content.run) : ""},
                      {"Against", comparison ? content.base_label + ": " + run_label(comparison->base)
-                                            : "nothing: there is no baseline and no earlier run of these cases"},
+                                            : "nothing: there is no baseline and no earlier timed run of these cases"},
                      {"Change", comparison ? comparison_footing(*comparison) : ""},
                      {"Speedup", join(speedup_sentences(content.run, entries), "\n")},
                      {"Machine", info.machine.description},

@@ -95,7 +95,7 @@ class Page {
 
   /// Sizes the page around a plot area of this height, and writes the text above and below it.
   void frame(int left, int right, int height) {
-    constexpr int axis_height = 58;
+    constexpr int axis_height = 66;
     int key_columns = 1;
     int key_height = 0;
     if (figure_.series.size() > 1 || figure_.kind == Figure::Kind::sweep) {
@@ -109,13 +109,15 @@ class Page {
     drawing_.width = page_width;
     drawing_.height = top_ + height + axis_height + height_of(foot_) + page_margin / 2;
     write_lines(head_, page_margin / 2);
+    label({figure_.kind == Figure::Kind::bars ? figure_.value_label : figure_.place_label},
+          fmt::format("graph 0.5, screen {:.5f} center", screen_y(top_ + height + 50)));
     write_lines(foot_, top_ + height + axis_height);
     say("set lmargin at screen {:.5f}\nset rmargin at screen {:.5f}", screen_x(left), screen_x(right));
     say("set tmargin at screen {:.5f}\nset bmargin at screen {:.5f}", screen_y(top_), screen_y(top_ + height));
     say("set key at screen {:.5f}, screen {:.5f} left top horizontal maxcols {} Left reverse samplen 4 width 2",
         screen_x(page_margin), screen_y(key_top), key_columns);
     if (key_height == 0) say("unset key");
-    say("set border 3 linecolor rgb '#555555'\nset tics nomirror out\nset pointintervalbox 0");
+    say("set border 3 linecolor rgb '#555555'\nset tics nomirror out");
   }
 
   /// `middle` is that of the axis: labels grow towards it, and alternate between two heights.
@@ -180,7 +182,7 @@ class Page {
     }
     plot(std::move(boxes), fmt::format("with boxxyerror fillstyle solid noborder linecolor rgb '{}' title {}",
                                        colour_of(series), gnuplot_string(series.name)));
-    plot(std::move(whiskers), "with xerrorbars pointtype -1 linewidth 1.2 linecolor rgb '#000000' notitle");
+    plot(std::move(whiskers), "with xerrorbars pointtype -1 pointsize 0 linewidth 1.2 linecolor rgb '#000000' notitle");
   }
 
   void draw_bars() {
@@ -200,7 +202,7 @@ class Page {
     frame(page_margin + 12 + static_cast<int>(static_cast<double>(longest) * letter_width * text_size),
           page_width - 170, static_cast<int>(row * rows));
     say("set xrange [0:{}]\nset yrange [{}:-0.5]\nunset ytics", axis_end(), rows - 0.5);
-    say("set xlabel {}\nset grid xtics linetype 1 linecolor rgb '#E0E0E0'", gnuplot_string(figure_.value_label));
+    say("set grid xtics linetype 1 linecolor rgb '#E0E0E0'");
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (i % 2 == 1) {
         say("set object rectangle from screen 0.01, first {} to screen 0.99, first {} behind noclip "
@@ -221,7 +223,7 @@ class Page {
   void draw_lines() {
     const bool is_history = figure_.kind == Figure::Kind::history;
     frame(100, page_width - 50, 440);
-    say("set xlabel {}\nset ylabel {}", gnuplot_string(figure_.place_label), gnuplot_string(figure_.value_label));
+    say("set ylabel {}", gnuplot_string(figure_.value_label));
     say("set grid ytics linetype 1 linecolor rgb '#E0E0E0'");
     double first = HUGE_VAL;
     double last = -HUGE_VAL;
@@ -238,6 +240,8 @@ class Page {
         last = std::max(last, point.place);
         lowest = std::min(lowest, value);
       }
+      plot(std::move(whiskers),
+           fmt::format("with yerrorbars pointtype -1 pointsize 0 linecolor rgb '{}' notitle", colour_of(series)));
       // Colour is never the only difference between two lines.
       const bool dense = line.size() > 60;
       plot(std::move(line),
@@ -245,8 +249,6 @@ class Page {
                        "linecolor rgb '{}' title {}",
                        dense ? 1 : 2, series.pattern % 5 + 1, symbols.at(series.colour % symbols.size()),
                        dense ? 0.4 : 1, colour_of(series), gnuplot_string(series.name)));
-      plot(std::move(whiskers),
-           fmt::format("with yerrorbars pointtype -1 linecolor rgb '{}' notitle", colour_of(series)));
     }
     const double room = last > first ? (last - first) * 0.02 : 1;
     say("set xrange [{}:{}]", first - room, last + room);

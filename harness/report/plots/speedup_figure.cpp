@@ -120,7 +120,7 @@ std::string fill_from_outside(const Section& section, const CaseList& cases, con
     const bool unclear = reference == nullptr && times.is_ambiguous(*result);
     add_bar(figure, row_label(*result), "fusion=" + result->config->fusion, *result,
             reference == nullptr ? std::nullopt : unpaired_speedup(*reference, *result),
-            unclear ? "no reference time: the timer names no variant" : no_reference);
+            unclear ? "no reference time *" : no_reference);
     single_times |= reference != nullptr && reference->samples.size() == 1;
     ambiguous |= unclear;
   }
@@ -134,7 +134,9 @@ std::string fill_from_outside(const Section& section, const CaseList& cases, con
   figure.notes = {std::string(interval_note) + " The sides were timed apart, so drift between them is not covered."};
   if (single_times)
     figure.notes.emplace_back("Where the reference is a single time, the interval is our side's alone.");
-  if (ambiguous) figure.notes.emplace_back("`import --map NAME=STENCIL.VARIANT` ties a timer to a variant.");
+  if (ambiguous)
+    figure.notes.emplace_back(
+        "* A timer has the stencil's name, but which variant it timed was not stated: see import --map.");
   if (figure.has_values()) return "";
   return fmt::format("no time of run {} is named as one of these variants; see `import --map NAME=STENCIL.VARIANT`",
                      info.id);

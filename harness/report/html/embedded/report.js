@@ -35,7 +35,9 @@ function sortBy(column) {
     text: textOf(entry, column),
     key: Number(entry.rows[0].cells[column].dataset.key),
   }));
-  keyed.sort((a, b) => Number(!a.text) - Number(!b.text) || direction * (a.key - b.key || collator.compare(a.text, b.text)));
+  keyed.sort(
+    (a, b) => Number(!a.text) - Number(!b.text) || direction * (a.key - b.key || collator.compare(a.text, b.text)),
+  );
   for (const { entry } of keyed) table.append(entry);
 }
 
