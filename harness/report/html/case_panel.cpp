@@ -135,7 +135,7 @@ std::string verdict_facts(const CaseComparison& compared) {
 }  // namespace
 
 std::string case_panel(const ReportContent& content, const CaseEntry& entry) {
-  const std::string verdict = entry.compared != nullptr ? verdict_facts(*entry.compared) : "";
+  std::string verdict = entry.compared != nullptr ? verdict_facts(*entry.compared) : "";
   if (entry.result == nullptr) return verdict;
   const CaseResult& result = *entry.result;
   constexpr std::size_t longest_message = 20'000;

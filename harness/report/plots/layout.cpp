@@ -161,7 +161,7 @@ class Page {
       if (value >= 1000 || value < 0.1) return fmt::format("{:.2g}", value);
       return fmt::format("{:.{}f}", value, figure_.unit == "%" || value >= 100 ? 0 : 2);
     };
-    const std::string value = number(figure.value) + figure_.unit;
+    std::string value = number(figure.value) + figure_.unit;
     if (!figure.interval) return value;
     return fmt::format("{}  [{}, {}]", value, number(figure.interval->low), number(figure.interval->high));
   }

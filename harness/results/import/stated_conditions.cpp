@@ -44,12 +44,15 @@ void add_mapped_name(std::map<std::string, std::string>& names, const std::strin
 void read_mapped_names(std::map<std::string, std::string>& names, const std::filesystem::path& file) {
   constexpr std::size_t largest_map_bytes = 1'000'000;
   int number = 0;
+  bool has_pair = false;
   for (const std::string& line : split(read_text_file(file, largest_map_bytes), '\n')) {
     ++number;
     if (trim(line).empty() || trim(line).starts_with('#')) continue;
     const std::size_t comment = line.find('#', std::min(line.find('='), line.size()));
     add_mapped_name(names, line.substr(0, comment), fmt::format("{}: line {}", file.string(), number));
+    has_pair = true;
   }
+  if (!has_pair) fail("{}: holds no line of the form NAME=STENCIL", file.string());
 }
 
 void state_conditions(std::vector<Import>& imports, const StatedConditions& conditions) {
