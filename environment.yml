@@ -16,7 +16,7 @@ dependencies:
   - libsqlite
   - benchmark
   - libhwloc
-  - libboost-headers
+  - libboost-devel
   - xxhash
   - libnetcdf
   - gtest

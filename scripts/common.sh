@@ -3,13 +3,13 @@
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-# Each need is "PROGRAM=PACKAGE" or "<HEADER>=PACKAGE", with Debian's name for the package.
+# Each need is "PROGRAM=PACKAGE", "<HEADER>=PACKAGE" or "LIBRARY.so=PACKAGE", with Debian's name for the package.
 build_needs=(
   "${CXX:-g++}=g++" cmake=cmake make=make pkg-config=pkg-config
   "<fmt/core.h>=libfmt-dev" "<nlohmann/json.hpp>=nlohmann-json3-dev" "<CLI/CLI.hpp>=libcli11-dev"
   "<sqlite3.h>=libsqlite3-dev" "<benchmark/benchmark.h>=libbenchmark-dev" "<hwloc.h>=libhwloc-dev"
   "<boost/math/distributions/students_t.hpp>=libboost-math-dev" "<xxhash.h>=libxxhash-dev"
-  "<gtest/gtest.h>=libgtest-dev" "<gmock/gmock.h>=libgmock-dev"
+  "libboost_context.so=libboost-context-dev" "<gtest/gtest.h>=libgtest-dev" "<gmock/gmock.h>=libgmock-dev"
 )
 # Without these, only grid files, case files, commit ids and plots are lost.
 optional_needs=("<netcdf.h>=libnetcdf-dev" git=git gnuplot=gnuplot-nox "<gnuplot-iostream.h>=libgnuplot-iostream-dev")
@@ -19,6 +19,9 @@ is_present() {
   if [[ $1 == "<"* ]]; then
     read -ra flags <<< "${CPPFLAGS:-} ${CXXFLAGS:-}"
     printf '#if !__has_include(%s)\n#error\n#endif\n' "$1" | "${CXX:-g++}" "${flags[@]}" -E -x c++ - &> /dev/null
+  elif [[ $1 == *.so ]]; then
+    read -ra flags <<< "${LDFLAGS:-}"
+    "${CXX:-g++}" "${flags[@]}" -shared -x c++ /dev/null "-l:$1" -o /dev/null &> /dev/null
   else
     command -v "$1" > /dev/null
   fi

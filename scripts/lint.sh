@@ -8,9 +8,9 @@ set_up clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck jq=
 cd "$checkout"
 cmake --preset default --log-level=WARNING > /dev/null
 
-find harness references tests \( -name '*.cpp' -o -name '*.hpp' -o -name '*.h' \) -print0 |
+find harness references tests \( -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' \) -print0 |
   xargs -0 clang-format --dry-run --Werror
-shellcheck -x scripts/*.sh .ci/run
+shellcheck -x scripts/*.sh tests/stand_ins/*/*.sh .ci/run
 tsc --noEmit --allowJs --checkJs --strict --target es2020 --lib es2020,dom,dom.iterable \
   harness/report/html/embedded/*.js tests/report/*.js
 

@@ -16,7 +16,7 @@ constexpr std::int64_t gpu_guard_bytes = 4096;
 
 /// As sb::pitch. There is always some padding, so that element -1 is never another row's value.
 std::int64_t pitch_for(const Field& field) {
-  return field.shape().elements ? (field.layout().elements + 32) / 32 * 32 : 1;
+  return field.shape().elements || field.shape().is_matrix ? (field.layout().elements + 32) / 32 * 32 : 1;
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ GpuArray::GpuArray(Gpu& gpu, const Field& field, const std::string& name)
       value_bytes_(size_of(field.type())),
       pitch_(pitch_for(field)),
       rows_(std::int64_t{layout_.slots} * layout_.levels()),
-      poison_(poison_word_for(digest_of(name).low)) {
+      poison_(poison_word_for(field.type(), digest_of(name).low)) {
   constexpr std::int64_t most_values = std::numeric_limits<std::int32_t>::max() - (1 << 20);
   if (rows_ * pitch_ > most_values)
     fail("{} has {} values, but a field on a GPU is limited to {}", name, rows_ * pitch_, most_values);
@@ -54,7 +54,10 @@ void GpuArray::for_each_value(std::byte* staged, const Field& field, const Team&
       }
     });
   };
-  value_bytes_ == 8 ? walk(std::uint64_t{}) : value_bytes_ == 4 ? walk(std::uint32_t{}) : walk(std::uint8_t{});
+  value_bytes_ == 8   ? walk(std::uint64_t{})
+  : value_bytes_ == 4 ? walk(std::uint32_t{})
+  : value_bytes_ == 2 ? walk(std::uint16_t{})
+                      : walk(std::uint8_t{});
 }
 
 void GpuArray::upload(const Field& field, const Team& team) {

@@ -22,9 +22,11 @@ bool glob_matches(const std::string& pattern, const std::string& text) {
 }
 
 std::vector<SelectedVariant> variants_in(const fs::path& file) {
-  const auto stencil = std::make_shared<const Stencil>(load_stencil(file));
+  const Stencil stencil = load_stencil(file);
   std::vector<SelectedVariant> variants;
-  for (const Variant& variant : stencil->variants) variants.push_back({stencil, variant});
+  variants.reserve(stencil.variants.size());
+  for (const Variant& variant : stencil.variants)
+    variants.push_back({std::make_shared<const Stencil>(stencil.typed_for(variant.name)), variant});
   return variants;
 }
 

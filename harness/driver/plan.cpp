@@ -85,9 +85,10 @@ class Planner {
     if (plan_.groups.empty()) fail("none of the case files is for {}", join(matrix_.selectors, " or "));
   }
 
-  bool add_case_file(const std::string& path, const CaseFile& file, const Stencil& stencil,
+  bool add_case_file(const std::string& path, const CaseFile& file, const Stencil& any_variant,
                      const Selection& selection) {
-    const Variant variant = file.variant(stencil);
+    const Variant variant = file.variant(any_variant);
+    const Stencil stencil = any_variant.typed_for(variant.name);
     const std::string name = stencil.name() + "." + variant.name;
     if (std::none_of(selection.variants.begin(), selection.variants.end(),
                      [&](const SelectedVariant& selected) { return selected.name() == name; }))

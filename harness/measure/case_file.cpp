@@ -14,6 +14,7 @@ namespace {
 NetcdfShape dimensions_of(const Shape& shape, const ElementCounts& counts, int nlev) {
   NetcdfShape dimensions;
   if (shape.elements) dimensions.push_back({std::string(name_of(*shape.elements)), counts[*shape.elements]});
+  if (shape.is_matrix) dimensions.push_back({"row_level", nlev});
   if (shape.slots) dimensions.push_back({fmt::format("{}_slot", info(*shape.slots).name), info(*shape.slots).width});
   if (shape.levels)
     dimensions.push_back({shape.levels->past_nlev == 0 ? "level" : "half_level", nlev + shape.levels->past_nlev});
@@ -38,14 +39,13 @@ void for_each_slab(const Field& field, Visit visit) {
     for (std::int64_t column = first * layout.slots; column < (first + count) * layout.slots; ++column) {
       for (int level = 0; level < layout.levels(); ++level) offsets.push_back(column * layout.column_size + level);
     }
-    visit(field.shape().elements ? std::optional(NetcdfRows{first, count}) : std::nullopt, offsets);
+    visit(field.shape().elements || field.shape().is_matrix ? std::optional(NetcdfRows{first, count}) : std::nullopt,
+          offsets);
   }
 }
 
 NetcdfType stored_as(ValueType type) {
-  return type == ValueType::real      ? NetcdfType::float64
-         : type == ValueType::integer ? NetcdfType::int32
-                                      : NetcdfType::byte;
+  return is_floating(type) ? NetcdfType::float64 : type == ValueType::integer ? NetcdfType::int32 : NetcdfType::byte;
 }
 
 }  // namespace
@@ -179,7 +179,7 @@ void CaseFile::read_field(const std::string& variable, Field& field) const {
     const auto copy = [&](const auto& values) {
       for (std::size_t i = 0; i < offsets.size(); ++i) field.set(offsets[i], values[i]);
     };
-    field.type() == ValueType::real ? copy(file_.read_doubles(variable, rows)) : copy(file_.read_ints(variable, rows));
+    is_floating(field.type()) ? copy(file_.read_doubles(variable, rows)) : copy(file_.read_ints(variable, rows));
   });
 }
 

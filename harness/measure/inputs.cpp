@@ -97,7 +97,10 @@ RandomInputs::RandomInputs(const Stencil& stencil, const Mesh& mesh, Scalars sca
     const Distribution& distribution = distribution_of(field.name);
     const int levels = Layout(field.shape, mesh.counts, static_cast<int>(this->scalars().at(builtin::nlev))).levels();
     const Limits limits(distribution, field.type, levels, this->scalars());
-    const double largest = field.type == ValueType::integer ? 2e9 : 1e300;
+    const double largest = field.type == ValueType::integer  ? 2e9
+                           : field.type == ValueType::half   ? 65504
+                           : field.type == ValueType::single ? 3e38
+                                                             : 1e300;
     for (int level = 0; level < levels; ++level) {
       const double low = limits.low[level];
       const double high = limits.high[level];
@@ -142,7 +145,7 @@ void RandomInputs::fill(const Argument& argument, Field& field, const Team& team
         set_each([&](int level, double) { return level >= first ? 1.0 : 0.0; });
       } else if (distribution.kind == Distribution::Kind::share) {
         set_each([&](int, double chance) { return chance < low[0] ? 1.0 : 0.0; });
-      } else if (field.type() == ValueType::real) {
+      } else if (is_floating(field.type())) {
         set_each([&](int level, double chance) { return low[level] + chance * (high[level] - low[level]); });
       } else {
         set_each([&](int level, double chance) {

@@ -48,6 +48,11 @@ Bundle reference_bundle(const ReferenceSource& source, const Stencil& stencil, c
   for (const auto& [name, value] : variant.switches)
     bundle.flags.push_back(fmt::format("-DSB_SWITCH_{}={}", name, static_cast<std::int64_t>(value)));
 
+  for (const auto& [name, type] : stencil.types) {
+    const char* spelling = std::array{"double", "int32_t", "uint8_t", "float", "Half"}[static_cast<std::size_t>(type)];
+    bundle.flags.push_back(fmt::format("-DSB_TYPE_{}={}", name, spelling));
+  }
+
   bundle.arguments = array_arguments(stencil, mesh);
   for (const Argument& argument : stencil.program.arguments) {
     if (argument.role == Role::scalar) bundle.arguments.push_back(argument);

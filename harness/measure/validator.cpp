@@ -18,7 +18,7 @@ void scramble_temporaries(const Binding& kernels, const Team& team) {
     Field& field = *temporary;
     const Layout& layout = field.layout();
     // The poison of an int is already huge, and that of a bool true.
-    const double size = field.type() == ValueType::real ? 1e30 : 0;
+    const double size = field.type() == ValueType::half ? 6e4 : is_floating(field.type()) ? 1e30 : 0;
     team.share(layout.elements * layout.slots, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t start = begin * layout.column_size; start < end * layout.column_size;
            start += layout.column_size) {
@@ -75,7 +75,7 @@ const CallData& Validator::call() {
 
 void Validator::set_tolerance(const std::string& output, std::span<const std::uint8_t> scale_from) {
   const Field& expected = expected_.at(output);
-  const bool exact = expected.type() != ValueType::real;
+  const bool exact = !is_floating(expected.type());
   tolerances_[output] =
       exact ? 0 : inputs_.stencil().fields.at(output).tolerance * largest_magnitude(expected, scale_from, team_);
 }

@@ -33,6 +33,7 @@ std::int64_t zone_size(ValueType type, const Layout& layout) {
 std::string describe_point(const std::string& field, const Shape& shape, const Point& point) {
   std::vector<std::string> indices;
   if (shape.elements) indices.push_back(fmt::format("{} {}", name_of(*shape.elements), point.element));
+  if (shape.is_matrix) indices.push_back(fmt::format("row {}", point.element));
   if (shape.slots) indices.push_back(fmt::format("slot {}", point.slot));
   if (shape.levels) indices.push_back(fmt::format("level {}", point.level));
   return indices.empty() ? field : fmt::format("{}[{}]", field, join(indices, ", "));
@@ -65,7 +66,7 @@ double Field::bytes_needed(ValueType type, const Shape& shape, const ElementCoun
 }
 
 void Field::poison(const Team& team, std::uint64_t tag) {
-  const std::uint64_t poison_word = poison_word_ = poison_word_for(tag);
+  const std::uint64_t poison_word = poison_word_ = poison_word_for(type_, tag);
   auto* words = reinterpret_cast<std::uint64_t*>(zone_.data());
   team.share(std::ssize(zone_) / 8,
              [&](std::int64_t begin, std::int64_t end) { std::fill(words + begin, words + end, poison_word); });

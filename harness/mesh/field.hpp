@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "mesh/embedded/half.hpp"
 #include "mesh/mesh.hpp"
 #include "mesh/shape.hpp"
 #include "support/team.hpp"
@@ -45,6 +46,8 @@ class Field {
   double get(std::int64_t offset) const {
     if (type_ == ValueType::real) return static_cast<const double*>(data())[offset];
     if (type_ == ValueType::integer) return static_cast<const std::int32_t*>(data())[offset];
+    if (type_ == ValueType::single) return static_cast<const float*>(data())[offset];
+    if (type_ == ValueType::half) return static_cast<const sb::half*>(data())[offset];
     return static_cast<const std::uint8_t*>(data())[offset];
   }
   void set(std::int64_t offset, double value) {
@@ -52,6 +55,10 @@ class Field {
       static_cast<double*>(data())[offset] = value;
     } else if (type_ == ValueType::integer) {
       static_cast<std::int32_t*>(data())[offset] = static_cast<std::int32_t>(static_cast<std::int64_t>(value));
+    } else if (type_ == ValueType::single) {
+      static_cast<float*>(data())[offset] = static_cast<float>(value);
+    } else if (type_ == ValueType::half) {
+      static_cast<sb::half*>(data())[offset] = value;
     } else {
       static_cast<std::uint8_t*>(data())[offset] = value != 0 ? 1 : 0;
     }

@@ -5,13 +5,16 @@
 #include <cstring>
 #include <optional>
 
+#include "mesh/shape.hpp"
 #include "support/hash.hpp"
 
 namespace stencilbench {
 
 /// A signalling NaN: arithmetic hands a quiet one on with the same bits, which would hide a loop that runs too far.
 /// Its ints lie far outside every array, and its bytes are neither 0 nor 1.
-inline std::uint64_t poison_word_for(std::uint64_t tag) {
+inline std::uint64_t poison_word_for(ValueType type, std::uint64_t tag) {
+  // These 16 bits are a NaN as a half, and twice over as a float.
+  if (is_narrow(type)) return (0x7F81 | (mix_bits(tag) & 0x3E)) * 0x0001000100010001;
   return 0x7FF5818181818181 | (mix_bits(tag) & 0x3E3E3E3E3E3E);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "mesh/embedded/half.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -22,11 +23,17 @@ std::optional<LevelExtent> parse_level_extent(std::string_view text) {
 }  // namespace
 
 std::string_view name_of(ValueType type) {
-  return type == ValueType::real ? "double" : type == ValueType::integer ? "int" : "bool";
+  return std::array{"double", "int", "bool", "float", "half"}[static_cast<std::size_t>(type)];
+}
+
+double rounded_to(ValueType type, double value) {
+  if (type == ValueType::half) return sb::half(value);
+  return type == ValueType::single ? static_cast<float>(value) : value;
 }
 
 std::optional<ValueType> find_value_type(std::string_view name) {
-  for (const ValueType type : {ValueType::real, ValueType::integer, ValueType::boolean}) {
+  for (const ValueType type :
+       {ValueType::real, ValueType::integer, ValueType::boolean, ValueType::single, ValueType::half}) {
     if (name_of(type) == name) return type;
   }
   return std::nullopt;
@@ -34,6 +41,7 @@ std::optional<ValueType> find_value_type(std::string_view name) {
 
 std::string to_string(const Shape& shape) {
   std::vector<std::string> indices;
+  if (shape.is_matrix) indices.emplace_back("K");
   if (shape.elements) indices.emplace_back(name_of(*shape.elements));
   if (shape.slots) indices.emplace_back(info(*shape.slots).name);
   if (shape.levels) {
@@ -49,8 +57,9 @@ std::optional<Shape> parse_shape(std::string_view text) {
   if (text.empty()) return shape;
   const std::vector<std::string> indices = split(text, ',');
   auto next = indices.begin();
+  shape.is_matrix = *next == "K" && indices.size() == 2;
   shape.elements = find_element_kind(*next);
-  if (shape.elements) ++next;
+  if (shape.elements || shape.is_matrix) ++next;
   if (next != indices.end()) shape.slots = find_table(*next);
   if (shape.slots) ++next;
   if (next != indices.end()) shape.levels = parse_level_extent(*next);
@@ -71,8 +80,8 @@ Layout::Layout(const Shape& shape, const ElementCounts& counts, int nlev) {
     slots = info(*shape.slots).width;
     slot_stride = column_size;
   }
-  if (shape.elements) {
-    elements = counts[*shape.elements];
+  if (shape.elements || shape.is_matrix) {
+    elements = shape.is_matrix ? nlev : counts[*shape.elements];
     element_stride = slots * column_size;
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,12 +10,17 @@
 
 namespace stencilbench {
 
-enum class ValueType : std::uint8_t { real, integer, boolean };
+enum class ValueType : std::uint8_t { real, integer, boolean, single, half };
 
-/// "double", "int" or "bool".
+/// "double", "int", "bool", "float" or "half".
 std::string_view name_of(ValueType type);
 std::optional<ValueType> find_value_type(std::string_view name);
-constexpr int size_of(ValueType type) { return type == ValueType::real ? 8 : type == ValueType::integer ? 4 : 1; }
+constexpr int size_of(ValueType type) { return std::array{8, 4, 1, 4, 2}[static_cast<std::size_t>(type)]; }
+constexpr bool is_floating(ValueType type) { return type != ValueType::integer && type != ValueType::boolean; }
+/// A float or a half.
+constexpr bool is_narrow(ValueType type) { return is_floating(type) && type != ValueType::real; }
+/// The nearest value of a narrow type. Any other type leaves it as it is.
+double rounded_to(ValueType type, double value);
 
 /// The levels [first, nlev + past_nlev). Only temporaries go beyond K and K+1.
 struct LevelExtent {
@@ -34,11 +40,14 @@ struct Shape {
   std::optional<ElementKind> elements;
   std::optional<Table> slots;
   std::optional<LevelExtent> levels;
+  /// Has a row for each of the nlev levels, where another field has its elements.
+  bool is_matrix = false;
 
   bool operator==(const Shape&) const = default;
 };
 
-/// "edge,E2C2V", "cell,K+1", "" for a scalar, or "cell,-1:K" for a temporary that starts above level 0.
+/// "edge,E2C2V", "cell,K+1", "K,K" for a matrix, "" for a scalar, or "cell,-1:K" for a temporary that starts above
+/// level 0.
 std::string to_string(const Shape& shape);
 std::optional<Shape> parse_shape(std::string_view text);
 

@@ -37,6 +37,8 @@ constexpr Pass pipeline[] = {
     {"infer-extents", passes::infer_extents, When::always},
     // Needs the final regions.
     {"skip-values", passes::specialize_skip_values, When::optional},
+    {"tensorize", passes::tensorize, When::optional},
+    {"align-warp-memory", passes::align_warp_memory, When::always, Where::gpu},
     {"tile-fusion", passes::fuse_tiles, When::optional_with_fusion, Where::cpu},
     {"scan-fusion", passes::fuse_scans, When::optional_with_fusion, Where::gpu},
     // Lifetimes are counted in kernels, which tiling has just settled.
@@ -93,6 +95,7 @@ ir::Program optimize(ir::Program program, const OptimizerOptions& options, const
     }
     if (observe) observe(pass.name, program);
   }
+  ir::verify_warp_memory(program);
   return program;
 }
 

@@ -8,7 +8,7 @@ namespace stencilbench {
 std::string case_table(const Run& run, std::vector<TextTable::Column> columns,
                        const std::function<std::vector<std::string>(const CaseResult&)>& cells_of) {
   columns.insert(columns.begin(), {"case"});
-  TextTable table(std::move(columns));
+  TextTable table(columns);
   std::vector<std::string> calls;
   for (const CaseResult& result : run.cases) {
     std::vector<std::string> cells = cells_of(result);

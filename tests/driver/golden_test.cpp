@@ -88,7 +88,7 @@ TEST(Golden, EveryCaseFilePassesOnTheEmulator) {
 
 TEST(Golden, EveryVariantAgreesWithItsReferenceOnGeneratedGrids) {
   const std::vector<SelectedVariant> variants = select_variants({}, STENCILBENCH_SOURCE_DIR).variants;
-  ASSERT_EQ(variants.size(), 19);
+  ASSERT_EQ(variants.size(), 21);
   const std::vector<Words> grids = {{"--grid", "lam:1200", "--levels", "13"},
                                     {"--grid", "R2B0", "--levels", "16"},
                                     {"--grid", "torus:6x5", "--levels", "7"}};
@@ -120,7 +120,7 @@ TEST(Golden, RealGridsValidate) {
     EXPECT_EQ(result.exit_status, 0) << result.output;
     // The cropped grid is all boundary, where most stencils have nothing to do.
     const bool cropped = grid.ends_with("cropped.nc");
-    EXPECT_THAT(result.output, HasSubstr(cropped ? "with an empty domain" : "\n38 cases passed.\n")) << grid;
+    EXPECT_THAT(result.output, HasSubstr(cropped ? "with an empty domain" : "\n42 cases passed.\n")) << grid;
   }
 }
 

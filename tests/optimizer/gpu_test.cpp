@@ -21,7 +21,7 @@ constexpr const char* two_chains =
     "s[c,k] = 2*a[c,k]\nt[e,k] = 2*f[e,k]\ny[c,k] <- s[c,k] + t[C2E[c,0],k]\n";
 
 OptimizerOptions on_gpu(int chiplets = 1, Fusion fusion = Fusion::on, const char* model = "mi300a") {
-  return {.fusion = fusion, .gpu = GpuOptions{.model = gpu_model_named(model), .chiplets = chiplets}};
+  return {.fusion = fusion, .gpu = GpuOptions{gpu_model_named(model), BlockShape{256, 1}, 8, chiplets}};
 }
 
 Bundle emulated_bundle(const ir::Program& program, const OptimizerOptions& options) {
@@ -233,7 +233,7 @@ OptimizerOptions random_gpu_options(std::uint64_t seed, Dice& dice) {
              dice.among({"h100", "mi300a", "gfx1100"}));
   GpuOptions& gpu = *options.gpu;
   gpu.block = {dice.among({1, 7, 32, 64}), dice.among({1, 2, 3})};
-  if (dice.chance(70)) gpu.levels_per_thread = dice.among({1, 2, 5});
+  gpu.levels_per_thread = dice.among<std::optional<int>>({std::nullopt, 1, 2, 5});
   gpu.persistent = dice.chance(25);
   gpu.streams = dice.among({1, 2, 3});
   gpu.model.units = 1;

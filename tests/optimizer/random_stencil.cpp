@@ -150,7 +150,7 @@ class StencilWriter {
     for (const Value& known : inputs_) {
       if (known.type == type && known.shape == shape && dice_.chance(70)) return known;
     }
-    const char* setup = type == ValueType::real ? ""
+    const char* setup = is_floating(type) ? ""
                         : type == ValueType::integer
                             ? "test [-3, 3]"
                             : dice_.among({"", "test share(0.05)", "test share(0.3, clustered)"});
@@ -237,8 +237,29 @@ class StencilWriter {
     return dice_.among({"true", "false", "flag", "wanted", "(mode == 2)"});
   }
 
+  /// Narrow values are cast at once, since a rounding difference in a narrow type would exceed the tolerance.
+  std::string level_sum(const Site& site) {
+    const auto factor = [&](const Shape& shape, const std::string& indices) {
+      const ValueType type = dice_.among({ValueType::real, ValueType::real, ValueType::single, ValueType::half});
+      return fmt::format("double({}[{}])", input(type, shape).name, indices);
+    };
+    std::string column = factor({site.kind, std::nullopt, LevelExtent{}}, site.element + ",m");
+    for (const Value& value : computed_) {
+      const std::optional<LevelExtent>& levels = value.shape.levels;
+      if (value.type == ValueType::real && value.source != Source::scan && value.shape.elements == site.kind &&
+          levels && levels->first <= 0 && levels->past_nlev >= 0 && dice_.chance(50))
+        column = fmt::format("{}[{},m]", value.name, site.element);
+    }
+    const bool within_levels = site.levels && site.levels->first >= 0 && site.levels->past_nlev <= half_;
+    if (!within_levels || dice_.chance(15)) return fmt::format("0.1*sum_m({})", column);
+    if (dice_.chance(15)) return fmt::format("0.1*sum_m({} if m <= k else 0)", column);
+    const std::string matrix = factor({.levels = LevelExtent{}, .is_matrix = true}, dice_.among({"k,m", "k,m", "m,k"}));
+    return fmt::format("(0.1*sum_m({}*{}) if 0 <= k < nlev else 0.3127)", matrix, column);
+  }
+
   std::string reduction(ValueType type, const Site& site, int depth) {
     if (site.reductions == 2) return constant(type);
+    if (type == ValueType::real && site.reductions == 0 && !in_scan_ && dice_.chance(25)) return level_sum(site);
     const TableInfo& table = info(table_from(site.kind));
     const char* slot = site.reductions == 0 ? "j" : "i";
     const Site at{table.target, fmt::format("{}[{},{}]", table.name, site.element, slot), site.levels,
@@ -319,6 +340,7 @@ class StencilWriter {
     for (Value& step : steps)
       step = {fresh_name("s"), ValueType::real, {site.kind, std::nullopt, domain_}, Source::scan};
     std::string body;
+    in_scan_ = true;
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const int back = dice_.among({1, 1, 1, 2});
       const std::string earlier =
@@ -331,6 +353,7 @@ class StencilWriter {
       if (i > 0 && dice_.chance(50)) pattern = fmt::format("({}) + 0.05*{}", pattern, own_point(steps[i - 1]));
       body += fmt::format("  {} = {}\n", own_point(steps[i]), expand(pattern, site, dice_.between(0, 1)));
     }
+    in_scan_ = false;
     formulas_ += fmt::format("scan {} {{\n{}}}\n", down ? "down" : "up", body);
     computed_.insert(computed_.end(), steps.begin(), steps.end());
   }
@@ -361,6 +384,7 @@ class StencilWriter {
   int half_ = 0;
   LevelExtent domain_;
   bool trusts_neighbours_ = false;
+  bool in_scan_ = false;
   std::vector<std::string> names_;
   std::vector<Value> inputs_;
   /// Steps, abbreviations and inout fields.

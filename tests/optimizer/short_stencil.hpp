@@ -15,12 +15,16 @@ inline ir::Program short_program(const std::string& text) {
   return stencil.instantiate(stencil.variants[0]);
 }
 
-/// The stencils that come with the project.
+/// The stencils that come with the project; one whose types depend on the variant comes once for each.
 inline std::vector<Stencil> shipped_stencils() {
   const std::filesystem::directory_iterator folder(std::filesystem::path(STENCILBENCH_SOURCE_DIR) / "stencils");
   std::vector<Stencil> stencils;
   for (const auto& path : std::set<std::filesystem::path>(begin(folder), end(folder))) {
-    if (path.extension() == ".stencil") stencils.push_back(load_stencil(path));
+    if (path.extension() != ".stencil") continue;
+    const Stencil stencil = load_stencil(path);
+    if (stencil.types.empty()) stencils.push_back(stencil);
+    for (const Variant& variant : stencil.types.empty() ? std::vector<Variant>() : stencil.variants)
+      stencils.emplace_back(stencil.typed_for(variant.name)).variants = {variant};
   }
   return stencils;
 }

@@ -1,6 +1,7 @@
 // Lets the host's compiler build GPU kernel text, so that the emulator can run it one lane at a time.
 #pragma once
 
+#include "half.hpp"
 #include "lane.hpp"
 
 #define SB_EMULATED
@@ -83,6 +84,67 @@ const T* of_all_lanes(const T& mine) {
 }
 
 inline double shuffle(double value, int lane) { return of_all_lanes(value)[lane & (warpSize - 1)]; }
+
+// Matrix instructions, each from its vendor's description of which lane holds what.
+
+template <class T, int size>
+struct operands {
+  T a[size], b[size];
+};
+
+template <class T, int size>
+const operands<T, size>* operands_of_all_lanes(const T (&a)[size], const T (&b)[size], int lanes) {
+  if (warpSize != lanes) running->reject(running, "uses a matrix instruction for another warp width");
+  operands<T, size> mine;
+  __builtin_memcpy(mine.a, a, sizeof a);
+  __builtin_memcpy(mine.b, b, sizeof b);
+  return of_all_lanes(mine);
+}
+
+inline unsigned lane_in_warp() {
+  return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize;
+}
+
+/// RDNA3: lane r holds row r of A and column r of B, and lane r + 16 must hold the same. Register n of a lane has the
+/// result in its column, in row 2n for the lower half-wave and row 2n + 1 for the upper.
+template <class Sum, int size>
+void rdna3_wmma(const half (&a)[16], const half (&b)[16], Sum (&c)[size]) {
+  const auto* all = operands_of_all_lanes(a, b, 32);
+  const unsigned lane = lane_in_warp();
+  if (__builtin_memcmp(&all[lane], &all[lane ^ 16U], sizeof *all) != 0)
+    running->reject(running, "holds other inputs for WMMA than its twin in the other half-wave");
+  float column[16];
+  for (int k = 0; k < 16; ++k) column[k] = static_cast<float>(b[k]);
+  for (unsigned n = 0; n < 8; ++n) {
+    // With halves, a register's low 16 bits hold the result.
+    Sum& result = c[n * size / 8];
+    auto sum = static_cast<float>(result);
+    for (int k = 0; k < 16; ++k) sum += static_cast<float>(all[2 * n + (lane >> 4U)].a[k]) * column[k];
+    result = sum;
+  }
+}
+inline void wmma_f32(const half (&a)[16], const half (&b)[16], float (&c)[8]) { rdna3_wmma(a, b, c); }
+inline void wmma_f16(const half (&a)[16], const half (&b)[16], half (&c)[16]) { rdna3_wmma(a, b, c); }
+
+/// CDNA: the kth group of 16 lanes holds column k of A and row k of B. A lane's results are four rows apart.
+inline void mfma_f64(const double (&a)[1], const double (&b)[1], double (&c)[4]) {
+  const auto* all = operands_of_all_lanes(a, b, 64);
+  const unsigned group = lane_in_warp() >> 4U;
+  const unsigned column = lane_in_warp() & 15U;
+  for (unsigned n = 0; n < 4; ++n) {
+    for (unsigned k = 0; k < 4; ++k) c[n] += all[16 * k + group + 4 * n].a[0] * all[16 * k + column].b[0];
+  }
+}
+
+/// NVIDIA m8n8k4: the gth group of 4 lanes holds row g of A, column g of B, and row g of the result, two to a lane.
+inline void mma_f64(const double (&a)[1], const double (&b)[1], double (&c)[2]) {
+  const auto* all = operands_of_all_lanes(a, b, 32);
+  const unsigned group = lane_in_warp() >> 2U;
+  const unsigned first_column = (lane_in_warp() & 3U) * 2;
+  for (unsigned n = 0; n < 2; ++n) {
+    for (unsigned k = 0; k < 4; ++k) c[n] += all[4 * group + k].a[0] * all[4 * (first_column + n) + k].b[0];
+  }
+}
 
 template <class T>
 struct parameter {

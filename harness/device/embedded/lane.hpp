@@ -33,6 +33,8 @@ struct sb_lane {
   void (*extend_trace)(sb_lane* lane);
   /// For an offset outside the array, or else for a second store to it. It does not return.
   void (*fault)(sb_lane* lane, const sb_array* array, int64_t offset);
+  /// For a misuse of a warp operation. It does not return.
+  void (*reject)(sb_lane* lane, const char* reason);
   /// These two suspend the lane until the rest of its block, or of its warp, has come as far.
   void (*barrier)(sb_lane* lane);
   /// Returns what each lane of the warp gave, side by side. That lasts until the lane is next suspended.

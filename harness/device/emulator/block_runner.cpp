@@ -1,11 +1,10 @@
 #include "device/emulator/block_runner.hpp"
 
-#include <ucontext.h>
-
 #include <algorithm>
 #include <array>
+#include <boost/context/fiber.hpp>
+#include <boost/context/pooled_fixedsize_stack.hpp>
 #include <cstring>
-#include <deque>
 #include <exception>
 #include <utility>
 
@@ -16,63 +15,56 @@ namespace stencilbench {
 struct BlockRunner::State {
   enum class Status : std::uint8_t { ended, at_barrier, at_exchange };
 
-  struct Fiber {
-    static constexpr std::size_t stack_bytes = 256 << 10;
-    std::unique_ptr<std::byte[]> stack{new std::byte[stack_bytes]};
-    ucontext_t context{};
-  };
-
   struct Lane : sb_lane {
     Status status = Status::ended;
-    Fiber* fiber = nullptr;
+    State* state = nullptr;
+    boost::context::fiber suspended;
     const void* offered = nullptr;
     unsigned offered_bytes = 0;
     std::vector<std::uint32_t> accesses;
   };
 
-  /// makecontext() cannot pass a pointer.
-  static inline thread_local State* active = nullptr;
+  static constexpr std::size_t stack_bytes = 128 << 10;
 
   Setup setup;
+  boost::context::pooled_fixedsize_stack stacks{stack_bytes};
   std::vector<Lane> lanes;
   std::size_t started = 0;
-  std::deque<Fiber> fibers;
-  std::vector<Fiber*> idle;
-  Fiber* current = nullptr;
-  ucontext_t scheduler{};
+  /// While a lane runs: where it goes back to, and once it has, the lane if it was suspended.
+  boost::context::fiber* scheduler = nullptr;
+  Lane* just_suspended = nullptr;
   std::exception_ptr error;
   /// One warp goes on at a time, and each of its lanes has read this when the next warp does.
   alignas(64) std::array<std::byte, std::size_t{64} * sb_most_exchanged_bytes> exchanged{};
 
-  static void run_lanes() {
-    State& state = *active;
-    for (;;) {
-      try {
-        while (state.started < state.lanes.size()) {
-          const std::size_t turn = state.started++;
-          Lane& lane = state.lanes[state.setup.backwards ? state.lanes.size() - 1 - turn : turn];
-          state.setup.entry(&lane, state.setup.parameters);
-        }
-      } catch (...) {
-        state.error = std::current_exception();
+  boost::context::fiber run_lanes(boost::context::fiber caller) {
+    scheduler = &caller;
+    try {
+      while (started < lanes.size()) {
+        const std::size_t turn = started++;
+        setup.entry(&lanes[setup.backwards ? lanes.size() - 1 - turn : turn], setup.parameters);
       }
-      state.idle.push_back(state.current);
-      swapcontext(&state.current->context, &state.scheduler);
+    } catch (const std::exception&) {
+      error = std::current_exception();
     }
+    return caller;
   }
 
   static void suspend(sb_lane* running, Status status) {
     Lane& lane = *static_cast<Lane*>(running);
+    State& state = *lane.state;
     lane.status = status;
-    lane.fiber = active->current;
-    swapcontext(&lane.fiber->context, &active->scheduler);
+    state.just_suspended = &lane;
+    boost::context::fiber* const caller = state.scheduler;
+    *caller = std::move(*caller).resume();
+    state.scheduler = caller;
   }
 
   static const void* exchange(sb_lane* running, const void* mine, unsigned bytes) {
     static_cast<Lane*>(running)->offered = mine;
     static_cast<Lane*>(running)->offered_bytes = bytes;
     suspend(running, Status::at_exchange);
-    return active->exchanged.data();
+    return static_cast<Lane*>(running)->state->exchanged.data();
   }
 
   static void extend_trace(sb_lane* running) {
@@ -95,35 +87,22 @@ struct BlockRunner::State {
          array->end);
   }
 
-  void enter(Fiber& fiber) {
-    current = &fiber;
-    swapcontext(&scheduler, &fiber.context);
+  void enter(boost::context::fiber fiber) {
+    fiber = std::move(fiber).resume();
     if (error) std::rethrow_exception(error);
+    if (fiber) just_suspended->suspended = std::move(fiber);
   }
 
-  /// Apart, since compilers treat getcontext() as setjmp() and distrust every local around it.
-  [[gnu::noinline]] static void capture(ucontext_t& context) { getcontext(&context); }
-
-  Fiber& idle_fiber() {
-    if (!idle.empty()) {
-      Fiber& fiber = *idle.back();
-      idle.pop_back();
-      return fiber;
+  /// Returns whether any lane was waiting.
+  bool resume(std::span<Lane> waiting) {
+    bool any = false;
+    for (std::size_t turn = 0; turn < waiting.size(); ++turn) {
+      Lane& lane = waiting[setup.backwards ? waiting.size() - 1 - turn : turn];
+      if (std::exchange(lane.status, Status::ended) == Status::ended) continue;
+      enter(std::move(lane.suspended));
+      any = true;
     }
-    Fiber& fiber = fibers.emplace_back();
-    capture(fiber.context);
-    fiber.context.uc_stack = {fiber.stack.get(), 0, Fiber::stack_bytes};
-    makecontext(&fiber.context, run_lanes, 0);
-    return fiber;
-  }
-
-  void resume(std::span<Lane> waiting) {
-    std::vector<Lane*> ready;
-    for (Lane& lane : waiting) {
-      if (std::exchange(lane.status, Status::ended) != Status::ended) ready.push_back(&lane);
-    }
-    if (setup.backwards) std::reverse(ready.begin(), ready.end());
-    for (Lane* lane : ready) enter(*lane->fiber);
+    return any;
   }
 
   /// Lets a warp through one warp operation, if it is at one.
@@ -142,17 +121,19 @@ struct BlockRunner::State {
   }
 
   void run_block() {
-    active = this;
     started = 0;
-    while (started < lanes.size()) enter(idle_fiber());
-    while (idle.size() < fibers.size()) {
+    just_suspended = nullptr;
+    while (started < lanes.size())
+      enter({std::allocator_arg, stacks,
+             [this](boost::context::fiber&& caller) { return run_lanes(std::move(caller)); }});
+    for (bool waiting = just_suspended != nullptr; waiting;) {
       for (std::size_t first = 0; first < lanes.size(); first += setup.warp_width) {
         const auto warp =
             std::span(lanes).subspan(first, std::min<std::size_t>(setup.warp_width, lanes.size() - first));
         while (step_warp(warp)) continue;
       }
       // Whatever has not ended is now at the barrier.
-      resume(lanes);
+      waiting = resume(lanes);
     }
   }
 };
@@ -168,7 +149,9 @@ BlockRunner::BlockRunner(const Setup& setup) : state_(std::make_unique<State>())
     lane.grid_size = setup.grid_size;
     lane.warp_width = setup.warp_width;
     lane.extend_trace = State::extend_trace;
+    lane.state = state_.get();
     lane.fault = State::fault;
+    lane.reject = [](sb_lane* running, const char* reason) { fail("{} {}", State::place_of(*running), reason); };
     lane.barrier = [](sb_lane* running) { State::suspend(running, State::Status::at_barrier); };
     lane.exchange = State::exchange;
     if (setup.traces) State::extend_trace(&lane);

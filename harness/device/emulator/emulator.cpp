@@ -8,6 +8,7 @@
 
 #include "device/emulator/block_runner.hpp"
 #include "device/kernels.hpp"
+#include "mesh/half_header.hpp"
 #include "support/error.hpp"
 
 namespace stencilbench {
@@ -53,8 +54,11 @@ Bundle bundle_for_host(const Bundle& emulated) {
         entry_name(launch.kernel), launch.gpu->arguments.size(), launch.kernel);
   }
   Bundle host{.files = emulated.files, .source = "sb_lanes.cpp", .flags = emulated.flags};
-  host.files.insert({{host.source, text}, {"sb_emulation.hpp", emulation_header}, {"lane.hpp", lane_header}});
-  host.flags.insert(host.flags.end(), {"-O1", "-ffp-contract=off", "-fno-math-errno"});
+  host.files.insert({{host.source, text},
+                     {"sb_emulation.hpp", emulation_header},
+                     {"lane.hpp", lane_header},
+                     {"half.hpp", half_header()}});
+  host.flags.insert(host.flags.end(), {"-O1", "-ffp-contract=off", "-fno-math-errno", "-fvisibility-inlines-hidden"});
   return host;
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "mesh/half_header.hpp"
 #include "optimizer/codegen/bundling.hpp"
 #include "optimizer/codegen/map_writer.hpp"
 #include "optimizer/codegen/scan_writer.hpp"
+#include "optimizer/codegen/sum_writer.hpp"
 #include "optimizer/codegen/value_writer.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/ir/ranges.hpp"
@@ -27,7 +29,9 @@ bool has_tiles(const ir::Program& program, std::span<const ir::Map> kernel) {
 /// A scan wants a column for each lane. Otherwise few columns keep all streams moving, while two let a store drain
 /// before it is read back at another alignment.
 int tile_columns(std::span<const ir::Map> kernel, const VectorUnit& unit) {
-  return ir::has_scan(kernel) ? unit.lanes : 2;
+  if (ir::has_scan(kernel)) return unit.lanes;
+  const bool multiplies = std::any_of(kernel.begin(), kernel.end(), [](const ir::Map& map) { return map.product; });
+  return multiplies ? codegen::product_columns(unit) : 2;
 }
 
 bool streams(std::span<const ir::Map> kernel) {
@@ -47,6 +51,9 @@ Code write_thread_work(const ir::Program& program, std::span<const ir::Map> kern
     loops.line("// {}, on demand: {}", kernel.front().name(), ir::describe_region(kernel.front()));
     codegen::write_map_on_demand(frame, kernel.front(), loops);
   }
+  for (const ir::Map& map : kernel) {
+    if (map.product) codegen::write_matrix_packing(frame, map, loops);
+  }
   const bool tiled = has_tiles(program, kernel);
   if (tiled) {
     const ir::RangeAlgebra ranges(program);
@@ -60,7 +67,9 @@ Code write_thread_work(const ir::Program& program, std::span<const ir::Map> kern
     loops.line("// {}: {}", map.name(), ir::describe_region(map));
     loops.open("");
     loops.line("const sb::range part = sb::{}{});", tiled ? "overlap(tile, " : "my_part(", bounds.range(map.elements));
-    map.order == ir::Order::parallel ? codegen::write_map(frame, map, loops) : codegen::write_scan(frame, map, loops);
+    if (map.order == ir::Order::parallel) codegen::write_map(frame, map, loops);
+    if (map.order == ir::Order::summed) codegen::write_sum(frame, map, unit, loops);
+    if (map.is_scan()) codegen::write_scan(frame, map, loops);
     loops.close();
   }
   if (tiled) loops.close();
@@ -77,6 +86,7 @@ Code write_thread_work(const ir::Program& program, std::span<const ir::Map> kern
 Bundle bundle_with_prelude(const std::string& source, const VectorUnit& unit) {
   Bundle bundle = bundle_of_source("kernels.cpp", source, timed_cpu_flags());
   bundle.files["prelude.hpp"] = prelude;
+  bundle.files["half.hpp"] = half_header();
   bundle.preconditions.vector_unit = unit.name;
   return bundle;
 }

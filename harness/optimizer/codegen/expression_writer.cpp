@@ -126,6 +126,10 @@ void ExpressionWriter::carry_on(const std::string& field, const std::string& val
   }
 }
 
+void ExpressionWriter::stand_in_for(const std::string& field, const std::string& variable) {
+  carried_[ir::load(field, kernel_.program().argument(field).type, ir::element(), 0, ir::level())] = variable;
+}
+
 ExpressionWriter::Text ExpressionWriter::text_of(const Expr& expr) {
   if (const auto known = in_loop_.find(&*expr); known != in_loop_.end()) return known->second;
   return !expr->operands.empty() && is_hoisted(expr) ? hoisted(expr) : spell(expr);
@@ -133,7 +137,7 @@ ExpressionWriter::Text ExpressionWriter::text_of(const Expr& expr) {
 
 ExpressionWriter::Text ExpressionWriter::text_as(const Expr& expr, bool vector) {
   if (!vector || is_vector(expr)) return text_of(expr);
-  const char* spread = expr->type == ValueType::real ? "reals" : expr->type == ValueType::integer ? "ints" : "mask";
+  const char* spread = is_floating(expr->type) ? "reals" : expr->type == ValueType::integer ? "ints" : "mask";
   return {fmt::format("sb::{}({})", spread, value(expr))};
 }
 
@@ -152,11 +156,19 @@ ExpressionWriter::Text ExpressionWriter::hoisted(const Expr& expr) {
 ExpressionWriter::Text ExpressionWriter::spell(const Expr& expr) {
   if (expr->operands.empty()) return spell_leaf(expr);
   if (expr->op == Op::load) return carried_.contains(expr) ? Text{carried_.at(expr)} : spell_load(expr);
-  return expr->op == Op::neighbour ? spell_neighbour(expr) : spell_operation(expr);
+  if (expr->op == Op::neighbour) return spell_neighbour(expr);
+  // Narrow values are held in a wider type, and rounded after each operation.
+  const bool widens = expr->op == Op::to_real && expr[0]->type == ValueType::half && expr->type == ValueType::single;
+  if (widens) return text_of(expr[0]);
+  const Text text = spell_operation(expr);
+  return is_narrow(expr->type) && expr->op != Op::select
+             ? Text{fmt::format("sb::as_{}({})", name_of(expr->type), text.text)}
+             : text;
 }
 
 ExpressionWriter::Text ExpressionWriter::spell_leaf(const Expr& expr) {
   if (expr->op == Op::level) return {"k"};
+  if (expr->op == Op::summed_level) return {"m"};
   if (expr->op == Op::element) return {kernel_.element(kind_)};
   if (expr->op == Op::scalar) return {kernel_.scalar(expr->name)};
   return {literal(expr), std::signbit(expr->value) ? sum : tightest};
@@ -175,7 +187,7 @@ ExpressionWriter::Text ExpressionWriter::spell_operation(const Expr& expr) {
     const std::string left = text_as(expr[0], spread).within(precedence == loosest ? sum : precedence);
     return Text{left + symbol + text_as(expr[1], spread).within(precedence + 1), precedence};
   };
-  const std::string real_prefix = expr->type == ValueType::real ? "f" : "";
+  const std::string real_prefix = is_floating(expr->type) ? "f" : "";
   switch (expr->op) {
     case Op::to_real: return call("real");
     case Op::negate: return {"-" + text_of(expr[0]).within(tightest), sum};

@@ -37,6 +37,9 @@ class ExpressionWriter {
   /// At the end of a level: updates the field's variable, if it has one.
   void carry_on(const std::string& field, const std::string& value, Code& code) const;
 
+  /// From here on, the variable stands for the field's value at the map's own point.
+  void stand_in_for(const std::string& field, const std::string& variable);
+
   /// An expression outside any body, such as a bound.
   std::string value(const ir::Expr& expr) { return text_of(expr).text; }
   /// "{begin, end}", for an sb::range.
@@ -65,7 +68,9 @@ class ExpressionWriter {
   static ir::Expr existing(const ir::Expr& element);
 
  private:
-  bool is_hoisted(const ir::Expr& expr) const { return kernel_.program().schedule.hoist && !expr->on_level; }
+  bool is_hoisted(const ir::Expr& expr) const {
+    return kernel_.program().schedule.hoist && !expr->on_level && !expr->on_summed_level;
+  }
   Text text_as(const ir::Expr& expr, bool vector);
   Text hoisted(const ir::Expr& expr);
   std::string define(const ir::Expr& expr, const Text& text, Code& code);

@@ -6,7 +6,7 @@ namespace stencilbench::codegen {
 namespace {
 
 const char* stored_type(ValueType type) {
-  return type == ValueType::real ? "double" : type == ValueType::integer ? "int32_t" : "uint8_t";
+  return std::array{"double", "int32_t", "uint8_t", "float", "sb::half"}[static_cast<std::size_t>(type)];
 }
 
 std::int64_t origin_of(const Shape& shape) { return shape.levels ? padded_levels(-shape.levels->first) : 0; }

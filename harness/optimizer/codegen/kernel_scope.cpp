@@ -24,7 +24,9 @@ std::size_t KernelScope::index_of(const Argument& argument) {
 }
 
 bool KernelScope::is_written(const std::string& field) const {
-  return std::any_of(maps_.begin(), maps_.end(), [&](const ir::Map& map) { return map.writes(field); });
+  return std::any_of(maps_.begin(), maps_.end(), [&](const ir::Map& map) {
+    return map.writes(field) || (map.product && map.product->packed == field);
+  });
 }
 
 std::string KernelScope::named(const Argument& argument) {

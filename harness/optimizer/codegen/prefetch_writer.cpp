@@ -53,7 +53,7 @@ std::map<std::string, const ir::Map*> share_among_stages(const ir::Program& prog
           !program.argument(field).shape.slots && !program.tile_local.contains(field))
         fields.insert(field);
     }
-    if (stage.order != ir::Order::parallel) turns.push_back(&stage);
+    if (stage.is_scan()) turns.push_back(&stage);
     // The first sweep of a solver divides, and so takes longer than the way back.
     if (stage.order == ir::Order::downward) turns.push_back(&stage);
     if (stage.order == ir::Order::parallel && fields.size() > before) turns.push_back(nullptr);

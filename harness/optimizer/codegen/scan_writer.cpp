@@ -47,10 +47,10 @@ class ScanWriter {
   /// Within a tile, scans over the same columns pass their results on as they are.
   bool hands_over(const ir::Map& writer, const ir::Map& reader, const std::string& field) const {
     const std::vector<Expr> loads = reader.loads();
-    return program_.tile_local.contains(field) && writer.order != ir::Order::parallel &&
-           reader.order != ir::Order::parallel && writer.elements == reader.elements &&
-           std::all_of(loads.begin(), loads.end(),
-                       [&](const Expr& load) { return load->name != field || can_read_transposed(load); });
+    return program_.tile_local.contains(field) && writer.is_scan() && reader.is_scan() &&
+           writer.elements == reader.elements && std::all_of(loads.begin(), loads.end(), [&](const Expr& load) {
+             return load->name != field || can_read_transposed(load);
+           });
   }
 
   void transpose_inputs(Code& code) {

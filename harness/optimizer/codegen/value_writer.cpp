@@ -8,7 +8,7 @@ using ir::Expr;
 using ir::Op;
 
 std::string ValueWriter::type_name(ValueType type, bool vector) const {
-  if (type == ValueType::real) return vector ? "vdouble" : "double";
+  if (is_floating(type)) return vector ? "vdouble" : "double";
   if (type == ValueType::integer) return vector ? "vint" : "int64_t";
   return vector ? "vmask" : "bool";
 }
@@ -66,7 +66,8 @@ Expr ValueWriter::readable_level(const Expr& load) const {
   const ir::Program& program = frame_.program();
   const Shape& shape = program.argument(load->name).shape;
   const auto shift = ir::level_shift(load);
-  if (!shape.levels || (shift && std::abs(*shift) <= max_level_margin)) return load[1];
+  if (!shape.levels || load[1]->op == Op::summed_level || (shift && std::abs(*shift) <= max_level_margin))
+    return load[1];
   const ir::Range levels = program.all_levels(shape);
   return ir::make(Op::max, {ir::make(Op::min, {load[1], plus(levels.end, -1)}), levels.begin});
 }
@@ -79,6 +80,17 @@ ValueWriter::Text ValueWriter::spell_load(const Expr& load) {
                                        : fmt::format("k {} {}", *shift < 0 ? '-' : '+', std::abs(*shift));
   if (transposed.contains(load->name) && ir::in_own_column(load) && ir::level_shift(load))
     return {fmt::format("sb::load({} + ({})*sb::lanes)", transposed.at(load->name), at)};
+  const ir::Program& program = frame_.program();
+  if (const Shape& shape = program.argument(load->name).shape; shape.is_matrix) {
+    const Expr row = ir::make(
+        Op::max, {ir::make(Op::min, {load[0], plus(program.builtin_value(builtin::nlev), -1)}), ir::integer(0)});
+    const std::string offset = fmt::format("{}*{} + {}", text_of(row).within(product), frame_.column_size(shape),
+                                           is_vector(row) && shift ? text_of(level).within(sum) : at);
+    const std::string matrix = frame_.field(load->name);
+    if (!is_vector(load)) return {fmt::format("double({}[{}])", matrix, offset)};
+    return {!is_vector(row) && shift ? fmt::format("sb::load({} + {})", matrix, offset)
+                                     : fmt::format("sb::gather({}, {})", matrix, offset)};
+  }
   const std::string start = column(load->name, load[0], load->slot);
   if (is_vector(load[0])) {
     const std::string field = frame_.field(load->name);

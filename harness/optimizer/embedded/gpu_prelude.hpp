@@ -1,4 +1,4 @@
-// Types and helpers for generated CUDA and HIP kernels. It includes nothing, as run-time compilers have no headers.
+// Types and helpers for generated CUDA and HIP kernels. It includes no system header, as run-time compilers have none.
 #pragma once
 
 #define SB_DEVICE __device__ __forceinline__
@@ -6,6 +6,7 @@
 #if defined(__CUDACC__) || defined(__HIP__)
 #define SB_LIBRARY(name) ::name
 #else
+#include "half.hpp"
 #define SB_LIBRARY(name) __builtin_##name
 #endif
 
@@ -34,6 +35,67 @@ SB_DEVICE double shuffle(double value, int lane) {
 }
 #endif
 
+// A half is computed as a float.
+#if defined(__HIP__)
+using half = _Float16;
+#elif defined(__CUDACC__)
+struct half {
+  unsigned short bits;
+};
+#endif
+
+#if defined(__CUDACC__) && !defined(__HIP__)
+SB_DEVICE float widen(half x) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(x.bits));
+  return value;
+}
+SB_DEVICE half narrow(double x) {
+  half value;
+  asm("cvt.rn.f16.f64 %0, %1;" : "=h"(value.bits) : "d"(x));
+  return value;
+}
+#else
+SB_DEVICE float widen(half x) { return static_cast<float>(x); }
+SB_DEVICE half narrow(double x) { return static_cast<half>(x); }
+#endif
+SB_DEVICE float as_float(double x) { return static_cast<float>(x); }
+SB_DEVICE float as_half(double x) { return widen(narrow(x)); }
+
+// Matrix instructions: c += a*b, over a whole warp. Each array is one lane's part of a fragment.
+
+#if defined(__gfx1100__)
+template <class T, int size>
+using packed = T __attribute__((ext_vector_type(size)));
+
+template <class T, int size>
+SB_DEVICE packed<T, size> pack(const T (&values)[size]) {
+  packed<T, size> all;
+  for (int i = 0; i < size; ++i) all[i] = values[i];
+  return all;
+}
+SB_DEVICE void wmma_f32(const half (&a)[16], const half (&b)[16], float (&c)[8]) {
+  const auto sums = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(pack(a), pack(b), pack(c));
+  for (int i = 0; i < 8; ++i) c[i] = sums[i];
+}
+SB_DEVICE void wmma_f16(const half (&a)[16], const half (&b)[16], half (&c)[16]) {
+  const auto sums = __builtin_amdgcn_wmma_f16_16x16x16_f16_w32(pack(a), pack(b), pack(c), false);
+  for (int i = 0; i < 16; ++i) c[i] = sums[i];
+}
+#elif defined(__gfx90a__) || defined(__gfx942__)
+SB_DEVICE void mfma_f64(const double (&a)[1], const double (&b)[1], double (&c)[4]) {
+  using four = double __attribute__((ext_vector_type(4)));
+  const four sums = __builtin_amdgcn_mfma_f64_16x16x4f64(a[0], b[0], four{c[0], c[1], c[2], c[3]}, 0, 0, 0);
+  for (int i = 0; i < 4; ++i) c[i] = sums[i];
+}
+#elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+SB_DEVICE void mma_f64(const double (&a)[1], const double (&b)[1], double (&c)[2]) {
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+               : "+d"(c[0]), "+d"(c[1])
+               : "d"(a[0]), "d"(b[0]));
+}
+#endif
+
 /// The values from one level or slot to the next, for this many elements.
 SB_DEVICE int pitch(int elements) { return (elements + 32) & ~31; }
 
@@ -59,7 +121,10 @@ struct region {
 // Arithmetic. Indices have 32 bits, and anything computed from them 64.
 
 SB_DEVICE long long wide(long long x) { return x; }
-SB_DEVICE double real(long long x) { return static_cast<double>(x); }
+template <class Number>
+SB_DEVICE double real(Number x) {
+  return static_cast<double>(x);
+}
 
 template <class A, class B>
 SB_DEVICE auto min(A a, B b) {

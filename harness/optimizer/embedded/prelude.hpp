@@ -4,6 +4,7 @@
 
 #include <omp.h>
 
+#include "half.hpp"
 #include "stencilbench_abi.h"
 
 #define SB_INLINE inline __attribute__((always_inline))
@@ -161,8 +162,21 @@ SB_INLINE Real fmax(Real a, Real b) {
 SB_INLINE double fabs(double x) { return __builtin_fabs(x); }
 SB_INLINE vdouble fabs(vdouble x) { return (vdouble)((vint)x & INT64_MAX); }
 
-SB_INLINE double real(int64_t x) { return static_cast<double>(x); }
+template <class Number>
+SB_INLINE double real(Number x) {
+  return static_cast<double>(x);
+}
+SB_INLINE vdouble real(vdouble x) { return x; }
 SB_INLINE vdouble real(vint x) { return __builtin_convertvector(x, vdouble); }
+
+/// Floats and halves are computed as doubles, which gives the same results once each is rounded.
+using vfloat = float __attribute__((vector_size(4 * SB_LANES)));
+SB_INLINE double as_float(double x) { return static_cast<float>(x); }
+SB_INLINE vdouble as_float(vdouble x) { return __builtin_convertvector(__builtin_convertvector(x, vfloat), vdouble); }
+SB_INLINE double as_half(double x) { return half(x); }
+static SB_APART inline vdouble as_half(vdouble x) {
+  return each_lane<vdouble>([&](int i) { return as_half(x[i]); });
+}
 
 #define SB_MATH(name)                                                         \
   SB_INLINE double name(double x) { return __builtin_##name(x); }             \
@@ -211,8 +225,19 @@ SB_INLINE vmask load(const uint8_t* from) {
   return (ints(raw_load<int64_t>(from)) & each_lane<vint>([](int i) { return int64_t{1} << 8 * i; })) != 0;
 }
 
-SB_INLINE vdouble gather(const double* from, vint at) {
-  return each_lane<vdouble>([&](int i) { return from[at[i]]; });
+SB_INLINE vdouble load(const float* from) { return __builtin_convertvector(raw_load<vfloat>(from), vdouble); }
+SB_INLINE vdouble load(const half* from) {
+  using vshort = unsigned short __attribute__((vector_size(2 * SB_LANES)));
+  const vint bits = __builtin_convertvector(raw_load<vshort>(from), vint);
+  const vint magnitude = bits & 0x7FFF;
+  const auto normal = (vdouble)((magnitude << 42) + (magnitude < 0x7C00 ? ints(1008LL << 52) : ints(2016LL << 52)));
+  // A subnormal lacks the leading 1 that this has given it, and has the exponent of the least normal.
+  return (vdouble)((vint)(magnitude < 0x400 ? 2 * normal - 0x1p-14 : normal) | ((bits > 0x7FFF) & INT64_MIN));
+}
+
+template <class Real>
+SB_INLINE vdouble gather(const Real* from, vint at) {
+  return each_lane<vdouble>([&](int i) { return static_cast<double>(from[at[i]]); });
 }
 SB_INLINE vint gather(const int32_t* from, vint at) {
   return each_lane<vint>([&](int i) { return int64_t{from[at[i]]}; });
@@ -275,6 +300,13 @@ SB_INLINE void store(int32_t* to, vint v) {
   const vint32 narrow = __builtin_convertvector(v, vint32);
   __builtin_memcpy(to, &narrow, sizeof narrow);
 }
+SB_INLINE void store(float* to, vdouble v) {
+  const vfloat narrow = __builtin_convertvector(v, vfloat);
+  __builtin_memcpy(to, &narrow, sizeof narrow);
+}
+static SB_APART inline void store(half* to, vdouble v) {
+  for (int i = 0; i < lanes; ++i) to[i] = v[i];
+}
 SB_INLINE void store(uint8_t* to, vmask m) {
   for (int i = 0; i < lanes; ++i) to[i] = m[i] & 1;
 }
@@ -301,13 +333,19 @@ SB_INLINE void finish_streaming() {
 }
 
 /// The other lanes may be stored again with the bits that they had. No other thread touches this column.
-template <class Vector>
-SB_INLINE void blend(double* to, Vector v, vmask m) {
+SB_INLINE void blend(double* to, vdouble v, vmask m) {
 #if SB_X86_WIDTH == 8 && defined(__AVX512F__)
   __builtin_ia32_storeupd512_mask(to, v, bits(m));
 #else
   store(to, m ? v : load(to));
 #endif
+}
+template <class Narrow>
+static SB_APART void blend(Narrow* to, vdouble v, vmask m) {
+  if (all(m)) return store(to, v);
+  for (int i = 0; i < lanes; ++i) {
+    if (m[i]) to[i] = static_cast<Narrow>(v[i]);
+  }
 }
 template <class T>
 SB_INLINE void blend(T* to, vint v, vmask m) {
@@ -328,6 +366,50 @@ SB_INLINE void stream_where(double* to, vdouble v, vmask m, int64_t ahead) {
   } else if (any(m)) {
     if (ahead != 0) prefetch(to + ahead);
     blend(to, v, m);
+  }
+}
+
+// Matrix products
+
+struct rows {
+  const double* data;
+  int64_t stride;
+};
+
+/// One block of sums, which stay in registers: `vectors` from level k on, in each of `columns` columns.
+template <int columns, int vectors, class T>
+SB_INLINE void multiply_block(rows matrix, rows factors, int64_t terms, int64_t k, range levels, T* to, int64_t stride,
+                              int64_t count) {
+  vdouble sums[columns][vectors] = {};
+  for (int64_t m = 0; m < terms; ++m) {
+#pragma GCC unroll 8
+    for (int column = 0; column < columns; ++column) {
+      const double factor = factors.data[column * factors.stride + m];
+#pragma GCC unroll 8
+      for (int i = 0; i < vectors; ++i)
+        sums[column][i] += factor * load(matrix.data + m * matrix.stride + k + i * lanes);
+    }
+  }
+#pragma GCC unroll 8
+  for (int column = 0; column < columns; ++column) {
+#pragma GCC unroll 8
+    for (int i = 0; i < vectors; ++i) {
+      if (column < count)
+        blend(to + column * stride + k + i * lanes, sums[column][i], inside(counting(k + i * lanes), levels));
+    }
+  }
+}
+
+/// to[column][k] = the sum over m of matrix[m][k]*factors[column][m], for the first `count` columns.
+template <int columns, int vectors, class T>
+static SB_APART void multiply(rows matrix, rows factors, int64_t terms, range levels, T* to, int64_t stride,
+                              int64_t count) {
+  int64_t k = vector_start(levels.begin);
+  for (; k + (vectors - 1) * lanes < levels.end; k += vectors * lanes)
+    multiply_block<columns, vectors>(matrix, factors, terms, k, levels, to, stride, count);
+  if constexpr (vectors > 1) {
+    if (k < levels.end)
+      multiply<columns, vectors / 2>(matrix, factors, terms, {max(k, levels.begin), levels.end}, to, stride, count);
   }
 }
 

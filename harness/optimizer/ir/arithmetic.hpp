@@ -30,14 +30,15 @@ inline const MathFunction* find_math_function(std::string_view name) {
   return nullptr;
 }
 
-/// The meaning of every operation from to_real on. Calls `use` with a function of three doubles that computes it,
-/// so that a caller's loop over a column is compiled once for each operation.
+/// The meaning of every operation from to_real on, before rounding to a narrow type. Calls `use` with a function of
+/// three doubles that computes it, so that a caller's loop over a column is compiled once for each operation.
 template <class Use>
 void with_arithmetic(const Node& node, Use use) {
   using D = double;
   switch (node.op) {
     // Ints are held as doubles, but have no negative zero.
-    case Op::to_real: return use([](D a, D, D) { return a + 0.0; });
+    case Op::to_real:
+      return use([zero = is_floating(node.operands[0]->type) ? -0.0 : 0.0](D a, D, D) { return a + zero; });
     case Op::negate: return use([](D a, D, D) { return -a; });
     case Op::abs: return use([](D a, D, D) { return std::fabs(a); });
     case Op::sqrt: return use([](D a, D, D) { return std::sqrt(a); });

@@ -48,10 +48,11 @@ ColumnEvaluator::ColumnEvaluator(const std::vector<Expr>& roots, const std::vect
   }
 }
 
-void ColumnEvaluator::evaluate(std::int64_t element, int first_level) {
+void ColumnEvaluator::evaluate(std::int64_t element, int first_level, int summed_level) {
+  summed_level_ = summed_level;
   for (Step& step : steps_) {
-    const bool stale =
-        !last_first_level_ || step.expr->on_element || (step.expr->on_level && first_level != last_first_level_);
+    const bool stale = !last_first_level_ || step.expr->on_element || step.expr->on_summed_level ||
+                       (step.expr->on_level && first_level != last_first_level_);
     if (!stale) continue;
     run(step, element, first_level);
     auto& [values, faults] = step.lanes;
@@ -71,8 +72,9 @@ void ColumnEvaluator::run(Step& step, std::int64_t element, int first_level) con
     case Op::level:
       for (int lane = 0; lane < step.computed; ++lane) values[lane] = first_level + lane;
       break;
+    case Op::summed_level: values[0] = summed_level_; break;
     case Op::neighbour: run_neighbour(step); break;
-    case Op::load: run_load(step, first_level); break;
+    case Op::load: step.source.is_matrix ? run_matrix_load(step) : run_load(step, first_level); break;
     default: run_arithmetic(step);
   }
 }
@@ -127,6 +129,24 @@ void ColumnEvaluator::run_load(Step& step, int first_level) {
   }
 }
 
+void ColumnEvaluator::run_matrix_load(Step& step) {
+  const ReadSource& source = step.source;
+  const Lanes& rows = *step.operands[0];
+  const Lanes& columns = *step.operands[1];
+  const std::size_t row_step = rows.values.size() > 1 ? 1 : 0;
+  const std::size_t column_step = columns.values.size() > 1 ? 1 : 0;
+  const auto size = static_cast<double>(source.layout->elements);
+  for (int lane = 0; lane < step.computed; ++lane) {
+    const double row = rows.values[lane * row_step];
+    const double column = columns.values[lane * column_step];
+    const bool inside = row >= 0 && row < size && column >= 0 && column < size;
+    const Fault fault = std::max(rows.faults[lane * row_step], columns.faults[lane * column_step]);
+    step.lanes.faults[lane] = fault != 0 || inside ? fault : source.no_level;
+    if (inside && step.wants_values)
+      step.lanes.values[lane] = source.values->get(source.layout->offset(std::int64_t(row), 0, std::int64_t(column)));
+  }
+}
+
 void ColumnEvaluator::run_arithmetic(Step& step) {
   const int lanes = step.computed;
   const double* a = step.operands[0]->values.data();
@@ -136,6 +156,9 @@ void ColumnEvaluator::run_arithmetic(Step& step) {
     with_arithmetic(*step.expr, [=, values = step.lanes.values.data()](auto apply) {
       for (int lane = 0; lane < lanes; ++lane) values[lane] = apply(a[lane], b[lane], c[lane]);
     });
+    const ValueType type = step.expr->type;
+    for (int lane = 0; lane < lanes && is_narrow(type); ++lane)
+      step.lanes.values[lane] = rounded_to(type, step.lanes.values[lane]);
   }
   const Fault* fault_a = step.operands[0]->faults.data();
   const Fault* fault_b = step.operands[1]->faults.data();

@@ -23,6 +23,7 @@ struct ReadSource {
   const Fault* faults = nullptr;
   Fault no_neighbour = 1;
   Fault no_level = 1;
+  bool is_matrix = false;
 };
 
 /// The values that are needed to compute `wanted`, and to know where `roots` have a value at all.
@@ -44,7 +45,7 @@ class ColumnEvaluator {
                   const Scalars& scalars, const std::function<ReadSource(const Expr&)>& source_of, int lanes);
 
   /// Lane i is then level first_level + i of this element.
-  void evaluate(std::int64_t element, int first_level);
+  void evaluate(std::int64_t element, int first_level, int summed_level = 0);
   /// Valid for the evaluator's lifetime. An expression that does not depend on the level and is no root has one lane.
   const Lanes& result(const Expr& expr) const { return steps_[index_of_.at(expr)].lanes; }
 
@@ -63,6 +64,7 @@ class ColumnEvaluator {
   void run(Step& step, std::int64_t element, int first_level) const;
   void run_neighbour(Step& step) const;
   static void run_load(Step& step, int first_level);
+  static void run_matrix_load(Step& step);
   static void run_arithmetic(Step& step);
 
   const Mesh& mesh_;
@@ -70,6 +72,7 @@ class ColumnEvaluator {
   std::vector<Step> steps_;
   std::map<Expr, std::size_t> index_of_;
   std::optional<int> last_first_level_;
+  int summed_level_ = 0;
 };
 
 }  // namespace stencilbench::ir

@@ -88,10 +88,16 @@ class DemandAnalysis {
         continue;
       column[level] = 1;
       any = true;
+      if (single) break;
     }
     if (!any) return;
     for (const auto& [row, slot, table] : read.path)
       *table->column(static_cast<std::int64_t>(row->values[0]), slot) = 1;
+  }
+
+  static void mark_whole(Demand& demand) {
+    for (std::int64_t row = 0; row < demand.layout.elements; ++row)
+      std::fill_n(demand.column(row, 0), demand.layout.levels(), 1);
   }
 
   void follow(const Map& map, const Assignment& assignment) {
@@ -102,8 +108,13 @@ class DemandAnalysis {
 
     std::map<Expr, Expr> guards =
         guarded_loads(make(Op::select, {assignment.condition, assignment.value, constant(assignment.value->type, 0)}));
-    std::erase_if(guards,
-                  [&](const auto& entry) { return map.order != Order::parallel && map.writes(entry.first->name); });
+    std::erase_if(guards, [&](const auto& entry) { return map.is_scan() && map.writes(entry.first->name); });
+    // A matrix is small, and counts whole.
+    std::erase_if(guards, [&](const auto& entry) {
+      const Argument& read = program_.argument(entry.first->name);
+      if (read.shape.is_matrix) mark_whole(demand_of(read));
+      return read.shape.is_matrix;
+    });
     std::vector<Expr> roots = {assignment.condition};
     for (const auto& [read, guard] : guards)
       roots.insert(roots.end(), {guard, read[0], read[1]->on_level ? guard : read[1]});
@@ -116,12 +127,15 @@ class DemandAnalysis {
     const Argument& field = program_.argument(assignment.field);
     const ColumnEvaluator::Lanes& condition = evaluator.result(assignment.condition);
     std::vector<std::uint8_t> needed(lanes, 1);
+    const int terms = map.order == Order::summed ? static_cast<int>(scalars_.at(builtin::nlev)) : 1;
     for (std::int64_t element = bound(map.elements.begin), end = bound(map.elements.end); element < end; ++element) {
       if (!field.is_output() && !find_needed(map, field, element, first_level, needed)) continue;
-      evaluator.evaluate(element, first_level);
+      for (int term = 0; term < terms; ++term) {
+        evaluator.evaluate(element, first_level, term);
+        for (const Read& read : reads) mark(read, needed, first_level);
+      }
       for (int lane = 0; lane < lanes && field.is_output(); ++lane)
         written_bytes_ += condition.holds(lane) ? size_of(field.type) : 0;
-      for (const Read& read : reads) mark(read, needed, first_level);
     }
   }
 
@@ -132,7 +146,7 @@ class DemandAnalysis {
       std::copy_n(demand_of(field).column(element, 0) + first_level, needed.size(), needed.begin());
       return std::find(needed.begin(), needed.end(), 1) != needed.end();
     };
-    if (map.order == Order::parallel) return wanted(step);
+    if (!map.is_scan()) return wanted(step);
     const bool any = std::any_of(map.body.begin(), map.body.end(),
                                  [&](const Assignment& part) { return wanted(program_.argument(part.field)); });
     std::fill(needed.begin(), needed.end(), 1);

@@ -21,6 +21,7 @@ Expr::Expr(Node node) {
   node.depth = 1;
   node.on_element = node.op == Op::element;
   node.on_level = node.op == Op::level;
+  node.on_summed_level = node.op == Op::summed_level;
   node.on_data = node.op == Op::load || node.op == Op::neighbour;
   const std::array<std::uint64_t, 6> attributes = {
       std::uint64_t(node.op),    std::uint64_t(node.type), std::bit_cast<std::uint64_t>(node.value),
@@ -32,6 +33,7 @@ Expr::Expr(Node node) {
     node.depth = std::max(node.depth, operand->depth + 1);
     node.on_element |= operand->on_element;
     node.on_level |= operand->on_level;
+    node.on_summed_level |= operand->on_summed_level;
     node.on_data |= operand->on_data;
   }
   node.digest = hasher.digest();
@@ -48,7 +50,8 @@ bool Expr::operator<(const Expr& other) const { return node_->digest < other.nod
 
 Expr constant(ValueType type, double value) {
   // An int has no negative zero.
-  return Expr({.op = Op::constant, .type = type, .value = type != ValueType::real && value == 0 ? 0.0 : value});
+  return Expr(
+      {.op = Op::constant, .type = type, .value = !is_floating(type) && value == 0 ? 0.0 : rounded_to(type, value)});
 }
 
 Expr scalar(const std::string& name, ValueType type) { return Expr({.op = Op::scalar, .type = type, .name = name}); }
@@ -61,6 +64,8 @@ Expr element() { return Expr({.op = Op::element, .type = ValueType::integer}); }
 
 Expr level() { return Expr({.op = Op::level, .type = ValueType::integer}); }
 
+Expr summed_level() { return Expr({.op = Op::summed_level, .type = ValueType::integer}); }
+
 Expr neighbour(Table table, const Expr& row, int slot) {
   return Expr({.op = Op::neighbour, .type = ValueType::integer, .operands = {row}, .table = table, .slot = slot});
 }
@@ -72,12 +77,17 @@ Expr load(const std::string& field, ValueType type, const Expr& at_element, int 
 }
 
 Expr math(const std::string& function, std::vector<Expr> operands) {
-  return simplified({.op = Op::math, .type = ValueType::real, .operands = std::move(operands), .name = function});
+  const ValueType type = operands[0]->type;
+  return simplified({.op = Op::math, .type = type, .operands = std::move(operands), .name = function});
 }
 
 Expr make(Op op, std::vector<Expr> operands) {
   const ValueType type = result_type(op, operands);
   return simplified({.op = op, .type = type, .operands = std::move(operands)});
+}
+
+Expr cast(ValueType type, const Expr& number) {
+  return number->type == type ? number : simplified({.op = Op::to_real, .type = type, .operands = {number}});
 }
 
 Expr plus(const Expr& index, std::int64_t offset) { return make(Op::add, {index, integer(offset)}); }

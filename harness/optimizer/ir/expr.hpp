@@ -20,10 +20,14 @@ enum class Op : std::uint8_t {
   /// The indices of the point that the map is at.
   element,
   level,
+  /// The level that a sum over levels is at.
+  summed_level,
   /// table[operand, slot], which may be the skip value.
   neighbour,
-  /// name[first operand, slot, second operand]. An index that the field lacks is the constant 0.
+  /// name[first operand, slot, second operand]. An index that the field lacks is the constant 0. Of a matrix, the first
+  /// operand is the row.
   load,
+  /// Converts any number to the node's floating type.
   to_real,
   negate,
   abs,
@@ -95,10 +99,11 @@ struct Node {
   int depth = 1;
   bool on_element = false;
   bool on_level = false;
+  bool on_summed_level = false;
   /// Depends on a field or a neighbour table.
   bool on_data = false;
 
-  bool invariant() const { return !on_element && !on_level && !on_data; }
+  bool invariant() const { return !on_element && !on_level && !on_summed_level && !on_data; }
   bool is_lazy(std::size_t operand) const { return (lazy_operands >> operand & 1U) != 0; }
 };
 
@@ -110,12 +115,15 @@ Expr scalar(const std::string& name, ValueType type = ValueType::integer);
 Expr switch_value(const std::string& name, ValueType type);
 Expr element();
 Expr level();
+Expr summed_level();
 Expr neighbour(Table table, const Expr& row, int slot);
 Expr load(const std::string& field, ValueType type, const Expr& at_element, int slot, const Expr& at_level,
           Place place = {});
 Expr math(const std::string& function, std::vector<Expr> operands);
 /// Any operation from to_real on, but math. The operands must already have fitting types.
 Expr make(Op op, std::vector<Expr> operands);
+/// To a floating type. Any operation on a narrow type rounds its result to that type.
+Expr cast(ValueType type, const Expr& number);
 Expr plus(const Expr& index, std::int64_t offset);
 Expr with_operands(const Expr& expr, std::vector<Expr> operands);
 Expr labelled(const Expr& expr, const std::string& label);

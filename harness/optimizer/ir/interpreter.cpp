@@ -118,6 +118,7 @@ class Interpreter {
     } else {
       source.values = &call_.fields.at(read->name);
       source.layout = &source.values->layout();
+      source.is_matrix = source.values->shape().is_matrix;
     }
     return source;
   }
@@ -149,7 +150,7 @@ class Interpreter {
     ensure(first_element >= 0 && first_element + elements <= call_.mesh->counts[map.kind], "a map leaves the mesh");
 
     const int levels = static_cast<int>(end_level - first_level);
-    const int lanes = map.order == Order::parallel ? levels : 1;
+    const int lanes = map.is_scan() ? 1 : levels;
     team_.share(elements, [&](std::int64_t begin, std::int64_t end) {
       ColumnEvaluator evaluator(
           roots_of(body), wanted_roots(body), *call_.mesh, scalars_,
@@ -159,6 +160,11 @@ class Interpreter {
       for (std::int64_t element = first_element + begin; element < first_element + end; ++element) {
         for (int done = 0; done < levels; done += lanes) {
           const int level = static_cast<int>(map.order == Order::upward ? end_level - 1 - done : first_level + done);
+          if (map.order == Order::summed) {
+            const ColumnEvaluator::Lanes total = sum_over_levels(evaluator, *results[1], element, level);
+            store(destinations[0], *results[0], total, {element, 0, level});
+            continue;
+          }
           evaluator.evaluate(element, level);
           for (std::size_t i = 0; i < body.size(); ++i) {
             store(destinations[i], *results[2 * i], *results[2 * i + 1], {element, 0, level});
@@ -166,6 +172,20 @@ class Interpreter {
         }
       }
     });
+  }
+
+  /// In doubles, whatever the type. The store rounds it.
+  ColumnEvaluator::Lanes sum_over_levels(ColumnEvaluator& evaluator, const ColumnEvaluator::Lanes& term,
+                                         std::int64_t element, int first_level) const {
+    ColumnEvaluator::Lanes total{std::vector<double>(term.values.size()), std::vector<Fault>(term.faults.size())};
+    for (int summed_level = 0, end = call_.nlev(); summed_level < end; ++summed_level) {
+      evaluator.evaluate(element, first_level, summed_level);
+      for (std::size_t lane = 0; lane < term.values.size(); ++lane) {
+        total.values[lane] += term.values[lane];
+        total.faults[lane] = std::max(total.faults[lane], term.faults[lane]);
+      }
+    }
+    return total;
   }
 
   void store(const Destination& to, const ColumnEvaluator::Lanes& condition, const ColumnEvaluator::Lanes& value,

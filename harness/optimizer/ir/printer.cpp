@@ -67,7 +67,7 @@ class ExprPrinter {
   Text spell_load(const Expr& expr) const {
     const Shape* shape = program_ != nullptr ? &program_->argument(expr->name).shape : nullptr;
     std::vector<std::string> indices;
-    if (expr[0]->on_element) indices.push_back(text_of(expr[0]));
+    if (!is_constant(expr[0], 0) || (shape != nullptr && shape->is_matrix)) indices.push_back(text_of(expr[0]));
     if (shape != nullptr ? shape->slots.has_value() : expr->slot != 0) indices.push_back(std::to_string(expr->slot));
     if (shape != nullptr ? shape->levels.has_value() : !is_constant(expr[1], 0)) indices.push_back(text_of(expr[1]));
     return {expr->name + "[" + join(indices, ",") + "]"};
@@ -90,9 +90,10 @@ class ExprPrinter {
       case Op::switch_value: return {short_name(expr->name)};
       case Op::element: return {index_name(kind_)};
       case Op::level: return {"k"};
+      case Op::summed_level: return {"m"};
       case Op::neighbour: return {fmt::format("{}[{},{}]", info(expr->table).name, text_of(expr[0]), expr->slot)};
       case Op::load: return spell_load(expr);
-      case Op::to_real: return call("double", expr);
+      case Op::to_real: return call(std::string(name_of(expr->type)), expr);
       case Op::negate: return {"-" + text_of(expr[0], atom), sign};
       case Op::abs: return call("abs", expr);
       case Op::sqrt: return call("sqrt", expr);
@@ -150,6 +151,14 @@ std::string print_body(const Body& body, ElementKind kind, const Program& progra
   return lines;
 }
 
+std::string print_product(const MatrixProduct& product) {
+  if (product.instruction == nullptr) return fmt::format("  as a matrix product, through {}\n", product.packed);
+  std::string line = fmt::format("  as {}, with the warp buffers", product.instruction->name);
+  for (const auto& [type, extent] : product.buffers)
+    line += fmt::format(" {}[{},{}]", name_of(type), extent[0], extent[1]);
+  return line + "\n";
+}
+
 std::string print_temporaries(const Program& program) {
   std::string lines;
   for (const Argument& argument : program.arguments) {
@@ -183,10 +192,11 @@ std::string describe_region(const Map& map) {
 std::string to_string(const Program& program) {
   std::string lines = print_temporaries(program);
   for (const Map& map : program.maps) {
-    const char* verb = map.order == Order::parallel ? "map" : map.order == Order::downward ? "scan down" : "scan up";
+    const char* verb = std::array{"map", "scan down", "scan up", "sum over m of"}[static_cast<std::size_t>(map.order)];
     lines += fmt::format("{}{} {}{}\n", map.joins_previous ? "and " : "", verb, describe_region(map),
                          map.on_demand ? ", on demand" : "");
     lines += print_body(map.body, map.kind, program, "  ");
+    if (map.product) lines += print_product(*map.product);
     for (const LevelPiece& piece : map.pieces) {
       lines += fmt::format("  within levels {}\n", to_string(piece.levels));
       lines += print_body(piece.body, map.kind, program, "    ");

@@ -54,7 +54,7 @@ std::vector<Body*> Map::bodies() {
 }
 
 bool has_scan(std::span<const Map> maps) {
-  return std::any_of(maps.begin(), maps.end(), [](const Map& map) { return map.order != Order::parallel; });
+  return std::any_of(maps.begin(), maps.end(), [](const Map& map) { return map.is_scan(); });
 }
 
 std::vector<Expr> roots_of(const Body& body) {

@@ -10,6 +10,7 @@
 #include "bundle/bundle.hpp"
 #include "optimizer/ir/expr.hpp"
 #include "optimizer/ir/traverse.hpp"
+#include "target/matrix_instructions.hpp"
 
 namespace stencilbench::ir {
 
@@ -49,6 +50,35 @@ enum class Order : std::uint8_t {
   /// Scans: a level may read what earlier levels of its column stored.
   downward,
   upward,
+  /// The one step of the body is the sum of its value over the summed levels [0, nlev), in any order.
+  summed,
+};
+
+/// Memory that the lanes of a warp hold together.
+struct WarpBuffer {
+  ValueType type = ValueType::real;
+  /// The rows and columns of the logical tile; once aligned, the lanes and the values in each.
+  std::array<int, 2> extent{};
+};
+
+/// The part of a buffer that one operation of the warp covers, from its start.
+struct WarpRegion {
+  std::size_t buffer = 0;
+  std::array<int, 2> extent{};
+};
+
+/// A sum over levels whose term is `matrix` times `column`.
+struct MatrixProduct {
+  /// Does not depend on the element.
+  Expr matrix;
+  /// Does not depend on the level, but for the summed one.
+  Expr column;
+  /// On a GPU: the instruction, and a buffer for each of its fragments.
+  const MatrixInstruction* instruction = nullptr;
+  std::vector<WarpBuffer> buffers;
+  std::vector<WarpRegion> regions;
+  /// On a CPU: the temporary that holds the matrix, transposed.
+  std::string packed;
 };
 
 /// A body applied to every point of a region.
@@ -66,6 +96,8 @@ struct Map {
   /// Computes a column when a later map of its kernel needs it, at any element, and keeps the recent ones in a tile.
   bool on_demand = false;
 
+  std::optional<MatrixProduct> product;
+
   // On a GPU. The maps of one kernel agree in these.
   int levels_per_thread = 1;
   /// Above 1, each chiplet gets one contiguous range of the elements.
@@ -74,6 +106,7 @@ struct Map {
   /// Kernels on other streams that must have ended, by their number.
   std::vector<int> after;
 
+  bool is_scan() const { return order == Order::downward || order == Order::upward; }
   /// The fields that it writes, joined by "+".
   std::string name() const;
   bool writes(const std::string& field) const;

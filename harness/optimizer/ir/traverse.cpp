@@ -106,7 +106,8 @@ double evaluate(const Expr& expr, const Scalars& scalars, int at_level) {
     }
     std::array<double, 3> operands{};
     for (std::size_t i = 0; i < node->operands.size(); ++i) operands[i] = values.at(node[i]);
-    with_arithmetic(*node, [&](auto apply) { value = apply(operands[0], operands[1], operands[2]); });
+    with_arithmetic(*node,
+                    [&](auto apply) { value = rounded_to(node->type, apply(operands[0], operands[1], operands[2])); });
   }
   return values.at(expr);
 }

@@ -22,15 +22,16 @@ bool is_well_typed(const Expr& expr) {
     case Op::scalar:
     case Op::switch_value: return expr->operands.empty();
     case Op::element:
+    case Op::summed_level:
     case Op::level: return type == ValueType::integer;
     case Op::neighbour: return all_of_type(expr, ValueType::integer, 1);
     case Op::load: return all_of_type(expr, ValueType::integer, 2);
-    case Op::to_real: return type == ValueType::real && all_of_type(expr, ValueType::integer, 1);
+    case Op::to_real: return is_floating(type) && expr[0]->type != ValueType::boolean;
     case Op::negate:
     case Op::abs: return numeric && all_of_type(expr, type, 1);
-    case Op::sqrt: return all_of_type(expr, ValueType::real, 1);
-    case Op::math: return all_of_type(expr, ValueType::real, 1) || all_of_type(expr, ValueType::real, 2);
-    case Op::divide: return all_of_type(expr, ValueType::real, 2);
+    case Op::sqrt: return is_floating(type) && all_of_type(expr, type, 1);
+    case Op::math: return is_floating(type) && (all_of_type(expr, type, 1) || all_of_type(expr, type, 2));
+    case Op::divide: return is_floating(type) && all_of_type(expr, type, 2);
     case Op::less:
     case Op::less_equal:
     case Op::equal:
@@ -79,9 +80,13 @@ class Verifier {
       check(bound->invariant() && bound->type == ValueType::integer, "has a bound that is no int scalar", bound);
     }
     check_stores(map_->body);
+    check(map_->order != Order::summed || (map_->body.size() == 1 && program_.is_temporary(map_->body[0].field) &&
+                                           is_true(map_->body[0].condition)),
+          "sums more than one plain step");
     for (const LevelPiece& piece : map_->pieces) check_stores(piece.body);
     for (const Expr& value : distinct_values(map_->roots())) {
       check(is_well_typed(value), "has operands of the wrong type", value);
+      check(!value->on_summed_level || map_->order == Order::summed, "names the summed level outside a sum", value);
       if (value->op == Op::scalar) {
         check(program_.argument(value->name) == Argument{value->name, Role::scalar, value->type}, "misuses a scalar",
               value);
@@ -119,6 +124,7 @@ class Verifier {
     check(field.type == read->type && field.shape.elements == kind_of(read[0]) && read->slot >= 0 &&
               read->slot < slots && (field.shape.levels || is_constant(read[1], 0)),
           "reads a field against its declaration", read);
+    check(!field.shape.is_matrix || map_->order == Order::summed, "reads a matrix outside a sum", read);
     check(!map_->on_demand || !written_by_kernel_.contains(field.name),
           "runs on demand, but reads its own kernel's result", read);
     check(map_->order == Order::parallel || !on_demand_.contains(field.name), "scans what is computed on demand", read);
@@ -132,7 +138,7 @@ class Verifier {
   }
 
   void check_temporary_load(const Expr& read) const {
-    if (map_->order != Order::parallel && map_->writes(read->name)) {
+    if (map_->is_scan() && map_->writes(read->name)) {
       const std::int64_t shift = level_shift(read).value_or(0);
       check(in_own_column(read) && (map_->order == Order::downward ? shift < 0 : shift > 0),
             "reads a level that the scan has not reached", read);
@@ -172,6 +178,24 @@ class Verifier {
 void verify(const Program& program) {
   Verifier verifier(program);
   for (const std::span<const Map> kernel : program.kernels()) verifier.check_kernel(kernel);
+}
+
+void verify_warp_memory(const Program& program) {
+  for (const Map& map : program.maps) {
+    if (!map.product || map.product->instruction == nullptr) continue;
+    const MatrixProduct& product = *map.product;
+    const MatrixInstruction& instruction = *product.instruction;
+    const auto check = [&](const char* what, std::size_t buffer, const std::array<int, 2>& extent) {
+      const Fragment& fragment = instruction.fragments.at(buffer);
+      ensure(extent == std::array{instruction.lanes, fragment.per_lane} &&
+                 product.buffers.at(buffer).type == fragment.type,
+             fmt::format("the map of {} {} the warp buffer {} as {}[{},{}], but the fragment of {} is {}[{},{}]",
+                         map.name(), what, "ABC"[buffer], name_of(product.buffers.at(buffer).type), extent[0],
+                         extent[1], instruction.name, name_of(fragment.type), instruction.lanes, fragment.per_lane));
+    };
+    for (std::size_t i = 0; i < instruction.fragments.size(); ++i) check("allocates", i, product.buffers.at(i).extent);
+    for (const WarpRegion& region : product.regions) check("uses", region.buffer, region.extent);
+  }
 }
 
 }  // namespace stencilbench::ir

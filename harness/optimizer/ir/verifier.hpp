@@ -8,4 +8,8 @@ namespace stencilbench::ir {
 /// every temporary is written before it is read, and maps that share a kernel or update in place cannot race.
 void verify(const Program& program);
 
+/// The last check, which holds only after align_warp_memory: each warp buffer, and each region of it, has the shape of
+/// its instruction's fragment.
+void verify_warp_memory(const Program& program);
+
 }  // namespace stencilbench::ir

@@ -19,6 +19,13 @@ constexpr int largest_multiplied_power = 16;
 
 Expr as_real(const Expr& value) { return value->type == ValueType::integer ? ir::make(Op::to_real, {value}) : value; }
 
+/// An int or a constant takes any floating type without a cast.
+Expr adapted(const Expr& value, ValueType type) {
+  const bool adapts =
+      value->type == ValueType::integer || (value->op == Op::constant && value->type == ValueType::real);
+  return adapts && is_floating(type) ? ir::cast(type, value) : value;
+}
+
 bool is_comparison(const Syntax& syntax) {
   return syntax.kind == Syntax::Kind::operation && syntax.text.find_first_of("<>=") != std::string::npos;
 }
@@ -50,9 +57,11 @@ Expr ArithmeticLowering::lower(const Syntax& syntax) {
 
 Expr ArithmeticLowering::lower_as(const Syntax& syntax, ValueType type, std::string_view what) {
   const Expr value = lower(syntax);
-  Expr converted = type == ValueType::real ? as_real(value) : value;
+  Expr converted = adapted(value, type);
   if (converted->type != type)
-    source_.fail_at(syntax.place, "{} must be {}, but this is {}", what, name_of(type), name_of(value->type));
+    source_.fail_at(
+        syntax.place, "{} must be {}, but this is {}{}", what, name_of(type), name_of(value->type),
+        is_floating(type) && is_floating(value->type) ? fmt::format("; cast it with {}(...)", name_of(type)) : "");
   return converted;
 }
 
@@ -64,8 +73,18 @@ Expr ArithmeticLowering::number_of(const Syntax& syntax, std::string_view user) 
   return value;
 }
 
-Expr ArithmeticLowering::combine(Op op, Expr left, Expr right) {
-  if (left->type != right->type || op == Op::divide) return ir::make(op, {as_real(left), as_real(right)});
+void ArithmeticLowering::unify(Expr& left, Expr& right, ir::Place place) const {
+  left = adapted(left, right->type);
+  right = adapted(right, left->type);
+  if (left->type != right->type && is_floating(left->type) && is_floating(right->type)) {
+    source_.fail_at(place, "this mixes {0} and {1}; cast one side, as in {0}(...)", name_of(left->type),
+                    name_of(right->type));
+  }
+}
+
+Expr ArithmeticLowering::combine(Op op, Expr left, Expr right, ir::Place place) const {
+  unify(left, right, place);
+  if (op == Op::divide) return ir::make(op, {as_real(left), as_real(right)});
   return ir::make(op, {std::move(left), std::move(right)});
 }
 
@@ -92,7 +111,7 @@ Expr ArithmeticLowering::lower_operation(const Syntax& syntax) {
     return ir::make(symbol == "and" ? Op::logical_and : Op::logical_or, {condition(0), condition(1)});
   if (symbol == "if") {
     std::vector<Expr> parts = {condition(0), lower(operands[1]), lower(operands[2])};
-    if (parts[1]->type != parts[2]->type) parts = {parts[0], as_real(parts[1]), as_real(parts[2])};
+    unify(parts[1], parts[2], syntax.place);
     if (parts[1]->type != parts[2]->type)
       source_.fail_at(syntax.place, "one side of this 'if' is bool and the other a number");
     return ir::make(Op::select, parts);
@@ -100,7 +119,7 @@ Expr ArithmeticLowering::lower_operation(const Syntax& syntax) {
   Expr first = number_of(operands[0], symbol);
   if (operands.size() == 1) return symbol == "-" ? ir::make(Op::negate, {first}) : first;
   const Op op = symbol == "+" ? Op::add : symbol == "-" ? Op::subtract : symbol == "*" ? Op::multiply : Op::divide;
-  return combine(op, first, number_of(operands[1], symbol));
+  return combine(op, first, number_of(operands[1], symbol), syntax.place);
 }
 
 Expr ArithmeticLowering::lower_comparison(const Syntax& syntax) {
@@ -117,7 +136,7 @@ Expr ArithmeticLowering::lower_comparison(const Syntax& syntax) {
   const Op op = !ordered             ? (symbol == "==" ? Op::equal : Op::not_equal)
                 : symbol.size() == 1 ? Op::less
                                      : Op::less_equal;
-  return ir::make(Op::logical_and, {earlier, combine(op, left, right)});
+  return ir::make(Op::logical_and, {earlier, combine(op, left, right, syntax.place)});
 }
 
 Expr ArithmeticLowering::lower_power(const Syntax& syntax) {
@@ -126,11 +145,14 @@ Expr ArithmeticLowering::lower_power(const Syntax& syntax) {
   const double count = std::fabs(exponent->value);
   if (exponent->op != Op::constant || exponent->type != ValueType::integer || count == 0 ||
       count > largest_multiplied_power) {
-    return ir::math("pow", {as_real(base), as_real(exponent)});
+    Expr left = base;
+    Expr right = exponent;
+    unify(left, right, syntax.place);
+    return ir::math("pow", {as_real(left), as_real(right)});
   }
   Expr product = base;
-  for (int factors = 1; factors < count; ++factors) product = combine(Op::multiply, product, base);
-  return exponent->value > 0 ? product : combine(Op::divide, ir::real(1), product);
+  for (int factors = 1; factors < count; ++factors) product = combine(Op::multiply, product, base, syntax.place);
+  return exponent->value > 0 ? product : combine(Op::divide, ir::real(1), product, syntax.place);
 }
 
 Expr ArithmeticLowering::lower_call(const Syntax& syntax) {
@@ -147,9 +169,13 @@ Expr ArithmeticLowering::lower_call(const Syntax& syntax) {
   if (name == "abs") return ir::make(Op::abs, {value});
   if (name == "sqrt") return ir::make(Op::sqrt, {as_real(value)});
   if (!extremum && arity == 1) return ir::math(name, {as_real(value)});
-  if (!extremum) return ir::math(name, {as_real(value), as_real(number_of(syntax.children[1], name))});
+  if (!extremum) {
+    Expr second = number_of(syntax.children[1], name);
+    unify(value, second, syntax.place);
+    return ir::math(name, {as_real(value), as_real(second)});
+  }
   for (std::size_t i = 1; i < syntax.children.size() && value->depth <= deepest_expansion; ++i) {
-    value = combine(name == "min" ? Op::min : Op::max, value, number_of(syntax.children[i], name));
+    value = combine(name == "min" ? Op::min : Op::max, value, number_of(syntax.children[i], name), syntax.place);
   }
   return value;
 }

@@ -11,7 +11,7 @@ class ArithmeticLowering {
   virtual ~ArithmeticLowering() = default;
 
   ir::Expr lower(const Syntax& syntax);
-  /// An int becomes a double where one is wanted; any other mismatch is an error that names `what`.
+  /// An int or a constant takes the floating type that is wanted; any other mismatch is an error that names `what`.
   ir::Expr lower_as(const Syntax& syntax, ValueType type, std::string_view what);
 
  protected:
@@ -19,13 +19,14 @@ class ArithmeticLowering {
   virtual ir::Expr lower_reference(const Syntax& syntax) = 0;
 
   ir::Expr number_of(const Syntax& syntax, std::string_view user);
-  /// Applies an operation to two values, first making an int a double if the other is one.
-  static ir::Expr combine(ir::Op op, ir::Expr left, ir::Expr right);
+  /// Applies an operation to two values, first giving them one type.
+  ir::Expr combine(ir::Op op, ir::Expr left, ir::Expr right, ir::Place place) const;
   [[noreturn]] void unknown_function(const Syntax& call, std::vector<std::string> further_names) const;
 
   const Source& source_;
 
  private:
+  void unify(ir::Expr& left, ir::Expr& right, ir::Place place) const;
   ir::Expr lower_number(const Syntax& syntax) const;
   ir::Expr lower_operation(const Syntax& syntax);
   ir::Expr lower_comparison(const Syntax& syntax);

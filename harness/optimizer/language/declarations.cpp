@@ -12,8 +12,8 @@ namespace {
 using ir::Expr;
 
 const std::vector<std::string>& declaration_words() {
-  static const std::vector<std::string> words = {"stencil", "domain", "in",      "out",     "inout",
-                                                 "scalar",  "switch", "variant", "property"};
+  static const std::vector<std::string> words = {"stencil", "domain", "in",      "out",      "inout",
+                                                 "scalar",  "switch", "variant", "property", "type"};
   return words;
 }
 
@@ -56,15 +56,42 @@ class DeclarationParser {
     if (word.text == "stencil") source_.fail_at(word.place, "a file holds one stencil");
     if (word.text == "domain") return parse_domain(word);
     if (word.text == "switch") return parse_switches();
+    if (word.text == "type") return parse_type_names();
     if (word.text == "variant") return parse_variant();
     if (word.text == "scalar" || word.text == "property") return parse_scalars(word.text == "property");
     parse_fields(*find_role(word.text));
   }
 
-  ValueType parse_type() {
+  /// A scalar has no narrow type, so it can be called `half`.
+  ValueType parse_type(bool of_field) {
+    const Token word = tokens_.peek();
+    std::optional<ValueType> type = find_value_type(word.text);
+    if (of_field && type_names_.contains(word.text)) {
+      if (!stencil_.types.contains(word.text))
+        source_.fail_at(word.place, "no variant above this line says what the type '{}' is", word.text);
+      type = stencil_.types.at(word.text);
+    }
+    if (!type || (!of_field && is_narrow(*type))) return ValueType::real;
+    tokens_.next();
+    return *type;
+  }
+
+  void parse_type_names() {
+    for (const Token& name : parse_names(false)) {
+      if (find_value_type(name.text) || parse_shape(name.text))
+        source_.fail_at(name.place, "'{}' has a meaning of its own; choose another name", name.text);
+      type_names_.insert(name.text);
+    }
+  }
+
+  void parse_type_choice(const Variant& variant, const Token& which) {
+    tokens_.expect("=");
     const auto type = find_value_type(tokens_.peek().text);
-    if (type) tokens_.next();
-    return type.value_or(ValueType::real);
+    if (!type || !is_floating(*type)) tokens_.unexpected("'double', 'float' or 'half'");
+    tokens_.next();
+    if (!stencil_.variant_types[variant.name].emplace(which.text, *type).second)
+      source_.fail_at(which.place, "'{}' is set twice", which.text);
+    stencil_.types.emplace(which.text, *type);
   }
 
   std::vector<Token> parse_names(bool subscripted) {
@@ -126,7 +153,8 @@ class DeclarationParser {
     parse_bounds(builtin::horizontal_start, builtin::horizontal_end, ir::scalar("n"));
     tokens_.expect(",");
     program_.domain = checked_shape(elements + "," + parse_dimension(), word.place);
-    if (!program_.domain.levels) source_.fail_at(word.place, "a domain is an element kind and K or K+1");
+    if (!program_.domain.levels || !program_.domain.elements)
+      source_.fail_at(word.place, "a domain is an element kind and K or K+1");
     parse_bounds(builtin::vertical_start, builtin::vertical_end, program_.all_levels(program_.domain).end);
   }
 
@@ -169,6 +197,7 @@ class DeclarationParser {
     if (const Token word = tokens_.peek(); tokens_.accept("tolerance")) {
       const Expr tolerance = parse_value(ValueType::real);
       setup.tolerance = tolerance->value;
+      setup.has_own_tolerance = true;
       if (!field.is_output() || tolerance->op != ir::Op::constant || !(setup.tolerance >= 0 && setup.tolerance < 1)) {
         source_.fail_at(word.place, "'tolerance' belongs to an output, and is a number from 0 to below 1");
       }
@@ -179,13 +208,15 @@ class DeclarationParser {
   }
 
   void parse_fields(Role role) {
-    Argument field{.role = role, .type = parse_type()};
+    Argument field{.role = role, .type = parse_type(true)};
     const ir::Place place = tokens_.peek().place;
     std::string shape = parse_dimension();
     while (tokens_.accept(",")) shape += "," + parse_dimension();
     field.shape = checked_shape(shape, place);
     if (field.is_output() && (!field.shape.elements || field.shape.slots))
       source_.fail_at(place, "an output has an element kind, with or without levels, and no table");
+    if (field.shape.is_matrix && (shape != "K,K" || !is_floating(field.type)))
+      source_.fail_at(place, "a matrix has the shape K,K and the type double, float or half");
     const std::vector<Token> declared = parse_names(true);
     const FieldSetup setup = parse_field_setup(field);
     for (const Token& name : declared) {
@@ -196,7 +227,7 @@ class DeclarationParser {
   }
 
   void parse_scalars(bool is_property) {
-    ScalarSetup setup{.type = parse_type(), .is_property = is_property};
+    ScalarSetup setup{.type = parse_type(false), .is_property = is_property};
     const std::vector<Token> declared = parse_names(false);
     setup.is_pattern = is_property && (tokens_.peek(1).text == "clustered" || tokens_.peek(1).text == "scattered");
     if (setup.is_pattern) setup.type = ValueType::boolean;
@@ -223,7 +254,7 @@ class DeclarationParser {
 
   void parse_switches() {
     const auto type = find_value_type(tokens_.peek().text);
-    if (!type || type == ValueType::real) tokens_.unexpected("'bool' or 'int'");
+    if (!type || is_floating(*type)) tokens_.unexpected("'bool' or 'int'");
     tokens_.next();
     const std::vector<Token> declared = parse_names(false);
     for (const Token& name : declared) stencil_.switch_types[name.text] = *type;
@@ -243,6 +274,10 @@ class DeclarationParser {
     tokens_.expect(":");
     do {
       const Token which = tokens_.expect_name("a switch");
+      if (type_names_.contains(which.text)) {
+        parse_type_choice(variant, which);
+        continue;
+      }
       if (!stencil_.switch_types.contains(which.text)) {
         source_.fail_at(which.place, "'{}' is no switch declared above.{}", which.text,
                         suggestion(which.text, names_.all()));
@@ -259,6 +294,11 @@ class DeclarationParser {
     variant_places_.emplace("default", stencil_name.place);
     for (Variant& variant : stencil_.variants) {
       variant.switches.insert(default_switches_.begin(), default_switches_.end());
+      for (const std::string& name : type_names_) {
+        if (stencil_.variant_types[variant.name].contains(name)) continue;
+        source_.fail_at(variant_places_.at(variant.name), "the variant '{}' does not say what the type '{}' is",
+                        variant.name, name);
+      }
       for (const auto& entry : stencil_.switch_types) {
         if (variant.switches.contains(entry.first)) continue;
         source_.fail_at(variant_places_.at(variant.name), "the variant '{}' gives the switch '{}' no value",
@@ -296,6 +336,7 @@ class DeclarationParser {
   ir::Program& program_;
   Names& names_;
   SetupLowering setup_;
+  std::set<std::string> type_names_;
   std::map<std::string, double> default_switches_;
   std::map<std::string, ir::Place> variant_places_;
 };

@@ -18,6 +18,8 @@ FormulaLowering::Index::Kind FormulaLowering::kind_of_parameter(const std::strin
 void FormulaLowering::enter(const std::vector<Token>& indices) {
   indices_.clear();
   expansions_.clear();
+  level_sums.clear();
+  kind_ = kind_of_index(indices[0].text).value_or(ElementKind::cell);
   for (const Token& name : indices) {
     const Index::Kind kind = kind_of_parameter(name.text);
     const Expr value = kind == Index::Kind::element ? ir::element()
@@ -38,8 +40,13 @@ Expr FormulaLowering::lower_reference(const Syntax& syntax) {
          {std::pair("sum_", Op::add), std::pair("max_", Op::max), std::pair("min_", Op::min)}) {
       if (name.starts_with(prefix) && name.size() > 4) return lower_reduction(syntax, op, name.substr(4));
     }
+    const auto& types = names_.stencil().types;
+    if (const auto type = types.contains(name) ? types.at(name) : find_value_type(name); type && is_floating(*type)) {
+      if (syntax.children.size() != 1) source_.fail_at(syntax.place, "'{}' takes 1 argument", name);
+      return ir::cast(*type, number_of(syntax.children[0], name));
+    }
     if (field != nullptr) source_.fail_at(syntax.place, "indices go in square brackets: {}[...]", name);
-    unknown_function(syntax, {"sum_j", "max_j", "min_j"});
+    unknown_function(syntax, {"sum_j", "max_j", "min_j", "double", "float", "half"});
   }
   if (const auto table = find_table(name)) return table_entry(syntax, *table).value;
   if (names_.abbreviations.contains(name)) return expand(syntax, names_.abbreviations.at(name));
@@ -47,7 +54,7 @@ Expr FormulaLowering::lower_reference(const Syntax& syntax) {
     source_.fail_at(syntax.place, "'{}' is a single value and takes no indices", name);
   }
   if (field == nullptr) unknown_name(syntax);
-  return lower_load(syntax, *field);
+  return field->shape.is_matrix ? lower_matrix_load(syntax, *field) : lower_load(syntax, *field);
 }
 
 Expr FormulaLowering::lower_name(const Syntax& syntax) const {
@@ -167,6 +174,37 @@ Expr FormulaLowering::lower_load(const Syntax& syntax, const Argument& field) {
   return scan.steps.contains(field.name) ? read_in_scan(syntax, read) : read;
 }
 
+Expr FormulaLowering::lower_matrix_load(const Syntax& syntax, const Argument& matrix) {
+  expect_indices(syntax, 2, to_string(matrix.shape));
+  std::array<Expr, 2> levels;
+  for (std::size_t i = 0; i < levels.size(); ++i) {
+    levels[i] = lower_as(syntax.children[i], ValueType::integer, "a level");
+    if (levels[i]->on_element || levels[i]->on_data)
+      source_.fail_at(syntax.children[i].place, "an index of a matrix cannot depend on the element or on a field");
+  }
+  return ir::load(matrix.name, matrix.type, levels[0], 0, levels[1], syntax.place);
+}
+
+Expr FormulaLowering::lower_level_sum(const Syntax& syntax, const std::string& index) {
+  if (in_level_sum_ || scan.order != ir::Order::parallel)
+    source_.fail_at(syntax.place, "a sum over levels cannot stand inside a scan or another such sum; make it a step");
+  indices_[index] = {Index::Kind::slot, ir::summed_level()};
+  in_level_sum_ = true;
+  Expr term = number_of(syntax.children[0], syntax.text);
+  in_level_sum_ = false;
+  indices_.erase(index);
+  const std::vector<Expr> loads = ir::distinct_loads({term});
+  if (std::none_of(loads.begin(), loads.end(), [](const Expr& read) { return read->on_summed_level; })) return {};
+  if (!is_floating(term->type)) term = ir::cast(ValueType::real, term);
+
+  const Stencil& stencil = names_.stencil();
+  Argument step{fmt::format("sum_{}", ++level_sum_count_), Role::temporary, term->type, {kind_}};
+  while (stencil.source.text.find(step.name) != std::string::npos) step.name += "x";
+  if (term->on_level) step.shape.levels = stencil.program.domain.levels;
+  level_sums.push_back({step, term});
+  return ir::load(step.name, step.type, ir::element(), 0, term->on_level ? ir::level() : ir::integer(0), syntax.place);
+}
+
 Expr FormulaLowering::read_in_scan(const Syntax& syntax, const Expr& read) const {
   const bool downward = scan.order == ir::Order::downward;
   const auto shift = ir::level_shift(read);
@@ -198,11 +236,11 @@ Expr FormulaLowering::expand(const Syntax& syntax, const Abbreviation& abbreviat
     bound[parameters[i]] = index;
   }
   // Inside a reduction every expansion must be walked, since it tells which table the reduction runs over.
-  if (terms_.empty() && expansions_.contains(key.digest())) return expansions_.at(key.digest());
+  if (terms_.empty() && !in_level_sum_ && expansions_.contains(key.digest())) return expansions_.at(key.digest());
   std::swap(indices_, bound);
   Expr value = ir::labelled(lower(abbreviation.body), syntax.text);
   std::swap(indices_, bound);
-  if (terms_.empty()) expansions_[key.digest()] = value;
+  if (terms_.empty() && !in_level_sum_) expansions_[key.digest()] = value;
   return value;
 }
 
@@ -222,6 +260,8 @@ Expr FormulaLowering::lower_reduction(const Syntax& syntax, Op op, const std::st
     const Term term = std::move(terms_.back());
     terms_.pop_back();
     table = term.table;
+    // With no table to run over, the index may name levels.
+    if (Expr sum = table || op != Op::add ? Expr() : lower_level_sum(syntax, slot_name)) return sum;
     if (!table)
       source_.fail_at(syntax.place, "nothing in this reduction is indexed with '{}', so it has no table to run over",
                       slot_name);
@@ -231,11 +271,11 @@ Expr FormulaLowering::lower_reduction(const Syntax& syntax, Op op, const std::st
       if (!info(entry->table).may_skip) continue;
       present = ir::make(Op::logical_and, {present, ir::make(Op::not_equal, {entry, ir::integer(skip_value)})});
     }
-    const double largest = value->type == ValueType::real ? std::numeric_limits<double>::infinity()
-                                                          : std::numeric_limits<std::int32_t>::max();
+    const double largest =
+        is_floating(value->type) ? std::numeric_limits<double>::infinity() : std::numeric_limits<std::int32_t>::max();
     const Expr neutral = ir::constant(value->type, op == Op::add ? 0 : op == Op::min ? largest : -largest);
     value = ir::make(Op::select, {present, value, neutral});
-    total = total ? combine(op, total, value) : value;
+    total = total ? combine(op, total, value, syntax.place) : value;
   }
   indices_.erase(slot_name);
   return total;

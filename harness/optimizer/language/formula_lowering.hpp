@@ -25,6 +25,13 @@ class FormulaLowering : public ArithmeticLowering {
   };
   Scan scan;
 
+  /// Each sum over levels becomes a step of its own, which the formula then reads. The caller takes them from here.
+  struct LevelSum {
+    Argument step;
+    ir::Expr term;
+  };
+  std::vector<LevelSum> level_sums;
+
  private:
   /// What an index stands for. `reduction` counts the enclosing reductions up to the last that it depends on.
   struct Index {
@@ -49,6 +56,8 @@ class FormulaLowering : public ArithmeticLowering {
   ir::Expr lower_reference(const Syntax& syntax) override;
   ir::Expr lower_name(const Syntax& syntax) const;
   ir::Expr lower_reduction(const Syntax& syntax, ir::Op op, const std::string& slot_name);
+  ir::Expr lower_level_sum(const Syntax& syntax, const std::string& index);
+  ir::Expr lower_matrix_load(const Syntax& syntax, const Argument& matrix);
   ir::Expr lower_load(const Syntax& syntax, const Argument& field);
   ir::Expr read_in_scan(const Syntax& syntax, const ir::Expr& read) const;
   ir::Expr expand(const Syntax& syntax, const Abbreviation& abbreviation);
@@ -63,6 +72,9 @@ class FormulaLowering : public ArithmeticLowering {
   const Names& names_;
   std::map<std::string, Index> indices_;
   std::vector<Term> terms_;
+  ElementKind kind_ = ElementKind::cell;
+  bool in_level_sum_ = false;
+  int level_sum_count_ = 0;
   /// Expansions outside reductions, so that each is shared among its uses in one formula.
   std::map<Digest, ir::Expr> expansions_;
 };

@@ -1,6 +1,7 @@
 #include "optimizer/language/formulas.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/language/declarations.hpp"
@@ -84,9 +85,28 @@ class FormulaParser {
       names_.abbreviations[formula.name.text] = {formula.indices, formula.value};
       return;
     }
+    add_level_sums({value});
     program_.arguments.push_back({formula.name.text, Role::temporary, value->type, shape});
     program_.maps.push_back({*shape.elements, program_.all_elements(*shape.elements), program_.all_levels(shape)});
     program_.maps.back().body = {{formula.name.text, value}};
+  }
+
+  /// Adds the sums that the formula just lowered reads.
+  void add_level_sums(const std::vector<Expr>& formula) {
+    for (const Expr& read : ir::distinct_loads(formula)) {
+      const Argument* field = program_.find(read->name);
+      if (field != nullptr && field->shape.is_matrix)
+        source_.fail_at(read->place, "a matrix is read inside a sum over levels, as in sum_m({}[k,m]*x[c,m])",
+                        read->name);
+    }
+    for (const auto& [step, term] : std::exchange(lowering_.level_sums, {})) {
+      program_.arguments.push_back(step);
+      program_.maps.push_back({*step.shape.elements,
+                               program_.all_elements(*step.shape.elements),
+                               program_.all_levels(step.shape),
+                               ir::Order::summed,
+                               {{step.name, term}}});
+    }
   }
 
   Shape declare_step(const Formula& formula) {
@@ -119,10 +139,11 @@ class FormulaParser {
   }
 
   void add_write(const Formula& formula) {
-    const Argument& output = written_output(formula);
+    const Argument output = written_output(formula);
     ir::Assignment write{output.name,
                          lowering_.lower_as(formula.value, output.type, "the value of '" + output.name + "'")};
     if (formula.condition) write.condition = lowering_.lower_as(*formula.condition, ValueType::boolean, "a condition");
+    add_level_sums({write.value, write.condition});
     const ir::Range levels = program_.domain_levels();
     if (!output.shape.levels)
       write.condition = ir::make(Op::logical_and, {ir::make(Op::less, {levels.begin, levels.end}), write.condition});
@@ -200,6 +221,7 @@ class FormulaParser {
       lowering_.enter(formula.indices);
       const Expr value =
           ir::labelled(lowering_.lower_as(formula.value, ValueType::real, "the step of a scan"), formula.name.text);
+      add_level_sums({value});
       map.body.push_back({formula.name.text, steps[formula.name.text] = value});
     }
     map.elements = program_.all_elements(map.kind);

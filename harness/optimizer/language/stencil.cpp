@@ -5,10 +5,28 @@
 #include "optimizer/ir/verifier.hpp"
 #include "optimizer/language/declarations.hpp"
 #include "optimizer/language/formulas.hpp"
+#include "optimizer/language/tolerances.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
+namespace {
+
+/// A name that `types` lacks gets its type from the first variant.
+Stencil parse_with_types(const Source& source, const std::map<std::string, ValueType>& types) {
+  Stencil stencil{.source = source, .types = types};
+  TokenStream tokens(stencil.source);
+  Names names(stencil);
+  const bool has_formulas = parse_declarations(tokens, stencil, names);
+  if (!has_formulas) source.fail_at(tokens.peek().place, "the file ends before its first formula");
+  parse_formulas(tokens, stencil, names);
+  ir::verify(stencil.program);
+  derive_tolerances(stencil);
+  return stencil;
+}
+
+}  // namespace
 
 const Variant& Stencil::variant(const std::string& variant_name) const {
   std::vector<std::string> names;
@@ -17,21 +35,27 @@ const Variant& Stencil::variant(const std::string& variant_name) const {
   return variants[std::find(names.begin(), names.end(), variant_name) - names.begin()];
 }
 
+Stencil Stencil::typed_for(const std::string& variant_name) const {
+  return types.empty() ? *this : parse_with_types(source, variant_types.at(variant(variant_name).name));
+}
+
 ir::Program Stencil::instantiate(const Variant& variant) const {
-  ir::Program instance = program;
+  ir::Program instance =
+      types.empty() || types == variant_types.at(variant.name) ? program : typed_for(variant.name).program;
   instance.variant = variant.name;
   instance.switches = variant.switches;
   return instance;
 }
 
 Stencil parse_stencil(const Source& source) {
-  Stencil stencil{source};
-  TokenStream tokens(stencil.source);
-  Names names(stencil);
-  const bool has_formulas = parse_declarations(tokens, stencil, names);
-  if (!has_formulas) source.fail_at(tokens.peek().place, "the file ends before its first formula");
-  parse_formulas(tokens, stencil, names);
-  ir::verify(stencil.program);
+  Stencil stencil = parse_with_types(source, {});
+  for (const auto& [variant, types] : stencil.variant_types) {
+    try {
+      if (types != stencil.types) parse_with_types(source, types);
+    } catch (const UserError& error) {
+      fail("{}\nwith the types of the variant '{}'", error.what(), variant);
+    }
+  }
   return stencil;
 }
 

@@ -41,6 +41,7 @@ struct FieldSetup {
   std::optional<Distribution> valid;
   /// For an output: the largest error, relative to its largest expected value.
   double tolerance = 1e-12;
+  bool has_own_tolerance = false;
 };
 
 /// A scalar, a bound or a property.
@@ -67,6 +68,10 @@ struct Stencil {
   ir::Program program;
   std::map<std::string, ValueType> switch_types;
   std::vector<Variant> variants;
+  /// What the names declared with `type` stand for. The program is that of the variants that agree with this.
+  std::map<std::string, ValueType> types;
+  /// The same for each variant, by its name.
+  std::map<std::string, std::map<std::string, ValueType>> variant_types;
   /// Each may depend on those before it. The four bounds are among them.
   std::vector<ScalarSetup> scalars;
   std::map<std::string, FieldSetup> fields;
@@ -74,6 +79,8 @@ struct Stencil {
   const std::string& name() const { return program.stencil; }
   /// Throws a UserError for an unknown name.
   const Variant& variant(const std::string& name) const;
+  /// This stencil with the types of that variant.
+  Stencil typed_for(const std::string& variant_name) const;
   /// The program with these values for its switches.
   ir::Program instantiate(const Variant& variant) const;
 };

@@ -57,7 +57,7 @@ int most_live_vectors(const std::vector<Expr>& values) {
   for (const Expr& value : values) {
     for (const Expr& operand : value->operands) ++remaining_uses[operand];
   }
-  const auto is_vector = [](const Expr& value) { return value->on_level && value->type == ValueType::real; };
+  const auto is_vector = [](const Expr& value) { return value->on_level && is_floating(value->type); };
   int live = 0;
   int most = 0;
   for (const Expr& value : values) {
@@ -76,11 +76,11 @@ void add_work(Cost& cost, const ir::Program& program, const ir::Map& map, const 
   double cycles = store_cycles * static_cast<double>(map.body.size());
   if (!options.gpu) cycles += spill_cycles * std::max(0, live - options.vector_unit.registers);
   for (const Expr& value : values) {
-    const double share = value->on_level ? 1 : value->on_element ? 1 / rates.levels : 0;
-    if (value->op > Op::load && value->type == ValueType::real) cost.operations += points * share;
+    const double terms = value->on_summed_level ? typical_levels : 1;
+    const double share = terms * (value->on_level ? 1 : value->on_element ? 1 / rates.levels : 0);
+    if (value->op > Op::load && is_floating(value->type)) cost.operations += points * share;
     // On a CPU, a scan has one column in each lane, and so gathers; other maps compute column values as scalars.
-    const bool gathers =
-        !options.gpu && map.order != ir::Order::parallel && value->op == Op::load && !map.writes(value->name);
+    const bool gathers = !options.gpu && map.is_scan() && value->op == Op::load && !map.writes(value->name);
     if (value->on_level || options.gpu) {
       cycles += share * (gathers ? rates.gather : cycles_of(value, options));
     } else {
@@ -145,7 +145,7 @@ int gpu_registers(const ir::Map& map, bool hoisted) {
   }
   int registers = for_indices_and_addresses + 2 * most_live_vectors(values);
   // An index stays live until its last load even if nothing is hoisted.
-  for (const Expr& value : kept) registers += value->type != ValueType::real ? 1 : hoisted ? 2 : 0;
+  for (const Expr& value : kept) registers += !is_floating(value->type) ? 1 : hoisted ? 2 : 0;
   return registers;
 }
 

@@ -17,7 +17,7 @@ bool reads_results_at_other_points(const Program& program, const ir::Map& reader
 
 bool can_run_inside(const Program& program, const ir::Map& scan, const ir::Map& writes) {
   const auto is_step = [&](const ir::Assignment& assignment) { return program.is_temporary(assignment.field); };
-  return scan.order != ir::Order::parallel && writes.order == ir::Order::parallel && program.has_levels(writes) &&
+  return scan.is_scan() && writes.order == ir::Order::parallel && program.has_levels(writes) &&
          scan.kind == writes.kind && scan.elements == writes.elements && scan.levels == writes.levels &&
          std::none_of(writes.body.begin(), writes.body.end(), is_step) &&
          !reads_results_at_other_points(program, writes, scan) && !reads_results_at_other_points(program, scan, writes);
@@ -39,7 +39,7 @@ Program fuse_scans(Program program, const OptimizerOptions& /*options*/) {
   std::vector<ir::Map>& maps = program.maps;
   for (std::size_t index = 0; index < maps.size(); ++index) {
     ir::Map& scan = maps[index];
-    if (scan.order == ir::Order::parallel) continue;
+    if (!scan.is_scan()) continue;
     const ir::Body steps = scan.body;
     while (index + 1 < maps.size() && can_run_inside(program, scan, maps[index + 1])) {
       ir::Map writes = maps[index + 1];

@@ -26,7 +26,7 @@ class ExtentInference {
   void run() {
     for (auto map = program_.maps.rbegin(); map != program_.maps.rend(); ++map) {
       // Settling a reader's conditions can leave a step unread.
-      if (map->order == ir::Order::parallel || !is_any_needed(*map)) {
+      if (!map->is_scan() || !is_any_needed(*map)) {
         std::erase_if(map->body, [&](const ir::Assignment& step) {
           return program_.is_temporary(step.field) && !needed_.contains(step.field);
         });
@@ -65,7 +65,7 @@ class ExtentInference {
     if (need == needed_.end()) return region;
     region.elements = ranges_.intersection(region.elements, need->second->elements);
     // A scan needs the levels before the ones that are read.
-    if (map.order == ir::Order::parallel) region.levels = ranges_.intersection(region.levels, need->second->levels);
+    if (!map.is_scan()) region.levels = ranges_.intersection(region.levels, need->second->levels);
     return region;
   }
 
@@ -94,7 +94,7 @@ class ExtentInference {
 
   void record_needs(const ir::Map& map, const ir::Assignment& assignment) {
     const Region whole{map.elements, map.levels};
-    const Region stored = map.order == ir::Order::parallel ? useful_region(map, assignment) : whole;
+    const Region stored = map.is_scan() ? whole : useful_region(map, assignment);
     for (const auto& [root, region] : {std::pair(assignment.condition, whole), std::pair(assignment.value, stored)}) {
       for (const auto& [read, guard] : ir::guarded_loads(root)) {
         const Argument& field = program_.argument(read->name);

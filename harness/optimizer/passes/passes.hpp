@@ -39,6 +39,13 @@ Program infer_extents(Program program, const OptimizerOptions& options);
 /// Drops the tests for skip values that the mesh never has in the region, which becomes a precondition.
 Program specialize_skip_values(Program program, const OptimizerOptions& options);
 
+/// Recognises sums over levels that are matrix products. On a GPU it tiles them onto a matrix instruction, with warp
+/// buffers the size of the logical tiles, and lets the pointwise map that follows join them.
+Program tensorize(Program program, const OptimizerOptions& options);
+
+/// Resizes each warp buffer, and every region of it, to the fragment that its instruction takes.
+Program align_warp_memory(Program program, const OptimizerOptions& options);
+
 /// Runs a step in its readers' kernel, a few columns at a time, if they read it only in their own column; and if they
 /// read it at neighbours, a column at a time on demand, where that pays.
 Program fuse_tiles(Program program, const OptimizerOptions& options);

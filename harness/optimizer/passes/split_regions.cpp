@@ -92,7 +92,8 @@ Program split_regions(Program program, const OptimizerOptions& options) {
   std::vector<ir::Map> result;
   for (const ir::Map& map : program.maps) {
     const std::size_t copies = most_copied_values / ir::distinct_values(map.roots()).size();
-    if (map.order != ir::Order::parallel || copies < 2) {
+    const bool follows_product = options.gpu && map.joins_previous;
+    if (map.order != ir::Order::parallel || follows_product || copies < 2) {
       result.push_back(map);
       continue;
     }

@@ -7,8 +7,7 @@ namespace stencilbench::passes {
 Program vectorize_scans(Program program, const OptimizerOptions& options) {
   program.schedule.scans_across_columns = true;
   for (const ir::Map& map : program.maps) {
-    if (map.order != ir::Order::parallel)
-      program.note(fmt::format("{} scans {} columns at once", map.name(), options.vector_unit.lanes));
+    if (map.is_scan()) program.note(fmt::format("{} scans {} columns at once", map.name(), options.vector_unit.lanes));
   }
   return program;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mesh/half_header.hpp"
 #include "optimizer/codegen/bundling.hpp"
 #include "optimizer/codegen/gpu/kernel_writer.hpp"
 
@@ -25,7 +26,7 @@ int least_resident(const GpuModel& model, int threads) {
 Bundle bundle_with_gpu_prelude(const std::string& source, const GpuModel& model) {
   return {.backend = model.backend(),
           .arch = model.name,
-          .files = {{"kernels.cu", source}, {"gpu_prelude.hpp", gpu_prelude}},
+          .files = {{"kernels.cu", source}, {"gpu_prelude.hpp", gpu_prelude}, {"half.hpp", half_header()}},
           .source = "kernels.cu",
           .flags = {"-std=c++17"}};
 }
@@ -40,7 +41,7 @@ Bundle generate_gpu_bundle(const ir::Program& program, const GpuOptions& gpu) {
     codegen::GpuFrame frame(program, kernel, bundle.arguments);
     const codegen::Code body = write_gpu_kernel(frame, tiling, gpu.persistent);
     Launch& launch = bundle.plan.emplace_back(codegen::launch_of(kernel, names));
-    launch.gpu = {grid_formulas(kernel, tiling, gpu),
+    launch.gpu = {grid_formulas(tiling, gpu),
                   {tiling.block.elements, tiling.block.levels, 1},
                   {},
                   kernel[0].stream,

@@ -19,7 +19,7 @@ bool is_small_index(const Expr& expr) {
     return std::find(names.begin(), names.end(), name) != names.end();
   };
   return std::abs(offset) <= max_levels &&
-         (!base || base->op == Op::level ||
+         (!base || base->op == Op::level || base->op == Op::summed_level ||
           (base->op == Op::scalar && (among(builtin::sizes) || among(builtin::bounds))));
 }
 
@@ -32,7 +32,7 @@ void GpuFrame::declare(const Argument& argument, const std::string& identifier) 
     return;
   }
   const bool written = is_written(argument.name);
-  const std::string_view type = argument.type == ValueType::boolean ? "unsigned char" : name_of(argument.type);
+  const std::string type = stored_type(argument.type);
   parameters_.emplace(written ? 2 : 1, Parameter{fmt::format("sb::{}<{}> {}", written ? "out" : "in", type, identifier),
                                                  program().storage_of(argument.name)});
 }
@@ -43,17 +43,46 @@ std::vector<GpuFrame::Parameter> GpuFrame::parameters() const {
   return ordered;
 }
 
-std::string GpuFrame::pitch(ElementKind kind) {
-  std::string& name = pitches_[kind];
+std::string GpuFrame::pitch(const Shape& shape) {
+  const char* count = shape.is_matrix ? builtin::nlev : builtin::count_of(*shape.elements);
+  std::string& name = pitches_[count];
   if (name.empty()) {
-    name = identifiers().fresh(std::string(name_of(kind)) + "_pitch");
-    head().line("const int {} = sb::pitch({});", name, scalar(builtin::count_of(kind)));
+    name = identifiers().fresh(std::string(shape.is_matrix ? "matrix" : name_of(*shape.elements)) + "_pitch");
+    head().line("const int {} = sb::pitch({});", name, scalar(count));
   }
   return name;
 }
 
+std::string GpuFrame::stored_type(ValueType type) {
+  return std::string(type == ValueType::boolean ? "unsigned char"
+                     : type == ValueType::half  ? "sb::half"
+                                                : name_of(type));
+}
+
+std::string GpuValueWriter::to_stored(ValueType type, const std::string& value) {
+  return type == ValueType::half ? "sb::narrow(" + value + ")" : value;
+}
+
+std::string GpuValueWriter::from_stored(ValueType type, const std::string& stored) {
+  if (type == ValueType::real) return stored;
+  return fmt::format("{}({})", type == ValueType::half ? "sb::widen" : name_of(type), stored);
+}
+
+void GpuValueWriter::write_point(Code& code) {
+  const auto results = compute(map_.body, code);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const auto& [result, condition] = results[i];
+    const std::string& field = map_.body[i].field;
+    if (!frame_.program().tile_local.contains(field)) {
+      code.line("{}{} = {};", condition.empty() ? "" : "if (" + condition + ") ", own_point(field),
+                to_stored(map_.body[i].value->type, result));
+    }
+    carry_on(field, result, code);
+  }
+}
+
 std::string GpuValueWriter::type_name(ValueType type, bool /*vector*/) const {
-  return std::string(type == ValueType::integer ? "long long" : name_of(type));
+  return std::string(type == ValueType::integer ? "long long" : is_narrow(type) ? "float" : name_of(type));
 }
 
 std::string GpuValueWriter::constant_type(ValueType type, bool vector) const {
@@ -61,8 +90,10 @@ std::string GpuValueWriter::constant_type(ValueType type, bool vector) const {
 }
 
 GpuValueWriter::Text GpuValueWriter::spell_leaf(const Expr& expr) {
-  if (expr->op != Op::constant || std::isfinite(expr->value)) return ExpressionWriter::spell_leaf(expr);
-  return {fmt::format("sb::with_bits({:#x}ULL)", std::bit_cast<std::uint64_t>(expr->value))};
+  Text text = ExpressionWriter::spell_leaf(expr);
+  if (expr->op == Op::constant && !std::isfinite(expr->value))
+    text = {fmt::format("sb::with_bits({:#x}ULL)", std::bit_cast<std::uint64_t>(expr->value))};
+  return is_narrow(expr->type) ? Text{"float(" + text.text + ")"} : text;
 }
 
 GpuValueWriter::Text GpuValueWriter::spell_operation(const Expr& expr) {
@@ -85,40 +116,40 @@ std::string GpuValueWriter::narrow_range(const ir::Range& bounds) {
 }
 
 std::string GpuValueWriter::offset_of(const Shape& shape, const Expr& element, int slot, const std::string& level) {
-  if (!shape.elements) return level;
+  if (!shape.elements && !shape.is_matrix) return level;
   std::string row = shape.levels && level != "0" ? level : "";
   if (row.find(' ') != std::string::npos && !row.starts_with("sb::")) row = "(" + row + ")";
   if (shape.slots && !row.empty()) row = fmt::format("({}*{} + {})", row, info(*shape.slots).width, slot);
   if (row.empty() && slot > 0) row = std::to_string(slot);
-  const std::string position = text_of(existing(element)).within(product);
-  return row.empty() ? position : fmt::format("{}*{} + {}", row, frame_.pitch(*shape.elements), position);
+  const std::string position = shape.is_matrix ? level_within(element, frame_.program().all_levels(shape))
+                                               : text_of(existing(element)).within(product);
+  return row.empty() ? position : fmt::format("{}*{} + {}", row, frame_.pitch(shape), position);
 }
 
-std::string GpuValueWriter::level_within_column(const Expr& load) {
+std::string GpuValueWriter::level_within(const Expr& level, const ir::Range& column) {
   const ir::Program& program = frame_.program();
-  const Shape& shape = program.argument(load->name).shape;
-  if (!shape.levels) return "0";
-  const Expr& level = load[1];
-  const ir::Range column = program.all_levels(shape);
   const ir::RangeAlgebra ranges(program);
-  const auto shift = ir::level_shift(load);
-  ir::Range read{level, plus(level, 1)};
-  if (shift) read = {plus(map_.levels.begin, *shift), plus(map_.levels.end, *shift)};
-  const bool known = shift || level->invariant();
+  const auto [base, shift] = ir::split_offset(level);
+  std::optional<ir::Range> read;
+  if (level->invariant()) {
+    read = {level, plus(level, 1)};
+  } else if (base->op == Op::level || base->op == Op::summed_level) {
+    const ir::Range visited = base->op == Op::level ? map_.levels : program.all_levels({.levels = LevelExtent{}});
+    read = {plus(visited.begin, shift), plus(visited.end, shift)};
+  }
   std::string text = value(level);
-  if (!known || !ranges.at_most(read.end, column.end))
+  if (!read || !ranges.at_most(read->end, column.end))
     text = fmt::format("sb::min({}, {})", text, value(plus(column.end, -1)));
-  if (!known || !ranges.at_most(column.begin, read.begin))
+  if (!read || !ranges.at_most(column.begin, read->begin))
     text = fmt::format("sb::max({}, {})", text, value(column.begin));
   return is_small_index(level) ? text : "int(" + text + ")";
 }
 
 GpuValueWriter::Text GpuValueWriter::spell_load(const Expr& load) {
+  const Shape& shape = frame_.program().argument(load->name).shape;
   const std::string field = frame_.field(load->name);
-  const std::string level = level_within_column(load);
-  const std::string stored =
-      fmt::format("{}[{}]", field, offset_of(frame_.program().argument(load->name).shape, load[0], load->slot, level));
-  return {load->type == ValueType::real ? stored : fmt::format("{}({})", name_of(load->type), stored)};
+  const std::string level = shape.levels ? level_within(load[1], frame_.program().all_levels(shape)) : "0";
+  return {from_stored(load->type, fmt::format("{}[{}]", field, offset_of(shape, load[0], load->slot, level)))};
 }
 
 GpuValueWriter::Text GpuValueWriter::spell_neighbour(const Expr& entry) {

@@ -21,13 +21,14 @@ class GpuFrame : public KernelScope {
   /// Scalars, then tables and inputs, then what is written.
   std::vector<Parameter> parameters() const;
   /// The variable that holds the values from one level or slot to the next.
-  std::string pitch(ElementKind kind);
+  std::string pitch(const Shape& shape);
+  static std::string stored_type(ValueType type);
 
  private:
   void declare(const Argument& argument, const std::string& identifier) override;
 
   std::multimap<int, Parameter> parameters_;
-  std::map<ElementKind, std::string> pitches_;
+  std::map<std::string, std::string> pitches_;
 };
 
 /// Writes values for one GPU thread. Unlike a CPU's, its loads never leave their array, even where unused.
@@ -35,6 +36,11 @@ class GpuValueWriter : public ExpressionWriter {
  public:
   GpuValueWriter(GpuFrame& frame, const ir::Map& map) : ExpressionWriter(frame, map.kind), frame_(frame), map_(map) {}
 
+  /// Computes the map's body at the thread's point, and stores it.
+  void write_point(Code& code);
+  /// Between a value as it is computed and as a field or a fragment holds it.
+  static std::string to_stored(ValueType type, const std::string& value);
+  static std::string from_stored(ValueType type, const std::string& stored);
   /// The field at the thread's point, to be assigned to.
   std::string own_point(const std::string& field);
   /// "{begin, end}", for an sb::range.
@@ -49,7 +55,7 @@ class GpuValueWriter : public ExpressionWriter {
   Text spell_neighbour(const ir::Expr& entry) override;
 
   std::string offset_of(const Shape& shape, const ir::Expr& element, int slot, const std::string& level);
-  std::string level_within_column(const ir::Expr& load);
+  std::string level_within(const ir::Expr& level, const ir::Range& column);
 
   GpuFrame& frame_;
   const ir::Map& map_;

@@ -1,5 +1,6 @@
 #include "optimizer/codegen/gpu/kernel_writer.hpp"
 
+#include "optimizer/codegen/gpu/product_writer.hpp"
 #include "optimizer/ir/printer.hpp"
 
 namespace stencilbench::codegen {
@@ -13,7 +14,7 @@ class GpuKernelWriter {
     if (tiling_.is_linear) {
       write_regions(persistent);
     } else {
-      write_tile(frame_.maps()[0], declare_bounds(frame_.maps()[0]), "blockIdx.x", "gridDim.x", "blockIdx.y");
+      write_tile(tiling_.regions[0], declare_bounds(tiling_.regions[0]), "blockIdx.x", "gridDim.x", "blockIdx.y");
     }
     Code kernel = frame_.head();
     kernel.append(code_);
@@ -39,14 +40,14 @@ class GpuKernelWriter {
 
   void write_regions(bool persistent) {
     std::vector<std::pair<std::string, Bounds>> regions;
-    for (const ir::Map& map : frame_.maps()) {
+    for (const ir::Map& map : tiling_.regions) {
       const Bounds bounds = declare_bounds(map);
       const std::string first = regions.empty() ? "0" : regions.back().first + ".end";
       code_.line("const sb::region {}({}, {}.tiles({}){}, {}.tiles({}));",
                  regions.emplace_back(fresh("region"), bounds).first, first, bounds.elements,
-                 tiling_.block.elements * tiling_.chiplets,
+                 tiling_.tile.elements * tiling_.chiplets,
                  tiling_.chiplets == 1 ? "" : fmt::format("*{}", tiling_.chiplets), bounds.levels,
-                 tiling_.cuts_levels ? tiling_.levels_per_tile() : 2 * max_levels);
+                 tiling_.cuts_levels ? tiling_.tile.levels : 2 * max_levels);
     }
     const std::string block = fresh("block");
     if (persistent) {
@@ -59,7 +60,7 @@ class GpuKernelWriter {
       code_.open("{}if ({} < {}.end)", i == 0 ? "" : "else ", block, region);
       const std::string index = fresh("index");
       code_.line("const unsigned {} = {} - {}.first;", index, block, region);
-      write_tile(frame_.maps()[i], bounds, fmt::format("{} % {}.across", index, region), region + ".across",
+      write_tile(tiling_.regions[i], bounds, fmt::format("{} % {}.across", index, region), region + ".across",
                  fmt::format("{} / {}.across", index, region));
       code_.close();
     }
@@ -74,19 +75,20 @@ class GpuKernelWriter {
       code_.line("const unsigned {} = {};", dealt, across);
       across = fmt::format("{0} % {1}*({2} / {1}) + {0} / {1}", dealt, tiling_.chiplets, tiles_across);
     }
+    if (map.product) return write_product(map, bounds, across, down);
     const std::string& element = frame_.element(map.kind);
     code_.line("const int {} = {}.begin + int({})*{} + int(threadIdx.x);", element, bounds.elements, across,
                tiling_.block.elements);
     std::string guard = fmt::format("{} < {}.end", element, bounds.elements);
     std::string levels = bounds.levels;
     if (tiling_.cuts_levels) {
-      const std::string first = tiling_.levels_per_thread == 1 ? "k" : fresh("first_level");
+      const std::string first = map.levels_per_thread == 1 ? "k" : fresh("first_level");
       std::string row = fmt::format("int({})", down);
       if (tiling_.block.levels > 1) row = fmt::format("({}*{} + int(threadIdx.y))", row, tiling_.block.levels);
-      if (tiling_.levels_per_thread > 1) row += fmt::format("*{}", tiling_.levels_per_thread);
+      if (map.levels_per_thread > 1) row += fmt::format("*{}", map.levels_per_thread);
       code_.line("const int {} = {}.begin + {};", first, bounds.levels, row);
       guard += fmt::format(" && {} < {}.end", first, bounds.levels);
-      levels = fmt::format("{{{0}, sb::min({0} + {1}, {2}.end)}}", first, tiling_.levels_per_thread, bounds.levels);
+      levels = fmt::format("{{{0}, sb::min({0} + {1}, {2}.end)}}", first, map.levels_per_thread, bounds.levels);
     }
     code_.open("if ({})", guard);
     write_points(map, levels);
@@ -94,13 +96,14 @@ class GpuKernelWriter {
   }
 
   void write_points(const ir::Map& map, const std::string& levels) {
-    const bool is_scan = map.order != ir::Order::parallel;
+    const bool is_scan = map.is_scan();
     GpuValueWriter values(frame_, map);
-    if (!is_scan && tiling_.levels_per_thread == 1) return write_point(map, values, code_);
+    if (map.order == ir::Order::summed) return write_sum(map, values);
+    if (!is_scan && map.levels_per_thread == 1) return values.write_point(code_);
     values.hoists_unconditional_values = true;
     if (is_scan) values.carry_previous_level(map, code_);
     Code point;
-    write_point(map, values, point);
+    values.write_point(point);
     code_.append(values.per_element);
     code_.line("const sb::range levels = {};", levels);
     // Unrolled, it would take the registers that other warps need.
@@ -110,15 +113,27 @@ class GpuKernelWriter {
     code_.close();
   }
 
-  void write_point(const ir::Map& map, GpuValueWriter& values, Code& code) {
-    const auto results = values.compute(map.body, code);
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      const auto& [value, condition] = results[i];
-      const std::string& field = map.body[i].field;
-      if (!frame_.program().tile_local.contains(field))
-        code.line("{}{} = {};", condition.empty() ? "" : "if (" + condition + ") ", values.own_point(field), value);
-      values.carry_on(field, value, code);
-    }
+  void write_sum(const ir::Map& map, GpuValueWriter& values) {
+    const ir::Assignment& step = map.body[0];
+    const std::string total = fresh("total");
+    code_.line("{} {} = 0;", is_narrow(step.value->type) ? "float" : "double", total);
+    code_.open("for (int m = 0; m < {}; ++m)", frame_.scalar(builtin::nlev));
+    const std::string term = values.compute(map.body, code_)[0].value;
+    code_.line("{} += {};", total, term);
+    code_.close();
+    code_.line("{} = {};", values.own_point(step.field), GpuValueWriter::to_stored(step.value->type, total));
+  }
+
+  void write_product(const ir::Map& map, const Bounds& bounds, const std::string& across, const std::string& down) {
+    const MatrixInstruction& instruction = *map.product->instruction;
+    const std::string first_element = fresh("first_element");
+    const std::string first_level = fresh("first_level");
+    code_.line("const int {} = {}.begin + int({})*{} + int(threadIdx.x) / {}*{};", first_element, bounds.elements,
+               across, tiling_.tile.elements, instruction.lanes, instruction.columns);
+    code_.line("const int {} = {}.begin + int({})*{};", first_level, bounds.levels, down, tiling_.tile.levels);
+    code_.open("if ({} < {}.end)", first_element, bounds.elements);
+    write_warp_product(frame_, first_element, first_level, bounds.elements, bounds.levels, code_);
+    code_.close();
   }
 
   GpuFrame& frame_;

@@ -1,5 +1,6 @@
 #include "optimizer/codegen/gpu/launch_grid.hpp"
 
+#include "optimizer/codegen/gpu/product_writer.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -43,28 +44,34 @@ std::string tiles_of(const ir::Range& range, int size) {
 }
 
 std::string tiles_across(const ir::Map& map, const Tiling& tiling) {
-  const std::string rounds = tiles_of(map.elements, tiling.block.elements * tiling.chiplets);
+  const std::string rounds = tiles_of(map.elements, tiling.tile.elements * tiling.chiplets);
   return tiling.chiplets == 1 ? rounds : fmt::format("multiply({}, {})", rounds, tiling.chiplets);
 }
 
 std::string tiles_down(const ir::Map& map, const Tiling& tiling) {
-  return tiling.cuts_levels ? tiles_of(map.levels, tiling.levels_per_tile())
-                            : "min(" + tiles_of(map.levels, 1) + ", 1)";
+  return tiling.cuts_levels ? tiles_of(map.levels, tiling.tile.levels) : "min(" + tiles_of(map.levels, 1) + ", 1)";
 }
 
 }  // namespace
 
 Tiling::Tiling(const ir::Program& program, std::span<const ir::Map> kernel, const GpuOptions& gpu)
-    : cuts_levels(!ir::has_scan(kernel) && program.has_levels(kernel[0])),
+    : regions(kernel[0].product ? kernel.first(1) : kernel),
+      cuts_levels(!ir::has_scan(kernel) && program.has_levels(kernel[0])),
       block(cuts_levels ? gpu.block_shape() : BlockShape{gpu.block_shape().threads(), 1}),
-      levels_per_thread(kernel[0].levels_per_thread),
+      tile{block.elements, block.levels * kernel[0].levels_per_thread},
       chiplets(kernel[0].chiplets),
-      is_linear(kernel.size() > 1 || gpu.persistent) {}
+      is_linear(regions.size() > 1 || gpu.persistent) {
+  if (!kernel[0].product) return;
+  const MatrixInstruction& instruction = *kernel[0].product->instruction;
+  const int warps = (block.threads() + instruction.lanes - 1) / instruction.lanes;
+  block = {warps * instruction.lanes, 1};
+  tile = {warps * instruction.columns, levels_in_a_warp};
+}
 
-std::array<std::string, 3> grid_formulas(std::span<const ir::Map> kernel, const Tiling& tiling, const GpuOptions& gpu) {
-  if (!tiling.is_linear) return {tiles_across(kernel[0], tiling), tiles_down(kernel[0], tiling), "1"};
+std::array<std::string, 3> grid_formulas(const Tiling& tiling, const GpuOptions& gpu) {
+  if (!tiling.is_linear) return {tiles_across(tiling.regions[0], tiling), tiles_down(tiling.regions[0], tiling), "1"};
   std::string total;
-  for (const ir::Map& map : kernel) {
+  for (const ir::Map& map : tiling.regions) {
     const std::string tiles = fmt::format("multiply({}, {})", tiles_across(map, tiling), tiles_down(map, tiling));
     total = total.empty() ? tiles : fmt::format("add({}, {})", total, tiles);
   }

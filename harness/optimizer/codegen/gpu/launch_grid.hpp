@@ -13,19 +13,21 @@ namespace stencilbench::codegen {
 struct Tiling {
   Tiling(const ir::Program& program, std::span<const ir::Map> kernel, const GpuOptions& gpu);
 
+  /// The maps that have tiles of their own. One that follows a matrix product shares the product's.
+  std::span<const ir::Map> regions;
   /// False for a scan and for a map without levels, whose threads each take a whole column.
   bool cuts_levels;
+  /// In threads.
   BlockShape block;
-  int levels_per_thread;
+  /// In points.
+  BlockShape tile;
   /// The tiles across a region are padded to a multiple of this.
   int chiplets;
   /// Blocks are numbered in one row through all regions, in place of one grid of elements by levels.
   bool is_linear;
-
-  int levels_per_tile() const { return block.levels * levels_per_thread; }
 };
 
 /// The blocks to launch, as the formulas of a launch plan.
-std::array<std::string, 3> grid_formulas(std::span<const ir::Map> kernel, const Tiling& tiling, const GpuOptions& gpu);
+std::array<std::string, 3> grid_formulas(const Tiling& tiling, const GpuOptions& gpu);
 
 }  // namespace stencilbench::codegen
