@@ -29,6 +29,28 @@ KERNEL(before_start) { y[INDEX] = x[INDEX - 1]; }
 KERNEL(into_padding) { y[INDEX + 1] = 0; }
 KERNEL(twice) { y[INDEX / 2] = 0; }
 KERNEL(arrival) { static int arrived = 0; y[INDEX] = arrived++ % 256; }
+KERNEL(wmma) {
+  sb::half a[16], b[16];
+  float c[8] = {};
+  for (int i = 0; i < 16; ++i) {
+    a[i] = i == 7 ? threadIdx.x % 16 : 0;
+    b[i] = i == 7 ? 100 + threadIdx.x % (gridDim.x == 8 ? 16 : 32) : 1;
+  }
+  sb::wmma_f32(a, b, c);
+  y[INDEX] = c[1];
+}
+KERNEL(mfma) {
+  const double a[1] = {threadIdx.x / 16 == 2 ? threadIdx.x % 16 : 0.0}, b[1] = {100.0 + threadIdx.x};
+  double c[4] = {};
+  if (threadIdx.x < 64) sb::mfma_f64(a, b, c);
+  y[INDEX] = c[3];
+}
+KERNEL(mma) {
+  const double a[1] = {threadIdx.x % 4 == 2 ? threadIdx.x / 4 : 0.0}, b[1] = {100.0 + threadIdx.x};
+  double c[2] = {};
+  if (blockDim.x == 32 || threadIdx.x != 5) sb::mma_f64(a, b, c);
+  y[INDEX] = c[1];
+}
 KERNEL(produce) { t[INDEX] = x[INDEX]; }
 KERNEL(consume) { y[INDEX] = t[INDEX]; }
 )";
@@ -82,6 +104,21 @@ TEST_F(Emulated, WarpsHaveTheWidthOfTheirGpu) {
   EXPECT_EQ(result_of({launch("sum_warp")}, "mi300a")[40], 63 * 32);
   EXPECT_THAT(fault_of({launch("half_a_warp")}), HasSubstr("lane 16 of its warp is inactive"));
   EXPECT_THAT(fault_of({launch("sum_warp", 16)}), HasSubstr("lane 16 of its warp is inactive"));
+}
+
+TEST_F(Emulated, MatrixInstructionsFollowTheirLaneLayouts) {
+  // Row 3, column 5.
+  EXPECT_EQ(result_of({launch("wmma", 32)}, "gfx1100")[21], 3 * 105);
+  // Row 13, column 5, whose term 2 comes from lane 37.
+  EXPECT_EQ(result_of({launch("mfma", 64)}, "gfx942")[21], 13 * 137);
+  // Row 5, column 3, whose term 2 comes from lane 14.
+  EXPECT_EQ(result_of({launch("mma", 32)}, "sm_90")[21], 5 * 114);
+}
+
+TEST_F(Emulated, MatrixInstructionsNeedEveryLaneAndEqualHalfWaves) {
+  EXPECT_THAT(fault_of({launch("wmma", 64)}), HasSubstr("than its twin in the other half-wave"));
+  EXPECT_THAT(fault_of({launch("mma", 64)}), HasSubstr("lane 5 of its warp is inactive"));
+  EXPECT_THAT(fault_of({launch("mfma", 64)}), HasSubstr("for another warp width"));
 }
 
 TEST_F(Emulated, EveryAccessIsChecked) {

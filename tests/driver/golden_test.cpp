@@ -109,6 +109,16 @@ TEST(Golden, EveryVariantAgreesWithItsReferenceOnGeneratedGrids) {
   }
 }
 
+TEST(Golden, TheVerticalOperatorValidatesAtLevelCountsThatFitNoTile) {
+  const Words options = {"apply_vertical_operator",        "--grid", "torus:9x7", "--levels", "7,16,65,80", "--fusion",
+                         full_test_run() ? "off,on" : "on"};
+  const std::size_t builds = full_test_run() ? 2 : 1;
+  expect_valid(options, 8 * (builds + 1), "2");
+  Words emulated = {"--backend", "emulated", "--arch", "gfx1100,gfx942,sm_90", "--chiplets", "1,6"};
+  emulated.insert(emulated.begin(), options.begin(), options.end());
+  expect_valid(emulated, builds * 8 * 3 * 2);
+}
+
 TEST(Golden, RealGridsValidate) {
   SKIP_WITHOUT_TEST_DATA();
   SKIP_WITHOUT_NETCDF();

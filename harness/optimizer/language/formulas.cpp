@@ -85,7 +85,13 @@ class FormulaParser {
       names_.abbreviations[formula.name.text] = {formula.indices, formula.value};
       return;
     }
+    // A step that is just a sum needs no copy of it.
+    Argument* sum = lowering_.level_sums.size() == 1 ? &lowering_.level_sums[0].step : nullptr;
+    const bool is_sum = sum != nullptr && value->op == Op::load && value->name == sum->name &&
+                        sum->shape.levels.has_value() == shape.levels.has_value();
+    if (is_sum) sum->name = formula.name.text;
     add_level_sums({value});
+    if (is_sum) return;
     program_.arguments.push_back({formula.name.text, Role::temporary, value->type, shape});
     program_.maps.push_back({*shape.elements, program_.all_elements(*shape.elements), program_.all_levels(shape)});
     program_.maps.back().body = {{formula.name.text, value}};

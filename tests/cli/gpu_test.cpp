@@ -1,0 +1,107 @@
+#include "cli/cli_fixture.hpp"
+#include "testing/gpu_stand_ins.hpp"
+#include "testing/gpu_toolkits.hpp"
+
+namespace stencilbench {
+namespace {
+
+using CliGpu = Cli;
+
+const std::string no_driver =
+    "STENCILBENCH_CUDA_DRIVER=/absent/libcuda.so STENCILBENCH_HIP_RUNTIME=/absent/libamdhip64.so";
+
+TEST_F(CliGpu, WithoutADeviceATimingIsRefusedAndTheOtherWaysAreNamed) {
+  for (const char* command : {"run mine.stencil --backend cuda", "validate mine.stencil --arch gfx942"})
+    EXPECT_THAT(refusal(command, no_driver),
+                AllOf(HasSubstr("needs a GPU"), HasSubstr("--compile-only"), HasSubstr("--backend emulated")));
+  EXPECT_FALSE(has("results"));
+  EXPECT_THAT(refusal("explain mine.stencil --arch h10"), HasSubstr("Did you mean 'h100'?"));
+  EXPECT_THAT(refusal("explain mine.stencil --backend cpu --arch h100"), HasSubstr("needs --backend cuda"));
+  EXPECT_THAT(refusal("explain mine.stencil --arch h100 --block 64x32"), HasSubstr("at most 1024 threads"));
+  EXPECT_THAT(refusal("profile mine.stencil --backend emulated --grid R2B0"), HasSubstr("never gives"));
+}
+
+TEST_F(CliGpu, AnEmulatedRunGivesModelledFiguresAndNoTime) {
+  const std::string command =
+      "run mine.stencil --backend emulated --grid R2B1 --levels 8 --fusion on --chiplets 1,auto,6 --json -";
+  const Reply reply = call(command);
+  EXPECT_THAT(reply.err, AllOf(HasSubstr("auto is 6, from the table for mi300a"),
+                               HasSubstr("Nothing here was measured on a GPU")));
+  const json report = json::parse(reply.out);
+  EXPECT_TRUE(report.at("benchmarks").empty());
+  ASSERT_EQ(report.at("untimed").size(), 2);
+  const json& placed = report.at("untimed").at(1);
+  EXPECT_EQ(placed.at("name"), "mine.default/generated/emulated/R2B1/L8/fusion=on/arch=mi300a/chiplets=6");
+  EXPECT_EQ(placed.at("chiplets"), 6);
+  // A copy of whole lines moves just what it must.
+  EXPECT_EQ(placed.at("modelled_bytes"), 320 * 8 * 16);
+  EXPECT_EQ(placed.at("compulsory_bytes"), 320 * 8 * 16);
+  fine(command + " --baseline 1");
+  EXPECT_EQ(verdict("1"), "unchanged modelled");
+}
+
+TEST_F(CliGpu, ChipletsCollapseOnTheCpuWithOneNote) {
+  const Reply reply = call("validate mine.stencil --grid R2B0 --fusion on --chiplets 1,6,8 --backend cpu,emulated");
+  EXPECT_THAT(reply.out, HasSubstr("\n4 cases passed."));
+  EXPECT_EQ(reply.err.find("does not apply"), reply.err.rfind("does not apply"));
+  EXPECT_THAT(reply.err, HasSubstr("--chiplets does not apply to the cpu back end"));
+}
+
+TEST_F(CliGpu, EveryDefaultKernelCompilesWithoutSpillsAtHalfOccupancy) {
+  SKIP_WITHOUT_GPU_TOOLKIT("cuda", "h100");
+  SKIP_WITHOUT_GPU_TOOLKIT("hip", "mi300a");
+  const std::string matrix = full_test_run() ? "sm_80,sm_90,gfx90a,gfx942,gfx1100" : "sm_90,gfx942 --fusion on";
+  const json report = json::parse(fine("run --compile-only --backend cuda,hip --json - --arch " + matrix));
+  EXPECT_EQ(report.at("untimed").size(), full_test_run() ? 210 : 42);
+  for (const json& entry : report.at("untimed")) {
+    EXPECT_EQ(entry.at("grid"), "R2B6");
+    EXPECT_EQ(entry.at("spill_bytes"), 0) << entry;
+    EXPECT_GE(entry.at("occupancy"), 0.5) << entry;
+  }
+}
+
+TEST_F(CliGpu, LostOccupancyFailsAComparisonWithoutADevice) {
+  SKIP_WITHOUT_GPU_TOOLKIT("cuda", "h100");
+  const std::string command = "run mine.stencil --compile-only --arch sm_90 --grid R2B0 --fusion on";
+  fine(command);
+  fine("baseline save main");
+  fine(command + " --baseline main");
+  EXPECT_EQ(verdict("main"), "unchanged compiled");
+  std::string sum = "t[c,k]";
+  std::string product = "1";
+  for (int level = 0; level < 24; ++level) {
+    sum += fmt::format(" + a[c,{}]", level);
+    product = fmt::format("({})*(a[c,k] + a[c,{}])", product, level);
+  }
+  write("mine.stencil", replaced(fast_stencil(), "t[c,k] + 1", sum + " + " + product));
+  EXPECT_THAT(expect(1, command + " --baseline main"), HasSubstr("compute_b: occupancy 100% ->"));
+}
+
+TEST_F(CliGpu, AnEditedKernelIsCheckedOnTheEmulator) {
+  fine("explain mine.stencil --backend cuda --emit tuned");
+  const std::string command = "validate --bundle tuned --backend emulated --grid R2B0 --levels 7 --fusion on";
+  EXPECT_THAT(fine(command), HasSubstr("edited bundle=tuned"));
+  write("tuned/kernels.cu", replaced(read("tuned/kernels.cu"), "a[k*", "a[(k - 1)*"));
+  EXPECT_THAT(expect(3, command), HasSubstr("of a, whose offsets are [0, "));
+}
+
+TEST_F(CliGpu, ADeviceRunValidatesTimesAndReplays) {
+  const std::string variables = stand_in_environment() + " STAND_IN_ARCH=gfx90a";
+  const std::string command =
+      "run calculate_nabla4 --backend hip --grid R2B1 --levels 8 --fusion on --processes 1 --rounds 2 --budget 0.1 "
+      "--json -";
+  const Reply first = call(command, variables);
+  ASSERT_EQ(first.status, 0) << first;
+  EXPECT_THAT(first.err, HasSubstr("Measured bandwidth of the GPU"));
+  std::set<std::string> names;
+  const json rows = json::parse(first.out).at("benchmarks");
+  for (const json& row : rows) names.insert(row.at("name").get<std::string>());
+  EXPECT_THAT(names, ElementsAre("calculate_nabla4.default/generated/hip/R2B1/L8/fusion=on/arch=mi250x",
+                                 "calculate_nabla4.default/reference/hip/R2B1/L8/arch=mi250x"));
+  EXPECT_EQ(call(command + " --baseline 1 --replay", variables).status, 0);
+  EXPECT_EQ(compared("1").at("method"), "paired");
+  EXPECT_THAT(refusal(command + " --arch gfx942", variables), HasSubstr("but the device"));
+}
+
+}  // namespace
+}  // namespace stencilbench
