@@ -17,7 +17,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 include(cmake/Dependencies.cmake)
 include(cmake/Libraries.cmake)
 
+include(GNUInstallDirs)
+# The program finds its stencils from its own place, so an installation can be moved.
+file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/stencilbench)
+
 add_subdirectory(harness)
+include(cmake/Install.cmake)
 
 if(STENCILBENCH_TESTS)
   enable_testing()

@@ -14,6 +14,12 @@ build_needs=(
 # Without these, only grid files, case files, commit ids and plots are lost.
 optional_needs=("<netcdf.h>=libnetcdf-dev" git=git gnuplot=gnuplot-nox "<gnuplot-iostream.h>=libgnuplot-iostream-dev")
 
+# Status 2 stands for bad usage, input or environment.
+die() {
+  echo "error: $*" >&2
+  exit 2
+}
+
 is_present() {
   local flags
   if [[ $1 == "<"* ]]; then

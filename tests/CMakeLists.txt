@@ -32,6 +32,7 @@ add_dependencies(driver_tests stencilbench)
 target_compile_definitions(driver_tests PRIVATE STENCILBENCH_PROGRAM="$<TARGET_FILE:stencilbench>")
 stencilbench_tests(cli optional_netcdf)
 add_dependencies(cli_tests stencilbench)
-target_compile_definitions(cli_tests PRIVATE STENCILBENCH_PROGRAM="$<TARGET_FILE:stencilbench>")
+target_compile_definitions(cli_tests PRIVATE STENCILBENCH_PROGRAM="$<TARGET_FILE:stencilbench>"
+                                             STENCILBENCH_CMAKE="${CMAKE_COMMAND}")
 add_subdirectory(fuzz)
 add_subdirectory(stand_ins)

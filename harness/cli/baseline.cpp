@@ -2,7 +2,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
+#include "driver/acceptance.hpp"
 #include "report/listings.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -13,6 +15,7 @@ struct BaselineValues {
   std::string name;
   std::string run = "latest";
   std::string file;
+  std::string reason;
   bool replace = false;
 };
 
@@ -25,6 +28,25 @@ std::string save_baseline(const BaselineValues& values) {
   return fmt::format("Saved run {} as the baseline '{}'.{}{}\n", run.info.id, values.name,
                      run.info.finished ? "" : " That run is unfinished.",
                      failed == 0 ? "" : " It has " + counted(failed, "failed case") + ".");
+}
+
+std::string accept_baseline(const BaselineValues& values) {
+  Store store = Store::open_existing(values.database);
+  const Run run = store.load_run(store.resolve(values.run));
+  const int lost = cases_lost_by_accepting(store, values.name, run);
+  // The latest run may be someone's quick look at one stencil.
+  if (lost > 0 && values.run == "latest") {
+    fail("the latest run, {0}, has no result for {1} of '{2}'; give --run {0} if it is the one to accept", run.info.id,
+         counted(lost, "case"), values.name);
+  }
+  const Acceptance accepted = accept_run(store, values.name, run, values.reason);
+  return fmt::format("Accepted run {} as the baseline '{}'.{}{}\n", run.info.id, values.name,
+                     accepted.verdict.empty() ? "" : " Against the old one: " + accepted.verdict + ".",
+                     lost == 0 ? "" : " It has no result for " + counted(lost, "case") + " of the old one.");
+}
+
+std::string list_acceptances(const BaselineValues& values) {
+  return acceptances_text(Store::open_for_reading(values.database).acceptances());
 }
 
 std::string list_baselines(const BaselineValues& values) {
@@ -76,6 +98,13 @@ void declare_baseline(Command& top) {
   save.text("--run ID", values.run, "Names this run instead");
   save.flag("--replace", values.replace, "Moves a name that is in use");
 
+  Command accept = verb("accept", "Pins a run as the baseline, and records why", accept_baseline,
+                        "nightly-full --reason 'the halo fix needs one more kernel'");
+  accept.positional("NAME", values.name, Command::Need::required, "The baseline");
+  accept.text("--reason TEXT", values.reason, "Why its changes are acceptable (required)");
+  accept.text("--run ID", values.run, "Accepts this run, and not the latest");
+
+  verb("log", "Shows who accepted which run, and why", list_acceptances, "--db nightly.db");
   verb("list", "Shows the baselines", list_baselines, "--db nightly.db");
   verb("remove", "Drops a name and keeps its run", remove_baseline, "main")
       .positional("NAME", values.name, Command::Need::required, "The baseline");

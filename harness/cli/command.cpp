@@ -88,6 +88,12 @@ void Command::examples(const std::vector<std::string>& lines) {
 
 void Command::action(Action action) { shared_->actions.emplace_back(app_, std::move(action)); }
 
+std::vector<std::string> Command::option_names() const {
+  std::vector<std::string> names;
+  for (const CLI::Option* declared : app_->get_options()) names.push_back(declared->get_name());
+  return names;
+}
+
 void Command::positional(const std::string& name, std::string& value, Need need, const std::string& help) {
   app_->add_option(name, value, help)->type_name("")->required(need == Need::required);
 }

@@ -32,6 +32,8 @@ class Command {
   void action(Action action);
   /// The options declared from here on are listed under this heading.
   void heading(const std::string& title) { heading_ = title; }
+  /// Those declared so far, such as "--db".
+  std::vector<std::string> option_names() const;
 
   /// Somewhere for the options' values that lasts until the action has run.
   template <class Values>

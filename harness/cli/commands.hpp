@@ -14,6 +14,7 @@ void declare_doctor(Command& top);
 void declare_validate(Command& top);
 /// The arguments are stored with the run.
 void declare_run(Command& top, const std::vector<std::string>& arguments);
+void declare_nightly(Command& top, const std::vector<std::string>& arguments);
 void declare_explain(Command& top);
 void declare_profile(Command& top);
 void declare_runs(Command& top);

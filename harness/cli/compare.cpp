@@ -27,6 +27,7 @@ int compare(const CompareValues& values) {
   const Comparison comparison = compare_and_explain(base, candidate, values.options, store);
   print(values.format == "json"       ? comparison_json(comparison)
         : values.format == "markdown" ? comparison_markdown(comparison)
+        : values.format == "junit"    ? comparison_junit(comparison)
                                       : comparison_text(comparison));
   return exit_status(comparison);
 }
@@ -39,7 +40,7 @@ void declare_compare(Command& top) {
   command.positional("BASE", values.base, Command::Need::required, "A baseline's name or a run's id");
   command.positional("CANDIDATE", values.candidate, Command::Need::optional, "The same (default: the latest run)");
   database_option(command, values.database);
-  command.choice("--format", values.format, {"text", "markdown", "json"}, "The form of the report");
+  command.choice("--format", values.format, {"text", "markdown", "json", "junit"}, "The form of the report");
   comparison_options(command, values.options);
   command.examples({"compare main", "compare 12 15 --format markdown", "compare main --threshold 5% --strict"});
   command.action([&values] { return compare(values); });

@@ -28,6 +28,7 @@ int run_command(const std::vector<std::string>& arguments) {
     declare_doctor(top);
     declare_validate(top);
     declare_run(top, arguments);
+    declare_nightly(top, arguments);
     declare_explain(top);
     declare_profile(top);
     declare_runs(top);

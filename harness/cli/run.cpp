@@ -1,9 +1,9 @@
 #include "driver/run.hpp"
 
-#include <algorithm>
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/run_options.hpp"
 #include "cli/shared_options.hpp"
 #include "report/comparison_report.hpp"
 #include "report/export.hpp"
@@ -19,14 +19,16 @@ namespace fs = std::filesystem;
 struct RunValues {
   RunRequest request;
   std::string json_file;
+  std::string suite_file;
   bool quiet = false;
 };
 
-std::string shell_word(const std::string& word) {
-  const bool plain = !word.empty() && std::all_of(word.begin(), word.end(), [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("_-+=,.:/%").find(letter) != std::string_view::npos;
-  });
-  return plain ? word : "'" + join(split(word, '\''), "'\\''") + "'";
+void shard_option(Command& command, std::optional<Shard>& shard) {
+  const auto take = [&shard](const std::string& given) {
+    shard = parse_shard(given);
+    if (!shard) fail("--shard takes I/N with I from 1 to N and N at most {}, but got '{}'", most_shards, given);
+  };
+  command.option("--shard I/N", take, "Runs the I-th of N parts of the matrix, from 1; `merge` joins them");
 }
 
 /// Finds out before the run, and not after it.
@@ -40,7 +42,7 @@ std::string baseline_news(const RunRequest& request, const RunOutcome& outcome) 
   if (outcome.comparison)
     return fmt::format("\nAgainst the baseline '{}':\n{}", printable(outcome.baseline),
                        comparison_findings(*outcome.comparison));
-  if (!request.auto_baseline) return "";
+  if (!request.auto_baseline || request.shard) return "";
   if (outcome.baseline.empty())
     return "This machine has no baseline yet; a run with times and no failure becomes one.\n";
   return fmt::format("This is the first run of these cases on this machine, so it was saved as the baseline '{}'.\n",
@@ -48,7 +50,8 @@ std::string baseline_news(const RunRequest& request, const RunOutcome& outcome) 
 }
 
 int run(const RunValues& values) {
-  const RunRequest& request = values.request;
+  RunRequest request = values.request;
+  if (!values.suite_file.empty()) request.suite = load_suite(values.suite_file, request.matrix);
   const bool json_to_output = values.json_file == "-";
   if (!values.json_file.empty() && !json_to_output) require_usable_json_file(values.json_file, request.database);
   Progress progress(values.quiet);
@@ -61,11 +64,7 @@ int run(const RunValues& values) {
       baseline_news(request, outcome);
   if (json_to_output) std::fputs(text.c_str(), stderr);
   print(json_to_output ? export_json(outcome.run) : text);
-
-  if (outcome.refused_input) return exit_bad_input;
-  const auto failed = [](const CaseResult& result) { return result.status == CaseStatus::failed; };
-  if (std::any_of(outcome.run.cases.begin(), outcome.run.cases.end(), failed)) return exit_case_failed;
-  return outcome.comparison ? exit_status(*outcome.comparison) : exit_fine;
+  return status_of(outcome);
 }
 
 }  // namespace
@@ -74,19 +73,17 @@ void declare_run(Command& top, const std::vector<std::string>& arguments) {
   Command command = top.subcommand("run", "Builds, validates, times and stores the selected stencils");
   auto& values = command.make<RunValues>();
   RunRequest& request = values.request;
-  request.command_line = "stencilbench";
-  for (const std::string& argument : arguments) request.command_line += " " + shell_word(argument);
+  request.command_line = command_line_of(arguments);
 
   database_option(command, request.database);
   command.text("--json FILE", values.json_file,
                "Also writes Google Benchmark's JSON; with -, the table goes to standard error");
   command.text("--write-case PATH", request.write_case, "Writes each timed call to FILE.nc or a folder");
   command.flag("--quiet", values.quiet, "Shows no progress");
-  matrix_options(command, request.matrix);
-  bundle_option(command, request.matrix);
-  command.flag("--ablate", request.matrix.ablate, "Times the pipeline without each optional pass in turn");
-  command.flag("--compile-only", request.matrix.compile_only,
-               "Runs nothing; for a GPU, stores registers and occupancy");
+  command.text("--suite FILE", values.suite_file, "Runs every entry of a suite file; matrix options add to each");
+  shard_option(command, request.shard);
+  command.flag("--resume", request.resume, "Continues an interrupted run of the same cases and code, if there is one");
+  run_matrix_options(command, request.matrix);
   timing_options(command, request.timing);
   patience_option(command, request.patience_seconds);
   command.heading("Baseline");

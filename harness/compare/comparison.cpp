@@ -7,6 +7,7 @@
 
 #include "compare/case_judge.hpp"
 #include "compare/matching.hpp"
+#include "results/shard.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -43,6 +44,8 @@ std::vector<std::string> run_warnings(const RunInfo& base, const RunInfo& candid
   }
   if (!base.finished) warnings.emplace_back("The base run did not finish.");
   if (!candidate.finished) warnings.emplace_back("The candidate run did not finish.");
+  if (const std::string missing = setting_of(candidate, run_setting::missing_shards); !missing.empty())
+    warnings.push_back(fmt::format("The candidate lacks these shards: {}.", missing));
   const std::string machines =
       fmt::format("base: {}; candidate: {}", machine_label(base.machine), machine_label(candidate.machine));
   if (base.machine.fingerprint.empty() || candidate.machine.fingerprint.empty()) {
@@ -146,6 +149,7 @@ bool nothing_compared(const Comparison& comparison) {
 int exit_status(const Comparison& comparison) {
   const auto has = [&](Verdict verdict) { return count_verdict(comparison, verdict) > 0; };
   if (has(Verdict::failed) || has(Verdict::missing) || nothing_compared(comparison)) return 3;
+  if (!setting_of(comparison.candidate, run_setting::missing_shards).empty()) return 3;
   return has(Verdict::regressed) || (comparison.strict && has(Verdict::inconclusive)) ? 1 : 0;
 }
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <tuple>
 
+#include "results/shard.hpp"
+
 namespace stencilbench {
 namespace {
 
@@ -94,7 +96,8 @@ Matching match_cases(const Run& base, const Run& candidate, const Aliases& alias
 
   const Selection selection(candidate, aliases);
   for (const CaseResult* result : unmatched) {
-    if (selection.includes(*result)) {
+    // A shard cannot tell a lost case from one that another shard has.
+    if (!shard_of(candidate.info) && selection.includes(*result)) {
       matching.pairs.push_back({result, nullptr});
     } else {
       ++matching.not_selected;

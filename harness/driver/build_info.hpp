@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <string>
 
+#include "driver/git.hpp"
+
 namespace stencilbench {
 
 std::string harness_version();
@@ -10,8 +12,12 @@ std::string harness_version();
 /// Hashes the sources of the code that lays out, fills, calls and times kernels.
 std::string runtime_digest();
 
-/// The folder with stencils/ and references/: $STENCILBENCH_HOME, else the checkout that this program was built from.
+/// The folder with stencils/ and references/: $STENCILBENCH_HOME, else the one installed with this program, else the
+/// checkout that it was built from.
 std::filesystem::path data_folder();
+
+/// The revision that a run of this stencil records: that of its repository, else that of data_folder().
+Revision revision_of(const std::filesystem::path& stencil_file);
 
 /// The database of a command without --db: $STENCILBENCH_DB, else results/stencilbench.db.
 std::filesystem::path default_database();

@@ -56,6 +56,14 @@ Items only_in(Items items, const Items& other) {
   return items;
 }
 
+Items passes_in(const Bundle& bundle) {
+  Items items;
+  for (const Decision& decision : bundle.decisions) {
+    if (std::find(items.begin(), items.end(), decision.pass) == items.end()) items.push_back(decision.pass);
+  }
+  return items;
+}
+
 void compare_lists(Items& lines, const char* what, const Items& before, const Items& after) {
   if (before == after) return;
   const Items removed = only_in(before, after);
@@ -77,6 +85,10 @@ void list_decisions(Items& lines, const char* when, const Items& decisions) {
 
 std::vector<std::string> bundle_changes(const Bundle& before, const Bundle& after) {
   Items lines;
+  for (const std::string& pass : only_in(passes_in(before), passes_in(after)))
+    lines.push_back(fmt::format("the pass {} no longer acts", pass));
+  for (const std::string& pass : only_in(passes_in(after), passes_in(before)))
+    lines.push_back(fmt::format("the pass {} now acts", pass));
   compare_lists(lines, "kernels", kernels_in(before), kernels_in(after));
   compare_lists(lines, "temporaries", temporaries_in(before), temporaries_in(after));
   compare_lists(lines, "fields and tables", fields_in(before), fields_in(after));

@@ -196,7 +196,7 @@ void GroupBuilder::add_edited(Group& group, const ir::Program& program, const Me
 
 Group GroupBuilder::build(const Target& target, const Stencil& stencil, const Mesh& mesh,
                           const std::string& grid_identity, const Workload& workload, const Scalars& settings) {
-  Group group{.workload = workload};
+  Group group{.workload = workload, .compile_only = matrix_.compile_only};
   Axes axes = apply_settings(group.workload, stencil, mesh, settings);
   const bool warm = workload.cache == CacheState::warm;
   if (warm) axes["cache"] = "warm";

@@ -40,6 +40,8 @@ struct Group {
   /// For messages.
   std::string reference_path;
   std::vector<Case> cases;
+  /// Nothing of it runs.
+  bool compile_only = false;
 };
 
 struct Plan {

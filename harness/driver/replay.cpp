@@ -88,7 +88,7 @@ ReplayOrigins attach_replays(std::vector<Group>& groups, const ReplaySource& sou
   const Aliases aliases = source.store.aliases();
   ReplayOrigins origins;
   for (Group& group : groups) {
-    if (group.workload.backend == "emulated") continue;
+    if (group.workload.backend == "emulated" || group.compile_only) continue;
     bool same_inputs = true;
     for (Case& entry : group.cases) {
       const CaseResult* old = entry.is_pending() ? counterpart(source.base, entry.result.name, aliases) : nullptr;

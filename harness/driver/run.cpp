@@ -4,7 +4,7 @@
 
 #include "driver/auto_baseline.hpp"
 #include "driver/build_info.hpp"
-#include "driver/git.hpp"
+#include "driver/portions.hpp"
 #include "driver/replay.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
@@ -90,16 +90,18 @@ class BenchmarkRun {
   RunOutcome execute() {
     require_sound_replay_options(request_);
     open_database();
-    plan_ = make_plan(request_.matrix, {.home = data_folder(), .for_timing = true, .for_running = !compile_only()},
-                      progress_);
+    plan_ = request_.suite.empty() ? plan_for_run(request_.matrix, progress_) : plan_suite(request_.suite, progress_);
     describe_setup();
-    const std::vector<std::string> paths = case_paths(request_.write_case, plan_.groups);
+    std::vector<std::string> paths = case_paths(request_.write_case, plan_.groups);
     if (!base_ && request_.auto_baseline && store_)
       load_baseline(find_auto_baseline(*store_, info_.machine, results_of(plan_.groups)));
     for (Group& group : plan_.groups) mark_empty_domains(group);
-    if (base_ && !compile_only()) plan_replays();
+    if (base_) plan_replays();
+    describe_run();
+    keep_own_portion(paths);
     runner_.compile(plan_.groups);
     for (std::size_t i = 0; i < plan_.groups.size(); ++i) run_group(i, paths[i]);
+    if (info_.id == 0) begin();
     store_->finish_run(info_.id);
     conclude();
     return std::move(outcome_);
@@ -114,8 +116,6 @@ class BenchmarkRun {
     require_writable(database);
     load_baseline(request_.baseline);
   }
-
-  bool compile_only() const { return request_.matrix.compile_only; }
 
   void describe_setup() {
     info_.compiler = runner_.settle_toolchains(plan_.groups);
@@ -151,10 +151,8 @@ class BenchmarkRun {
     request_.timing.rule.family_size = std::max(replays, 1);
   }
 
-  void begin() {
-    auto repository = find_repository(fs::absolute(plan_.groups[0].workload.stencil.path).parent_path());
-    if (!repository) repository = find_repository(data_folder());
-    const Revision revision = repository ? current_revision(*repository) : Revision();
+  void describe_run() {
+    const Revision revision = revision_of(plan_.groups[0].workload.stencil.path);
     info_.commit = revision.commit;
     info_.dirty = revision.dirty;
     info_.selection = plan_.patterns;
@@ -166,6 +164,25 @@ class BenchmarkRun {
                       {"threshold", fmt::format("{}", timing.rule.threshold)},
                       {"alpha", fmt::format("{}", timing.rule.alpha)},
                       {"family_size", std::to_string(timing.rule.family_size)}};
+    info_.settings.insert(request_.settings.begin(), request_.settings.end());
+    if (request_.shard) info_.settings[run_setting::shard] = shard_text(*request_.shard);
+    info_.settings.emplace(run_setting::plan, plan_digest(plan_.groups, info_));
+  }
+
+  void keep_own_portion(std::vector<std::string>& case_files) {
+    if (request_.shard) {
+      keep_shard(plan_.groups, *request_.shard);
+      keep_shard(case_files, *request_.shard);
+      if (plan_.groups.empty()) progress_.note("the matrix has fewer calls than shards, so this shard is empty");
+    }
+    if (!request_.resume || !store_) return;
+    if (const auto earlier = resume_run(*store_, info_, request_.resume_even_finished, plan_.groups, progress_)) {
+      info_.id = earlier->id;
+      request_.timing.seed = parse_integer(setting_of(*earlier, "seed")).value_or(0);
+    }
+  }
+
+  void begin() {
     if (!store_) store_ = Store::open_for_writing(request_.database);
     info_.id = store_->begin_run(info_, results_of(plan_.groups));
   }
@@ -185,11 +202,11 @@ class BenchmarkRun {
     const auto has_work = [&] {
       return std::any_of(group.cases.begin(), group.cases.end(), [](const Case& entry) { return entry.is_pending(); });
     };
-    if (has_work() && !compile_only())
+    if (has_work() && !group.compile_only)
       progress_.step(fmt::format("[{}/{}] {}", index + 1, plan_.groups.size(), group.label));
-    if (!compile_only()) validate(group, write_case);
+    if (!group.compile_only) validate(group, write_case);
     if (info_.id == 0) begin();
-    if (compile_only()) {
+    if (group.compile_only) {
       mark_compiled(group);
     } else if (group.workload.backend == "emulated") {
       runner_.model(group);
@@ -211,9 +228,10 @@ class BenchmarkRun {
 
   void conclude() {
     outcome_.run = store_->load_run(info_.id);
+    if (plan_.groups.empty()) return;
     if (base_) {
       outcome_.comparison = compare_and_explain(*base_, outcome_.run, request_.compare, *store_);
-    } else if (request_.auto_baseline) {
+    } else if (request_.auto_baseline && !request_.shard) {
       outcome_.baseline = save_auto_baseline(*store_, outcome_.run);
     }
   }

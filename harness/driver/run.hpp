@@ -6,6 +6,8 @@
 
 #include "compare/comparison.hpp"
 #include "driver/runner.hpp"
+#include "driver/suite.hpp"
+#include "results/shard.hpp"
 
 namespace stencilbench {
 
@@ -27,6 +29,15 @@ struct RunRequest {
   bool trust_baseline = false;
   bool changed_only = false;
   CompareOptions compare;
+
+  /// If there are any, these take the place of `matrix`.
+  std::vector<SuiteEntry> suite;
+  std::optional<Shard> shard;
+  /// Continues an interrupted run of the same plan, or the finished one with the uuid `resume_even_finished`.
+  bool resume = false;
+  std::string resume_even_finished;
+  /// Stored with the run, beside its own.
+  std::map<std::string, std::string> settings;
 };
 
 struct RunOutcome {

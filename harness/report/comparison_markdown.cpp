@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "report/comparison_report.hpp"
@@ -54,14 +55,38 @@ constexpr std::string_view fold_closing = "\n</details>\n";
 constexpr std::string_view case_table_head =
     "| verdict | case | change | 95% interval | base | candidate | method | note |\n"
     "|---|---|--:|---|--:|--:|---|---|\n";
+constexpr std::string_view compiled_table_opening =
+    "\n### GPU changes\n\nThese figures come from a vendor's compiler or the cache model. Nothing ran on a GPU.\n\n"
+    "| verdict | case | method | figures |\n|---|---|---|---|\n";
+
+using CaseList = std::vector<const CaseComparison*>;
+
+std::string markdown_verdict(const CaseComparison& result, const CaseCells& cells) {
+  const bool alarming =
+      result.verdict == Verdict::failed || result.verdict == Verdict::missing || result.verdict == Verdict::regressed;
+  return fmt::format("{0}{1}{0}", alarming ? "**" : "", cells.verdict);
+}
+
+/// The first changes are the most telling, and should be seen without scrolling to the explanation.
+std::string note_with_reason(const CaseComparison& result, const CaseCells& cells) {
+  constexpr std::size_t longest = 120;
+  if (!needs_explaining(result) || result.bundle_changes.empty()) return cells.note;
+  const std::string& reason = result.bundle_changes.front();
+  return reason.substr(0, longest) + (reason.size() > longest ? " ..." : "") + (cells.note.empty() ? "" : "; ") +
+         cells.note;
+}
 
 std::string markdown_row(const CaseComparison& result) {
   const CaseCells cells = case_cells(result);
-  const bool alarming =
-      result.verdict == Verdict::failed || result.verdict == Verdict::missing || result.verdict == Verdict::regressed;
-  return fmt::format("| {0}{1}{0} | {2} | {3} | {4} | {5} | {6} | {7} | {8} |\n", alarming ? "**" : "", cells.verdict,
+  return fmt::format("| {} | {} | {} | {} | {} | {} | {} | {} |\n", markdown_verdict(result, cells),
                      markdown_name(result.name), cells.change, cells.interval, cells.base, cells.candidate,
-                     cells.method, markdown_prose(cells.note));
+                     cells.method, markdown_prose(note_with_reason(result, cells)));
+}
+
+std::string markdown_compiled_row(const CaseComparison& result) {
+  return fmt::format("| {} | {} | {} | {} |\n", markdown_verdict(result, case_cells(result)),
+                     markdown_name(result.name), method_name(result.method),
+                     markdown_prose(join(split(trim(result.note), '\n'), "; ")));
 }
 
 /// Hands out a number of bytes to the parts of a report, most important first, and counts what it refuses.
@@ -70,41 +95,41 @@ class SpaceBudget {
   explicit SpaceBudget(std::size_t bytes) : left_(bytes) {}
 
   /// `text`, or "" if it does not fit.
-  std::string explanation(const std::string& text) { return take(text.size(), cut_explanations_) ? text : ""; }
-
-  /// As many leading rows as fit, framed; "" if none does.
-  std::string table(const std::string& opening, const std::vector<std::string>& rows, std::string_view closing) {
-    const std::size_t frame = opening.size() + case_table_head.size() + closing.size();
-    std::string body;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (!take(rows[i].size() + (i == 0 ? frame : 0), cut_rows_)) {
-        cut_rows_ += static_cast<std::int64_t>(rows.size() - i - 1);
-        break;
-      }
-      body += rows[i];
+  std::string take(const std::string& text, const std::string& noun) {
+    if (text.size() > left_) {
+      ++cut_[noun];
+      return "";
     }
-    return body.empty() ? "" : fmt::format("{}{}{}{}", opening, case_table_head, body, closing);
+    left_ -= text.size();
+    return text;
+  }
+
+  /// As many leading rows as fit in `share` of what is left, framed; "" if none does.
+  std::string table(std::string_view opening, const CaseList& cases, std::string (*row_of)(const CaseComparison&),
+                    std::string_view closing, double share) {
+    const auto room = static_cast<std::size_t>(static_cast<double>(left_) * share);
+    std::string body;
+    bool full = false;
+    for (const CaseComparison* result : cases) {
+      const std::string row = full ? "" : row_of(*result);
+      full = full || opening.size() + body.size() + row.size() + closing.size() > room;
+      if (full) ++cut_[is_context(*result) ? "reference" : std::string(verdict_name(result->verdict)) + " case"];
+      if (!full) body += row;
+    }
+    return body.empty() ? "" : take(fmt::format("{}{}{}", opening, body, closing), "table");
   }
 
   std::string notice() const {
-    if (cut_rows_ + cut_explanations_ == 0) return "";
-    return fmt::format("\nCut for length: {} and {}. The text and JSON formats have everything.\n",
-                       counted(cut_rows_, "row"), counted(cut_explanations_, "explanation"));
+    std::vector<std::string> parts;
+    parts.reserve(cut_.size());
+    for (const auto& [noun, count] : cut_) parts.push_back(counted(count, noun));
+    if (parts.empty()) return "";
+    return fmt::format("\nCut for length: {}. The text and JSON formats have everything.\n", join(parts, ", "));
   }
 
  private:
-  bool take(std::size_t bytes, std::int64_t& refusals) {
-    if (bytes > left_) {
-      ++refusals;
-      return false;
-    }
-    left_ -= bytes;
-    return true;
-  }
-
   std::size_t left_;
-  std::int64_t cut_rows_ = 0;
-  std::int64_t cut_explanations_ = 0;
+  std::map<std::string, std::int64_t> cut_;
 };
 
 std::string markdown_lead(const Comparison& comparison) {
@@ -124,36 +149,50 @@ std::string markdown_explanations(const Comparison& comparison, SpaceBudget& bud
     if (!needs_explaining(result)) continue;
     std::string changes = fmt::format("\n### What changed in {}\n\n", markdown_name(result.name));
     for (const std::string& change : result.bundle_changes) changes += fmt::format("- {}\n", markdown_prose(change));
-    explained.emplace_back(&result, budget.explanation(changes));
+    explained.emplace_back(&result, budget.take(changes, "explanation"));
   }
   std::string text;
   for (const auto& [result, changes] : explained) {
     text += changes;
     if (changes.empty() || result->source_diff.empty()) continue;
-    text += budget.explanation(
-        fmt::format("{}{}{}", fold_opening("Source diff"), fenced_diff(result->source_diff), fold_closing));
+    text +=
+        budget.take(fmt::format("{}{}{}", fold_opening("Source diff"), fenced_diff(result->source_diff), fold_closing),
+                    "source diff");
   }
   return text;
+}
+
+std::string folded_table(const CaseList& cases, std::string_view noun, SpaceBudget& budget) {
+  return budget.table(fold_opening(counted(std::ssize(cases), noun)) + std::string(case_table_head), cases,
+                      markdown_row, fold_closing, 1);
 }
 
 }  // namespace
 
 std::string comparison_markdown(const Comparison& comparison, std::size_t max_bytes) {
-  std::vector<std::string> notable;
-  std::vector<std::string> unchanged;
-  std::vector<std::string> references;
+  CaseList notable;
+  CaseList compiled;
+  CaseList unchanged;
+  CaseList references;
   for (const CaseComparison& result : comparison.cases) {
-    auto& rows = is_context(result) ? references : result.verdict == Verdict::unchanged ? unchanged : notable;
-    rows.push_back(markdown_row(result));
+    const bool is_untimed = result.method == Method::compiled || result.method == Method::modelled;
+    CaseList& list = is_context(result)                     ? references
+                     : result.verdict == Verdict::unchanged ? unchanged
+                     : is_untimed                           ? compiled
+                                                            : notable;
+    list.push_back(&result);
   }
 
-  constexpr std::size_t room_for_notice = 150;
+  constexpr std::size_t room_for_notice = 400;
+  // A long table must leave room for what follows it.
+  constexpr double table_share = 0.6;
   std::string text = markdown_lead(comparison);
   SpaceBudget budget(max_bytes - std::min(max_bytes, text.size() + room_for_notice));
-  text += budget.table("\n", notable, "");
+  text += budget.table("\n" + std::string(case_table_head), notable, markdown_row, "", table_share);
+  text += budget.table(compiled_table_opening, compiled, markdown_compiled_row, "", table_share);
   text += markdown_explanations(comparison, budget);
-  text += budget.table(fold_opening(counted(std::ssize(unchanged), "unchanged case")), unchanged, fold_closing);
-  text += budget.table(fold_opening(counted(std::ssize(references), "reference")), references, fold_closing);
+  text += folded_table(unchanged, "unchanged case", budget);
+  text += folded_table(references, "reference", budget);
   return text + budget.notice();
 }
 

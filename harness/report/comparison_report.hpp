@@ -17,6 +17,10 @@ std::string comparison_findings(const Comparison& comparison);
 /// should be a few thousand at least, and says what it cut. The default fits a GitHub comment.
 std::string comparison_markdown(const Comparison& comparison, std::size_t max_bytes = 65000);
 
+/// JUnit XML with a test for each case but the references. A regression is a failure, a failed or missing case an
+/// error, and an inconclusive one is skipped, or under `strict` a failure.
+std::string comparison_junit(const Comparison& comparison);
+
 /// {"cases": [{"name", "verdict", "ratio", "ci_low", "ci_high", "method", ...}], ...}, with null for what is unknown.
 std::string comparison_json(const Comparison& comparison);
 

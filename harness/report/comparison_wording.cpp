@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "results/shard.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -14,6 +15,7 @@ std::string_view outcome_of(const Comparison& comparison) {
   if (count_verdict(comparison, Verdict::failed) > 0) return "Failed";
   if (nothing_compared(comparison)) return "Nothing to compare";
   if (count_verdict(comparison, Verdict::missing) > 0) return "Incomplete";
+  if (!setting_of(comparison.candidate, run_setting::missing_shards).empty()) return "Incomplete";
   if (count_verdict(comparison, Verdict::regressed) > 0) return "Regression";
   if (count_verdict(comparison, Verdict::inconclusive) == 0) return "No regression";
   return comparison.strict ? "Inconclusive" : "No regression shown";

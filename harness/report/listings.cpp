@@ -1,6 +1,7 @@
 #include "report/listings.hpp"
 
 #include "report/text_table.hpp"
+#include "results/shard.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -15,6 +16,9 @@ std::vector<std::string> listing_cells(const RunListing& run) {
   std::vector<std::string> notes;
   if (run.failed > 0) notes.push_back(std::to_string(run.failed) + " failed");
   if (!info.finished) notes.emplace_back("unfinished");
+  for (const char* key : {run_setting::nightly, run_setting::shard, run_setting::shards, run_setting::missing_shards}) {
+    if (!setting_of(info, key).empty()) notes.push_back(key + ("=" + setting_of(info, key)));
+  }
   if (info.origin != "stencilbench") notes.push_back("imported from " + info.origin);
   if (info.foreign) notes.emplace_back("from another database");
   return {std::to_string(info.id),
@@ -31,6 +35,13 @@ std::string runs_text(const std::vector<RunListing>& runs) {
   TextTable table(listing_columns());
   for (const RunListing& run : runs) table.add_row(listing_cells(run));
   return table.empty() ? "There are no runs.\n" : table.render();
+}
+
+std::string acceptances_text(const std::vector<Acceptance>& acceptances) {
+  TextTable table({{"accepted"}, {"baseline"}, {"run", Align::right}, {"by"}, {"against the old one"}, {"reason"}});
+  for (const Acceptance& one : acceptances)
+    table.add_row({one.accepted_at, one.baseline, std::to_string(one.run_id), one.user, one.verdict, one.reason});
+  return table.empty() ? "No run has been accepted.\n" : table.render();
 }
 
 std::string baselines_text(const std::vector<Baseline>& baselines) {

@@ -8,6 +8,7 @@
 namespace stencilbench {
 
 std::string runs_text(const std::vector<RunListing>& runs);
+std::string acceptances_text(const std::vector<Acceptance>& acceptances);
 std::string baselines_text(const std::vector<Baseline>& baselines);
 
 }  // namespace stencilbench

@@ -51,8 +51,30 @@ struct MergeReport {
   int bundles_added = 0;
   int baselines_added = 0;
   int aliases_added = 0;
+  /// Runs of single shards, which are left to join_shards().
+  int shards = 0;
   /// One sentence for each baseline or alias that was left out because it contradicts ours.
   std::vector<std::string> conflicts;
+};
+
+/// A run that was put together from shards.
+struct JoinedRun {
+  std::int64_t id = 0;
+  int shards = 0;
+  /// Those that are absent or unfinished. The run is finished once there is none.
+  std::vector<int> missing;
+};
+
+/// Says why a run became a baseline.
+struct Acceptance {
+  std::string baseline;
+  std::int64_t run_id = 0;
+  /// As RunInfo::started_at.
+  std::string accepted_at;
+  std::string user;
+  std::string reason;
+  /// Against the baseline that it replaced, if any.
+  std::string verdict;
 };
 
 /// Throws a UserError if the name is blank, all digits or "latest", or holds control characters.
@@ -102,8 +124,12 @@ class Store {
 
   // Baselines
 
-  /// Refuses a name that stands for another run, unless `replace` is set.
+  /// Refuses a name that stands for another run, unless `replace` is set and that run was not accepted under it.
   void save_baseline(const std::string& name, std::int64_t run_id, bool replace = false);
+  /// Sets or moves the name, and keeps the record. Refuses a blank reason and an unfinished run.
+  void accept_baseline(Acceptance acceptance);
+  /// Oldest first.
+  std::vector<Acceptance> acceptances() const;
   /// The baseline's run id.
   std::optional<std::int64_t> find_baseline(const std::string& name) const;
   /// By name.
@@ -128,6 +154,9 @@ class Store {
   static void check_database_file(const std::filesystem::path& file);
   /// Adds the runs, bundles, baselines and aliases that the other database has and this one lacks.
   MergeReport merge(const std::filesystem::path& other);
+  /// Puts the shards of one job into one run, or adds them to the run that already has some of them. Returns each run
+  /// that holds a shard of these databases, by id.
+  std::vector<JoinedRun> join_shards(const std::vector<std::filesystem::path>& others);
 
  private:
   explicit Store(std::unique_ptr<Database> database);

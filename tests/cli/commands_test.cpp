@@ -41,7 +41,7 @@ TEST_F(Cli, BadUsageIsRefusedWithAHintAndStoresNothing) {
       {"", "needs a command: list, doctor"},
       {"rnu", "Did you mean 'run'?"},
       {"baseline sav x", "Did you mean 'save'?"},
-      {"baseline", "needs a command: save, list"},
+      {"baseline", "needs a command: save, accept"},
       {"baseline save", "NAME is required"},
       {"run --gird R2B0", "Did you mean '--grid'?"},
       {"run --fusion gredy", "Did you mean 'greedy'?"},

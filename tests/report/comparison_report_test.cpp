@@ -63,7 +63,8 @@ TEST(ComparisonMarkdown, LeadsWithTheVerdictAndFoldsTheUnchanged) {
   const std::string text = comparison_markdown(example_comparison());
   EXPECT_THAT(text,
               StartsWith("## Regression: 1 regressed, 1 new, 1 unchanged\n\n> **Warning:** Mind the machines.\n"));
-  EXPECT_THAT(text, HasSubstr("| **regressed** | `slow` | +5.0% | [+4.0%, +6.0%] | 2.00 ms | 2.10 ms | paired |  |\n"));
+  EXPECT_THAT(text, HasSubstr("| **regressed** | `slow` | +5.0% | [+4.0%, +6.0%] | 2.00 ms | 2.10 ms | paired | "
+                              "1 kernel became 2 |\n"));
   EXPECT_THAT(text, HasSubstr("- 1 kernel became 2\n"));
   EXPECT_THAT(text, HasSubstr("```diff\n@@ -1,1 +1,1 @@\n-a\n+b\n```\n"));
   EXPECT_LT(text.find("<details><summary>1 unchanged case</summary>"), text.find("`same`"));
@@ -90,7 +91,43 @@ TEST(ComparisonMarkdown, StaysWithinItsLimitAndSaysWhatItCut) {
   const std::string text = comparison_markdown(comparison);
   EXPECT_LE(text.size(), 65000);
   EXPECT_THAT(text, AllOf(HasSubstr("1 kernel became 2"), HasSubstr("</details>\n\nCut for length: "),
-                          HasSubstr(" rows and 1 explanation.")));
+                          ::testing::ContainsRegex("1 source diff, [0-9]+ unchanged cases\\.")));
+}
+
+TEST(ComparisonMarkdown, CompiledChangesFollowTheTimedCasesHoweverManyThoseAre) {
+  Comparison comparison = example_comparison();
+  const CaseComparison slow = comparison.cases[0];
+  comparison.cases.insert(comparison.cases.begin(), {.name = "gpu",
+                                                     .verdict = Verdict::regressed,
+                                                     .method = Method::compiled,
+                                                     .note = "compute_x: occupancy 75% -> 50%"});
+  const std::string row = "| **regressed** | `gpu` | compiled | compute\\_x: occupancy 75% -&gt; 50% |\n";
+  std::string text = comparison_markdown(comparison);
+  EXPECT_LT(text.find("`slow`"), text.find("### GPU changes"));
+  EXPECT_LT(text.find("Nothing ran on a GPU"), text.find("`gpu`"));
+  EXPECT_LT(text.find(row), text.find("### What changed"));
+
+  comparison.cases.resize(3000, slow);
+  text = comparison_markdown(comparison);
+  EXPECT_LE(text.size(), 65000);
+  EXPECT_THAT(text, AllOf(HasSubstr(row), HasSubstr("### What changed"),
+                          ::testing::ContainsRegex("Cut for length: [0-9]+ explanations, .*[0-9]+ regressed cases")));
+}
+
+TEST(ComparisonJunit, MapsVerdictsToOutcomesAndKeepsTextAsText) {
+  Comparison comparison = example_comparison();
+  comparison.cases.push_back({.name = "a<b>/\"&\x1b\xEF\xBF\xBF", .verdict = Verdict::failed, .note = "]]> wrong"});
+  comparison.cases.push_back({.name = "open", .verdict = Verdict::inconclusive});
+  EXPECT_THAT(comparison_junit(comparison),
+              AllOf(HasSubstr(R"(tests="5" failures="1" errors="1" skipped="1">)"), Not(HasSubstr("oracle")),
+                    HasSubstr("<testcase classname=\"slow\" name=\"slow\" time=\"0.002100000\">\n      <failure "),
+                    HasSubstr(">regressed +5.0% [+4.0%, +6.0%] (paired)\n- 1 kernel became 2\n"),
+                    HasSubstr(R"(classname="a&lt;b&gt;" name="a&lt;b&gt;/&quot;&amp;?)"
+                              "?\">"),
+                    HasSubstr("failed\n]]&gt; wrong</error>"), HasSubstr("Warning: Mind the machines.")));
+  comparison.strict = true;
+  EXPECT_THAT(comparison_junit(comparison), HasSubstr(R"(failures="2" errors="1" skipped="0")"));
+  EXPECT_THAT(comparison_junit({}), AllOf(HasSubstr(R"(errors="1")"), HasSubstr("no case could be compared")));
 }
 
 TEST(ComparisonJson, FollowsTheSchema) {

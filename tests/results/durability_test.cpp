@@ -203,6 +203,15 @@ TEST_F(Durability, ReadsSchemaVersion1) {
   EXPECT_EQ(store.load_run(store.resolve("main")), stored_as(sample_run(), 1));
   EXPECT_EQ(store.bundle_text("vn-generated"), "source");
   EXPECT_EQ(store.aliases().current_name("old.lam"), "vn.lam");
+  EXPECT_TRUE(store.acceptances().empty());
+}
+
+TEST_F(Durability, ReadsSchemaVersion2) {
+  fs::remove(file);
+  run_sql(file, bytes_of(STENCILBENCH_SOURCE_DIR "/tests/results/fixtures/schema-2.sql"));
+  const Store store = Store::open_for_reading(file);
+  EXPECT_EQ(store.load_run(store.resolve("main")), stored_as(sample_run(), 1));
+  EXPECT_EQ(store.acceptances().at(0).reason, "a reason");
 }
 
 }  // namespace

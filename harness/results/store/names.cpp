@@ -21,9 +21,14 @@ void Store::save_baseline(const std::string& name, std::int64_t run_id, bool rep
   check_baseline_name(name);
   Transaction transaction(*database_, Transaction::writing);
   require_run(*database_, run_id);
-  if (const auto taken = find_baseline(name); taken && *taken != run_id && !replace) {
+  const std::int64_t taken = find_baseline(name).value_or(run_id);
+  if (taken != run_id &&
+      database_->value<bool>("SELECT 1 FROM acceptances WHERE run_id = ? AND baseline = ?", taken, name)) {
+    fail("{}: the baseline '{}' is pinned, and moves only with `baseline accept` and a reason", path().string(), name);
+  }
+  if (taken != run_id && !replace) {
     fail("{}: the baseline '{}' already stands for run {}; choose another name, or pass --replace", path().string(),
-         name, *taken);
+         name, taken);
   }
   database_->execute("INSERT OR REPLACE INTO baselines VALUES (?, ?)", name, run_id);
   transaction.commit();

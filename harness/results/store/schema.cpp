@@ -97,6 +97,17 @@ CREATE TABLE samples (
 CREATE TABLE bundles (digest TEXT NOT NULL PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE baselines (name TEXT NOT NULL PRIMARY KEY, run_id INTEGER NOT NULL REFERENCES runs) WITHOUT ROWID;
 CREATE TABLE aliases (old_name TEXT NOT NULL PRIMARY KEY, new_name TEXT NOT NULL) WITHOUT ROWID;
+)sql",
+                                     R"sql(
+CREATE TABLE acceptances (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  baseline TEXT NOT NULL,
+  accepted_at TEXT NOT NULL,
+  user TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  verdict TEXT NOT NULL,
+  UNIQUE (run_id, baseline, accepted_at, reason)
+);
 )sql"};
 
 constexpr auto schema_version = static_cast<std::int64_t>(schema_steps.size());

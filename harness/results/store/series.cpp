@@ -93,9 +93,10 @@ class SeriesBuilder {
 std::vector<Series> Store::series(const std::function<bool(const std::string&)>& wanted) const {
   const Transaction snapshot(*database_, Transaction::reading);
   SeriesBuilder builder(aliases(), wanted);
+  const std::map<std::string, std::int64_t> joined = joined_shard_runs(*database_);
   for (const std::int64_t id : runs_in_time_order(*database_)) {
     const Run run{load_run_info(*database_, id), {}, load_bandwidth(*database_, id)};
-    builder.add_run(run, load_timed_cases(*database_, id));
+    if (!joined.contains(run.info.uuid)) builder.add_run(run, load_timed_cases(*database_, id));
   }
   return std::move(builder).finish();
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
+#include "results/shard.hpp"
 #include "results/store/runs.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
@@ -41,15 +43,12 @@ bool copy_text(const Store& source, const std::string& digest, Database& target)
   return text.has_value();
 }
 
-/// Returns how many were new.
-int copy_bundles(const Store& source, const Run& run, Database& target) {
-  int added = 0;
-  for (const CaseResult& result : run.cases) {
-    added += copy_text(source, result.bundle_digest, target) ? 1 : 0;
-    if (result.details.contains(stencil_digest_detail))
-      copy_text(source, result.details.at(stencil_digest_detail), target);
+void copy_acceptances(const Store& source, const std::map<std::int64_t, std::int64_t>& target_ids, Database& target) {
+  for (Acceptance acceptance : source.acceptances()) {
+    if (!target_ids.contains(acceptance.run_id)) continue;
+    acceptance.run_id = target_ids.at(acceptance.run_id);
+    insert_acceptance(target, acceptance);
   }
-  return added;
 }
 
 /// A database to take runs from, which --db does not name.
@@ -109,11 +108,6 @@ void merge_aliases(Store& target, const Store& source, MergeReport& report) {
   }
 }
 
-bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
-  std::error_code missing;
-  return std::filesystem::equivalent(one, other, missing);
-}
-
 /// Whether the file holds nothing that exporting the baseline `name` over it would destroy by surprise.
 bool may_export_over(const std::filesystem::path& file, const std::string& name) {
   std::error_code not_a_file;
@@ -128,6 +122,21 @@ bool may_export_over(const std::filesystem::path& file, const std::string& name)
 }
 
 }  // namespace
+
+int copy_bundles(const Store& source, const Run& run, Database& target) {
+  int added = 0;
+  for (const CaseResult& result : run.cases) {
+    added += copy_text(source, result.bundle_digest, target) ? 1 : 0;
+    if (result.details.contains(stencil_digest_detail))
+      copy_text(source, result.details.at(stencil_digest_detail), target);
+  }
+  return added;
+}
+
+bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
+  std::error_code missing;
+  return std::filesystem::equivalent(one, other, missing);
+}
 
 std::int64_t Store::copy_run(const Store& source, std::int64_t source_id, std::string_view arrived_by,
                              MergeReport& report) {
@@ -145,6 +154,7 @@ std::int64_t Store::copy_run(const Store& source, std::int64_t source_id, std::s
   if (complete_run(*this, load_run(*known), run)) {
     database_->execute("UPDATE runs SET arrival = ? WHERE id = ? AND arrival = ?", arrival::merge, *known,
                        arrival::local);
+    if (run.info.finished) write_settings(*database_, *known, run.info.settings);
     ++report.runs_updated;
   } else {
     ++report.runs_already_present;
@@ -166,9 +176,14 @@ MergeReport Store::merge(const std::filesystem::path& other) {
     // Ends before the commit, so that two merges in opposite directions do not block each other.
     const Transaction snapshot(*source.database_, Transaction::reading);
     std::map<std::int64_t, std::int64_t> our_ids;
+    std::set<std::int64_t> named;
+    for (const Baseline& baseline : source.list_baselines()) named.insert(baseline.run.info.id);
     for (const std::int64_t id : runs_in_time_order(*source.database_)) {
-      our_ids[id] = copy_run(source, id, arrival::merge, report);
+      const bool is_shard = shard_of(load_run_info(*source.database_, id)).has_value();
+      report.shards += is_shard ? 1 : 0;
+      if (!is_shard || named.contains(id)) our_ids[id] = copy_run(source, id, arrival::merge, report);
     }
+    copy_acceptances(source, our_ids, *database_);
     merge_baselines(*this, source, our_ids, report);
     merge_aliases(*this, source, report);
   }
@@ -186,7 +201,9 @@ void Store::export_baseline(const std::string& name, const std::filesystem::path
   Transaction transaction(*draft.database_, Transaction::writing);
   MergeReport unused;
   // As a merged run it is the file's latest, so that the file also serves as a database of its own.
-  draft.save_baseline(name, draft.copy_run(*this, run_id, arrival::merge, unused));
+  const std::int64_t id = draft.copy_run(*this, run_id, arrival::merge, unused);
+  draft.save_baseline(name, id);
+  copy_acceptances(*this, {{run_id, id}}, *draft.database_);
   transaction.commit();
   write_file(file, read_file(draft.path(), std::numeric_limits<std::size_t>::max()));
 }
@@ -202,6 +219,7 @@ Baseline Store::import_baseline(const std::filesystem::path& file, const std::st
   MergeReport unused;
   const std::int64_t id = copy_run(source, offered.run.info.id, arrival::baseline, unused);
   save_baseline(name, id, replace);
+  copy_acceptances(source, {{offered.run.info.id, id}}, *database_);
   transaction.commit();
   return {name, load_run_listing(*database_, id)};
 }

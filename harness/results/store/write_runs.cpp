@@ -79,6 +79,11 @@ void write_own_bundles(Database& database, const BundleTexts& bundles) {
 
 }  // namespace
 
+void write_settings(Database& database, std::int64_t run_id, const std::map<std::string, std::string>& settings) {
+  for (const auto& [key, value] : settings)
+    database.execute("INSERT OR REPLACE INTO run_settings VALUES (?, ?, ?)", run_id, key, value);
+}
+
 std::int64_t insert_run(Database& database, const Run& run, std::string_view arrived_by) {
   const RunInfo& info = run.info;
   database.execute(
@@ -92,9 +97,7 @@ std::int64_t insert_run(Database& database, const Run& run, std::string_view arr
   for (std::size_t i = 0; i < info.selection.size(); ++i) {
     database.execute("INSERT INTO run_selection VALUES (?, ?, ?)", id, i, info.selection[i]);
   }
-  for (const auto& [key, value] : info.settings) {
-    database.execute("INSERT INTO run_settings VALUES (?, ?, ?)", id, key, value);
-  }
+  write_settings(database, id, info.settings);
   for (const CaseResult& result : run.cases) write_case(database, id, result);
   append_bandwidth(database, id, run.bandwidth);
   return id;

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "results/records.hpp"
+
+namespace stencilbench {
+
+/// One of `count` parts of a matrix, numbered from 1.
+struct Shard {
+  int index = 1;
+  int count = 1;
+};
+
+inline constexpr int most_shards = 10'000;
+
+/// Keys of RunInfo::settings.
+namespace run_setting {
+/// Hashes the whole matrix, its code and how it is measured. Only runs that agree in it are joined or resumed.
+inline constexpr const char* plan = "plan";
+/// "I/N", in a run of one shard.
+inline constexpr const char* shard = "shard";
+/// In a run that was joined from shards: their number, and those that are absent or unfinished, as "2,5".
+inline constexpr const char* shards = "shards";
+inline constexpr const char* missing_shards = "missing_shards";
+/// The suite's name, in a run of `nightly`.
+inline constexpr const char* nightly = "nightly";
+}  // namespace run_setting
+
+/// The setting's value, or "".
+std::string setting_of(const RunInfo& info, const std::string& key);
+
+/// Reads "I/N".
+std::optional<Shard> parse_shard(std::string_view text);
+std::string shard_text(const Shard& shard);
+std::optional<Shard> shard_of(const RunInfo& info);
+
+}  // namespace stencilbench

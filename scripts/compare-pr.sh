@@ -1,0 +1,176 @@
+#!/usr/bin/env bash
+# Builds two revisions apart from the working tree, compares them paired, and exits with the verdict.
+# Usage: scripts/compare-pr.sh BASE [HEAD] [--out DIR] [--no-gpu] [-- SELECT... and options of `stencilbench run`]
+# The report goes to standard output, and as Markdown, JUnit XML and JSON into DIR. See docs/pull-requests.md.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+# In a hook these would point git at the user's tree.
+unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
+
+out=$checkout/results/pull-request
+builds=${STENCILBENCH_BUILDS:-${XDG_CACHE_HOME:-$HOME/.cache}/stencilbench-builds}
+programs_kept=20
+gpu_targets=(cuda:sm_90 hip:gfx942)
+revisions=()
+run_options=()
+verdict_options=()
+
+usage() { sed -n '2,4s/^# //p' "$0"; }
+
+parse_arguments() {
+  while (($# > 0)); do
+    case $1 in
+      -h | --help) usage && exit ;;
+      --out) out=${2:-} && [[ -n $out ]] && shift || die "--out needs a folder" ;;
+      --no-gpu) gpu_targets=() ;;
+      --) shift && break ;;
+      -*) die "unknown option $1; options of \`stencilbench run\` go after --" ;;
+      *) revisions+=("$1") ;;
+    esac
+    shift
+  done
+  ((${#revisions[@]} == 1 || ${#revisions[@]} == 2)) || die "give BASE, or BASE and HEAD"$'\n'"$(usage)"
+  run_options=("$@")
+  # A run stores its threshold and alpha, but these must be told to `compare` again.
+  while (($# > 0)); do
+    case $1 in
+      --strict | --allow-mismatch | --drift=*) verdict_options+=("$1") ;;
+      --drift) verdict_options+=("$1" "${2:-}") ;;
+      --suite | --suite=* | --backend | --backend=* | --case | --case=* | --ablate) gpu_targets=() ;;
+      --db | --db=* | --baseline | --baseline=* | --shard | --shard=* | --replay) die "$1 is not for this script" ;;
+    esac
+    shift
+  done
+}
+
+commit_of() {
+  git -C "$checkout" rev-parse --verify --quiet --end-of-options "$1^{commit}" ||
+    die "$checkout has no commit '$1'; in a shallow clone, fetch it first"
+}
+
+# A job that could not compare must still leave a report that says so.
+give_up() {
+  {
+    printf '## No comparison: %s\n\n' "$1"
+    { grep -a -m 20 -i 'error' "$2" || tail -n 20 "$2"; } | tr -d '\r' | cut -b 1-500 | sed 's/^/    /'
+  } | tee "$out/report.md"
+  die "$1; the whole log is $2"
+}
+
+# One tree serves every revision, so the build tool recompiles only what differs.
+check_out() {
+  if [[ ! -d $tree/.git ]]; then git -c init.defaultBranch=main init --quiet "$tree"; fi
+  # The lock is ours, so git's own can only be left from a kill.
+  rm -f "$tree/.git/index.lock" "$tree/.git/shallow.lock"
+  git -C "$tree" -c protocol.version=2 -c gc.autoDetach=false fetch --quiet --no-tags --depth 1 "$checkout" "$1" &&
+    git -C "$tree" -c core.hooksPath=/dev/null checkout --quiet --force --detach "$1" || die "cannot check out $1 in $tree"
+}
+
+toolchain() { "${CXX:-g++}" --version && uname -m && echo "${CPPFLAGS:-} ${CXXFLAGS:-} ${LDFLAGS:-}"; }
+digest() { sha256sum | cut -c 1-16; }
+
+# Checks out the commit and sets $program. Stencils and references are read at run time, and so need no build.
+prepare() {
+  local side=$1 commit=$2 folder
+  check_out "$commit"
+  program=$builds/programs/$({ git -C "$tree" ls-tree HEAD harness cmake CMakeLists.txt CMakePresets.json && toolchain; } | digest)
+  if "$program" --version &> /dev/null; then
+    echo "Reusing an earlier build for the $side, ${commit:0:10}" >&2
+    touch "$program"
+    return
+  fi
+  echo "Building the $side, ${commit:0:10}" >&2
+  folder=$tree/build-$(toolchain | digest)
+  {
+    cmake -S "$tree" -B "$folder" --preset default -DSTENCILBENCH_TESTS=OFF &&
+      cmake --build "$folder" --target stencilbench --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+  } &> "$out/build-$side.log" 9>&- || give_up "the $side does not build" "$out/build-$side.log"
+  cp "$folder/stencilbench" "$program.part"
+  mv "$program.part" "$program"
+}
+
+remove_old_programs() {
+  find "$builds/programs" -type f -printf '%T@ %p\0' | sort -z -rn | tail -z -n "+$((programs_kept + 1))" |
+    cut -z -d ' ' -f 2- | xargs -0 rm -f --
+}
+
+# Asks the base's program, so that a head which breaks a GPU back end fails and is not skipped.
+add_compiled_gpu_cases() {
+  local target entries="" variants status
+  variants=$("$program" list) || return 0
+  for target in "${gpu_targets[@]}"; do
+    status=0
+    "$program" run "${variants%%$'\n'*}" --grid R2B1 --fusion on --backend "${target%:*}" --arch "${target#*:}" \
+      --compile-only --db "$out/toolkits.db" &> "$out/toolkit-${target%:*}.log" || status=$?
+    if ((status == 2)); then
+      echo "note: not compiling for ${target#*:}: $(tail -n 1 "$out/toolkit-${target%:*}.log")" >&2
+    else
+      entries+=", {\"backend\": \"${target%:*}\", \"arch\": \"${target#*:}\", \"compile-only\": true}"
+    fi
+  done
+  rm -f "$out/toolkits.db"
+  if [[ -z $entries ]]; then return; fi
+  echo "{\"entries\": [{}$entries]}" > "$out/suite.json"
+  run_options+=(--suite "$out/suite.json")
+}
+
+# A regression or a wrong case is for the comparison to report. The base may hold a fault that the head repairs.
+run_side() {
+  local side=$1 status=0
+  shift
+  { "$program" run "${run_options[@]}" --db "$database" "$@" 2>&1 >&3 | tee "$out/run-$side.log" >&2; } \
+    3> "$out/run-$side.txt" || status=$?
+  grep -a '^FAILED' "$out/run-$side.txt" >> "$out/run-$side.log" || true
+  if ((status == 2 || status > 3)) || ! grep -aq '^Stored as run' "$out/run-$side.txt"; then
+    give_up "the $side could not be run" "$out/run-$side.log"
+  fi
+}
+
+compare_as() { "$program" compare base --db "$database" --format "$1" "${verdict_options[@]}"; }
+
+main() {
+  parse_arguments "$@"
+  # Status 1 must only ever mean a regression.
+  trap 'exit 2' ERR
+  set -E
+  set_up git=git flock=util-linux
+  mkdir -p "$out" "$builds/programs"
+  builds=$(realpath "$builds")
+  tree=$builds/tree
+  database=$out/comparison.db
+  exec 9> "$builds/lock"
+  flock --nonblock 9 || { echo "Waiting for another comparison that uses $builds" >&2 && flock 9; }
+  rm -f "$out"/{report.md,report.json,junit.xml,suite.json,comparison.db,comparison.db-journal} \
+    "$out"/{build,run}-{base,head}.log "$out"/run-{base,head}.txt
+
+  local base head status=0
+  base=$(commit_of "${revisions[0]}")
+  head=$(commit_of "${revisions[1]:-HEAD}")
+  if ((${#revisions[@]} == 1)) && ! git -C "$checkout" --no-optional-locks diff --quiet HEAD --; then
+    # shellcheck disable=SC2016
+    echo 'note: uncommitted changes are left out; to compare them, give "$(git stash create)" as HEAD' >&2
+  fi
+  if [[ $(git -C "$checkout" rev-parse --is-shallow-repository) == false ]] &&
+    ! git -C "$checkout" merge-base --is-ancestor "$base" "$head"; then
+    echo "note: the base has commits that the head lacks, and their effects count too; see git merge-base" >&2
+  fi
+
+  export STENCILBENCH_HOME=$tree
+  prepare base "$base"
+  add_compiled_gpu_cases
+  run_side base
+  "$program" baseline save base --db "$database" > /dev/null
+  prepare head "$head"
+  run_side head --baseline base --changed-only
+  remove_old_programs
+
+  compare_as json > "$out/report.json" || true
+  compare_as junit > "$out/junit.xml" || true
+  compare_as markdown > "$out/report.md" || status=$?
+  cat "$out/report.md"
+  echo "The reports are in $out" >&2
+  exit "$status"
+}
+
+main "$@"

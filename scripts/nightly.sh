@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs one night of a suite. See docs/nightly.md.
+# Usage: scripts/nightly.sh [SUITE.json] [options of `stencilbench nightly`]
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+# The program locks its database. This lock keeps a second job's build from disturbing the first one's timings.
+mkdir -p "$checkout/results" || exit 2
+exec 9> "$checkout/results/nightly-build.lock"
+flock --nonblock 9 || die "another nightly job is running from $checkout"
+
+# shellcheck disable=SC2119  # The script's arguments are not further needs.
+set_up 9>&-
+build stencilbench 9>&-
+export STENCILBENCH_DB=${STENCILBENCH_DB:-$checkout/results/stencilbench.db}
+exec "$checkout/build/stencilbench" nightly "$@"

@@ -1,0 +1,72 @@
+#include "cli/cli_fixture.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// A repository with the real scripts, whose build only copies the real program. Commits are tagged with their
+/// subjects.
+class CliPullRequest : public Cli {
+ protected:
+  void SetUp() override {
+    if (!find_program("git") || !find_program("cmake")) GTEST_SKIP() << "needs git and cmake on PATH";
+    write("repo/stencils/mine.stencil", fast_stencil());
+    write("repo/CMakeLists.txt", cmake_lists);
+    shell("cd repo && git init && cp -r '" STENCILBENCH_SOURCE_DIR "/CMakePresets.json' '" STENCILBENCH_SOURCE_DIR
+          "/scripts' . && echo 'set_up() { :; }' >> scripts/common.sh");
+    commit("base");
+  }
+
+  void commit(const std::string& subject) const {
+    const Reply reply =
+        shell(fmt::format("cd repo && export GIT_CONFIG_GLOBAL=/dev/null && git add -A && "
+                          "git -c user.name=Test -c user.email=test@example.invalid commit -m {0} && git tag {0}",
+                          subject));
+    ASSERT_EQ(reply.status, 0) << reply;
+  }
+
+  Reply compare_pr(int status, const std::string& revisions, const std::string& options = decisive) const {
+    Reply reply =
+        shell("STENCILBENCH_BUILDS=builds repo/scripts/compare-pr.sh --out out " + revisions + " --" + options);
+    EXPECT_EQ(reply.status, status) << revisions << "\n" << reply;
+    return reply;
+  }
+
+  const std::string cmake_lists =
+      "cmake_minimum_required(VERSION 3.21)\nproject(copy NONE)\n"
+      "add_custom_target(stencilbench COMMAND cp [[" STENCILBENCH_PROGRAM "]] stencilbench VERBATIM)\n";
+};
+
+TEST_F(CliPullRequest, ExitsWithTheVerdictAndLeavesTheWorkingTreeAlone) {
+  write("repo/stencils/mine.stencil", slow_stencil());
+  commit("slow");
+  write("repo/stencils/mine.stencil", "work in progress");
+  const std::string state = "git -C repo status; git -C repo worktree list; git -C repo for-each-ref";
+  const std::string before = shell(state).out;
+
+  const Reply slow = compare_pr(1, "base --no-gpu");
+  EXPECT_THAT(slow.out, AllOf(::testing::StartsWith("## Regression: 1 regressed"),
+                              ContainsRegex("`mine.default[^\n]*paired \\| the stencil's text changed")));
+  EXPECT_THAT(slow.err, AllOf(HasSubstr("Building the base"), HasSubstr("Reusing an earlier build for the head"),
+                              HasSubstr("uncommitted changes are left out")));
+  EXPECT_EQ(read("out/report.md"), slow.out);
+  EXPECT_THAT(read("out/junit.xml"), HasSubstr("<failure "));
+  EXPECT_THAT(compare_pr(0, "slow slow", " --grid R2B1 --fusion on --processes 1 --rounds 3").err,
+              Not(HasSubstr("Building")));
+  EXPECT_EQ(shell(state).out, before);
+}
+
+TEST_F(CliPullRequest, AHeadThatCannotBeComparedStillLeavesAReport) {
+  write("repo/stencils/mine.stencil", fast_stencil() + "oops\n");
+  commit("typo");
+  write("repo/CMakeLists.txt", cmake_lists + "message(FATAL_ERROR no)\n");
+  commit("unbuildable");
+  compare_pr(2, "base typo --no-gpu", quick);
+  EXPECT_THAT(read("out/report.md"), AllOf(HasSubstr("the head could not be run"), HasSubstr("mine.stencil:8:")));
+  compare_pr(2, "base --no-gpu", quick);
+  EXPECT_THAT(read("out/report.md"), AllOf(HasSubstr("the head does not build"), HasSubstr("    CMake Error")));
+  EXPECT_THAT(compare_pr(2, "nowhere").err, HasSubstr("has no commit 'nowhere'"));
+  EXPECT_FALSE(has("out/report.md"));
+}
+
+}  // namespace
+}  // namespace stencilbench
