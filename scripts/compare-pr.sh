@@ -22,7 +22,10 @@ parse_arguments() {
   while (($# > 0)); do
     case $1 in
       -h | --help) usage && exit ;;
-      --out) out=${2:-} && [[ -n $out ]] && shift || die "--out needs a folder" ;;
+      --out)
+        [[ -n ${2:-} ]] || die "--out needs a folder"
+        out=$2 && shift
+        ;;
       --no-gpu) gpu_targets=() ;;
       --) shift && break ;;
       -*) die "unknown option $1; options of \`stencilbench run\` go after --" ;;
@@ -63,8 +66,8 @@ check_out() {
   if [[ ! -d $tree/.git ]]; then git -c init.defaultBranch=main init --quiet "$tree"; fi
   # The lock is ours, so git's own can only be left from a kill.
   rm -f "$tree/.git/index.lock" "$tree/.git/shallow.lock"
-  git -C "$tree" -c protocol.version=2 -c gc.autoDetach=false fetch --quiet --no-tags --depth 1 "$checkout" "$1" &&
-    git -C "$tree" -c core.hooksPath=/dev/null checkout --quiet --force --detach "$1" || die "cannot check out $1 in $tree"
+  git -C "$tree" -c protocol.version=2 -c gc.autoDetach=false fetch --quiet --no-tags --depth 1 "$checkout" "$1"
+  git -C "$tree" -c core.hooksPath=/dev/null checkout --quiet --force --detach "$1"
 }
 
 toolchain() { "${CXX:-g++}" --version && uname -m && echo "${CPPFLAGS:-} ${CXXFLAGS:-} ${LDFLAGS:-}"; }

@@ -27,7 +27,10 @@ while (($# > 0)); do
     --wait) wait_option=(--wait) ;;
     -h | --help) usage && exit ;;
     --) shift && break ;;
-    *) [[ -z $shards && $1 =~ ^[1-9][0-9]{0,3}$ ]] && shards=$1 || refuse "unexpected '$1'"$'\n'"$(usage)" ;;
+    *)
+      [[ -z $shards && $1 =~ ^[1-9][0-9]{0,3}$ ]] || refuse "unexpected '$1'"$'\n'"$(usage)"
+      shards=$1
+      ;;
   esac
   shift
 done

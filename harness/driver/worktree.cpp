@@ -81,9 +81,13 @@ void Worktree::take_bundles_from_own_program(Group& group) const {
     if (workload.case_file.empty())
       command.insert(command.end(), {"--grid", workload.grid, "--levels", std::to_string(workload.levels)});
     if (!workload.case_file.empty()) command.insert(command.end(), {"--case", workload.case_file});
+    if (config.backend != "cpu") command.insert(command.end(), {"--backend", config.backend});
     for (const auto& [axis, value] : config.axes) {
       if (axis == "specialize") command.emplace_back("--specialize");
-      if (axis == "simd" || axis == "without") command.insert(command.end(), {"--" + axis, value});
+      for (const char* option :
+           {"simd", "without", "arch", "chiplets", "block", "levels_per_thread", "schedule", "streams"}) {
+        if (axis == option) command.insert(command.end(), {"--" + join(split(axis, '_'), "-"), value});
+      }
       if (group.scalars.contains(axis)) command.insert(command.end(), {"--set", fmt::format("{}={}", axis, value)});
     }
     run_or_fail(command, {}, "its optimizer");
