@@ -6,6 +6,7 @@
 #include "driver/bundle_changes.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace stencilbench {
 namespace {
@@ -66,6 +67,15 @@ void skip_unchanged(Group& group) {
   }
 }
 
+/// Without comments, since a new one must not be offered as the cause of a change.
+std::vector<std::string> stencil_statements(const Store& store, const CaseResult& result) {
+  std::vector<std::string> lines =
+      split(store.bundle_text(detail_of(result, stencil_digest_detail)).value_or(""), '\n');
+  for (std::string& line : lines) line = std::string(trim(line.substr(0, line.find('#'))));
+  std::erase(lines, "");
+  return lines;
+}
+
 void explain_bundles(const CaseResult& before, const CaseResult& after, const Store& store, CaseComparison& compared) {
   if (before.bundle_digest.empty() || after.bundle_digest.empty() || before.bundle_digest == after.bundle_digest)
     return;
@@ -77,8 +87,8 @@ void explain_bundles(const CaseResult& before, const CaseResult& after, const St
   } catch (const UserError& error) {
     compared.bundle_changes = {std::string("the bundles differ, but cannot be read: ") + error.what()};
   }
-  const std::string old_stencil = detail_of(before, stencil_digest_detail);
-  if (!old_stencil.empty() && old_stencil != detail_of(after, stencil_digest_detail))
+  const std::vector<std::string> old_stencil = stencil_statements(store, before);
+  if (!old_stencil.empty() && old_stencil != stencil_statements(store, after))
     compared.bundle_changes.insert(compared.bundle_changes.begin(), "the stencil's text changed");
 }
 

@@ -78,7 +78,7 @@ TEST(ComparisonFormats, UsersTextStaysText) {
   comparison.cases[0].source_diff = " ````\n+</details>";
   const std::string text = comparison_markdown(comparison);
   EXPECT_THAT(text, HasSubstr(R"(| a\|\`b\`&lt;i&gt;\\??? |)"));
-  EXPECT_THAT(text, HasSubstr(R"(| \[x\](y) @&#8203;all ... |)"));
+  EXPECT_THAT(text, HasSubstr(R"(; \[x\](y) @&#8203;all ... |)"));
   EXPECT_THAT(text, HasSubstr("`````diff\n ````\n+</details>\n`````\n"));
   EXPECT_THAT(comparison_text(comparison), Not(HasSubstr("\x1b")));
   EXPECT_EQ(nlohmann::json::parse(comparison_json(comparison))["cases"][0]["name"], "a|`b`<i>\\\n\x1b\uFFFD");
