@@ -41,6 +41,7 @@ parse_arguments() {
       --strict | --allow-mismatch | --drift=*) verdict_options+=("$1") ;;
       --drift) verdict_options+=("$1" "${2:-}") ;;
       --suite | --suite=* | --backend | --backend=* | --case | --case=* | --ablate) gpu_targets=() ;;
+      *.stencil | *.stencil:*) echo "note: both sides read $1 as it is now; select by name to compare its versions" >&2 ;;
       --db | --db=* | --baseline | --baseline=* | --shard | --shard=* | --replay) die "$1 is not for this script" ;;
     esac
     shift

@@ -70,7 +70,8 @@ std::string markdown_verdict(const CaseComparison& result, const CaseCells& cell
 /// The first changes are the most telling, and should be seen without scrolling to the explanation.
 std::string note_with_reason(const CaseComparison& result, const CaseCells& cells) {
   constexpr std::size_t longest = 120;
-  if (!needs_explaining(result) || result.bundle_changes.empty()) return cells.note;
+  if (!needs_explaining(result) || result.bundle_changes.empty() || result.verdict == Verdict::failed)
+    return cells.note;
   const std::string& reason = result.bundle_changes.front();
   return reason.substr(0, longest) + (reason.size() > longest ? " ..." : "") + (cells.note.empty() ? "" : "; ") +
          cells.note;
