@@ -118,6 +118,16 @@ TEST_F(CliNightly, ASuitesEntriesMakeOneRunWithEachCaseOnce) {
   EXPECT_THAT(refusal("run --suite suites/s.json mine.stencil"), HasSubstr("entry 1: it has its own 'select'"));
 }
 
+TEST_F(CliNightly, ASuiteMixesCasesThatRunWithOnesThatOnlyCompile) {
+  write_suite({{{"select", "../mine.stencil"}, {"fusion", {"off", "on"}}, {"compile_only", true}},
+               {{"select", "../mine.stencil"}}});
+  fine(short_night);
+  EXPECT_THAT(times(), ElementsAre(::testing::Key(HasSubstr("fusion=on"))));
+  const json untimed = json::parse(latest("run.json")).at("untimed");
+  ASSERT_EQ(untimed.size(), 1);
+  EXPECT_EQ(untimed[0].at("message"), "compiled only");
+}
+
 TEST_F(CliNightly, ABadSuiteIsRefusedWithItsPlace) {
   const std::vector<std::pair<std::string, std::string>> table = {
       {"{\n\"entries\": [}", "broken JSON: parse error at line 2"},

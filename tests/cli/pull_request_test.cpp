@@ -55,6 +55,19 @@ TEST_F(CliPullRequest, ExitsWithTheVerdictAndLeavesTheWorkingTreeAlone) {
   EXPECT_EQ(shell(state).out, before);
 }
 
+TEST_F(CliPullRequest, AChangeThatItsReferenceContradictsFails) {
+  for (const std::string file :
+       {"stencils/calculate_nabla4.stencil", "references/calculate_nabla4.cpp", "references/reference.hpp"})
+    write("repo/" + file, read_text_file(STENCILBENCH_SOURCE_DIR "/" + file, 1'000'000));
+  commit("right");
+  write("repo/stencils/calculate_nabla4.stencil",
+        replaced(read("repo/stencils/calculate_nabla4.stencil"), "<- ", "<- 1 + "));
+  commit("wrong");
+  EXPECT_THAT(compare_pr(3, "right --no-gpu", " calculate_nabla4" + quick).out,
+              AllOf(HasSubstr("## Failed: 1 failed"), HasSubstr("wrong points")));
+  EXPECT_THAT(compare_pr(0, "wrong right --no-gpu", quick).out, HasSubstr("it failed in the base"));
+}
+
 TEST_F(CliPullRequest, AHeadThatCannotBeComparedStillLeavesAReport) {
   write("repo/stencils/mine.stencil", fast_stencil() + "oops\n");
   commit("typo");
