@@ -42,6 +42,8 @@ std::vector<std::string> suite_values(const std::string& key, const SuiteJson& g
   for (const SuiteJson& value : given.is_array() ? given : SuiteJson::array({given})) {
     if (value.is_structured() || value.is_null()) fail("'{}' takes a string, a number or a list of them", key);
     values.push_back(value.is_string() ? value.get<std::string>() : value.dump());
+    // Some writers of JSON spell every number so.
+    if (value.is_number() && values.back().ends_with(".0")) values.back().resize(values.back().size() - 2);
   }
   if (values.empty() || std::find(values.begin(), values.end(), "") != values.end()) fail("'{}' is empty", key);
   return values;

@@ -10,7 +10,7 @@ class CliNightly : public CliJobs {
 
   void write_suite(std::vector<json> entries) const {
     for (json& entry : entries) {
-      json whole = {{"grid", "R2B1"}, {"levels", 64}, {"threads", 1}, {"cache", "warm"}, {"fusion", "on"}};
+      json whole = {{"grid", "R2B1"}, {"levels", 64.0}, {"threads", 1}, {"cache", "warm"}, {"fusion", "on"}};
       whole.update(entry);
       entry = whole;
     }
