@@ -12,6 +12,8 @@ out=$checkout/results/pull-request
 builds=${STENCILBENCH_BUILDS:-${XDG_CACHE_HOME:-$HOME/.cache}/stencilbench-builds}
 programs_kept=20
 gpu_targets=(cuda:sm_90 hip:gfx942)
+# Planning on a GPU's usual grid takes long, and nothing runs on it.
+gpu_grid=', "grid": "R2B4"'
 revisions=()
 run_options=()
 verdict_options=()
@@ -40,6 +42,7 @@ parse_arguments() {
     case $1 in
       --strict | --allow-mismatch | --drift=*) verdict_options+=("$1") ;;
       --drift) verdict_options+=("$1" "${2:-}") ;;
+      --grid | --grid=*) gpu_grid="" ;;
       --suite | --suite=* | --backend | --backend=* | --case | --case=* | --ablate) gpu_targets=() ;;
       *.stencil | *.stencil:*) echo "note: both sides read $1 as it is now; select by name to compare its versions" >&2 ;;
       --db | --db=* | --baseline | --baseline=* | --shard | --shard=* | --replay) die "$1 is not for this script" ;;
@@ -110,7 +113,7 @@ add_compiled_gpu_cases() {
     if ((status == 2)); then
       echo "note: not compiling for ${target#*:}: $(tail -n 1 "$out/toolkit-${target%:*}.log")" >&2
     else
-      entries+=", {\"backend\": \"${target%:*}\", \"arch\": \"${target#*:}\", \"compile-only\": true}"
+      entries+=", {\"backend\": \"${target%:*}\", \"arch\": \"${target#*:}\", \"compile-only\": true$gpu_grid}"
     fi
   done
   rm -f "$out/toolkits.db"
