@@ -19,7 +19,7 @@ previous=
 for word in "$@"; do
   case $word in
     -h | --help) exec "$program" run --help ;;
-    --grid | --grid=* | --case | --case=* | --backend | --backend=* | --arch | --arch=* | --bundle | --bundle=*) grids=() ;;
+    --grid* | --case* | --backend* | --arch* | --bundle* | --suite*) grids=() ;;
     --db=*) database=${word#--db=} ;;
   esac
   if [[ $previous == --db ]]; then database=$word; fi

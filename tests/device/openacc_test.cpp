@@ -106,15 +106,12 @@ TEST(RealOpenAcc, LinksEveryReferenceWithItsDeviceCode) {
     const ReferenceSource source{path, read_text_file(path, 100'000),
                                  read_text_file(source_folder / "references/reference.hpp", 100'000)};
     for (const Variant& variant : stencil.variants) {
-      Bundle& bundle = bundles.emplace_back(reference_bundle(source, stencil, variant, mesh, ReferenceBuild::oracle));
-      std::erase_if(bundle.flags,
-                    [](const auto& flag) { return !flag.starts_with("-DSB_SWITCH") && !flag.starts_with("-std"); });
-      bundle.backend = "openacc";
-      bundle.arch = "h100";
+      const Stencil typed = stencil.typed_for(variant.name);
+      bundles.emplace_back(reference_bundle(source, typed, variant, mesh, ReferenceBuild::openacc)).arch = "h100";
       if (!full_test_run()) break;
     }
   }
-  ASSERT_GE(bundles.size(), 12);
+  ASSERT_GE(bundles.size(), 13);
   const Compiler compiler;
   for (const Bundle& bundle : bundles) {
     const Executable executable = compiler.build(bundle, bundle.source);

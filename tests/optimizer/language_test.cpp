@@ -47,7 +47,7 @@ TEST(LanguageErrors, PointAtTheMistakeInADeclaration) {
   const std::pair<const char*, const char*> cases[] = {
       {"@inn cell,K x", "Did you mean 'in'?"},
       {"in @cel,K x", "Did you mean 'cell'?"},
-      {"in @float cell,K x", "'float' is no type"},
+      {"in @real cell,K x", "'real' is no type"},
       {"in @cell,E2C x", "'cell,E2C' is no shape"},
       {"in cell,K+@2 x", "expected '1'"},
       {"in cell,K@", "expected a name, but found the end of the line"},
@@ -251,7 +251,7 @@ TEST(LanguageManual, ShowsOnlyStencilsThatRunOnEveryKindOfGrid) {
       }
     }
   }
-  EXPECT_EQ(examples, 2);
+  EXPECT_EQ(examples, 3);
 }
 
 }  // namespace

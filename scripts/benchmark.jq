@@ -1,0 +1,41 @@
+# Turns the JSON of `stencilbench export` into the tables of docs/performance.md.
+
+def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
+def geometric_mean: map(log) | add / length | exp;
+def fixed($digits): . * pow(10; $digits) | round | tostring | ("000"[0:([$digits + 1 - length, 0] | max)] + .)
+  | .[0:length - $digits] + "." + .[length - $digits:];
+def percent: "\(. * 100 | round)%";
+def times: "\(fixed(2))x";
+
+# The median of a's time over b's, paired by process and round.
+def over($b): [., $b] | map(sort_by(.process, .round)) | transpose | map(.[0].real_time / .[1].real_time) | median;
+
+def is_masked: test("theta_and_exner|15_to_18.full|19_to_20.extra_diffu");
+def is_icon: test("^apply_vertical_operator") | not;
+
+def variants:
+  group_by(.stencil, .variant)
+  | map(
+      (group_by(.fusion) | map({key: .[0].fusion, value: .}) | from_entries) as $by
+      | $by.on[0] as $row
+      | { name: "\($row.stencil).\($row.variant)",
+          bytes: $row.compulsory_bytes,
+          milliseconds: ($by.on | map(.real_time) | median / 1e6),
+          share: $row.bandwidth_fraction,
+          speedup: ($by.none | over($by.on)),
+          against_best: ([$by.off, $by.greedy] | map(select(. != null) | . as $other | $by.on | over($other)) | max) });
+
+.benchmarks
+| group_by(.grid)[]
+| .[0].grid as $grid
+| variants
+| map(select(.name | is_icon)) as $icon
+| ($icon | map(select(.bytes > 20e6 and (.name | is_masked | not)))) as $streaming
+| "\n\($grid)\n",
+  "| variant | MB | ms | of bandwidth | speedup | `on` over the better of `off` and `greedy` |",
+  "|---|---|---|---|---|---|",
+  (.[] | "| `\(.name)` | \(.bytes / 1e6 | round) | \(.milliseconds | fixed(2)) | \(.share | percent) | \(.speedup | times) | \(.against_best // null | if . then fixed(2) else "" end) |"),
+  "",
+  ($icon | select(length > 1) | map(.speedup) | "Speedup of \(length) ICON variants: geometric mean \(geometric_mean | times), least \(min | times)."),
+  ($streaming | select(length > 1) | map(.share) | "Bandwidth of the \(length) unmasked ones over 20 MB: geometric mean \(geometric_mean | percent), least \(min | percent)."),
+  ($icon | select(length > 1) | map(.milliseconds * 1e6 / .bytes) | "Nanoseconds for each compulsory byte: geometric mean \(geometric_mean | fixed(4)).")
