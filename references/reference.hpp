@@ -44,23 +44,18 @@ SB_INLINE Real sqrt(Real x) {
   return __builtin_sqrt(x);
 }
 
-/// A field of type half, to be read as a float. The processor converts it where the compiler knows how.
-#if defined(__FLT16_MAX__) && !defined(_OPENACC) && (defined(__F16C__) || defined(__aarch64__))
-__extension__ typedef _Float16 Half;
-#else
+/// A value of a field of type half, to be read as a float. Unlike those of _Float16, GCC vectorises this conversion.
 struct Half {
   uint16_t bits;
 
   SB_INLINE operator float() const {
-    union {
-      uint32_t word;
-      float value;
-    } moved = {(bits & 0x8000U) << 16U | (bits & 0x7FFFU) << 13U | ((bits & 0x7C00U) == 0x7C00U ? 0x70000000U : 0)};
+    const uint32_t word = bits;
+    const uint32_t moved =
+        (word & 0x8000U) << 16U | (word & 0x7FFFU) << 13U | ((word & 0x7C00U) == 0x7C00U ? 0x70000000U : 0);
     // The exponent has a float's place now, but still a half's bias.
-    return moved.value * 0x1p112F;
+    return __builtin_bit_cast(float, moved) * 0x1p112F;
   }
 };
-#endif
 
 /// The elements or levels [begin, end), with begin <= end.
 struct Range {

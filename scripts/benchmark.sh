@@ -21,8 +21,8 @@ tables_of() {
 worst() {
   sqlite3 "$STENCILBENCH_DB" "
     SELECT printf('%.3g', max(a.value $2)) FROM cases
-    JOIN case_facts a ON a.case_id = cases.id AND a.name = '$1'
-    JOIN case_facts fields ON fields.case_id = cases.id AND fields.name = 'field_bytes'
+    JOIN case_facts a ON a.case_id = cases.id AND a.key = '$1'
+    JOIN case_facts fields ON fields.case_id = cases.id AND fields.key = 'field_bytes'
     WHERE run_id = (SELECT max(id) FROM runs) AND cases.name LIKE '%/generated/%'"
 }
 

@@ -22,6 +22,10 @@ jq -j '.[].file + "\u0000"' build/compile_commands.json |
 # What is compiled at run time is not among those units.
 mapfile -t switches < <(grep -oh 'SB_SWITCH([a-z_]*)\|SB_SWITCH_[a-z_]\+' references/*.cpp |
   sed -E 's/SB_SWITCH[_(]([a-z_]*).*/-DSB_SWITCH_\1=1/' | sort -u)
-"${tidy[@]}" references/*.cpp harness/*/embedded/*.?pp -- -x c++ -std=c++20 -fopenmp -DSB_LANES=2 \
-  -DSB_LEVELS_CONTIGUOUS "${switches[@]}" -Iharness/bundle/embedded -Iharness/optimizer/embedded \
+embedded=(harness/*/embedded)
+embedded=("${embedded[@]/#/-I}")
+mapfile -t for_the_host < <(find harness -path '*/embedded/*.?pp' ! -name gpu_prelude.hpp)
+"${tidy[@]}" references/*.cpp "${for_the_host[@]}" -- -x c++ -std=c++20 -fopenmp -DSB_LANES=2 \
+  -DSB_LEVELS_CONTIGUOUS "${switches[@]}" -DSB_TYPE_stored=Half -DSB_TYPE_summed=float "${embedded[@]}" \
   -idirafter "$("${CXX:-g++}" -print-file-name=include)"
+"${tidy[@]}" harness/*/embedded/*.cu -- -x c++ -std=c++17 -include emulation.hpp "${embedded[@]}"

@@ -21,7 +21,7 @@ std::vector<Argument> declared_temporaries(const ReferenceSource& source) {
     std::string indices(declaration.substr(gap));
     std::erase_if(indices, [](char letter) { return letter == ' ' || letter == '\t'; });
     const auto shape = parse_shape(indices);
-    if (!shape || !shape->elements) {
+    if (!shape || (!shape->elements && !shape->is_matrix)) {
       Source{source.path, source.text}.fail_at({number, static_cast<int>(line.find(marker)) + 1},
                                                "a temporary is declared as '// temporary: NAME edge,K'");
     }
