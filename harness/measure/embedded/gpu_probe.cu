@@ -12,7 +12,7 @@ SB_DEVICE void sweep(int length, Step step) {
 
 #define SB_PROBE(name)                              \
   extern "C" __global__ void __launch_bounds__(256) \
-      name(sb::out<double> a, sb::in<double> b, sb::in<double> c, const int length)
+      name(sb::out<double> a, sb::in<double> b, [[maybe_unused]] sb::in<double> c, const int length)
 
 SB_PROBE(probe_read) {
   double sum = 0;

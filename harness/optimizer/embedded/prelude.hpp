@@ -436,7 +436,7 @@ SB_INLINE void transpose(vdouble (&rows)[lanes]) {
     rows[row] = shuffle(a, b, [](int64_t i) { return (i & block) != 0 ? lanes + i - block : i; });
     rows[row + block] = shuffle(a, b, [](int64_t i) { return (i & block) != 0 ? lanes + i : i + block; });
   }
-  if constexpr (2 * block < lanes) transpose<2 * block>(rows);
+  if constexpr (block < lanes / 2) transpose<2 * block>(rows);
 }
 
 /// `columns` are offsets into `field`. Reads whole vectors, and so some levels outside the range.
