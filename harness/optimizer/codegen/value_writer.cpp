@@ -97,6 +97,8 @@ ValueWriter::Text ValueWriter::spell_load(const Expr& load) {
     return {is_vector(level) ? fmt::format("sb::gather({}, {} + {})", field, start, at)
                              : fmt::format("sb::gather({} + {}, {})", field, at, start)};
   }
+  if (is_vector(level) && level->on_data && load->type == ValueType::real)
+    return {fmt::format("sb::gather_near({}, k, {})", start, at)};
   if (is_vector(level))
     return {shift ? fmt::format("sb::load({} + {})", start, at) : fmt::format("sb::gather({}, {})", start, at)};
   const std::string stored =

@@ -246,14 +246,25 @@ SB_INLINE vmask gather(const uint8_t* from, vint at) {
   return each_lane<vint>([&](int i) { return int64_t{from[at[i]]}; }) != 0;
 }
 
+/// For levels that the data picks. They are mostly near the vector's own, and then one shuffle finds them all.
+SB_INLINE vdouble gather_near(const double* column, [[maybe_unused]] int64_t k, vint at) {
+#if SB_X86_WIDTH == 8 && !defined(__clang__)
+  const double* window = column + k - lanes / 2;
+  const vint lane = at - (k - lanes / 2);
+  if (!any((lane & -2 * lanes) != 0)) return __builtin_shuffle(load(window), load(window + lanes), lane);
+#endif
+  return gather(column, at);
+}
+
 // Prefetches
 
 /// Into the first-level cache. Unlike the one below, it does not lead the hardware to fetch the lines that follow.
 SB_INLINE void prefetch_line(const void* address) { __builtin_prefetch(address, 0, 3); }
 
-/// Into the second-level cache, which can wait for more lines at once.
+/// Into the second-level cache, which can wait for more lines at once. Zen 5, which older compilers know only by these
+/// two features, is faster with the first level.
 SB_INLINE void prefetch(const void* address) {
-#if defined(SB_PREFETCH_SINGLE_LINES)
+#if defined(SB_PREFETCH_SINGLE_LINES) || (defined(__SSE4A__) && defined(__AVX512VP2INTERSECT__))
   prefetch_line(address);
 #else
   __builtin_prefetch(address, 0, 2);

@@ -172,6 +172,11 @@ Cost cost_on_demand(const ir::Program& program, const std::vector<ir::Map>& maps
   Cost once;
   add_work(once, program, maps[0], options);
   const double columns = elements_per_point(program, maps[0].kind);
+  // A column that is computed again has left the ring, and its inputs have to come back from the last cache.
+  constexpr double last_cache_share = 0.25;
+  for (const std::string& field : maps[0].fields_read())
+    once.cycles +=
+        last_cache_share * bytes_per_point(program, program.argument(field)) / rates_of(options).bytes_per_cycle;
   cost.operations += (repeats - 1) * once.operations;
   cost.cycles += (repeats - 1) * once.cycles + repeats * columns * cycles_for_each_demand / levels;
   return cost;
