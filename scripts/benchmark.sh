@@ -56,7 +56,7 @@ changed() {
   # The same results from other code.
   sed -i 's/^z_nabla4_e2\[e,k\] <- /&1.0*/' "$scratch/home/stencils/calculate_nabla4.stencil"
   local start=$SECONDS
-  "$program" run --quiet --baseline before --changed-only | grep -A 1 '^Against' || true
+  "$program" run --quiet --baseline before --changed-only | grep 'fusion=.*(paired)'
   echo "A changed-only comparison, with one stencil changed: $((SECONDS - start)) s"
   unset STENCILBENCH_HOME
 }
