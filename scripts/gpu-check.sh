@@ -1,23 +1,26 @@
 #!/usr/bin/env bash
 # For a machine with a GPU: validates everything, times it against OpenACC, sweeps chiplets and block shapes, and writes
 # a baseline and a report into results/gpu-check/.
-# Usage: scripts/gpu-check.sh cuda|hip [SELECT...] [--device N] [--grid GRID] [--levels N]
+# Usage: scripts/gpu-check.sh cuda|hip [SELECT...] [--device N] [--grid GRID] [--levels N] [--processes N] [--rounds N]
+#   STENCILBENCH_PROGRAM  a built stencilbench to use; nothing is then installed or built
+#   STENCILBENCH_RESULTS  a folder to use in place of results/
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 if [[ ${1:-} != cuda && ${1:-} != hip ]]; then
-  echo "usage: scripts/gpu-check.sh cuda|hip [SELECT...] [--device N] [--grid GRID] [--levels N]" >&2
+  echo "usage: scripts/gpu-check.sh cuda|hip [SELECT...] [--device N] [--grid GRID] [--levels N]" \
+    "[--processes N] [--rounds N]" >&2
   exit 2
 fi
 backend=$1
 shift
-# What remains of the arguments without a grid and levels is for the checks on small grids.
+# The checks on small grids take the arguments that are not about the timed call.
 small=()
 for ((i = 1; i <= $#; ++i)); do
   case ${!i} in
-    --grid | --levels) ((++i)) ;;
-    --grid=* | --levels=*) ;;
+    --grid | --levels | --processes | --rounds) ((++i)) ;;
+    --grid=* | --levels=* | --processes=* | --rounds=*) ;;
     *) small+=("${!i}") ;;
   esac
 done

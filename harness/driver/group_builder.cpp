@@ -21,6 +21,16 @@ Scalars model_scalars(const Stencil& stencil, const Mesh& mesh, const Workload& 
   return resolve_scalars(stencil, workload.variant, mesh, workload.levels, InputSet::model, workload.given);
 }
 
+/// A setting with an option's name would give two different cases one name.
+void require_free_axis_names(const Axes& settings, const Stencil& stencil) {
+  for (const char* option : {"arch", "block", "bundle", "cache", "chiplets", "fusion", "levels_per_thread", "schedule",
+                             "simd", "specialize", "streams", "threads", "without"}) {
+    if (!settings.contains(option)) continue;
+    fail("{}: '{}' cannot be set, since in a case's name it stands for the option --{}; rename it in the stencil",
+         stencil.source.path, option, join(split(option, '_'), "-"));
+  }
+}
+
 /// Applies --set, and returns the axes of what then differs from the variant's defaults.
 Axes apply_settings(Workload& workload, const Stencil& stencil, const Mesh& mesh, const Scalars& settings) {
   Axes axes;
@@ -40,6 +50,7 @@ Axes apply_settings(Workload& workload, const Stencil& stencil, const Mesh& mesh
       axes[setup.name] = format_setting(setup, settings.at(setup.name));
     }
   }
+  require_free_axis_names(axes, stencil);
   return axes;
 }
 
@@ -48,7 +59,7 @@ std::string label_of(const Stencil& stencil, const Workload& workload, const Mat
   std::vector<std::string> details;
   if (workload.backend != "cpu") details.push_back(workload.backend + " " + workload.arch);
   if (matrix.levels.size() > 1) details.push_back(counted(workload.levels, "level"));
-  if (matrix.threads.size() > 1) details.push_back(counted(workload.threads, "thread"));
+  if (matrix.threads.size() > 1 && workload.backend == "cpu") details.push_back(counted(workload.threads, "thread"));
   if (matrix.caches.size() > 1) details.emplace_back(workload.cache == CacheState::warm ? "warm" : "cold");
   for (const ScalarSetup& setup : settable_in(stencil)) {
     if (settings.contains(setup.name))
@@ -86,6 +97,15 @@ Case& add_case(Group& group, CaseResult result, const std::string& implementatio
   Case& added = group.cases.emplace_back(Case{std::move(result)});
   added.set_bundle(std::move(bundle));
   return added;
+}
+
+/// The emulator's memory is the host's, which so holds each array of a bundle a second time.
+std::vector<Argument> with_emulated_copies(const std::vector<Argument>& arguments) {
+  std::vector<Argument> held = arguments;
+  for (const Argument& argument : arguments) {
+    if (argument.role != Role::scalar) held.emplace_back(argument).role = Role::temporary;
+  }
+  return held;
 }
 
 void add_reference(Group& group, const Stencil& stencil, const Mesh& mesh, const CaseResult& shared) {
@@ -232,7 +252,10 @@ Group GroupBuilder::build(const Target& target, const Stencil& stencil, const Me
   if (!matrix_.compile_only) add_reference(group, stencil, mesh, shared);
 
   std::vector<std::vector<Argument>> temporaries;
-  for (const Case& entry : group.cases) temporaries.push_back(entry.entrant.executable.bundle.arguments);
+  for (const Case& entry : group.cases) {
+    const std::vector<Argument>& arguments = entry.entrant.executable.bundle.arguments;
+    temporaries.push_back(target.backend == "emulated" ? with_emulated_copies(arguments) : arguments);
+  }
   if (!group.oracle) temporaries.push_back(program.arguments);
   if (options_.for_running) require_memory_for(stencil, temporaries, mesh.counts, workload.levels, group.label);
   return group;

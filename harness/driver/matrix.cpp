@@ -48,7 +48,8 @@ std::vector<std::set<std::string>> omissions_of(const Matrix& matrix, bool on_gp
   if (matrix.ablate) entries.insert(entries.end(), choices.begin(), choices.end());
   choices.emplace_back("none");
   // In a matrix with both kinds of back end, a pass of the other kind is simply not there to leave out.
-  const Words others = matrix.backends.size() > 1 ? optional_passes(!on_gpu) : Words();
+  const auto cpus = std::count(matrix.backends.begin(), matrix.backends.end(), "cpu");
+  const Words others = cpus > 0 && cpus < std::ssize(matrix.backends) ? optional_passes(!on_gpu) : Words();
   std::vector<std::set<std::string>> omissions;
   for (const std::string& entry : entries) {
     Words passes = split(entry, '+');

@@ -151,6 +151,7 @@ void Runner::validate(Group& group, bool for_timing, const std::string& write_ca
 }
 
 void Runner::time(Group& group, const TimingOptions& options) const {
+  if (group.workload.backend == "emulated") fail("that needs times, which the emulated back end never gives");
   const auto replays = std::count_if(group.cases.begin(), group.cases.end(),
                                      [](const Case& entry) { return entry.is_pending() && entry.replayed; });
   Job job{.task = Job::Task::time,

@@ -29,6 +29,9 @@ class TargetFinder {
     }
     if (std::count_if(targets_.begin(), targets_.end(), [](const Target& target) { return target.device; }) > 1)
       fail("a run uses one GPU, so give one --backend and one --arch, or add --compile-only");
+    const auto has_figures = [](const Target& target) { return target.backend == "cuda" || target.backend == "hip"; };
+    if (matrix_.compile_only && std::none_of(targets_.begin(), targets_.end(), has_figures))
+      progress_.note("--compile-only gives registers and occupancy only with --backend cuda or hip");
     return targets_;
   }
 

@@ -75,9 +75,9 @@ const CallData& Validator::call() {
 
 void Validator::set_tolerance(const std::string& output, std::span<const std::uint8_t> scale_from) {
   const Field& expected = expected_.at(output);
-  const bool exact = !is_floating(expected.type());
-  tolerances_[output] =
-      exact ? 0 : inputs_.stencil().fields.at(output).tolerance * largest_magnitude(expected, scale_from, team_);
+  const FieldSetup& setup = inputs_.stencil().fields.at(output);
+  const double relative = std::max(setup.tolerance, setup.tolerance_per_level * call_.nlev());
+  tolerances_[output] = is_floating(expected.type()) ? relative * largest_magnitude(expected, scale_from, team_) : 0;
 }
 
 std::optional<std::string> Validator::find_obstacle(const Bundle& bundle) const {

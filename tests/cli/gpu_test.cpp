@@ -47,6 +47,65 @@ TEST_F(CliGpu, ChipletsCollapseOnTheCpuWithOneNote) {
   EXPECT_THAT(reply.err, HasSubstr("--chiplets does not apply to the cpu back end"));
 }
 
+TEST_F(CliGpu, OptionsThatCannotApplyAreNeverPassedOffAsApplied) {
+  EXPECT_THAT(refusal("explain mine.stencil --grid R2B0 --backend cuda,hip --without prefetch"),
+              HasSubstr("unknown optional pass 'prefetch'"));
+  EXPECT_THAT(fine("explain mine.stencil --grid R2B0 --backend cpu,hip --without prefetch"),
+              AllOf(HasSubstr("fusion=on/without=prefetch\n"), HasSubstr("fusion=on/arch=mi300a\n")));
+  const std::string emulated = " mine.stencil --grid R2B0 --fusion on --backend emulated";
+  EXPECT_THAT(fine("validate --threads 1,2" + emulated), HasSubstr("(emulated mi300a): "));
+  EXPECT_THAT(call("run --compile-only" + emulated).err, HasSubstr("occupancy only with --backend cuda or hip"));
+}
+
+TEST_F(CliGpu, ASettingCannotTakeTheNameOfAnOptionsAxis) {
+  write("mine.stencil", replaced(fast_stencil(), "scalar factor = 2", "scalar factor block = 2"));
+  const std::string command = "explain mine.stencil --grid R2B0 --arch h100 --block 32x8,128x2";
+  EXPECT_THAT(fine(command), AllOf(HasSubstr("/block=32x8\n"), HasSubstr("/block=128x2\n")));
+  EXPECT_THAT(refusal(command + " --set block=3"), HasSubstr("mine.stencil: 'block' cannot be set"));
+}
+
+TEST_F(CliGpu, TheEmulatorsCopiesCountAsMemory) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer needs more address space than the limit";
+#endif
+  // Two fields of 0.34 GB and the expected output fit, but not a second copy of the fields.
+  const Reply reply = shell("ulimit -v 1500000; exec '" STENCILBENCH_PROGRAM
+                            "' validate mine.stencil --backend emulated --grid R2B4 --levels 2048 --fusion on");
+  EXPECT_EQ(reply.status, 2) << reply;
+  EXPECT_THAT(reply.err, HasSubstr("(emulated mi300a) with 2048 levels needs about 1.9 GB"));
+}
+
+TEST_F(CliGpu, BisectRefusesTheEmulator) {
+  const std::string commit = "git -c user.name=a -c user.email=a@example.org commit -qam change";
+  ASSERT_EQ(
+      shell("git init -q && git add mine.stencil && " + commit + " && sed -i 's/+ 1/+ 2/' mine.stencil && " + commit)
+          .status,
+      0);
+  EXPECT_THAT(refusal("bisect HEAD~1 HEAD mine.stencil --backend emulated --grid R2B0"),
+              HasSubstr("needs times, which the emulated back end never gives"));
+}
+
+TEST_F(CliGpu, TheCheckScriptValidatesSweepsAndWritesABaseline) {
+  // Too simple for the pipelines to differ, so that few kernels are compiled.
+  write("mine.stencil", "stencil mine\nin cell,K a\nout cell,K b\nb[c,k] <- 2*a[c,k]\n");
+  const auto check = [&](const std::string& variables) {
+    return shell(stand_in_environment() + variables +
+                 " STAND_IN_ARCH=gfx90a STENCILBENCH_RESULTS=out STENCILBENCH_PROGRAM='" STENCILBENCH_PROGRAM
+                 "' '" STENCILBENCH_SOURCE_DIR
+                 "/scripts/gpu-check.sh' hip mine.stencil --grid R2B1 --levels=8 --processes 1 --rounds 2");
+  };
+  const Reply broken = check("STAND_IN_FAIL=hipModuleLaunchKernel");
+  EXPECT_EQ(broken.status, 3) << broken;
+  EXPECT_FALSE(has("out"));
+  const Reply reply = check("");
+  ASSERT_EQ(reply.status, 0) << reply;
+  EXPECT_THAT(reply.out, AllOf(HasSubstr("24 cases passed."), HasSubstr("block=32x8")));
+  EXPECT_THAT(shell("ls out/gpu-check/*/*.html").out, ContainsRegex("hip-[0-9-]+-sweep/"));
+  EXPECT_THAT(fine("baseline import out/gpu-check/hip-*.db"), HasSubstr("hip-"));
+  EXPECT_THAT(fine("export $(basename out/gpu-check/hip-*.db .db)"),
+              HasSubstr("mine.default/generated/hip/R2B1/L8/fusion=on/arch=mi250x"));
+}
+
 TEST_F(CliGpu, EveryDefaultKernelCompilesWithoutSpillsAtHalfOccupancy) {
   SKIP_WITHOUT_GPU_TOOLKIT("cuda", "h100");
   SKIP_WITHOUT_GPU_TOOLKIT("hip", "mi300a");

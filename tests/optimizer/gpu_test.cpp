@@ -149,6 +149,15 @@ TEST(Chiplets, AStepCanOptOutAndAPersistentKernelMust) {
               HasSubstr("y keeps its grid: a persistent block"));
 }
 
+TEST(Chiplets, OptingOutCoversTheSumsInAFormula) {
+  const std::string text =
+      "in K,K A\nin cell,K x\nout cell,K y\nt[c,k] = 2*sum_m(A[k,m]*x[c,m])\ny[c,k] <- t[c,k] + sum_m(x[c,m])\n";
+  EXPECT_THAT(gpu_decisions(emulated_bundle(text + "no_chiplets t\n", on_gpu(6, Fusion::off))),
+              AllOf(HasSubstr("sum_1 keeps its grid"), HasSubstr("t keeps its grid"), HasSubstr("sum_2: each of 6")));
+  EXPECT_THAT(gpu_decisions(emulated_bundle(text + "no_chiplets y\n", on_gpu(6, Fusion::off))),
+              AllOf(HasSubstr("sum_1: each of 6"), HasSubstr("sum_2 keeps its grid")));
+}
+
 TEST(GpuRegions, ShareALaunchAndEachKeepsItsGuard) {
   Bundle bundle = emulated_bundle(two_regions, on_gpu());
   ASSERT_EQ(bundle.plan.size(), 1);

@@ -64,6 +64,32 @@ TEST(NarrowTypes, TheNarrowestRoundingSetsTheTolerance) {
   EXPECT_EQ(tolerance("y[c,k] <- double(sum_m(h[c,m]))\n"), std::exp2(-8.25));
 }
 
+TEST(NarrowTypes, ALongSumMayLoseMoreButNotATerm) {
+  const auto summing = [](const char* own_tolerance, const char* term) {
+    return short_stencil(
+        fmt::format("in float cell,K x test 0.1\nout float cell y {}\ny[c] <- sum_m({})\n", own_tolerance, term));
+  };
+  const auto fault = [](const Stencil& stencil, const Stencil& implemented) {
+    const ir::Program program = stencil.instantiate(stencil.variants[0]);
+    const Mesh& mesh = small_mesh("torus:4x4");
+    const RandomInputs inputs(
+        stencil, mesh, resolve_scalars(stencil, stencil.variants[0], mesh, 2048, InputSet::model, {}), InputSet::test);
+    const Team team;
+    Emulator emulator;
+    Validator validator(program, inputs, team, &emulator);
+    validator.expect_from_interpreter();
+    const OptimizerOptions options{.gpu = GpuOptions{gpu_model_named("h100")}};
+    Bundle bundle =
+        generate_gpu_bundle(optimize(implemented.instantiate(implemented.variants[0]), options), *options.gpu);
+    bundle.backend = "emulated";
+    return validator.check(Compiler().build(bundle, "the kernels")).value_or("none");
+  };
+  const Stencil whole = summing("", "x[c,m]");
+  EXPECT_EQ(fault(whole, whole), "none");
+  EXPECT_THAT(fault(summing("tolerance 3.8e-6", "x[c,m]"), whole), HasSubstr("tolerance 0.000778"));
+  EXPECT_THAT(fault(whole, summing("", "x[c,m] if m > 0 else 0")), HasSubstr("tolerance 0.0125"));
+}
+
 TEST(NarrowTypes, EveryBackEndRoundsAsTheInterpreterDoes) {
   const Stencil stencil = short_stencil(narrow_fields + std::string(every_narrow_operation));
   const ir::Program program = stencil.instantiate(stencil.variants[0]);

@@ -90,7 +90,7 @@ class FormulaParser {
     const bool is_sum = sum != nullptr && value->op == Op::load && value->name == sum->name &&
                         sum->shape.levels.has_value() == shape.levels.has_value();
     if (is_sum) sum->name = formula.name.text;
-    add_level_sums({value});
+    add_level_sums(formula, {value});
     if (is_sum) return;
     program_.arguments.push_back({formula.name.text, Role::temporary, value->type, shape});
     program_.maps.push_back({*shape.elements, program_.all_elements(*shape.elements), program_.all_levels(shape)});
@@ -98,14 +98,15 @@ class FormulaParser {
   }
 
   /// Adds the sums that the formula just lowered reads.
-  void add_level_sums(const std::vector<Expr>& formula) {
-    for (const Expr& read : ir::distinct_loads(formula)) {
+  void add_level_sums(const Formula& formula, const std::vector<Expr>& lowered) {
+    for (const Expr& read : ir::distinct_loads(lowered)) {
       const Argument* field = program_.find(read->name);
       if (field != nullptr && field->shape.is_matrix)
         source_.fail_at(read->place, "a matrix is read inside a sum over levels, as in sum_m({}[k,m]*x[c,m])",
                         read->name);
     }
     for (const auto& [step, term] : std::exchange(lowering_.level_sums, {})) {
+      formula_of_sum_[step.name] = formula.name.text;
       program_.arguments.push_back(step);
       program_.maps.push_back({*step.shape.elements,
                                program_.all_elements(*step.shape.elements),
@@ -149,7 +150,7 @@ class FormulaParser {
     ir::Assignment write{output.name,
                          lowering_.lower_as(formula.value, output.type, "the value of '" + output.name + "'")};
     if (formula.condition) write.condition = lowering_.lower_as(*formula.condition, ValueType::boolean, "a condition");
-    add_level_sums({write.value, write.condition});
+    add_level_sums(formula, {write.value, write.condition});
     const ir::Range levels = program_.domain_levels();
     if (!output.shape.levels)
       write.condition = ir::make(Op::logical_and, {ir::make(Op::less, {levels.begin, levels.end}), write.condition});
@@ -178,7 +179,9 @@ class FormulaParser {
       for (std::vector<ir::Map>* maps : {&program_.maps, &writes_}) {
         for (ir::Map& map : *maps) {
           for (ir::Assignment& assignment : map.body) {
-            if (assignment.field == name.text) found = assignment.keeps_grid = true;
+            const auto sum = formula_of_sum_.find(assignment.field);
+            if ((sum == formula_of_sum_.end() ? assignment.field : sum->second) == name.text)
+              found = assignment.keeps_grid = true;
           }
         }
       }
@@ -227,7 +230,7 @@ class FormulaParser {
       lowering_.enter(formula.indices);
       const Expr value =
           ir::labelled(lowering_.lower_as(formula.value, ValueType::real, "the step of a scan"), formula.name.text);
-      add_level_sums({value});
+      add_level_sums(formula, {value});
       map.body.push_back({formula.name.text, steps[formula.name.text] = value});
     }
     map.elements = program_.all_elements(map.kind);
@@ -243,6 +246,8 @@ class FormulaParser {
   Names& names_;
   FormulaLowering lowering_;
   std::vector<ir::Map> writes_;
+  /// The step or output in whose formula each sum over levels stands.
+  std::map<std::string, std::string> formula_of_sum_;
 };
 
 }  // namespace

@@ -42,6 +42,8 @@ struct FieldSetup {
   /// For an output: the largest error, relative to its largest expected value.
   double tolerance = 1e-12;
   bool has_own_tolerance = false;
+  /// What a narrow sum over levels may lose for each of its terms. In a long column that exceeds `tolerance`.
+  double tolerance_per_level = 0;
 };
 
 /// A scalar, a bound or a property.
