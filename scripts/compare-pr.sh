@@ -74,7 +74,7 @@ check_out() {
   git -C "$tree" -c core.hooksPath=/dev/null checkout --quiet --force --detach "$1"
 }
 
-toolchain() { "${CXX:-g++}" --version && uname -m && echo "${CPPFLAGS:-} ${CXXFLAGS:-} ${LDFLAGS:-}"; }
+toolchain() { "${cxx[@]}" --version && uname -m && echo "${CPPFLAGS:-} ${CXXFLAGS:-} ${LDFLAGS:-}"; }
 digest() { sha256sum | cut -c 1-16; }
 
 # Checks out the commit and sets $program. Stencils and references are read at run time, and so need no build.

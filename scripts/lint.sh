@@ -27,6 +27,6 @@ embedded=("${embedded[@]/#/-I}")
 mapfile -t for_the_host < <(find harness -path '*/embedded/*.?pp' ! -name gpu_prelude.hpp)
 "${tidy[@]}" references/*.cpp "${for_the_host[@]}" -- -x c++ -std=c++20 -fopenmp -DSB_LANES=2 \
   -DSB_LEVELS_CONTIGUOUS "${switches[@]}" -DSB_TYPE_stored=Half -DSB_TYPE_summed=float "${embedded[@]}" \
-  -idirafter "$("${CXX:-g++}" -print-file-name=include)"
+  -idirafter "$("${cxx[@]}" -print-file-name=include)"
 "${tidy[@]}" harness/*/embedded/*.cu -- -x c++ -std=c++17 -include emulation.hpp "${embedded[@]}" \
   "-Dclock64()=0LL" "-Dwall_clock64()=0LL"

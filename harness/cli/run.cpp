@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/run_options.hpp"
 #include "cli/shared_options.hpp"
+#include "driver/auto_baseline.hpp"
 #include "report/comparison_report.hpp"
 #include "report/export.hpp"
 #include "report/run_report.hpp"
@@ -38,13 +39,30 @@ void require_usable_json_file(const fs::path& file, const fs::path& database) {
   require_writable(file);
 }
 
+/// Saves the run as a further automatic baseline if it has new cases, or else says how to move the one in use.
+std::string follow_auto_baseline(const RunRequest& request, const RunOutcome& outcome) {
+  const bool is_whole_run = !request.shard && !request.changed_only;
+  if (!request.auto_baseline || !request.baseline.empty() || !outcome.comparison || !is_whole_run) return "";
+  const Comparison& comparison = *outcome.comparison;
+  if (outgrows_baseline(comparison)) {
+    Store store = Store::open_existing(request.database);
+    return fmt::format("This run has new cases and no slower one, so it was saved as the baseline '{}'.\n",
+                       save_auto_baseline(store, outcome.run));
+  }
+  const auto has = [&](Verdict verdict) { return count_verdict(comparison, verdict) > 0; };
+  if (has(Verdict::failed) || !(has(Verdict::regressed) || has(Verdict::missing) || has(Verdict::improved))) return "";
+  return fmt::format("To make this run the baseline:\n  {}\n",
+                     printable(command_line_of({"baseline", "save", outcome.baseline, "--replace", "--run",
+                                                std::to_string(outcome.run.info.id), "--db", request.database})));
+}
+
 std::string baseline_news(const RunRequest& request, const RunOutcome& outcome) {
   if (outcome.comparison)
     return fmt::format("\nAgainst the baseline '{}':\n{}", printable(outcome.baseline),
                        comparison_findings(*outcome.comparison));
   if (!request.auto_baseline || request.shard) return "";
   if (outcome.baseline.empty())
-    return "This machine has no baseline yet; a run with times and no failure becomes one.\n";
+    return "These cases have no baseline yet; a run with times and no failure becomes one.\n";
   return fmt::format("This is the first run of these cases on this machine, so it was saved as the baseline '{}'.\n",
                      outcome.baseline);
 }
@@ -61,7 +79,7 @@ int run(const RunValues& values) {
   const std::string text =
       run_text(outcome.run, outcome.comparison) +
       fmt::format("Stored as run {} in {}.\n", outcome.run.info.id, printable(request.database.string())) +
-      baseline_news(request, outcome);
+      baseline_news(request, outcome) + follow_auto_baseline(request, outcome);
   if (json_to_output) std::fputs(text.c_str(), stderr);
   print(json_to_output ? export_json(outcome.run) : text);
   return status_of(outcome);

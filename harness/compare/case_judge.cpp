@@ -26,10 +26,7 @@ bool ran_validly(const CaseResult* result) {
   return result != nullptr && (result->status == CaseStatus::timed || result->status == CaseStatus::untimed);
 }
 
-std::string inputs_of(const CaseResult& result) {
-  const auto found = result.details.find("inputs");
-  return found == result.details.end() ? "" : found->second;
-}
+std::string inputs_of(const CaseResult& result) { return case_detail(result, "inputs"); }
 
 std::optional<double> typical_time(const CaseResult* result) {
   if (result == nullptr || !has_usable_times(*result)) return std::nullopt;

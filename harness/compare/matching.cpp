@@ -3,18 +3,27 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <set>
 #include <string>
 #include <tuple>
 
 #include "results/shard.hpp"
+#include "results/summary.hpp"
 
 namespace stencilbench {
 namespace {
 
 /// The `stencil.variant` that a case name starts with.
 std::string program_of(const std::string& name) { return name.substr(0, name.find('/')); }
+
+std::string stencil_of(const std::string& program) { return program.substr(0, program.find('.')); }
+
+bool is_from_own_file(const CaseResult& result) {
+  const std::filesystem::path file = case_detail(result, "stencil_file");
+  return !file.empty() && file.parent_path().filename() != "stencils";
+}
 
 /// What the user asked of a run, as far as its patterns and the configurations of its cases show.
 class Selection {
@@ -23,6 +32,7 @@ class Selection {
     for (const CaseResult& result : run.cases) {
       if (!result.config) continue;
       const std::string program = program_of(aliases.current_name(result.name));
+      stencils_.insert(stencil_of(program));
       matrix_.insert(cell_of(*result.config));
       all_axes_.insert(result.config->axes);
       axes_by_program_[program].insert(result.config->axes);
@@ -33,6 +43,8 @@ class Selection {
     const std::string program = program_of(aliases_.current_name(result.name));
     if (!matches_pattern(program) && !matches_pattern(program_of(result.name))) return false;
     if (!result.config || matrix_.empty()) return true;
+    // Neither a wildcard nor "all" reaches a file outside the suite.
+    if (is_from_own_file(result) && !stencils_.contains(stencil_of(program))) return false;
     // An edited bundle is given for one run; no pattern selects it.
     if (result.config->implementation == "edited" || !matrix_.contains(cell_of(*result.config))) return false;
     // An axis such as a mask's share exists only for some stencils, so a stencil's own cases know best.
@@ -49,7 +61,7 @@ class Selection {
   }
 
   bool matches_pattern(const std::string& program) const {
-    const std::string stencil = program.substr(0, program.find('.'));
+    const std::string stencil = stencil_of(program);
     const auto matches = [&](const std::string& pattern) {
       return fnmatch(pattern.c_str(), program.c_str(), 0) == 0 || fnmatch(pattern.c_str(), stencil.c_str(), 0) == 0;
     };
@@ -58,6 +70,7 @@ class Selection {
 
   const std::vector<std::string>& patterns_;
   const Aliases& aliases_;
+  std::set<std::string> stencils_;
   std::set<Cell> matrix_;
   AxesSet all_axes_;
   std::map<std::string, AxesSet> axes_by_program_;

@@ -42,4 +42,12 @@ std::string save_auto_baseline(Store& store, const Run& run) {
   return name;
 }
 
+bool outgrows_baseline(const Comparison& comparison) {
+  const auto is_newly_timed = [](const CaseComparison& result) {
+    return result.verdict == Verdict::added && result.candidate_seconds && !result.is_reference;
+  };
+  return exit_status(comparison) == 0 && count_verdict(comparison, Verdict::inconclusive) == 0 &&
+         std::any_of(comparison.cases.begin(), comparison.cases.end(), is_newly_timed);
+}
+
 }  // namespace stencilbench

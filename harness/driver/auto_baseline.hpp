@@ -3,17 +3,21 @@
 #include <string>
 #include <vector>
 
+#include "compare/comparison.hpp"
 #include "results/store.hpp"
 
 namespace stencilbench {
 
 // A machine's automatic baselines are "machine-<fingerprint>" for its first run, and the same with "-2", "-3" and so
-// on for each later run that shares no case with them, such as the first on another grid.
+// on for each later run that shares no case with them, such as the first on another grid, or that adds cases to one.
 
 /// The one that shares the most cases with the planned ones, or "" if none shares any.
 std::string find_auto_baseline(const Store& store, const Machine& machine, const std::vector<CaseResult>& planned);
 
 /// Returns the new baseline's name, or "" if the run has a failed case or no time and so is no use as one.
 std::string save_auto_baseline(Store& store, const Run& run);
+
+/// Whether the run timed cases that its baseline lacks, and can take its place without hiding a change for the worse.
+bool outgrows_baseline(const Comparison& comparison);
 
 }  // namespace stencilbench

@@ -32,8 +32,7 @@ std::optional<std::int64_t> night_before(const Store& store, const RunInfo& toni
 Run replay_beside(const Store& store, const Run& previous, RunRequest request, Progress& progress) {
   BundleTexts texts;
   for (const CaseResult& result : previous.cases) {
-    const auto stencil = result.details.find(stencil_digest_detail);
-    for (const std::string& digest : {result.bundle_digest, stencil == result.details.end() ? "" : stencil->second}) {
+    for (const std::string& digest : {result.bundle_digest, case_detail(result, stencil_digest_detail)}) {
       if (auto text = store.bundle_text(digest)) texts[digest] = std::move(*text);
     }
   }

@@ -177,10 +177,9 @@ std::string comparison_markdown(const Comparison& comparison, std::size_t max_by
   CaseList references;
   for (const CaseComparison& result : comparison.cases) {
     const bool is_untimed = result.method == Method::compiled || result.method == Method::modelled;
-    CaseList& list = is_context(result)                     ? references
-                     : result.verdict == Verdict::unchanged ? unchanged
-                     : is_untimed                           ? compiled
-                                                            : notable;
+    // More registers at the same occupancy are no regression, but are a change that a reviewer wants to see.
+    const bool is_quiet = result.verdict == Verdict::unchanged && (!is_untimed || result.note.empty());
+    CaseList& list = is_context(result) ? references : is_quiet ? unchanged : is_untimed ? compiled : notable;
     list.push_back(&result);
   }
 

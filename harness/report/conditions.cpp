@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "results/stated_conditions.hpp"
+#include "results/summary.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -53,11 +54,6 @@ std::string conditions_tag(const Conditions& conditions) {
                                     conditions.cache == "warm" ? "warm" : ""};
   std::erase(parts, "");
   return join(parts, "-");
-}
-
-std::string case_detail(const CaseResult& result, const std::string& key) {
-  const auto found = result.details.find(key);
-  return found == result.details.end() ? "" : found->second;
 }
 
 std::optional<double> case_metric(const CaseResult& result, const std::string& key) {

@@ -35,8 +35,6 @@ std::string conditions_text(const Conditions& conditions);
 /// Such as "cuda-h100-R2B4-L80".
 std::string conditions_tag(const Conditions& conditions);
 
-/// "" if the case has no such detail.
-std::string case_detail(const CaseResult& result, const std::string& key);
 std::optional<double> case_metric(const CaseResult& result, const std::string& key);
 bool is_reference_case(const CaseResult& result);
 

@@ -76,6 +76,11 @@ std::optional<double> bandwidth_fraction(const Run& run, const CaseResult& resul
   return static_cast<double>(result.compulsory_bytes) / typical_seconds(result.samples) / *bandwidth;
 }
 
+std::string case_detail(const CaseResult& result, const std::string& key) {
+  const auto found = result.details.find(key);
+  return found == result.details.end() ? "" : found->second;
+}
+
 const CaseResult* find_case(const Run& run, std::string_view name) {
   const auto found =
       std::find_if(run.cases.begin(), run.cases.end(), [&](const CaseResult& result) { return result.name == name; });

@@ -32,6 +32,8 @@ std::optional<double> bandwidth_fraction(const Run& run, const CaseResult& resul
 
 /// Null if the run has no such case.
 const CaseResult* find_case(const Run& run, std::string_view name);
+/// "" if the case has no such detail.
+std::string case_detail(const CaseResult& result, const std::string& key);
 
 /// In the form of RunInfo::started_at.
 std::string utc_text(std::time_t time);

@@ -1,18 +1,15 @@
-#include "cli/cli_fixture.hpp"
+#include "cli/scripts_fixture.hpp"
 
 namespace stencilbench {
 namespace {
 
-/// A repository with the real scripts, whose build only copies the real program. Commits are tagged with their
-/// subjects.
-class CliPullRequest : public Cli {
+/// Commits are tagged with their subjects.
+class CliPullRequest : public CliScripts {
  protected:
   void SetUp() override {
-    if (!find_program("git") || !find_program("cmake")) GTEST_SKIP() << "needs git and cmake on PATH";
-    write("repo/stencils/mine.stencil", fast_stencil());
-    write("repo/CMakeLists.txt", cmake_lists);
-    shell("cd repo && git init && cp -r '" STENCILBENCH_SOURCE_DIR "/CMakePresets.json' '" STENCILBENCH_SOURCE_DIR
-          "/scripts' . && echo 'set_up() { :; }' >> scripts/common.sh");
+    CliScripts::SetUp();
+    if (IsSkipped() || !find_program("git")) GTEST_SKIP() << "needs git and cmake on PATH";
+    shell("git -C repo init");
     commit("base");
   }
 
@@ -30,10 +27,6 @@ class CliPullRequest : public Cli {
     EXPECT_EQ(reply.status, status) << revisions << "\n" << reply;
     return reply;
   }
-
-  const std::string cmake_lists =
-      "cmake_minimum_required(VERSION 3.21)\nproject(copy NONE)\n"
-      "add_custom_target(stencilbench COMMAND cp [[" STENCILBENCH_PROGRAM "]] stencilbench VERBATIM)\n";
 };
 
 TEST_F(CliPullRequest, ExitsWithTheVerdictAndLeavesTheWorkingTreeAlone) {

@@ -198,5 +198,17 @@ TEST_F(CliReplay, TheFirstUsableRunBecomesTheAutomaticBaseline) {
   EXPECT_EQ(split(trim(fine("baseline list")), '\n').size(), 3);
 }
 
+TEST_F(CliReplay, NewCasesGetAnAutomaticBaselineUnlessItWouldHideARegression) {
+  write("other.stencil", fast_stencil("other"));
+  const std::string both = "run mine.stencil other.stencil --auto-baseline";
+  fine("run mine.stencil --auto-baseline" + quick);
+  write("mine.stencil", slow_stencil());
+  EXPECT_THAT(expect(1, both + decisive),
+              AllOf(Not(HasSubstr("was saved")), ContainsRegex("baseline save machine-[0-9a-f]+ --replace --run 2")));
+  write("mine.stencil", fast_stencil());
+  EXPECT_THAT(fine(both + quick), ContainsRegex("saved as the baseline 'machine-[0-9a-f]+-2'"));
+  EXPECT_THAT(fine(both + quick), AllOf(HasSubstr("No regression: 2 unchanged."), Not(HasSubstr("was saved"))));
+}
+
 }  // namespace
 }  // namespace stencilbench

@@ -297,6 +297,20 @@ TEST(Selection, ACaseOutsideThePatternsIsNotMissing) {
   EXPECT_EQ(missing({"a", "*.other"}), 0);
 }
 
+TEST(Selection, AStencilFileThatWasNotNamedAgainIsNotMissing) {
+  const auto from = [](const std::string& file, const std::string& stencil, const std::string& variant) {
+    CaseResult result = own_case(stencil, 1, [&](CaseConfig& config) { config.variant = variant; });
+    result.details["stencil_file"] = file;
+    return result;
+  };
+  const CaseResult built_in = from("/home/stencils/a.stencil", "a", "main");
+  const CaseResult own = from("mine.stencil", "mine", "main");
+  const std::vector<CaseResult> base = {built_in, own, from("mine.stencil", "mine", "other")};
+  EXPECT_EQ(exit_status(compare_cases(base, {built_in})), 0);
+  EXPECT_EQ(count_verdict(compare_cases(base, {built_in, own}), Verdict::missing), 1);
+  EXPECT_EQ(count_verdict(compare_cases(base, {own}), Verdict::missing), 2);
+}
+
 TEST(Selection, ACaseOutsideTheMatrixIsNotMissing) {
   const std::vector<std::function<void(CaseConfig&)>> edits = {
       [](CaseConfig& config) { config.grid = "R2B5"; },

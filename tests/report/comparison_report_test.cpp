@@ -114,6 +114,16 @@ TEST(ComparisonMarkdown, CompiledChangesFollowTheTimedCasesHoweverManyThoseAre) 
                           ::testing::ContainsRegex("Cut for length: [0-9]+ explanations, .*[0-9]+ regressed cases")));
 }
 
+TEST(ComparisonMarkdown, CompiledFiguresThatMovedAreNotFoldedAway) {
+  Comparison comparison;
+  comparison.cases = {
+      {.name = "grown", .verdict = Verdict::unchanged, .method = Method::compiled, .note = "k: registers 32 -> 40"},
+      {.name = "same", .verdict = Verdict::unchanged, .method = Method::compiled}};
+  const std::string text = comparison_markdown(comparison);
+  EXPECT_LT(text.find("| unchanged | `grown` | compiled | k: registers 32 -&gt; 40 |"), text.find("<details>"));
+  EXPECT_THAT(text, HasSubstr("<summary>1 unchanged case</summary>"));
+}
+
 TEST(ComparisonJunit, MapsVerdictsToOutcomesAndKeepsTextAsText) {
   Comparison comparison = example_comparison();
   comparison.cases.push_back({.name = "a<b>/\"&\x1b\xEF\xBF\xBF", .verdict = Verdict::failed, .note = "]]> wrong"});

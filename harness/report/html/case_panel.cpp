@@ -7,6 +7,7 @@
 #include "report/html/charts.hpp"
 #include "report/html/markup.hpp"
 #include "results/stated_conditions.hpp"
+#include "results/summary.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {

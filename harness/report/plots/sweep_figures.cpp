@@ -5,6 +5,7 @@
 #include <set>
 
 #include "report/plots/sections.hpp"
+#include "results/summary.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
