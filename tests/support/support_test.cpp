@@ -129,6 +129,7 @@ TEST(Text, SuggestsOnlyWhatIsNear) {
   const std::map<std::string, std::string> nearest = {
       {"of", "off"}, {"ON", "on"}, {"gredy", "greedy"}, {"nabla4", "calculate_nabla4"}};
   for (const auto& [typed, meant] : nearest) EXPECT_EQ(suggestion(typed, choices), " Did you mean '" + meant + "'?");
+  EXPECT_EQ(suggestion("cdua", {"cpu", "cuda"}), " Did you mean 'cuda'?");
   for (const char* typed : {"", "xy", "aggressive"}) EXPECT_EQ(suggestion(typed, choices), "") << typed;
   EXPECT_EQ(user_error_of([] {
               require_choice("state", "hot", {"cold", "warm"});
