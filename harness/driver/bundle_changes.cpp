@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "compare/text_diff.hpp"
 #include "support/text.hpp"
@@ -73,12 +74,35 @@ void compare_lists(Items& lines, const char* what, const Items& before, const It
                               added.empty() ? "" : "; added " + join(added, ", ")));
 }
 
-void list_decisions(Items& lines, const char* when, const Items& decisions) {
+/// Digits within a name, as in "z_nabla2", stay.
+std::string without_figures(const std::string& decision) {
+  Items words = split(decision, ' ');
+  std::erase_if(words, [](const std::string& word) { return word.find_first_of("0123456789") == 0; });
+  return join(words, " ");
+}
+
+/// Any edit moves the estimates in every decision. Those must not crowd out a decision that fell the other way.
+void list_decisions(Items& lines, const char* when, const Items& own, const Items& other) {
   constexpr std::size_t most_listed = 6;
-  for (std::size_t i = 0; i < std::min(decisions.size(), most_listed); ++i)
-    lines.push_back(fmt::format("decision {}, {}", when, decisions[i]));
-  if (decisions.size() > most_listed)
-    lines.push_back(fmt::format("and {} more decisions {}", decisions.size() - most_listed, when));
+  std::set<std::string> other_wordings;
+  for (const std::string& decision : other) other_wordings.insert(without_figures(decision));
+  const Items differing = only_in(own, other);
+  Items listed;
+  Items reckoned_anew;
+  std::set<std::string> passes;
+  for (const std::string& decision : differing) {
+    if (!other_wordings.contains(without_figures(decision))) {
+      listed.push_back(decision);
+    } else if (passes.insert(decision.substr(0, decision.find(':'))).second) {
+      reckoned_anew.push_back(decision);
+    }
+  }
+  listed.insert(listed.end(), reckoned_anew.begin(), reckoned_anew.end());
+  listed.resize(std::min(listed.size(), most_listed));
+  for (const std::string& decision : listed) lines.push_back(fmt::format("decision {}, {}", when, decision));
+  if (differing.size() > listed.size())
+    lines.push_back(
+        fmt::format("and {} {}", counted(std::ssize(differing) - std::ssize(listed), "more decision"), when));
 }
 
 }  // namespace
@@ -97,8 +121,8 @@ std::vector<std::string> bundle_changes(const Bundle& before, const Bundle& afte
   for (const auto& [name, text] : after.files) {
     if (!before.files.contains(name) || before.files.at(name) != text) lines.push_back(name + " changed");
   }
-  list_decisions(lines, "before", only_in(decisions_in(before), decisions_in(after)));
-  list_decisions(lines, "now", only_in(decisions_in(after), decisions_in(before)));
+  list_decisions(lines, "before", decisions_in(before), decisions_in(after));
+  list_decisions(lines, "now", decisions_in(after), decisions_in(before));
   return lines;
 }
 

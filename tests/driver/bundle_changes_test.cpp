@@ -15,5 +15,19 @@ TEST(BundleChanges, LeadWithThePassesThatStoppedOrStartedToAct) {
                           "decision before, prefetch: b", "decision now, cse: y"));
 }
 
+TEST(BundleChanges, ADecisionThatFellTheOtherWayComesBeforeMovedEstimates) {
+  Bundle before;
+  Bundle after;
+  for (int step = 1; step <= 9; ++step) {
+    before.decisions.push_back({"fusion", fmt::format("t{}? yes: 8.5 cycles", step)});
+    after.decisions.push_back({"fusion", fmt::format("t{}? {}: 48.6 cycles", step, step == 9 ? "no" : "yes")});
+  }
+  EXPECT_THAT(
+      bundle_changes(before, after),
+      ElementsAre("decision before, fusion: t9? yes: 8.5 cycles", "decision before, fusion: t1? yes: 8.5 cycles",
+                  "and 7 more decisions before", "decision now, fusion: t9? no: 48.6 cycles",
+                  "decision now, fusion: t1? yes: 48.6 cycles", "and 7 more decisions now"));
+}
+
 }  // namespace
 }  // namespace stencilbench
