@@ -26,10 +26,6 @@ Bundle stored_bundle(const Store& store, const CaseResult& result) {
   return bundle_from_json(*text, "the stored bundle");
 }
 
-std::string detail_of(const CaseResult& result, const std::string& name) {
-  return result.details.contains(name) ? result.details.at(name) : "";
-}
-
 bool is_identical(const Case& entry) {
   return entry.result.replay && entry.result.replay->outcome == Replay::Outcome::identical;
 }
@@ -51,7 +47,7 @@ void attach_replay(Case& entry, const CaseResult& old, const ReplaySource& sourc
     entry.result.replay = {base.uuid, Replay::Outcome::impossible, obstacle.what()};
     return;
   }
-  const auto stencil = source.store.bundle_text(detail_of(old, stencil_digest_detail));
+  const auto stencil = source.store.bundle_text(case_detail(old, stencil_digest_detail));
   if (stencil && old.config) origins[entry.result.name] = {{"the baseline's stencil", *stencil}, old.config->variant};
 }
 
@@ -70,7 +66,7 @@ void skip_unchanged(Group& group) {
 /// Without comments, since a new one must not be offered as the cause of a change.
 std::vector<std::string> stencil_statements(const Store& store, const CaseResult& result) {
   std::vector<std::string> lines =
-      split(store.bundle_text(detail_of(result, stencil_digest_detail)).value_or(""), '\n');
+      split(store.bundle_text(case_detail(result, stencil_digest_detail)).value_or(""), '\n');
   for (std::string& line : lines) line = std::string(trim(line.substr(0, line.find('#'))));
   std::erase(lines, "");
   return lines;
@@ -106,7 +102,7 @@ ReplayOrigins attach_replays(std::vector<Group>& groups, const ReplaySource& sou
       // Code that was only compiled has not passed validation, so it cannot vouch for the same code today.
       same_inputs &= old->message != compiled_only_message;
       attach_replay(entry, *old, source, origins);
-      same_inputs &= detail_of(*old, "inputs") == detail_of(entry.result, "inputs");
+      same_inputs &= case_detail(*old, "inputs") == case_detail(entry.result, "inputs");
     }
     if (source.changed_only && same_inputs) skip_unchanged(group);
   }
