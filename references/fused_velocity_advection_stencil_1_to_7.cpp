@@ -139,7 +139,7 @@ void compute_z_v_grad_w(const Arguments& args, Range edges, Range levels) {
     const auto vertex = E2V.row(e);
     const double inv_norm = inv_dual_edge_length(e);
     const double inv_tang = inv_primal_edge_length(e) * tangent_orientation(e);
-    const auto grad_w = [&](int k, double vt_half) {
+    const auto grad_w = [&](int k, double vt_half) __attribute__((always_inline)) {
       return vn_ie(e, k) * inv_norm * (w(cell[0], k) - w(cell[1], k)) +
              vt_half * inv_tang * (z_w_v(vertex[0], k) - z_w_v(vertex[1], k));
     };

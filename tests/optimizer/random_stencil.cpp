@@ -329,7 +329,9 @@ class StencilWriter {
     Value step{fresh_name("t"), any_type(), {any_kind()}, Source::step};
     if (dice_.chance(88)) step.shape.levels = {dice_.among({0, 0, 0, 0, 1, -1}), dice_.among({0, 0, 0, half_, 1, -1})};
     const std::string value = right_side(step.type, site_of(*step.shape.elements, step.shape.levels));
-    formulas_ += fmt::format("{}{} = {}\n", dice_.chance(12) ? "let " : "", own_point(step), value);
+    // A sum over levels cannot stand in every place where an abbreviation is read.
+    const bool abbreviates = dice_.chance(12) && value.find("sum_m(") == std::string::npos;
+    formulas_ += fmt::format("{}{} = {}\n", abbreviates ? "let " : "", own_point(step), value);
     computed_.push_back(step);
   }
 
