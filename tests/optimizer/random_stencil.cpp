@@ -96,6 +96,7 @@ class StencilWriter {
     ValueType type = ValueType::real;
     Shape shape;
     enum class Source : std::uint8_t { in, out, inout, step, scan } source = Source::in;
+    bool is_abbreviation = false;
   };
   using Source = Value::Source;
 
@@ -247,7 +248,7 @@ class StencilWriter {
     for (const Value& value : computed_) {
       const std::optional<LevelExtent>& levels = value.shape.levels;
       if (value.type == ValueType::real && value.source != Source::scan && value.shape.elements == site.kind &&
-          levels && levels->first <= 0 && levels->past_nlev >= 0 && dice_.chance(50))
+          levels && levels->first <= 0 && levels->past_nlev >= 0 && dice_.chance(50) && !value.is_abbreviation)
         column = fmt::format("{}[{},m]", value.name, site.element);
     }
     const bool within_levels = site.levels && site.levels->first >= 0 && site.levels->past_nlev <= half_;
@@ -330,8 +331,8 @@ class StencilWriter {
     if (dice_.chance(88)) step.shape.levels = {dice_.among({0, 0, 0, 0, 1, -1}), dice_.among({0, 0, 0, half_, 1, -1})};
     const std::string value = right_side(step.type, site_of(*step.shape.elements, step.shape.levels));
     // A sum over levels cannot stand in every place where an abbreviation is read.
-    const bool abbreviates = dice_.chance(12) && value.find("sum_m(") == std::string::npos;
-    formulas_ += fmt::format("{}{} = {}\n", abbreviates ? "let " : "", own_point(step), value);
+    step.is_abbreviation = dice_.chance(12) && value.find("sum_m(") == std::string::npos;
+    formulas_ += fmt::format("{}{} = {}\n", step.is_abbreviation ? "let " : "", own_point(step), value);
     computed_.push_back(step);
   }
 
