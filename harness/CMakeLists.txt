@@ -1,7 +1,7 @@
 # Each library uses only those above it.
 stencilbench_library(support LINKS PkgConfig::xxhash Threads::Threads)
 stencilbench_library(mesh USES support LINKS optional_netcdf ${CMAKE_DL_LIBS})
-stencilbench_library(target USES mesh LINKS PkgConfig::hwloc)
+stencilbench_library(target USES mesh LINKS PkgConfig::hwloc ${CMAKE_DL_LIBS})
 stencilbench_library(bundle USES mesh target LINKS nlohmann_json::nlohmann_json)
 stencilbench_library(optimizer USES bundle)
 stencilbench_library(device USES bundle LINKS Boost::context ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
