@@ -9,48 +9,51 @@ using namespace stencilbench::references;
 
 namespace {
 
+using wp = SB_TYPE_wp;
+using vp = SB_TYPE_vp;
+
 constexpr bool limited_area = SB_SWITCH_limited_area;
 
 void diffuse_interior(const Arguments& args, Range edges, Range levels) {
   const auto E2C2V = args.table<4>("E2C2V");
-  const auto primal_normal_vert_v1 = args.per_slot<4>("primal_normal_vert_v1");
-  const auto primal_normal_vert_v2 = args.per_slot<4>("primal_normal_vert_v2");
-  const auto inv_vert_vert_length = args.per_element("inv_vert_vert_length");
-  const auto inv_primal_edge_length = args.per_element("inv_primal_edge_length");
-  const auto u_vert = args.field("u_vert");
-  const auto v_vert = args.field("v_vert");
-  const auto z_nabla2_e = args.field("z_nabla2_e");
-  const auto kh_smag_e = args.field("kh_smag_e");
-  const auto area_edge = args.per_element("area_edge");
-  const auto nudgecoeff_e = args.per_element("nudgecoeff_e");
-  const auto diff_multfac_vn = args.per_level("diff_multfac_vn");
-  const double nudgezone_diff = args.scalar("nudgezone_diff");
-  const auto vn = args.field("vn");
+  const auto primal_normal_vert_v1 = args.per_slot<4, wp>("primal_normal_vert_v1");
+  const auto primal_normal_vert_v2 = args.per_slot<4, wp>("primal_normal_vert_v2");
+  const auto inv_vert_vert_length = args.per_element<wp>("inv_vert_vert_length");
+  const auto inv_primal_edge_length = args.per_element<wp>("inv_primal_edge_length");
+  const auto u_vert = args.field<vp>("u_vert");
+  const auto v_vert = args.field<vp>("v_vert");
+  const auto z_nabla2_e = args.field<wp>("z_nabla2_e");
+  const auto kh_smag_e = args.field<vp>("kh_smag_e");
+  const auto area_edge = args.per_element<wp>("area_edge");
+  const auto nudgecoeff_e = args.per_element<wp>("nudgecoeff_e");
+  const auto diff_multfac_vn = args.per_level<wp>("diff_multfac_vn");
+  const vp nudgezone_diff = args.scalar("nudgezone_diff");
+  const auto vn = args.field<wp>("vn");
 
   for_blocks(edges, [=](Range block) {
-    SB_BLOCK_TEMPORARY(double, z_nabla4_e2, args, block, levels);
+    SB_BLOCK_TEMPORARY(vp, z_nabla4_e2, args, block, levels);
     for_columns(block, levels, [=](int e, Range column) SB_BODY {
       const auto vertex = E2C2V.row(e);
       const auto normal_v1 = primal_normal_vert_v1.row(e);
       const auto normal_v2 = primal_normal_vert_v2.row(e);
-      const double inv_norm_squared = square(inv_vert_vert_length(e));
-      const double inv_tang_squared = square(inv_primal_edge_length(e));
+      const wp inv_norm_squared = squared(inv_vert_vert_length(e));
+      const wp inv_tang_squared = squared(inv_primal_edge_length(e));
       SB_FOR_LEVELS(k, column) {
-        const double un0 = u_vert(vertex[0], k) * normal_v1[0] + v_vert(vertex[0], k) * normal_v2[0];
-        const double un1 = u_vert(vertex[1], k) * normal_v1[1] + v_vert(vertex[1], k) * normal_v2[1];
-        const double un2 = u_vert(vertex[2], k) * normal_v1[2] + v_vert(vertex[2], k) * normal_v2[2];
-        const double un3 = u_vert(vertex[3], k) * normal_v1[3] + v_vert(vertex[3], k) * normal_v2[3];
-        const double nabv_tang = un0 + un1;
-        const double nabv_norm = un2 + un3;
+        const wp un0 = u_vert(vertex[0], k) * normal_v1[0] + v_vert(vertex[0], k) * normal_v2[0];
+        const wp un1 = u_vert(vertex[1], k) * normal_v1[1] + v_vert(vertex[1], k) * normal_v2[1];
+        const wp un2 = u_vert(vertex[2], k) * normal_v1[2] + v_vert(vertex[2], k) * normal_v2[2];
+        const wp un3 = u_vert(vertex[3], k) * normal_v1[3] + v_vert(vertex[3], k) * normal_v2[3];
+        const vp nabv_tang = un0 + un1;
+        const vp nabv_norm = un2 + un3;
         z_nabla4_e2(e, k) = 4 * ((nabv_norm - 2 * z_nabla2_e(e, k)) * inv_norm_squared +
                                  (nabv_tang - 2 * z_nabla2_e(e, k)) * inv_tang_squared);
       }
     });
     for_columns(block, levels, [=](int e, Range column) SB_BODY {
-      const double area = area_edge(e);
-      const double kh_nudging = limited_area ? nudgezone_diff * nudgecoeff_e(e) : 0;
+      const wp area = area_edge(e);
+      const wp kh_nudging = limited_area ? nudgezone_diff * nudgecoeff_e(e) : 0;
       SB_FOR_LEVELS(k, column) {
-        const double kh = limited_area ? max(kh_nudging, kh_smag_e(e, k)) : kh_smag_e(e, k);
+        const wp kh = limited_area ? max<wp>(kh_nudging, kh_smag_e(e, k)) : kh_smag_e(e, k);
         vn(e, k) += area * (kh * z_nabla2_e(e, k) - area * diff_multfac_vn(k) * z_nabla4_e2(e, k));
       }
     });
@@ -58,14 +61,14 @@ void diffuse_interior(const Arguments& args, Range edges, Range levels) {
 }
 
 void diffuse_lateral_boundary(const Arguments& args, Range edges, Range levels) {
-  const auto z_nabla2_e = args.field("z_nabla2_e");
-  const auto area_edge = args.per_element("area_edge");
-  const double fac_bdydiff_v = args.scalar("fac_bdydiff_v");
-  const auto vn = args.field("vn");
+  const auto z_nabla2_e = args.field<wp>("z_nabla2_e");
+  const auto area_edge = args.per_element<wp>("area_edge");
+  const wp fac_bdydiff_v = args.scalar("fac_bdydiff_v");
+  const auto vn = args.field<wp>("vn");
 
   for_blocks(edges, [=](Range block) {
     for_columns(block, levels, [=](int e, Range column) SB_BODY {
-      const double factor = area_edge(e) * fac_bdydiff_v;
+      const wp factor = area_edge(e) * fac_bdydiff_v;
       SB_FOR_LEVELS(k, column) {
         vn(e, k) += factor * z_nabla2_e(e, k);
       }

@@ -1,6 +1,6 @@
 // Fourth-order diffusion of the vertical wind, its damping under the model top, and its horizontal gradients.
 //
-// temporary: z_nabla2_c cell,K
+// temporary: vp z_nabla2_c cell,K
 
 #include "reference.hpp"
 
@@ -9,17 +9,20 @@ using namespace stencilbench::references;
 
 namespace {
 
+using wp = SB_TYPE_wp;
+using vp = SB_TYPE_vp;
+
 constexpr int type_shear = SB_SWITCH_type_shear;
 
 void compute_z_nabla2_c_and_gradients(const Arguments& args, Range nabla2_cells, Range gradient_cells, Range levels) {
   const auto C2E2CO = args.table<4>("C2E2CO");
-  const auto geofac_grg_x = args.per_slot<4>("geofac_grg_x");
-  const auto geofac_grg_y = args.per_slot<4>("geofac_grg_y");
-  const auto w_old = args.field("w_old");
-  const auto dwdx = args.field("dwdx");
-  const auto dwdy = args.field("dwdy");
-  const auto geofac_n2s = args.per_slot<4>("geofac_n2s");
-  const auto z_nabla2_c = args.field("z_nabla2_c");
+  const auto geofac_grg_x = args.per_slot<4, wp>("geofac_grg_x");
+  const auto geofac_grg_y = args.per_slot<4, wp>("geofac_grg_y");
+  const auto w_old = args.field<wp>("w_old");
+  const auto dwdx = args.field<vp>("dwdx");
+  const auto dwdy = args.field<vp>("dwdy");
+  const auto geofac_n2s = args.per_slot<4, wp>("geofac_n2s");
+  const auto z_nabla2_c = args.field<vp>("z_nabla2_c");
 
   for_blocks(args.all_cells(), [=](Range block) {
     for_columns(block.within(nabla2_cells), levels, [=](int c, Range column) SB_BODY {
@@ -33,8 +36,8 @@ void compute_z_nabla2_c_and_gradients(const Arguments& args, Range nabla2_cells,
       const NeighbourSum gradient_x(C2E2CO, geofac_grg_x, c);
       const NeighbourSum gradient_y(C2E2CO, geofac_grg_y, c);
       SB_FOR_LEVELS(k, column) {
-        const double grad_x = gradient_x(w_old, k);
-        const double grad_y = gradient_y(w_old, k);
+        const wp grad_x = gradient_x(w_old, k);
+        const wp grad_y = gradient_y(w_old, k);
         dwdx(c, k) = grad_x;
         dwdy(c, k) = grad_y;
       }
@@ -44,13 +47,13 @@ void compute_z_nabla2_c_and_gradients(const Arguments& args, Range nabla2_cells,
 
 void diffuse_w(const Arguments& args, Range cells, Range inner, Range levels) {
   const auto C2E2CO = args.table<4>("C2E2CO");
-  const auto geofac_n2s = args.per_slot<4>("geofac_n2s");
-  const auto area = args.per_element("area");
-  const auto w_old = args.field("w_old");
-  const auto z_nabla2_c = args.field("z_nabla2_c");
-  const auto diff_multfac_n2w = args.per_level("diff_multfac_n2w");
-  const double diff_multfac_w = args.scalar("diff_multfac_w");
-  const auto w = args.field("w");
+  const auto geofac_n2s = args.per_slot<4, wp>("geofac_n2s");
+  const auto area = args.per_element<wp>("area");
+  const auto w_old = args.field<wp>("w_old");
+  const auto z_nabla2_c = args.field<vp>("z_nabla2_c");
+  const auto diff_multfac_n2w = args.per_level<wp>("diff_multfac_n2w");
+  const wp diff_multfac_w = args.scalar("diff_multfac_w");
+  const auto w = args.field<wp>("w");
   const Range damping_layer = levels.from(1).below(args.integer("nrdmax"));
 
   for_blocks(cells, [=](Range block) {
@@ -60,8 +63,8 @@ void diffuse_w(const Arguments& args, Range cells, Range inner, Range levels) {
         return;
       }
       const NeighbourSum nabla2(C2E2CO, geofac_n2s, c);
-      const double cell_area = area(c);
-      const double factor = diff_multfac_w * square(cell_area);
+      const wp cell_area = area(c);
+      const wp factor = diff_multfac_w * squared(cell_area);
       SB_FOR_LEVELS(k, column) {
         w(c, k) = w_old(c, k) - factor * nabla2(z_nabla2_c, k);
       }

@@ -1,6 +1,6 @@
 // Raises the diffusion coefficient next to cells that are much colder than their neighbours.
 //
-// temporary: enh_diffu_3d cell,K
+// temporary: vp enh_diffu_3d cell,K
 
 #include "reference.hpp"
 
@@ -9,6 +9,9 @@ using namespace stencilbench::references;
 
 namespace {
 
+using wp = SB_TYPE_wp;
+using vp = SB_TYPE_vp;
+
 // The model calls this for two levels, which would leave half of a higher tile idle.
 constexpr int tile_levels = 2;
 
@@ -16,39 +19,39 @@ constexpr int tile_levels = 2;
 // the column of its first one.
 class PackedField {
  public:
-  PackedField(Field<double> field, Range levels, int nlev) : field_(field), levels_(levels) {
+  PackedField(Field<vp> field, Range levels, int nlev) : field_(field), levels_(levels) {
     while (levels_contiguous && 2 * group_ * levels.size() <= nlev) group_ *= 2;
   }
 
-  SB_INLINE double& operator()(int cell, int level) const {
+  SB_INLINE vp& operator()(int cell, int level) const {
     const int place = cell & (group_ - 1);
     return field_(cell - place, place * levels_.size() - levels_.begin + level);
   }
 
  private:
-  Field<double> field_;
+  Field<vp> field_;
   Range levels_;
   int group_ = 1;
 };
 
 void compute_enh_diffu_3d(const Arguments& args, Range cells, Range levels) {
   const auto C2E2C = args.table<3>("C2E2C");
-  const auto theta_v = args.field("theta_v");
-  const auto theta_ref_mc = args.field("theta_ref_mc");
-  const double thresh_tdiff = args.scalar("thresh_tdiff");
-  const double smallest_vpfloat = args.scalar("smallest_vpfloat");
-  const PackedField enh_diffu_3d(args.field("enh_diffu_3d"), levels, args.integer("nlev"));
+  const auto theta_v = args.field<wp>("theta_v");
+  const auto theta_ref_mc = args.field<vp>("theta_ref_mc");
+  const wp thresh_tdiff = args.scalar("thresh_tdiff");
+  const vp smallest_vpfloat = args.scalar("smallest_vpfloat");
+  const PackedField enh_diffu_3d(args.field<vp>("enh_diffu_3d"), levels, args.integer("nlev"));
 
   for_blocks(cells, [=](Range block) {
     for_columns<tile_levels>(block, levels, [=](int c, Range column) SB_BODY {
-      const NeighbourSum sum_of_neighbours(C2E2C, c);
+      const NeighbourSum<3, vp> sum_of_neighbours(C2E2C, c);
       SB_FOR_LEVELS(k, column) {
         // The divisor stays 3 when a neighbour is missing.
-        const double tdiff = theta_v(c, k) - sum_of_neighbours(theta_v, k) / 3;
-        const double trefdiff = theta_ref_mc(c, k) - sum_of_neighbours(theta_ref_mc, k) / 3;
-        const double anomaly = tdiff - trefdiff;
-        if ((anomaly < thresh_tdiff && trefdiff < 0) || anomaly < 1.5 * thresh_tdiff) {
-          enh_diffu_3d(c, k) = (thresh_tdiff - anomaly) * 0.0005;
+        const wp tdiff = theta_v(c, k) - sum_of_neighbours(theta_v, k) / 3;
+        const wp trefdiff = theta_ref_mc(c, k) - sum_of_neighbours(theta_ref_mc, k) / wp(3);
+        const wp anomaly = tdiff - trefdiff;
+        if ((anomaly < thresh_tdiff && trefdiff < 0) || anomaly < wp(1.5) * thresh_tdiff) {
+          enh_diffu_3d(c, k) = (thresh_tdiff - anomaly) * wp(0.0005);
         } else {
           enh_diffu_3d(c, k) = smallest_vpfloat;
         }
@@ -59,8 +62,8 @@ void compute_enh_diffu_3d(const Arguments& args, Range cells, Range levels) {
 
 void raise_kh_smag_e(const Arguments& args, Range edges, Range levels) {
   const auto E2C = args.table<2>("E2C");
-  const PackedField enh_diffu_3d(args.field("enh_diffu_3d"), levels, args.integer("nlev"));
-  const auto kh_smag_e = args.field("kh_smag_e");
+  const PackedField enh_diffu_3d(args.field<vp>("enh_diffu_3d"), levels, args.integer("nlev"));
+  const auto kh_smag_e = args.field<vp>("kh_smag_e");
 
   for_blocks(edges, [=](Range block) {
     for_columns<tile_levels>(block, levels, [=](int e, Range column) SB_BODY {

@@ -37,6 +37,12 @@ SB_INLINE T max(T a, T b) {
 
 SB_INLINE double square(double x) { return x * x; }
 
+/// In the value's own type.
+template <typename Real>
+SB_INLINE Real squared(Real x) {
+  return x * x;
+}
+
 // These two are templates so that they give way to <cmath> in a reference that includes it.
 template <typename Real>
 SB_INLINE Real abs(Real x) {
@@ -46,6 +52,16 @@ SB_INLINE Real abs(Real x) {
 template <typename Real>
 SB_INLINE Real sqrt(Real x) {
   return __builtin_sqrt(x);
+}
+
+template <>
+SB_INLINE float abs(float x) {
+  return __builtin_fabsf(x);
+}
+
+template <>
+SB_INLINE float sqrt(float x) {
+  return __builtin_sqrtf(x);
 }
 
 /// A value of a field of type half, to be read as a float. Unlike those of _Float16, GCC vectorises this conversion.
@@ -151,10 +167,12 @@ using Table = PerSlot<int32_t, Width>;
 ///
 /// A skipped slot repeats a neighbour that exists, with weight 0. So the level loop has no branch, and reads nothing
 /// that the sum does not need. (If no neighbour exists, it reads element 0.)
-template <int Width>
+///
+/// The sum has the wider of the types of the coefficients and of x.
+template <int Width, typename Weight = double>
 class NeighbourSum {
  public:
-  SB_INLINE NeighbourSum(const Table<Width>& table, const PerSlot<double, Width>& coefficients, int element)
+  SB_INLINE NeighbourSum(const Table<Width>& table, const PerSlot<Weight, Width>& coefficients, int element)
       : neighbours_(table.row(element)), weights_(coefficients.row(element)) {
     leave_out_skipped_slots();
   }
@@ -162,12 +180,13 @@ class NeighbourSum {
   /// The plain sum, with every coefficient 1.
   SB_INLINE NeighbourSum(const Table<Width>& table, int element) : neighbours_(table.row(element)) {
 #pragma GCC unroll 16
-    for (double& weight : weights_.values) weight = 1;
+    for (Weight& weight : weights_.values) weight = 1;
     leave_out_skipped_slots();
   }
 
-  SB_INLINE double operator()(const Field<double>& x, int level) const {
-    double sum = weights_[0] * x(neighbours_[0], level);
+  template <typename T = double>
+  SB_INLINE auto operator()(const Field<T>& x, int level) const {
+    auto sum = weights_[0] * x(neighbours_[0], level);
 #pragma GCC unroll 16
     for (int j = 1; j < Width; ++j) sum += weights_[j] * x(neighbours_[j], level);
     return sum;
@@ -188,11 +207,12 @@ class NeighbourSum {
   }
 
   Row<int32_t, Width> neighbours_;
-  Row<double, Width> weights_;
+  Row<Weight, Width> weights_;
 };
 
 /// Finds the arguments of a call by name. An unknown name is reported on stderr and aborts the process.
-/// T is double, int32_t, or uint8_t for a bool. Scalars are read on the host.
+/// T is double, float, Half, int32_t, or uint8_t for a bool. Scalars are read on the host, and a floating one as a
+/// double.
 class Arguments {
  public:
   explicit Arguments(const sb_call* call) : call_(call) {}

@@ -7,38 +7,43 @@ using namespace stencilbench::references;
 
 namespace {
 
+using wp = SB_TYPE_wp;
+using vp = SB_TYPE_vp;
+
 // a*w[k-1] + b*w[k] + c*w[k+1] = rhs
 struct Equation {
-  double a, b, c, rhs;
+  vp a, b, c;
+  wp rhs;
 };
 
 // What elimination leaves of it: w[k] = w_fwd + q*w[k+1]
 struct Reduced {
-  double q, w_fwd;
+  vp q;
+  wp w_fwd;
 };
 
 SB_INLINE Reduced eliminate(const Equation& equation, const Reduced& above) {
-  const double g = 1 / (equation.b + equation.a * above.q);
+  const vp g = 1 / (equation.b + equation.a * above.q);
   return {-equation.c * g, (equation.rhs - equation.a * above.w_fwd) * g};
 }
 
 auto equations(const Arguments& args) {
-  const auto vwind_impl_wgt = args.per_element("vwind_impl_wgt");
-  const auto theta_v_ic = args.field("theta_v_ic");
-  const auto ddqz_z_half = args.field("ddqz_z_half");
-  const auto z_alpha = args.field("z_alpha");
-  const auto z_beta = args.field("z_beta");
-  const auto z_w_expl = args.field("z_w_expl");
-  const auto z_exner_expl = args.field("z_exner_expl");
-  const double dtime = args.scalar("dtime");
-  const double cpd = args.scalar("cpd");
+  const auto vwind_impl_wgt = args.per_element<wp>("vwind_impl_wgt");
+  const auto theta_v_ic = args.field<wp>("theta_v_ic");
+  const auto ddqz_z_half = args.field<vp>("ddqz_z_half");
+  const auto z_alpha = args.field<vp>("z_alpha");
+  const auto z_beta = args.field<vp>("z_beta");
+  const auto z_w_expl = args.field<wp>("z_w_expl");
+  const auto z_exner_expl = args.field<wp>("z_exner_expl");
+  const wp dtime = args.scalar("dtime");
+  const wp cpd = args.scalar("cpd");
 
   return [=](int c, int k) SB_BODY {
-    const double z_gamma = dtime * cpd * vwind_impl_wgt(c) * theta_v_ic(c, k) / ddqz_z_half(c, k);
-    const double z_a = -z_gamma * z_beta(c, k - 1) * z_alpha(c, k - 1);
-    const double z_c = -z_gamma * z_beta(c, k) * z_alpha(c, k + 1);
-    const double z_b = 1 + z_gamma * z_alpha(c, k) * (z_beta(c, k - 1) + z_beta(c, k));
-    const double rhs = z_w_expl(c, k) - z_gamma * (z_exner_expl(c, k - 1) - z_exner_expl(c, k));
+    const vp z_gamma = dtime * cpd * vwind_impl_wgt(c) * theta_v_ic(c, k) / ddqz_z_half(c, k);
+    const vp z_a = -z_gamma * z_beta(c, k - 1) * z_alpha(c, k - 1);
+    const vp z_c = -z_gamma * z_beta(c, k) * z_alpha(c, k + 1);
+    const vp z_b = 1 + z_gamma * z_alpha(c, k) * (z_beta(c, k - 1) + z_beta(c, k));
+    const wp rhs = z_w_expl(c, k) - z_gamma * (z_exner_expl(c, k - 1) - z_exner_expl(c, k));
     return Equation{z_a, z_b, z_c, rhs};
   };
 }
@@ -49,12 +54,12 @@ auto equations(const Arguments& args) {
 // ICON, so that one column's division does not hold up the next.
 void solve_columns(const Arguments& args, Range cells, Range levels) {
   const auto equation_at = equations(args);
-  const auto z_q = args.field("z_q");
-  const auto w = args.field("w");
+  const auto z_q = args.field<vp>("z_q");
+  const auto w = args.field<wp>("w");
 
   for_blocks(cells, [=](Range block) {
-    SB_BLOCK_TEMPORARY(double, z_a, args, block, levels);
-    SB_BLOCK_TEMPORARY(double, z_b, args, block, levels);
+    SB_BLOCK_TEMPORARY(vp, z_a, args, block, levels);
+    SB_BLOCK_TEMPORARY(vp, z_b, args, block, levels);
     for_columns(block, levels, [=](int c, Range column) SB_BODY {
       SB_FOR_LEVELS(k, column) {
         const Equation equation = equation_at(c, k);
@@ -83,8 +88,8 @@ void solve_columns(const Arguments& args, Range cells, Range levels) {
 // One thread a column.
 void solve_columns(const Arguments& args, Range cells, Range levels) {
   const auto equation_at = equations(args);
-  const auto z_q = args.field("z_q");
-  const auto w = args.field("w");
+  const auto z_q = args.field<vp>("z_q");
+  const auto w = args.field<wp>("w");
 
   launch(cells.size(), [=](int i) SB_BODY {
     const int c = cells.begin + i;
@@ -94,7 +99,7 @@ void solve_columns(const Arguments& args, Range cells, Range levels) {
       z_q(c, k) = reduced.q;
       w(c, k) = reduced.w_fwd;
     }
-    double w_back = reduced.w_fwd;
+    wp w_back = reduced.w_fwd;
     for (int k = levels.end - 2; k >= levels.begin; --k) {
       w_back = w(c, k) + z_q(c, k) * w_back;
       w(c, k) = w_back;

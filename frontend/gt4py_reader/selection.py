@@ -55,7 +55,7 @@ def checked_file(path: Path) -> Path:
 def select(session: Session, root: Path | None, texts: list[str], default: str) -> list[Listing]:
     """Returns the selected programs, each once."""
     if not texts and root:
-        return _benchmarks(session, root) if default == "benchmarks" else _everything(session, root)
+        return _benchmarks(session, root) if default == "benchmarks" else _everything(session, root, default)
     selectors = [Selector.parse(text) for text in texts]
     by_name = [selector for selector in selectors if not selector.file]
     if not root and (by_name or not selectors):
@@ -98,9 +98,9 @@ def _in_file(session: Session, path: Path, selector: Selector) -> list[Entry]:
     return session.catalog.in_file(path, statics, selector.wants)
 
 
-def _everything(session: Session, root: Path) -> list[Listing]:
+def _everything(session: Session, root: Path, default: str) -> list[Listing]:
     listings = [session.listing(entry) for entry in _in_root(session, root, lambda _: True)]
-    if not listings:
+    if not listings and default != "any":
         broken = "".join(f"\n{error}" for error in list(session.catalog.broken.values())[:1])
         raise UserError(f"{root}: holds no GT4Py program{broken}")
     for listing in listings:

@@ -1,7 +1,7 @@
 """Answers the requests of stencilbench.
 
 A request has `command` (list or translate), `root` (the folder of --gt4py), `select`, `default`
-(all or benchmarks: what no selector selects), `strict` (whether a description that does not fit is
+(all, any or benchmarks: what no selector selects), `strict` (whether a description that does not fit is
 an error) and `precision`. In place of selectors, `cases` may give the facts of case files. The
 reply has `error` if the request as a whole is bad, and otherwise `warnings`, `programs`, and
 `absent`: the benchmarks that are described but not found.
@@ -15,6 +15,7 @@ from typing import Any
 from .call import Call
 from .catalog import Entry, with_ids
 from .errors import UserError, suggestion
+from .excerpts import sources_of
 from .kept_values import narrow_writes
 from .library import Known
 from .program import read_program
@@ -78,8 +79,10 @@ def _translate(entry: Entry, known: Known, reply: Json, case: CaseFacts | None =
     if entry.error or not entry.function:
         reply["error"] = str(entry.error)
         return None
+    entry.statics.used = {}
     try:
         program = read_program(entry.function, entry.statics)
+        reply["parameters"] = list(program.parameters)
         narrow_writes(program)
         if case:
             supply_nlev(program, case)
@@ -93,6 +96,8 @@ def _translate(entry: Entry, known: Known, reply: Json, case: CaseFacts | None =
         reply["error"] = str(too_deep(entry))
     else:
         return call
+    finally:
+        reply["sources"] = sources_of(entry, known)
     return None
 
 

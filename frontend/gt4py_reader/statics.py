@@ -35,6 +35,9 @@ class Statics:
         self._scopes: dict[Path, Scope] = {}
         self._known: dict[Binding, Value] = {}
         self._open: list[tuple[Binding, str]] = []
+        # The definitions that were looked up since this was last emptied, and those that each one rests on.
+        self.used: dict[Binding, Scope] = {}
+        self._rests_on: dict[Binding, dict[Binding, Scope]] = {}
 
     def scope_of(self, path: Path) -> Scope:
         """Returns the scope of a module."""
@@ -150,7 +153,12 @@ class Statics:
                 return self._module_member(module, name)
             return externals.exported(module, name) if isinstance(module, External) else []
         if binding not in self._known:
-            self._known[binding] = self._define(binding, scope)
+            outer, self.used = self.used, {binding: scope}
+            try:
+                self._known[binding] = self._define(binding, scope)
+            finally:
+                self._rests_on[binding], self.used = self.used, outer | self.used
+        self.used |= self._rests_on[binding]
         return [self._known[binding]]
 
     def _counts(self, binding: Binding, scope: Scope) -> bool:

@@ -2,6 +2,7 @@
 #include "cli/shared_options.hpp"
 #include "driver/build_info.hpp"
 #include "driver/gt4py/selection.hpp"
+#include "results/axes.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 struct TranslateValues {
   std::vector<std::string> selectors;
   std::filesystem::path gt4py;
+  std::string precision = axis::precision.usual;
 };
 
 int translate(const TranslateValues& values) {
@@ -18,6 +20,8 @@ int translate(const TranslateValues& values) {
   if (!selectors.stencils.empty())
     fail("'{}' is no GT4Py program; give FILE.py[:PROGRAM], or a name with --gt4py DIR", selectors.stencils[0]);
   selectors.programs.task = FrontEndRequest::Task::translate_to_read;
+  require_choice(axis::precision.noun, values.precision, axis::precision.choices);
+  selectors.programs.precision = values.precision;
   Progress progress;
   const std::vector<Gt4pyProgram> programs = ask_front_end(selectors.programs, data_folder(), progress).programs;
   progress.clear();
@@ -47,6 +51,7 @@ void declare_translate(Command& top) {
   command.positionals("SELECT", values.selectors, Command::Need::required,
                       "FILE.py[:PROGRAM]; with --gt4py, a program's name, with wildcards");
   gt4py_option(command, values.gt4py);
+  command.text("--precision NAME", values.precision, axis::precision.help);
   command.examples({"translate --gt4py ~/icon4py calculate_nabla4", "translate mine.py:smooth > smooth.stencil"});
   command.action([&values] { return translate(values); });
 }

@@ -197,7 +197,13 @@ void CaseFile::check_arguments(const Stencil& stencil) const {
   }
 }
 
+std::string CaseFile::precision() const {
+  const std::string given(trim(file_.text_attribute("expected_precision").value_or("")));
+  return given == "mixed" || given == "single" ? given : "";
+}
+
 bool CaseFile::has_expected(const Stencil& stencil) const {
+  if (precision() != stencil.source.precision) return false;
   const std::vector<Argument>& arguments = stencil.program.arguments;
   return std::any_of(arguments.begin(), arguments.end(), [&](const Argument& argument) {
     return argument.is_output() && file_.has_variable(expected_variable(stencil.outside_name(argument.name)));
@@ -262,6 +268,7 @@ void write_case_file(const std::filesystem::path& path, const Stencil& stencil, 
   file.set_text_attribute("stencil", stencil.name());
   file.set_text_attribute("variant", variant.name);
   file.set_text_attribute("mesh", mesh_name);
+  if (!stencil.source.precision.empty()) file.set_text_attribute("expected_precision", stencil.source.precision);
   std::set<std::string> defined;
   const auto define = [&](const Shape& shape, StoredLevels levels) {
     std::vector<std::string> names;

@@ -26,6 +26,8 @@ class CaseFile {
   /// Throws unless every field and table that the stencil needs is there with the right shape.
   void check_arguments(const Stencil& stencil) const;
   bool has_expected(const Stencil& stencil) const;
+  /// That of the expected values, as in Source::precision. In any other, the file has none.
+  std::string precision() const;
   Mesh read_mesh() const;
   /// The stencil's scalars and the bounds.
   Scalars read_scalars(const Stencil& stencil) const;

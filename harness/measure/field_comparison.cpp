@@ -8,6 +8,8 @@
 #include <limits>
 #include <map>
 #include <mutex>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "measure/tolerance.hpp"
@@ -46,7 +48,18 @@ struct Findings {
     if (sampled_doubts.size() > most_sampled) sampled_doubts.erase(std::prev(sampled_doubts.end()));
   }
 
+  /// The errors, negated, and the offsets of the worst faults, if rounding may explain them.
+  std::set<std::pair<double, std::int64_t>> worst;
+
+  void keep_if_among_worst(const std::pair<double, std::int64_t>& fault) {
+    constexpr std::size_t most_kept = 4096;
+    if (worst.size() == most_kept && fault > *worst.rbegin()) return;
+    worst.insert(fault);
+    if (worst.size() > most_kept) worst.erase(std::prev(worst.end()));
+  }
+
   void add(const Findings& other) {
+    for (const auto& fault : other.worst) keep_if_among_worst(fault);
     faults.add(other.faults);
     doubts += other.doubts;
     for (const auto& entry : other.sampled_doubts) sample(entry.second);
@@ -90,8 +103,9 @@ Findings compare_columns(const Field& actual, const Field& expected, const Agree
                                               : std::bit_cast<std::uint64_t>(found[level]) ==
                                                     std::bit_cast<std::uint64_t>(wanted[level]);
       if (!agrees) {
-        findings.faults.add({1, std::isnan(error) ? std::numeric_limits<double>::infinity() : error, start + level,
-                             tolerance.of_field});
+        const double size = std::isnan(error) ? std::numeric_limits<double>::infinity() : error;
+        findings.faults.add({1, size, start + level, tolerance.of_field});
+        if (agreement.is_rounding) findings.keep_if_among_worst({-size, start + level});
       } else if (error > tolerance.relative * std::fabs(wanted[level]) && tolerance.relative != 0 &&
                  error > tolerance_from_surroundings(expected, agreement.written, start + level, tolerance)) {
         ++findings.doubts;
@@ -100,6 +114,26 @@ Findings compare_columns(const Field& actual, const Field& expected, const Agree
     }
   }
   return findings;
+}
+
+/// Drops the faults if rounding explains the worst of them. Errors that cost half of the digits must all be explained,
+/// and be few, as where a comparison falls the other way.
+void excuse_rounding(Findings& findings, const Agreement& agreement) {
+  constexpr double tolerances_in_a_jump = 64;
+  constexpr std::int64_t most_jumps = 1000;
+  std::int64_t excused = 0;
+  for (const auto& [negated_error, offset] : findings.worst) {
+    const bool is_jump = -negated_error > tolerances_in_a_jump * agreement.tolerance;
+    const std::optional<bool> is_rounding = agreement.is_rounding(offset);
+    if (is_jump && (!is_rounding || excused == most_jumps)) return;
+    if (!is_rounding) break;
+    if (!*is_rounding) {
+      findings.faults = {findings.faults.count - excused, -negated_error, offset, agreement.tolerance};
+      return;
+    }
+    ++excused;
+  }
+  if (excused > 0) findings.faults = {};
 }
 
 /// Moves the points in doubt that are wrong among the faults.
@@ -153,6 +187,7 @@ std::optional<std::string> find_disagreement(const std::string& name, const Fiel
     const std::scoped_lock lock(merging);
     findings.add(own);
   });
+  excuse_rounding(findings, agreement);
   settle_doubts(findings, actual, expected, agreement);
   const Faults& faults = findings.faults;
   if (faults.count == 0) return std::nullopt;

@@ -26,6 +26,9 @@ struct Agreement {
   /// The tolerance of a point in doubt, or nothing when no more points can be afforded. If there are very many, it is
   /// asked about a sample of them, by one thread.
   std::function<std::optional<double>(std::int64_t offset)> settle_doubt;
+  /// If set, it is asked about the points that disagree, the worst first: whether rounding alone can give the actual
+  /// value. Nothing when no more points can be afforded.
+  std::function<std::optional<bool>(std::int64_t offset)> is_rounding;
 };
 
 /// The worst point where the fields disagree, with both values and the number of such points, if there is one.

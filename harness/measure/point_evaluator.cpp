@@ -30,6 +30,31 @@ PointEvaluator::PointEvaluator(const ir::Program& program, const CallData& call,
   }
 }
 
+PointEvaluator PointEvaluator::for_rounding(const ir::Program& program, const CallData& call, const Fields& on_entry) {
+  PointEvaluator evaluator(program, call, on_entry, 0);
+  evaluator.rounds_by_type_ = true;
+  return evaluator;
+}
+
+bool PointEvaluator::can_give(const std::string& output, const Point& point, double value, double before) {
+  Formula& formula = formulas_.at(output);
+  const Site site{&formula, point.element, point.level};
+  const auto covers = [&](const ir::Range& range, std::int64_t index) {
+    const auto at = static_cast<double>(index);
+    return ir::evaluate(range.begin, call_.scalars) <= at && at < ir::evaluate(range.end, call_.scalars);
+  };
+  if (!covers(formula.map->elements, point.element) || !covers(formula.map->levels, point.level)) return false;
+  output_at(output, point);
+  if (!known_.contains(site)) return false;
+  run(site, 0);
+  const PointValue& condition = results_[formula.condition];
+  const PointValue& written = results_[formula.value];
+  if (std::isnan(condition.value)) return false;
+  if ((condition.value == 0 || condition.error > 0) && value == before) return true;
+  return (condition.value != 0 || condition.error > 0) && std::isfinite(written.error) &&
+         std::fabs(value - written.value) <= written.error;
+}
+
 void PointEvaluator::prepare(Formula& formula) {
   if (!formula.operations.empty()) return;
   std::map<ir::Expr, std::size_t> index_of;
@@ -90,8 +115,10 @@ std::optional<PointValue> PointEvaluator::evaluate(const Site& site) {
     run(site, summed_level);
     const PointValue& term = results_[formula.value];
     total.value = ir::combined(combination, total.value, term.value);
-    total.error = combination == ir::Op::add ? total.error + (term.error + relative_ * std::fabs(total.value))
-                                             : std::max(total.error, term.error);
+    total.error =
+        combination == ir::Op::add
+            ? total.error + (term.error + share_lost_in(formula.assignment->value->type) * std::fabs(total.value))
+            : std::max(total.error, term.error);
   }
   return rounded(formula.assignment->value->type, total);
 }
@@ -100,7 +127,8 @@ void PointEvaluator::run(const Site& site, int summed_level) {
   const std::vector<Operation>& operations = std::get<Formula*>(site)->operations;
   results_.resize(operations.size());
   for (std::size_t i = 0; i < operations.size(); ++i)
-    results_[i] = rounded(operations[i].node->type, run(operations[i], site, summed_level));
+    results_[i] = rounded(operations[i].node->type, run(operations[i], site, summed_level),
+                          operations[i].node->op == ir::Op::math);
   work_ += std::ssize(operations);
 }
 
@@ -154,11 +182,19 @@ PointValue PointEvaluator::compute(const Operation& operation) const {
   return result;
 }
 
+double PointEvaluator::share_lost_in(ValueType type) const {
+  if (!rounds_by_type_) return relative_;
+  return type == ValueType::half ? 0x1p-10 : type == ValueType::single ? 0x1p-23 : 0x1p-52;
+}
+
 /// Inputs get an error too: in another order of a sum, terms that cancel here are rounded before they do.
-PointValue PointEvaluator::rounded(ValueType type, PointValue exact) const {
+PointValue PointEvaluator::rounded(ValueType type, PointValue exact, bool is_library_call) const {
+  // Vector libraries promise no more.
+  constexpr double units_of_library_call = 4;
   if (std::isnan(exact.value)) return unknown_value;
   if (!is_floating(type)) return exact;
-  return {rounded_to(type, exact.value), exact.error + relative_ * std::fabs(exact.value) + underflow_error(type)};
+  const double share = share_lost_in(type) * (rounds_by_type_ && is_library_call ? units_of_library_call : 1);
+  return {rounded_to(type, exact.value), exact.error + share * std::fabs(exact.value) + underflow_error(type)};
 }
 
 }  // namespace stencilbench

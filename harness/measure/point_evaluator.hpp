@@ -34,6 +34,11 @@ class PointEvaluator {
   PointEvaluator(const ir::Program& program, const CallData& call, const Fields& on_entry, double relative,
                  std::optional<StandIn> stand_in = {});
 
+  /// One whose errors are those of rounding alone: a unit in the last place for each value, in that value's own type.
+  static PointEvaluator for_rounding(const ir::Program& program, const CallData& call, const Fields& on_entry);
+
+  /// Whether those errors can leave `value` at a point that held `before`. They may also turn a comparison.
+  bool can_give(const std::string& output, const Point& point, double value, double before);
   /// Nothing if the call does not write that point.
   std::optional<PointValue> output_at(const std::string& output, const Point& point);
   /// The operations done so far.
@@ -72,12 +77,14 @@ class PointEvaluator {
   PointValue run(const Operation& operation, const Site& site, int summed_level);
   PointValue load(const Operation& operation);
   PointValue compute(const Operation& operation) const;
-  PointValue rounded(ValueType type, PointValue exact) const;
+  PointValue rounded(ValueType type, PointValue exact, bool is_library_call = false) const;
+  double share_lost_in(ValueType type) const;
 
   const ir::Program& program_;
   const CallData& call_;
   const Fields& on_entry_;
   double relative_;
+  bool rounds_by_type_ = false;
   std::optional<StandIn> stand_in_;
   std::map<std::string, Formula> formulas_;
   std::map<Site, std::optional<PointValue>> known_;

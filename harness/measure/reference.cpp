@@ -9,8 +9,26 @@
 namespace stencilbench {
 namespace {
 
+/// Reads "NAME SHAPE".
+std::optional<Argument> parse_temporary(std::string_view declaration, ValueType type) {
+  const std::size_t gap = std::min(declaration.find_first_of(" \t"), declaration.size());
+  std::string indices(declaration.substr(gap));
+  std::erase_if(indices, [](char letter) { return letter == ' ' || letter == '\t'; });
+  const auto shape = parse_shape(indices);
+  if (!shape || (!shape->elements && !shape->is_matrix)) return std::nullopt;
+  return Argument{std::string(declaration.substr(0, gap)), Role::temporary, type, *shape};
+}
+
+/// Reads "TYPE NAME SHAPE".
+std::optional<Argument> parse_typed_temporary(std::string_view declaration, const Stencil& stencil) {
+  const std::string word(declaration.substr(0, declaration.find_first_of(" \t")));
+  const std::optional<ValueType> type = stencil.types.contains(word) ? stencil.types.at(word) : find_value_type(word);
+  return type ? parse_temporary(trim(declaration.substr(word.size())), *type) : std::nullopt;
+}
+
 /// A "block temporary" spans the grid only on a GPU. On a CPU, the reference keeps it on each thread's stack.
-std::vector<Argument> declared_temporaries(const ReferenceSource& source, ReferenceBuild build) {
+std::vector<Argument> declared_temporaries(const ReferenceSource& source, const Stencil& stencil,
+                                           ReferenceBuild build) {
   std::vector<Argument> temporaries;
   int number = 0;
   for (const std::string& line : split(source.text, '\n')) {
@@ -20,16 +38,15 @@ std::vector<Argument> declared_temporaries(const ReferenceSource& source, Refere
     const std::string_view marker = is_block ? "block temporary:" : "temporary:";
     if (!comment.starts_with(marker)) continue;
     const std::string_view declaration = trim(comment.substr(marker.size()));
-    const std::size_t gap = std::min(declaration.find_first_of(" \t"), declaration.size());
-    std::string indices(declaration.substr(gap));
-    std::erase_if(indices, [](char letter) { return letter == ' ' || letter == '\t'; });
-    const auto shape = parse_shape(indices);
-    if (!shape || (!shape->elements && !shape->is_matrix)) {
+    std::optional<Argument> temporary = parse_temporary(declaration, ValueType::real);
+    // A block temporary gets its type from SB_BLOCK_TEMPORARY.
+    if (!temporary && !is_block) temporary = parse_typed_temporary(declaration, stencil);
+    if (!temporary) {
       Source{source.path, source.text}.fail_at({number, static_cast<int>(line.find(marker)) + 1},
                                                "a temporary is declared as '// {} NAME edge,K'", marker);
     }
     if (is_block && build != ReferenceBuild::openacc) continue;
-    temporaries.push_back({std::string(declaration.substr(0, gap)), Role::temporary, ValueType::real, *shape});
+    temporaries.push_back(*temporary);
   }
   return temporaries;
 }
@@ -46,6 +63,8 @@ std::string_view spelling_in_references(ValueType type) {
 }
 
 }  // namespace
+
+bool follows_types(const ReferenceSource& source) { return source.text.find("SB_TYPE_") != std::string::npos; }
 
 Bundle reference_bundle(const ReferenceSource& source, const Stencil& stencil, const Variant& variant, const Mesh& mesh,
                         ReferenceBuild build) {
@@ -70,7 +89,8 @@ Bundle reference_bundle(const ReferenceSource& source, const Stencil& stencil, c
   for (const Argument& argument : stencil.program.arguments) {
     if (argument.role == Role::scalar) bundle.arguments.push_back(argument);
   }
-  for (Argument& temporary : declared_temporaries(source, build)) bundle.arguments.push_back(std::move(temporary));
+  for (Argument& temporary : declared_temporaries(source, stencil, build))
+    bundle.arguments.push_back(std::move(temporary));
   bundle.plan = {{"reference", "the whole stencil"}};
   return bundle;
 }

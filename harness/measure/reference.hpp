@@ -23,6 +23,9 @@ enum class ReferenceBuild : std::uint8_t {
   openacc,
 };
 
+/// Whether it takes any type from the stencil, without which it cannot follow a change of precision.
+bool follows_types(const ReferenceSource& source);
+
 /// Throws a UserError for a malformed "// temporary:" or "// block temporary:" line.
 Bundle reference_bundle(const ReferenceSource& source, const Stencil& stencil, const Variant& variant, const Mesh& mesh,
                         ReferenceBuild build);

@@ -7,6 +7,7 @@
 
 #include "device/gpu_kernels.hpp"
 #include "measure/field_comparison.hpp"
+#include "measure/rounding_check.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -180,7 +181,12 @@ std::optional<std::string> Validator::find_wrong_output(const Fields& actual, co
       const std::optional<PointValue> formula = formulas->output_at(name, point_at(field.layout(), offset));
       return formula ? tolerance_at(field, entry.second, offset, tolerance, *formula) : tolerance.of_field;
     };
-    const Agreement agreement{entry.second, tolerance.of_field, false, by_field ? 0 : tolerance.relative, settle_doubt};
+    RoundingCheck rounding(program_, inputs_, call_, name, team_);
+    const auto is_rounding = [&](std::int64_t offset) {
+      return rounding.explains(offset, actual.at(name).get(offset));
+    };
+    const Agreement agreement{entry.second, tolerance.of_field, false, by_field ? 0 : tolerance.relative,
+                              settle_doubt, is_rounding};
     if (auto fault = find_disagreement(name, actual.at(name), expected.at(name), agreement, team_)) return fault;
   }
   return std::nullopt;
@@ -207,8 +213,11 @@ std::optional<std::string> Validator::expect_from_oracle(const Executable& oracl
   expected_ = take_outputs();
   for (const auto& [name, written] : written_) {
     set_tolerance(name, written);
-    if (auto fault = find_disagreement(name, expected_.at(name), call_.fields.at(name), {written, 0, true}, team_))
-      return fault;
+    const Field& result = expected_.at(name);
+    RoundingCheck rounding(program_, inputs_, call_, name, team_);
+    const auto is_rounding = [&](std::int64_t offset) { return rounding.explains(offset, result.get(offset)); };
+    const Agreement agreement{.written = written, .unwritten_only = true, .is_rounding = is_rounding};
+    if (auto fault = find_disagreement(name, result, call_.fields.at(name), agreement, team_)) return fault;
   }
   return std::nullopt;
 }
@@ -257,13 +266,20 @@ bool Validator::passes_with(const StandIn& stand_in, const std::string& output, 
   const Fields none;
   PointEvaluator formulas(program_, call_, none, tolerance.relative);
   PointEvaluator altered(program_, call_, none, tolerance.relative, stand_in);
+  RoundingCheck rounding(program_, inputs_, call_, output, team_);
   for (const Point& point : points) {
     if (altered.work() > most_point_work) break;
     const std::int64_t offset = expected.layout().offset(point.element, point.slot, point.level);
     const double value = altered.output_at(output, point).value_or(PointValue{before.get(offset)}).value;
     if (std::bit_cast<std::uint64_t>(value) == std::bit_cast<std::uint64_t>(expected.get(offset))) continue;
     const double error = std::fabs(value - expected.get(offset));
-    if (written[offset] == 0 || !(error <= tolerance.of_field)) return false;
+    if (written[offset] == 0 || !(error <= tolerance.of_field)) {
+      // So large an error is never rounding throughout a field, and asking costs a copy of the output.
+      constexpr double tolerances_beyond_rounding = 64;
+      if (error <= tolerances_beyond_rounding * tolerance.of_field && rounding.explains(offset, value) == true)
+        continue;
+      return false;
+    }
     const std::optional<PointValue> formula = formulas.output_at(output, point);
     if (formula && error > tolerance_at(expected, written, offset, tolerance, *formula)) return false;
   }

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "device/gpu.hpp"
@@ -49,10 +50,13 @@ class Validator {
 
   /// The arguments as they are before a call.
   const CallData& call();
+  /// The call's fields as the code that was last checked left them.
+  const Fields& results() const { return call_.fields; }
   const Fields& expected() const { return expected_; }
   const ir::WrittenPoints& written() const { return written_; }
   /// Hands over the call's fields as they are before a call, for another Validator.
   Fields release_fields() &&;
+  Fields release_expected() && { return std::move(expected_); }
 
  private:
   std::optional<std::string> check(const Executable& implementation, bool twice);

@@ -21,11 +21,15 @@ std::string Axis::option() const { return "--" + join(split(name, '_'), "-"); }
 std::string Axis::value_in(const CaseConfig& config) const {
   if (text_member != nullptr) return config.*text_member;
   if (count_member != nullptr) return std::to_string(config.*count_member);
-  return keyed && config.axes.contains(name) ? config.axes.at(name) : usual;
+  return keyed && config.axes.contains(name) && takes(config.axes.at(name)) ? config.axes.at(name) : usual;
 }
 
 void Axis::record(Axes& axes, const std::string& value, const std::string& usual_here) const {
   if (value != usual_here) axes[name] = value;
+}
+
+bool ChoiceAxis::takes(const std::string& value) const {
+  return std::find(choices.begin(), choices.end(), value) != choices.end();
 }
 
 const std::vector<const Axis*>& all_axes() { return declared_axes(); }

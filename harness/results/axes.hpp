@@ -64,6 +64,8 @@ class Axis : public AxisFacts {
   /// Such as "--levels-per-thread".
   std::string option() const;
   std::string value_in(const CaseConfig& config) const;
+  /// False if NAME=`value` in a case's name can only be a stencil's own scalar of the same name.
+  virtual bool takes(const std::string& /*value*/) const { return true; }
   /// Adds the value to a case's name, unless it is the usual one.
   void record(Axes& axes, const std::string& value) const { record(axes, value, usual); }
   void record(Axes& axes, const std::string& value, const std::string& usual_here) const;
@@ -79,6 +81,8 @@ class ChoiceAxis : public Axis {
  public:
   ChoiceAxis(const AxisFacts& facts, const char* what, std::vector<std::string> values)
       : Axis(facts), noun(what), choices(std::move(values)) {}
+
+  bool takes(const std::string& value) const override;
 
   /// What a message calls one of its values.
   const char* noun;
@@ -136,6 +140,12 @@ inline const ChoiceAxis backend({.name = "backend",
                                  .exported = true,
                                  .text_member = &CaseConfig::backend},
                                 "back end", {"cpu", "cuda", "hip", "emulated"});
+inline const ChoiceAxis precision({.name = "precision",
+                                   .help = "double (the default), mixed or single",
+                                   .usual = "double",
+                                   .decides = Decides::call,
+                                   .exported = true},
+                                  "precision", {"double", "mixed", "single"});
 inline const Axis simd({.name = "simd", .help = "avx512, avx2, sse2, neon or generic (default: this CPU's widest)"});
 /// Each value is NAME=V1,V2, and makes an axis of one of the stencil's own names.
 inline const Axis set({.name = "set",
@@ -190,6 +200,13 @@ inline const Axis bundle({.name = "bundle",
                           .form = Form::repeated,
                           .placeholder = "DIR",
                           .paths = Paths::all});
+inline const Axis foreign(
+    {.name = "foreign",
+     .help = "Adds someone else's code: a DaCe build folder, a .gt4py_cache, or a folder with a manifest",
+     .decides = Decides::other_code,
+     .form = Form::repeated,
+     .placeholder = "[NAME=]DIR",
+     .paths = Paths::all});
 
 /// Tells a GT4Py program's cases from those of a stencil of the same name.
 inline const Axis language(

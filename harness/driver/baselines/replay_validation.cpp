@@ -14,6 +14,7 @@ std::optional<std::string> fault_against_origin(const GroupMeasurer& measurer, c
   Group trial{group.label, group.workload, group.scalars};
   trial.cases.push_back({{entry.result.name, entry.result.config}, old_code});
   trial.workload.stencil = origin.stencil;
+  trial.workload.stencil.precision = group.workload.stencil.precision;
   trial.workload.given = group.scalars;
   try {
     trial.workload.variant = parse_stencil(origin.stencil).variant(origin.variant);

@@ -34,8 +34,11 @@ std::string request_text(const FrontEndRequest& request) {
   json message = {{"protocol", front_end_protocol},
                   {"command", request.task == FrontEndRequest::Task::list ? "list" : "translate"},
                   {"root", text_or_null(request.root.empty() ? "" : fs::canonical(request.root).string())},
+                  {"precision", text_or_null(request.precision)},
                   {"select", request.selectors},
-                  {"default", request.all_by_default ? "all" : "benchmarks"},
+                  {"default", request.any_by_default   ? "any"
+                              : request.all_by_default ? "all"
+                                                       : "benchmarks"},
                   {"strict", request.task != FrontEndRequest::Task::translate_to_read}};
   for (const CaseFacts& facts : request.cases) {
     message["cases"].push_back({{"file", facts.file},
@@ -71,7 +74,9 @@ Gt4pyProgram program_in(const json& entry) {
                        .name = text_in(entry, "name"),
                        .file = text_in(entry, "file"),
                        .text = text_in(entry, "text"),
-                       .error = text_in(entry, "error")};
+                       .error = text_in(entry, "error"),
+                       .parameters = entry.value("parameters", std::vector<std::string>()),
+                       .sources = text_in(entry, "sources")};
   for (const json& variant : entry.value("variants", json::array())) {
     if (!variant.at("selected").get<bool>()) continue;
     Gt4pyProgram::SelectedCall& call = program.calls.emplace_back(Gt4pyProgram::SelectedCall{variant.at("name")});
@@ -98,7 +103,8 @@ FrontEndReply ask_front_end(const FrontEndRequest& request, const fs::path& home
       fail("{}: this front end belongs to another version of stencilbench", script.string());
     for (const json& warning : reply.value("warnings", json::array())) progress.note(warning.get<std::string>());
     if (reply.contains("error")) fail("{}", text_in(reply, "error"));
-    for (const json& entry : reply.at("programs")) answer.programs.push_back(program_in(entry));
+    for (const json& entry : reply.at("programs"))
+      answer.programs.emplace_back(program_in(entry)).precision = request.precision;
     answer.absent = reply.value("absent", answer.absent);
   } catch (const json::exception& error) {
     fail("{}: its reply cannot be read: {}", script.string(), error.what());

@@ -30,6 +30,10 @@ struct FrontEndRequest {
   bool all_by_default = false;
   /// If there are any, the answer has one program for each, in their order.
   std::vector<CaseFacts> cases;
+  /// What wpfloat and vpfloat stand for: "mixed", "single", or empty for double.
+  std::string precision;
+  /// As `all_by_default`, but a folder without programs is no error.
+  bool any_by_default = false;
 };
 
 struct Gt4pyProgram {
@@ -45,8 +49,13 @@ struct Gt4pyProgram {
   std::vector<SelectedCall> calls;
   /// The .stencil file, if it was asked for.
   std::string text;
+  /// As in the request.
+  std::string precision;
   /// Why it cannot be had, or empty.
   std::string error;
+  /// Both as in Gt4pyOrigin.
+  std::vector<std::string> parameters;
+  std::string sources;
 };
 
 struct FrontEndReply {

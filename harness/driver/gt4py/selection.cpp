@@ -21,7 +21,8 @@ void add_program(Selection& selection, const Gt4pyProgram& program) {
     fault = error.what();
   }
   for (const Gt4pyProgram::SelectedCall& call : program.calls) {
-    const Gt4pyOrigin origin{program.id, program.name, program.file, call.calls_per_step};
+    const Gt4pyOrigin origin{program.id,          program.name,       program.file,
+                             call.calls_per_step, program.parameters, program.sources};
     if (stencil) {
       selection.variants.push_back(
           {std::make_shared<const Stencil>(stencil->typed_for(call.variant)), stencil->variant(call.variant), origin});
@@ -60,7 +61,7 @@ SortedSelectors::SortedSelectors(const std::vector<std::string>& selectors, cons
 
 Stencil parse_translation(const Gt4pyProgram& program) {
   try {
-    return parse_stencil({path_of(program), program.text});
+    return parse_stencil({path_of(program), program.text, program.precision});
   } catch (const UserError& error) {
     fail("the translation of {} is not a valid stencil. The line is one of what `stencilbench translate` prints: {}",
          program.id, error.what());
@@ -97,7 +98,7 @@ std::vector<ProgramOfCase> select_for_case_files(const std::vector<std::string>&
     found.push_back({path});
   }
   for (const auto& [file, calls] : batches) {
-    FrontEndRequest batch{.root = file.empty() ? request.root : ""};
+    FrontEndRequest batch{.root = file.empty() ? request.root : "", .precision = request.precision};
     if (!file.empty()) batch.selectors = {file};
     for (const auto& call : calls) batch.cases.push_back(call.second);
     const std::vector<Gt4pyProgram> programs = ask_front_end(batch, home, progress).programs;

@@ -7,6 +7,7 @@
 #include "driver/build_info.hpp"
 #include "driver/planning/machine_fit.hpp"
 #include "driver/planning/partial_plan.hpp"
+#include "driver/planning/precisions.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
@@ -212,6 +213,7 @@ class BenchmarkRun {
     } else if (group.workload.backend == Backend::emulated) {
       measurer_.model(group);
     } else if (has_work()) {
+      attach_double_twins(group, plan_.groups);
       store_->add_bandwidth(info_.id, measurer_.time_with_probe(group, request_.timing));
     }
     const BundleTexts bundles = texts_for_replay(group);

@@ -41,9 +41,11 @@ std::vector<std::string> options_for_code_of(const CaseConfig& config, const Wor
     if (declared->form != Axis::Form::flag) options.push_back(value);
   }
   for (const auto& [name, value] : config.axes) {
-    // A .stencil file may have a scalar with the name of an axis that only GT4Py programs have.
+    // A .stencil file may have a scalar with the name of an axis that only GT4Py programs have, or one called
+    // `precision`.
     const Axis* declared = keyed_axis(name);
-    if (declared == nullptr || (declared->form == Axis::Form::no_option && parse_real(value)))
+    if (declared == nullptr || !declared->takes(value) ||
+        (declared->form == Axis::Form::no_option && parse_real(value)))
       options.insert(options.end(), {axis::set.option(), fmt::format("{}={}", name, value)});
   }
   return options;
@@ -97,8 +99,10 @@ void Worktree::take_bundles_from_own_program(Group& group) const {
     const ScratchFolder emitted;
     std::vector<std::string> command = {path_ / "build" / "stencilbench", "explain", file + ":" + workload.variant.name,
                                         "--emit", emitted.path()};
-    for (std::string& option : options_for_code_of(*entry.result.config, workload))
-      command.push_back(std::move(option));
+    CaseConfig config = *entry.result.config;
+    // A translation has its types already.
+    if (group.gt4py && !workload.is_in_double()) config.axes.erase(axis::precision.name);
+    for (std::string& option : options_for_code_of(config, workload)) command.push_back(std::move(option));
     run_or_fail(command, {}, "its optimizer");
     entry.set_bundle(read_bundle_folder(emitted.path()));
   }

@@ -19,6 +19,10 @@ struct Gt4pyOrigin {
   std::filesystem::path file;
   /// Of the variant, in one time step of the model.
   std::optional<double> calls_per_step;
+  /// The whole signature in order, unused parameters too, with tuples flattened as "q.v".
+  std::vector<std::string> parameters;
+  /// Its Python files and the lines of them that it uses, as JSON. It is stored with each result.
+  std::string sources;
 };
 
 /// What a variant's cases are called after.
@@ -26,6 +30,8 @@ struct VariantIdentity {
   std::string stencil;
   std::string variant;
   std::optional<Gt4pyOrigin> gt4py;
+  /// Empty for double.
+  std::string precision;
 
   std::string name() const { return (gt4py ? gt4py->id : stencil) + "." + variant; }
 };
@@ -34,8 +40,12 @@ struct SelectedVariant {
   std::shared_ptr<const Stencil> stencil;
   Variant variant;
   std::optional<Gt4pyOrigin> gt4py;
+  /// Null unless `stencil` is in another precision.
+  std::shared_ptr<const Stencil> in_double;
 
-  VariantIdentity identity() const { return {gt4py ? gt4py->name : stencil->name(), variant.name, gt4py}; }
+  VariantIdentity identity() const {
+    return {gt4py ? gt4py->name : stencil->name(), variant.name, gt4py, stencil->source.precision};
+  }
   std::string name() const { return identity().name(); }
 };
 

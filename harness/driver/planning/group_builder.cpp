@@ -27,6 +27,8 @@ void require_free_axis_names(const Axes& settings, const Stencil& stencil) {
   for (const auto& setting : settings) {
     const Axis* taken = keyed_axis(setting.first);
     if (taken == nullptr || taken->form == Axis::Form::no_option) continue;
+    // No scalar's value is spelled like a precision, and double is left out of a name.
+    if (taken == &axis::precision && stencil.source.precision.empty()) continue;
     fail("{}: '{}' cannot be set, since in a case's name it stands for the option {}; rename it in the stencil",
          stencil.source.path, setting.first, taken->option());
   }
@@ -70,6 +72,7 @@ std::string label_of(const VariantIdentity& identity, const Workload& workload, 
                      const std::vector<std::string>& settings) {
   std::vector<std::string> details;
   if (workload.backend != Backend::cpu) details.push_back(name_of(workload.backend) + " " + workload.arch);
+  if (!identity.precision.empty()) details.push_back(identity.precision);
   if (matrix[axis::levels].size() > 1) details.push_back(counted(workload.levels, "level"));
   if (matrix[axis::threads].size() > 1 && workload.backend == Backend::cpu)
     details.push_back(counted(workload.threads, "thread"));
@@ -86,6 +89,7 @@ CaseResult shared_by_cases(const VariantIdentity& identity, const std::string& g
   axis::cache.record(axes, cache);
   axis::threads.record(axes, std::to_string(workload.threads), std::to_string(host_cpu().usable_cores));
   axis::arch.record(axes, workload.arch);
+  axis::precision.record(axes, identity.precision, "");
   CaseResult shared;
   if (const std::optional<Gt4pyOrigin>& origin = identity.gt4py) {
     for (const char* name : {axis::language.name, axis::python_module.name}) {
@@ -142,9 +146,27 @@ std::vector<Argument> with_emulated_copies(const std::vector<Argument>& argument
   return held;
 }
 
-void add_reference(Group& group, const SelectedVariant& selected, const Mesh& mesh, const CaseResult& shared) {
+/// In mixed or single precision, the call is also made in double: by the interpreter, and beside the timed calls.
+void add_arrays_of_double(std::vector<std::vector<Argument>>& temporaries, const Stencil& in_double) {
+  temporaries.emplace_back();
+  for (const Argument& argument : in_double.program.arguments) {
+    if (argument.role == Role::scalar) continue;
+    for (std::vector<Argument>& held : temporaries) {
+      if (argument.is_field() || &held == &temporaries.back()) held.emplace_back(argument).role = Role::temporary;
+    }
+  }
+}
+
+void add_reference(Group& group, const SelectedVariant& selected, const Mesh& mesh, const CaseResult& shared,
+                   Progress& progress) {
   const auto source = find_reference(selected);
   if (!source) return;
+  if (selected.in_double && !follows_types(*source)) {
+    return progress.note(fmt::format(
+        "{} uses no SB_TYPE_ macro, so there is no reference in {} precision, and results are checked against the "
+        "interpreter; see docs/precision.md",
+        source->path, group.workload.stencil.precision));
+  }
   const auto bundle = [&](ReferenceBuild build) {
     return reference_bundle(*source, *selected.stencil, group.workload.variant, mesh, build);
   };
@@ -242,6 +264,8 @@ void GroupBuilder::add_edited(Group& group, const ir::Program& program, const Me
         python_file_in(edited.origin).has_value() != group.gt4py.has_value() ||
         (edited.bundle.backend == Backend::cpu) != (group.workload.backend == Backend::cpu))
       continue;
+    // In a sweep of precisions, a bundle runs in the one that it was made for.
+    if (matrix_[axis::precision].size() > 1 && argument_mismatch(edited.bundle, program.arguments)) continue;
     edited.used = true;
     for (const auto& obstacle : {argument_mismatch(edited.bundle, program.arguments),
                                  unmet_precondition(edited.bundle, mesh, group.scalars)}) {
@@ -299,6 +323,7 @@ Group GroupBuilder::build_sound(const Target& target, const SelectedVariant& sel
                                 const std::string& grid_identity, const Workload& workload, const Scalars& settings) {
   const Stencil& stencil = *selected.stencil;
   Group group{.workload = workload, .compile_only = matrix_.compile_only, .gt4py = selected.gt4py};
+  if (selected.in_double) group.workload.stencil_in_double = selected.in_double->source;
   const Axes axes = apply_settings(group.workload, stencil, mesh, settings);
   group.label = label_of(selected.identity(), workload, matrix_, spelled(settings, stencil));
   progress_.flash("optimizing " + group.label);
@@ -320,7 +345,7 @@ Group GroupBuilder::build_sound(const Target& target, const SelectedVariant& sel
   if (target.device) shared.details["device"] = target.device->name;
   add_generated(group, target, program, mesh, shared);
   add_edited(group, program, mesh, shared);
-  if (!matrix_.compile_only) add_reference(group, selected, mesh, shared);
+  if (!matrix_.compile_only) add_reference(group, selected, mesh, shared, progress_);
 
   std::vector<std::vector<Argument>> temporaries;
   for (const Case& entry : group.cases) {
@@ -328,6 +353,7 @@ Group GroupBuilder::build_sound(const Target& target, const SelectedVariant& sel
     temporaries.push_back(target.backend == Backend::emulated ? with_emulated_copies(arguments) : arguments);
   }
   if (!group.oracle) temporaries.push_back(program.arguments);
+  if (selected.in_double) add_arrays_of_double(temporaries, *selected.in_double);
   if (options_.for_running) require_memory_for(stencil, temporaries, mesh.counts, workload.levels, group.label);
   return group;
 }

@@ -7,6 +7,7 @@
 #include "driver/gt4py/selection.hpp"
 #include "driver/planning/group_builder.hpp"
 #include "driver/planning/memory_needs.hpp"
+#include "driver/planning/precisions.hpp"
 #include "measure/case_file.hpp"
 #include "mesh/grid.hpp"
 #include "support/error.hpp"
@@ -37,9 +38,14 @@ class Planner {
 
  private:
   void plan_grids() {
-    const Selection selection =
-        select_all({matrix_.selectors.empty() ? builder_.edited_variants() : matrix_.selectors, matrix_.gt4py},
-                   options_.home, progress_);
+    SortedSelectors selectors(matrix_.selectors.empty() ? builder_.edited_variants() : matrix_.selectors,
+                              matrix_.gt4py);
+    const Translator select = [&](const std::string& precision) {
+      selectors.programs.precision = precision;
+      return select_all(selectors, options_.home, progress_);
+    };
+    const Selection selection = in_precisions(select(""), precisions_, select, left_out_);
+    report_left_out(selection.variants.empty() && selection.broken.empty());
     plan_.patterns = selection.patterns;
     if (selection.broken.empty()) check_settings(matrix_, selection.variants);
     const std::vector<int> level_counts = level_counts_of(matrix_);
@@ -82,7 +88,15 @@ class Planner {
       selectors.asks_for_programs() ? of_programs.push_back(path) : leave_out(path);
     }
     if (!of_programs.empty()) add_calls_of_programs(of_programs, selectors.programs);
+    report_left_out(plan_.groups.empty());
     if (plan_.groups.empty()) fail("none of the case files is for {}", join(matrix_.selectors, " or "));
+  }
+
+  /// Says which variants lack a precision.
+  void report_left_out(bool is_all) {
+    left_out_.erase(std::unique(left_out_.begin(), left_out_.end()), left_out_.end());
+    if (is_all && !left_out_.empty()) fail("{}", join(left_out_, "\n"));
+    for (const std::string& message : left_out_) progress_.note(message);
   }
 
   void leave_out(const std::string& case_file) {
@@ -111,14 +125,25 @@ class Planner {
                      [&](const SelectedVariant& selected) { return selected.name() == called.name(); }))
       return false;
     plan_.patterns.push_back(called.name());
-    add_call(path, file, called);
+    for (const SelectedVariant& typed : in_precisions({{called}}, precisions_, {}, left_out_).variants)
+      add_call(path, file, typed);
     return true;
   }
 
-  void add_calls_of_programs(const std::vector<std::string>& paths, const FrontEndRequest& request) {
+  void add_calls_of_programs(const std::vector<std::string>& paths, FrontEndRequest request) {
     std::vector<SelectedVariant> all;
-    for (auto& [path, program] : select_for_case_files(paths, request, options_.home, progress_)) {
-      if (program.variants.empty() && program.broken.empty()) leave_out(path);
+    std::map<std::string, std::vector<ProgramOfCase>> by_precision;
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      const std::string& path = paths[i];
+      const Translator translate = [&](const std::string& precision) {
+        request.precision = precision;
+        if (!by_precision.contains(precision))
+          by_precision[precision] = select_for_case_files(paths, request, options_.home, progress_);
+        return by_precision[precision].at(i).program;
+      };
+      const Selection in_double = translate("");
+      if (in_double.variants.empty() && in_double.broken.empty()) leave_out(path);
+      Selection program = in_precisions(in_double, precisions_, translate, left_out_);
       const CaseFile file(path);
       for (const SelectedVariant& called : program.variants) {
         all.push_back(called);
@@ -154,8 +179,12 @@ class Planner {
         fail("{}: --set {} describes generated inputs, but a case file brings its own", file.name(), setup.name);
     }
     if (!file.has_expected(stencil)) {
-      progress_.note(fmt::format("{} has no expected_* variables, so results are checked against the {}", file.name(),
-                                 find_reference(called) ? "reference" : "interpreter"));
+      const std::string& precision = stencil.source.precision;
+      const bool is_other = file.precision() != precision;
+      progress_.note(
+          fmt::format("{} has no expected_* variables{}, so results are checked against the {}", file.name(),
+                      is_other ? fmt::format(" in {} precision", precision.empty() ? "double" : precision) : "",
+                      find_reference(called) ? "reference" : "interpreter"));
     } else if (!settings.empty()) {
       fail("{}: --set would change the call that the file's expected values belong to", file.name());
     }
@@ -206,6 +235,8 @@ class Planner {
   Progress& progress_;
   std::vector<int> thread_counts_ = thread_counts_of(matrix_);
   std::vector<std::string> cache_states_ = choices_of(matrix_, axis::cache);
+  std::vector<std::string> precisions_ = precisions_of(matrix_);
+  std::vector<std::string> left_out_;
   GroupBuilder builder_;
   std::vector<Target> targets_ = targets_of(builder_.with_targets_of_bundles(matrix_), options_.for_running, progress_);
   std::set<std::string> names_;
@@ -220,6 +251,7 @@ void Case::fail_with(std::string message) {
   result.samples.clear();
   result.replay.reset();
   replayed.reset();
+  double_twin.reset();
 }
 
 void Case::set_bundle(Bundle bundle) {

@@ -22,6 +22,9 @@ struct Case {
   std::optional<Implementation> replayed;
   /// What PlanOptions::optimize had to say.
   std::string explanation;
+  /// The same case's code in double precision, to be timed beside it, and those times.
+  std::optional<Implementation> double_twin;
+  std::vector<Sample> twin_samples;
 
   bool is_pending() const { return result.status == CaseStatus::pending; }
   bool is_reference() const { return result.config->implementation == "reference"; }

@@ -26,6 +26,15 @@ struct Workload {
   /// For any other back end: the name of the GpuModel, and which of the vendor's devices.
   std::string arch;
   int device = 0;
+  /// Where `stencil` is in mixed or single precision: the same in double.
+  Source stencil_in_double;
+
+  bool is_in_double() const { return stencil.precision.empty(); }
+  Workload in_double() const {
+    Workload twin = *this;
+    if (!is_in_double()) twin.stencil = stencil_in_double;
+    return twin;
+  }
 };
 
 /// An implementation of a workload, ready to be validated and timed.
@@ -35,6 +44,8 @@ struct Implementation {
   Scalars scalars;
   /// What the timed call must give. Validation finds it.
   ResultSummary expected;
+  /// It is for Workload::in_double(), and takes turns with those of the workload itself.
+  bool is_double_twin = false;
 };
 
 }  // namespace stencilbench

@@ -5,6 +5,7 @@
 namespace stencilbench {
 
 void CaseSide::fail_with(const std::string& message) const {
+  if (is_twin) return owner->double_twin.reset();
   if (!is_replay) return owner->fail_with(message);
   if (!owner->replayed) return;
   owner->replayed.reset();
@@ -18,6 +19,7 @@ std::vector<CaseSide> pending_sides(Group& group, const std::function<bool(const
     if (!entry.is_pending() || (wanted && !wanted(entry))) continue;
     sides.push_back({&entry, false});
     if (entry.replayed) sides.push_back({&entry, true});
+    if (entry.double_twin) sides.push_back({&entry, false, true});
   }
   return sides;
 }

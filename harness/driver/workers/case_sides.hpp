@@ -9,18 +9,25 @@
 
 namespace stencilbench {
 
-/// A case's own code, or its replayed baseline.
+/// A case's own code, its replayed baseline, or its twin in double precision.
 struct CaseSide {
   Case* owner;
   bool is_replay;
+  bool is_twin = false;
 
-  Implementation& implementation() const { return is_replay ? *owner->replayed : owner->implementation; }
+  Implementation& implementation() const {
+    if (is_twin) return *owner->double_twin;
+    return is_replay ? *owner->replayed : owner->implementation;
+  }
   std::vector<Sample>& samples() const {
+    if (is_twin) return owner->twin_samples;
     return is_replay ? owner->result.replay->base_samples : owner->result.samples;
   }
   /// Whether it has not failed since it was listed.
-  bool is_live() const { return owner->is_pending() && (!is_replay || owner->replayed); }
-  /// Fails the case, or drops its replay.
+  bool is_live() const {
+    return owner->is_pending() && (!is_replay || owner->replayed) && (!is_twin || owner->double_twin);
+  }
+  /// Fails the case, or drops its replay or its twin.
   void fail_with(const std::string& message) const;
 };
 

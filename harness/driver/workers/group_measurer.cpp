@@ -7,6 +7,7 @@
 #include "measure/bandwidth.hpp"
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
+#include "results/precision_facts.hpp"
 #include "support/error.hpp"
 
 namespace stencilbench {
@@ -101,6 +102,14 @@ void GroupMeasurer::validate(Group& group, bool for_timing, const std::string& w
                                            sides);
   for (const CaseSide& side : sides) {
     if (side.is_live()) side.implementation().expected = results.expected;
+  }
+  for (const NarrowResults& own : results.narrow) {
+    const CaseSide& side = sides[own.implementation];
+    if (!side.is_live()) continue;
+    side.implementation().expected = own.expected;
+    if (side.is_replay) continue;
+    for (const auto& [output, deviation] : own.from_double)
+      record_error(side.owner->result, output, {deviation.max, deviation.rms});
   }
 }
 

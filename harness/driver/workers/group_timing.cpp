@@ -6,6 +6,7 @@
 #include "driver/workers/case_sides.hpp"
 #include "report/ratios.hpp"
 #include "results/case_facts.hpp"
+#include "results/precision_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
@@ -20,6 +21,16 @@ constexpr double seconds_per_replayed_implementation = 0.25;
 
 bool verdict_is_open(const Case& entry, const DecisionRule& rule) {
   return entry.replayed && is_open(process_log_ratios(entry.result.samples, entry.result.replay->base_samples), rule);
+}
+
+void record_speedup_over_double(Case& entry) {
+  if (!entry.double_twin) return;
+  const auto speedup = paired_speedup({.status = CaseStatus::timed, .samples = entry.twin_samples}, entry.result);
+  if (!speedup) return;
+  entry.result.metrics[fact::speedup_over_double] = speedup->value;
+  if (!speedup->interval) return;
+  entry.result.metrics[fact::speedup_over_double_low] = speedup->interval->low;
+  entry.result.metrics[fact::speedup_over_double_high] = speedup->interval->high;
 }
 
 class GroupTiming {
@@ -84,6 +95,7 @@ class GroupTiming {
       if (!side.is_live()) continue;
       for (int round = 0; round < std::ssize(own.seconds); ++round)
         side.samples().push_back({process, round, own.seconds[round]});
+      if (side.is_twin) continue;
       if (!own.remarks.warning.empty()) side.owner->result.details[fact::warning] = own.remarks.warning;
       if (side.is_replay) continue;
       disturbances_[side.owner].push_back(times.disturbance);
@@ -104,6 +116,7 @@ class GroupTiming {
     if (disturbance.is_serious()) result.details[fact::disturbance] = disturbance.reasons();
     result.metrics[fact::retaken_rounds] = disturbance.retaken_rounds;
     if (empty_nests_.contains(&entry)) result.metrics[fact::empty_nest_seconds] = median(empty_nests_[&entry]);
+    record_speedup_over_double(entry);
     const std::optional<Measured> share = paired_speedup(at_probe_rate_, result);
     if (!share) return;
     result.metrics[fact::probe_rate] =

@@ -6,10 +6,10 @@
 
 namespace stencilbench {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, path, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, path, text, precision)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, name, switches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Workload, stencil, variant, grid, case_file, levels, given, threads, cache, backend,
-                                   arch, device)
+                                   arch, device, stencil_in_double)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputSummary, tolerance, sums, unsummed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Disturbance, rounds, interrupted_rounds, retaken_rounds, stolen_share, probe_spread)
 
@@ -26,7 +26,9 @@ void from_json(const nlohmann::json& object, TimingRemarks& remarks) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImplementationTimes, implementation, seconds, remarks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessTimes, implementations, probe_kernel, probe_rates, disturbance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImplementationTraffic, implementation, hit_rate, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskResults, expected, times, traffic)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Deviation, max, rms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NarrowResults, implementation, expected, from_double)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskResults, expected, times, traffic, narrow)
 
 namespace {
 
@@ -47,7 +49,8 @@ std::string encode_task(const WorkerTask& task) {
   for (const Implementation& implementation : task.implementations)
     implementations.push_back({{"code", describe_executable(implementation.executable)},
                                {"scalars", implementation.scalars},
-                               {"expected", implementation.expected}});
+                               {"expected", implementation.expected},
+                               {"is_double_twin", implementation.is_double_twin}});
   std::string bytes;
   json::to_cbor({{"kind", task.kind},
                  {"workload", task.workload},
@@ -69,9 +72,9 @@ WorkerTask decode_task(const std::string& bytes) {
   const json object = json::from_cbor(bytes);
   WorkerTask task{object.at("kind"), object.at("workload"), object.at("team").get<std::string>()};
   for (const json& implementation : object.at("implementations"))
-    task.implementations.push_back({parse_executable(implementation.at("code")),
-                                    implementation.at("scalars").get<Scalars>(),
-                                    implementation.at("expected").get<ResultSummary>()});
+    task.implementations.push_back(
+        {parse_executable(implementation.at("code")), implementation.at("scalars").get<Scalars>(),
+         implementation.at("expected").get<ResultSummary>(), implementation.at("is_double_twin").get<bool>()});
   if (!object.at("oracle").is_null()) task.oracle = parse_executable(object.at("oracle"));
   object.at("for_timing").get_to(task.for_timing);
   object.at("write_case").get_to(task.write_case);

@@ -2,12 +2,14 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "driver/planning/workload.hpp"
 #include "measure/disturbance.hpp"
+#include "measure/double_results.hpp"
 
 namespace stencilbench {
 
@@ -58,11 +60,21 @@ struct ImplementationTraffic {
   double bytes = 0;
 };
 
-/// Each kind of task fills one member.
+/// What validation finds of code that rounds to float, whose results are not those of other correct code.
+struct NarrowResults {
+  int implementation = 0;
+  /// Takes the place of TaskResults::expected.
+  ResultSummary expected;
+  /// By the outputs' outside names. Empty unless the workload is in mixed or single precision.
+  std::map<std::string, Deviation> from_double;
+};
+
+/// Each kind of task fills one member, and validation also `narrow`.
 struct TaskResults {
   ResultSummary expected;
   ProcessTimes times;
   std::vector<ImplementationTraffic> traffic;
+  std::vector<NarrowResults> narrow;
 };
 
 /// What a worker reports as it goes.

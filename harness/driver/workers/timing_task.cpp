@@ -5,6 +5,7 @@
 #include "driver/workers/open_workload.hpp"
 #include "measure/bandwidth.hpp"
 #include "measure/timing.hpp"
+#include "measure/twin_turns.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
@@ -25,6 +26,7 @@ class InterleavedTiming {
         open_(task.workload),
         call_(open_.timed_call(team, task.seed)),
         bench_(make_bench(call_, team, task.workload.cache, task.seed, gpu, Outputs::checked)) {
+    add_bench_for_twins(gpu);
     for (const Implementation& implementation : task.implementations) {
       ensure(!implementation.expected.empty(), "timing code that has not been validated");
       report({Event::Kind::started, static_cast<int>(bench_->size())});
@@ -55,6 +57,17 @@ class InterleavedTiming {
 
  private:
   enum class Check : std::uint8_t { spots, everything };
+
+  void add_bench_for_twins(Gpu* gpu) {
+    std::vector<bool> is_twin;
+    is_twin.reserve(task_.implementations.size());
+    for (const Implementation& implementation : task_.implementations) is_twin.push_back(implementation.is_double_twin);
+    if (std::count(is_twin.begin(), is_twin.end(), true) == 0) return;
+    twin_call_ = open_twin_.emplace(twin_workload_).timed_call(team_, task_.seed);
+    bench_ =
+        join_benches(std::move(bench_),
+                     make_bench(*twin_call_, team_, task_.workload.cache, task_.seed, gpu, Outputs::checked), is_twin);
+  }
 
   std::size_t turns() const { return bench_->size() + (probe_ ? 1 : 0); }
 
@@ -135,6 +148,9 @@ class InterleavedTiming {
   const EventSink& report_;
   const OpenWorkload open_;
   CallData call_;
+  const Workload twin_workload_ = task_.workload.in_double();
+  std::optional<OpenWorkload> open_twin_;
+  std::optional<CallData> twin_call_;
   std::unique_ptr<Bench> bench_;
   std::optional<BandwidthProbe> probe_;
   /// By implementation, as its first call in this process left them.

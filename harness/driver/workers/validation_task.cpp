@@ -1,5 +1,6 @@
 #include "driver/workers/validation_task.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "driver/workers/open_workload.hpp"
@@ -16,11 +17,11 @@ class Validation {
   Validation(const WorkerTask& task, const Team& team, Gpu* gpu, const EventSink& report)
       : task_(task), open_(task.workload), team_(team), gpu_(gpu), report_(report), blind_inputs_(open_.program) {}
 
-  ResultSummary run() {
+  TaskResults run() {
     // The model's inputs come first: if the user's bounds are invalid, that is the call to name.
     run_on(InputSet::model, open_.case_file ? "" : "with the model inputs, ");
     if (!open_.case_file) run_on(InputSet::test, "with the test inputs, ");
-    return timed_results_;
+    return {.expected = timed_results_, .narrow = narrow_results_};
   }
 
  private:
@@ -64,8 +65,37 @@ class Validation {
   }
 
   void check_implementations(Validator& validator) {
-    for (const int i : passing()) passes(i, [&] { return validator.check(task_.implementations[i].executable); });
+    for (const int i : passing()) {
+      if (passes(i, [&] { return validator.check(task_.implementations[i].executable); }))
+        note_narrow_results(i, validator);
+    }
     report_({Event::Kind::started, Event::harness});
+  }
+
+  void note_narrow_results(int implementation, const Validator& validator) {
+    const auto rounds_to_float = [](const auto& field) { return field.second.rounds_to_float; };
+    if (set_ != InputSet::model ||
+        (!in_double_ && std::none_of(open_.stencil.fields.begin(), open_.stencil.fields.end(), rounds_to_float)))
+      return;
+    NarrowResults& own = narrow_results_.emplace_back(NarrowResults{implementation});
+    for (const auto& [name, tolerance] : validator.tolerances()) {
+      if (task_.for_timing)
+        own.expected[name] = summarize_output(validator.results().at(name), tolerance.of_field, team_);
+    }
+    if (!in_double_) return;
+    for (const auto& [name, deviation] : in_double_->deviations_of(validator))
+      own.from_double[open_.stencil.outside_name(name)] = deviation;
+  }
+
+  void interpret_in_double() {
+    const Workload workload = task_.workload.in_double();
+    const OpenWorkload open(workload);
+    try {
+      in_double_.emplace(open.program, *open.inputs(InputSet::model), team_);
+    } catch (const ir::InvalidCall& error) {
+      note(fmt::format("{}.{} has no result in double to compare with: {}", open.program.stencil, open.program.variant,
+                       error.what()));
+    }
   }
 
   Validator make_validator(const Inputs& inputs) const {
@@ -86,6 +116,9 @@ class Validation {
         open_.inputs(set, set == InputSet::test ? fixed_scalars(passing()) : Scalars());
     Validator validator = make_validator(*inputs);
     for (const std::string& text : validator.notes()) note(text);
+    set_ = set;
+    in_double_.reset();
+    if (set == InputSet::model && !task_.workload.is_in_double()) interpret_in_double();
 
     const bool has_expected = open_.case_file && open_.case_file->has_expected(open_.stencil);
     if (has_expected && !check_against_file(validator)) return;
@@ -110,8 +143,9 @@ class Validation {
     if (set == InputSet::model && !open_.case_file) return;
     blind_inputs_.confirm(validator);
     if (const auto text = blind_inputs_.note()) {
-      note(fmt::format("{}.{} with {} levels: {}", open_.program.stencil, open_.program.variant, task_.workload.levels,
-                       *text));
+      note(fmt::format(
+          "{}.{} with {} levels{}: {}", open_.program.stencil, open_.program.variant, task_.workload.levels,
+          task_.workload.is_in_double() ? "" : " in " + task_.workload.stencil.precision + " precision", *text));
     }
     if (open_.case_file) return;
     LevelCuts cuts(open_.program, task_.workload.variant, dynamic_cast<const RandomInputs&>(*inputs),
@@ -160,11 +194,14 @@ class Validation {
   std::string context_;
   std::set<int> failed_;
   ResultSummary timed_results_;
+  InputSet set_ = InputSet::model;
+  std::optional<DoubleResults> in_double_;
+  std::vector<NarrowResults> narrow_results_;
 };
 
 }  // namespace
 
-ResultSummary validate_implementations(const WorkerTask& task, const Team& team, Gpu* gpu, const EventSink& report) {
+TaskResults validate_implementations(const WorkerTask& task, const Team& team, Gpu* gpu, const EventSink& report) {
   return Validation(task, team, gpu, report).run();
 }
 

@@ -6,6 +6,6 @@ namespace stencilbench {
 
 /// Checks each implementation, and reports those that fail. If the task is for a timing, returns what the timed call
 /// must give.
-ResultSummary validate_implementations(const WorkerTask& task, const Team& team, Gpu* gpu, const EventSink& report);
+TaskResults validate_implementations(const WorkerTask& task, const Team& team, Gpu* gpu, const EventSink& report);
 
 }  // namespace stencilbench

@@ -90,7 +90,7 @@ TaskResults execute(const WorkerTask& task, const EventSink& report) {
   const CpuTeam team(task.team_object, task.workload.threads);
   switch (task.kind) {
     case WorkerTask::Kind::validate:
-      return {.expected = validate_implementations(task, team, open_gpu_of(task.workload).get(), report)};
+      return validate_implementations(task, team, open_gpu_of(task.workload).get(), report);
     case WorkerTask::Kind::time:
       return {.times = time_implementations(task, team, open_gpu_of(task.workload).get(), report)};
     case WorkerTask::Kind::model: return {.traffic = model_implementations(task, team, report)};

@@ -12,8 +12,8 @@ namespace {
 using ir::Expr;
 
 const std::vector<std::string>& declaration_words() {
-  static const std::vector<std::string> words = {"stencil", "domain", "in",      "out",      "inout",
-                                                 "scalar",  "switch", "variant", "property", "type"};
+  static const std::vector<std::string> words = {"stencil", "domain",  "in",       "out",  "inout",    "scalar",
+                                                 "switch",  "variant", "property", "type", "precision"};
   return words;
 }
 
@@ -69,6 +69,7 @@ class DeclarationParser {
     if (word.text == "switch") return parse_switches();
     if (word.text == "type") return parse_type_names();
     if (word.text == "variant") return parse_variant();
+    if (word.text == "precision") return parse_precision(word);
     if (word.text == "scalar" || word.text == "property") return parse_scalars(word.text == "property");
     parse_fields(*find_role(word.text));
   }
@@ -77,7 +78,8 @@ class DeclarationParser {
     const Token word = tokens_.peek();
     const std::optional<ValueType> type = names_.type_named(word.text);
     if (!type && type_names_.contains(word.text))
-      source_.fail_at(word.place, "no variant above this line says what the type '{}' is", word.text);
+      source_.fail_at(word.place, "no variant above this line says what the type '{}' is, and no precision", word.text);
+    has_used_type_name_ |= type_names_.contains(word.text);
     if (type) tokens_.next();
     return type.value_or(ValueType::real);
   }
@@ -96,14 +98,46 @@ class DeclarationParser {
     }
   }
 
-  void parse_type_choice(const Variant& variant, const Token& which) {
+  /// Reads "= TYPE" after a type's name. `is_allowed` is false if the other kind of line has set it.
+  ValueType parse_chosen_type(const Token& which, bool is_allowed) {
+    if (!is_allowed)
+      source_.fail_at(which.place, "'{}' is set by variants or by precisions, but not by both", which.text);
     tokens_.expect("=");
     const auto type = find_value_type(tokens_.peek().text);
     if (!type || !is_floating(*type)) tokens_.unexpected("'double', 'float' or 'half'");
     tokens_.next();
-    if (!stencil_.variant_types[variant.name].emplace(which.text, *type).second)
+    return *type;
+  }
+
+  void parse_type_choice(const Variant& variant, const Token& which) {
+    const ValueType type = parse_chosen_type(which, !types_of_precisions_.contains(which.text));
+    if (!stencil_.variant_types[variant.name].emplace(which.text, type).second)
       source_.fail_at(which.place, "'{}' is set twice", which.text);
-    stencil_.types.emplace(which.text, *type);
+    stencil_.types.emplace(which.text, type);
+    types_of_variants_.insert(which.text);
+  }
+
+  /// A type that any precision sets is a double in all the others.
+  void parse_precision(const Token& word) {
+    if (has_used_type_name_)
+      source_.fail_at(word.place, "'precision' lines come before the first use of a type's name");
+    const Token name = tokens_.expect_name("'mixed' or 'single'");
+    if (name.text != "mixed" && name.text != "single")
+      source_.fail_at(name.place, "a precision is called 'mixed' or 'single'; in 'double' these types are double");
+    if (!stencil_.precisions.insert(name.text).second)
+      source_.fail_at(name.place, "the precision '{}' is declared twice", name.text);
+    tokens_.expect(":");
+    std::set<std::string> named;
+    do {
+      const Token which = tokens_.expect_name("a type's name");
+      if (!type_names_.contains(which.text))
+        source_.fail_at(which.place, "'{0}' is no type declared above, as with 'type {0}'", which.text);
+      if (!named.insert(which.text).second) source_.fail_at(which.place, "'{}' is set twice", which.text);
+      const ValueType type = parse_chosen_type(which, !types_of_variants_.contains(which.text));
+      ValueType& chosen = types_of_precisions_.emplace(which.text, ValueType::real).first->second;
+      if (name.text == source_.precision) chosen = type;
+      stencil_.types[which.text] = chosen;
+    } while (tokens_.accept(","));
   }
 
   bool at_outside_name(std::size_t ahead) const {
@@ -315,6 +349,7 @@ class DeclarationParser {
     variant_places_.emplace("default", stencil_name.place);
     for (Variant& variant : stencil_.variants) {
       variant.switches.insert(default_switches_.begin(), default_switches_.end());
+      for (const auto& entry : types_of_precisions_) stencil_.variant_types[variant.name].insert(entry);
       for (const std::string& name : type_names_) {
         if (stencil_.variant_types[variant.name].contains(name)) continue;
         source_.fail_at(variant_places_.at(variant.name), "the variant '{}' does not say what the type '{}' is",
@@ -356,6 +391,9 @@ class DeclarationParser {
   Names& names_;
   SetupLowering setup_;
   std::set<std::string> type_names_;
+  std::set<std::string> types_of_variants_;
+  std::map<std::string, ValueType> types_of_precisions_;
+  bool has_used_type_name_ = false;
   std::map<std::string, double> default_switches_;
   std::map<std::string, ir::Place> variant_places_;
 };
@@ -367,6 +405,8 @@ bool parse_declarations(TokenStream& tokens, Stencil& stencil, Names& names) {
 }
 
 bool at_declaration(const TokenStream& tokens) {
+  // A type may be called `precision`, and start a step of a scan.
+  if (tokens.peek().text == "precision" && tokens.peek(2).text == "[") return false;
   return is_among(declaration_words(), tokens.peek().text) && tokens.peek(1).text != "[";
 }
 

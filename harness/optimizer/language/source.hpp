@@ -12,6 +12,8 @@ namespace stencilbench {
 struct Source {
   std::string path;
   std::string text;
+  /// The precision in which it is read: "mixed", "single", or empty for double.
+  std::string precision;
 
   /// "file:line:column: message", then the line and a caret. Only "file: message" for line 0.
   std::string annotate(ir::Place place, const std::string& message) const;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,8 @@ struct FieldSetup {
   bool has_own_tolerance = false;
   /// What a narrow sum over levels may lose for each of its terms. In a long column that exceeds `tolerance`.
   double tolerance_per_level = 0;
+  /// The output depends on values that are rounded to float, and on none narrower.
+  bool rounds_to_float = false;
 };
 
 /// A scalar, a bound or a property.
@@ -83,6 +86,8 @@ struct Stencil {
   std::map<std::string, ValueType> types;
   /// The same for each variant, by its name.
   std::map<std::string, std::map<std::string, ValueType>> variant_types;
+  /// The names in its `precision` lines. `source` says which of them, if any, has chosen the types.
+  std::set<std::string> precisions;
   /// Each may depend on those before it. The four bounds are among them.
   std::vector<ScalarSetup> scalars;
   std::map<std::string, FieldSetup> fields;
