@@ -18,6 +18,7 @@ void declare_run(Command& top, const std::vector<std::string>& arguments);
 void declare_nightly(Command& top, const std::vector<std::string>& arguments);
 void declare_explain(Command& top);
 void declare_profile(Command& top);
+void declare_tune(Command& top);
 void declare_runs(Command& top);
 void declare_baseline(Command& top);
 void declare_compare(Command& top);

@@ -33,6 +33,7 @@ int run_command(const std::vector<std::string>& arguments) {
     declare_nightly(top, arguments);
     declare_explain(top);
     declare_profile(top);
+    declare_tune(top);
     declare_runs(top);
     declare_baseline(top);
     declare_compare(top);

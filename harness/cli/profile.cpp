@@ -16,6 +16,7 @@ void declare_profile(Command& top) {
   command.text("--kernel NAME", request.kernel, "Runs only this kernel of the launch plan");
   command.flag("--reference", request.reference, "Runs the reference");
   matrix_options(command, request.matrix);
+  schedules_option(command, request.matrix);
   bundle_option(command, request.matrix);
   command.examples({"profile apply_diffusion_to_vn.lam --iterations 1000    # under: perf record --",
                     "profile calculate_nabla4 --reference --cache warm"});

@@ -113,7 +113,8 @@ void declare_run(Command& top, const std::vector<std::string>& arguments) {
   comparison_options(command, request.compare);
   command.examples({"run", "run 'apply_diffusion_to_vn.*' --grid R2B5,lam:44528 --fusion off,on,greedy",
                     "run apply_diffusion_to_theta_and_exner --set mask_share=0.05,0.1,0.3,0.5",
-                    "run --baseline main --changed-only", "run --bundle edited/", "run --gt4py ~/icon4py"});
+                    "run --baseline main --changed-only", "run --bundle edited/", "run --schedules tuned.json",
+                    "run --gt4py ~/icon4py"});
   command.action([&values] { return run(values); });
 }
 

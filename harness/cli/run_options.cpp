@@ -34,6 +34,7 @@ Matrix matrix_of(const SuiteArguments& entry, Matrix matrix) {
 
 void run_matrix_options(Command& command, Matrix& matrix) {
   matrix_options(command, matrix);
+  schedules_option(command, matrix);
   bundle_option(command, matrix);
   command.flag("--ablate", matrix.ablate, "Times the pipeline without each optional pass in turn");
   command.flag("--compile-only", matrix.compile_only, "Runs nothing; for a GPU, stores registers and occupancy");

@@ -42,6 +42,17 @@ void axis_options(Command& command, Matrix& matrix, const std::set<Axis::Decides
   command.heading(matrix_heading);
 }
 
+void selection_options(Command& command, Matrix& matrix, const std::set<Axis::Decides>& kinds) {
+  command.positionals(
+      "SELECT", matrix.selectors, Command::Need::optional,
+      "stencil or stencil.variant, with wildcards; FILE.stencil[:VARIANT] or a folder of them; or FILE.py[:PROGRAM]");
+  gt4py_option(command, matrix.gt4py);
+  axis_options(command, matrix, kinds);
+  command.heading(gpu_heading);
+  command.integer("--device N", matrix.device, 0, 1023, "Which GPU (default: 0)");
+  command.heading(matrix_heading);
+}
+
 }  // namespace
 
 void database_option(Command& command, std::filesystem::path& database) {
@@ -71,19 +82,25 @@ void gt4py_option(Command& command, std::filesystem::path& folder) {
 }
 
 void code_options(Command& command, Matrix& matrix) {
-  command.positionals(
-      "SELECT", matrix.selectors, Command::Need::optional,
-      "stencil or stencil.variant, with wildcards; FILE.stencil[:VARIANT] or a folder of them; or FILE.py[:PROGRAM]");
-  gt4py_option(command, matrix.gt4py);
-  axis_options(command, matrix, {Axis::Decides::call, Axis::Decides::code});
-  command.heading(gpu_heading);
-  command.integer("--device N", matrix.device, 0, 1023, "Which GPU (default: 0)");
-  command.heading(matrix_heading);
+  selection_options(command, matrix, {Axis::Decides::call, Axis::Decides::code});
+  schedules_option(command, matrix);
 }
 
 void matrix_options(Command& command, Matrix& matrix) {
-  code_options(command, matrix);
+  selection_options(command, matrix, {Axis::Decides::call, Axis::Decides::code});
   axis_options(command, matrix, {Axis::Decides::timing});
+}
+
+void condition_options(Command& command, Matrix& matrix) {
+  selection_options(command, matrix, {Axis::Decides::call, Axis::Decides::timing});
+  axis_option(command, matrix, axis::simd);
+  axis_option(command, matrix, axis::specialize);
+}
+
+void schedules_option(Command& command, Matrix& matrix) {
+  command.option(
+      "--schedules FILE", [&matrix](const std::string& given) { matrix.schedules.emplace_back(given); },
+      "Gives the cases of --fusion on the schedules that `tune` found; may be repeated");
 }
 
 void bundle_option(Command& command, Matrix& matrix) { axis_options(command, matrix, {Axis::Decides::other_code}); }
@@ -94,11 +111,15 @@ void timing_options(Command& command, TimingOptions& timing) {
   command.integer("--rounds N", timing.rounds, 1, 100000,
                   "Timings in each process (default: 5 to 50, by their length)");
   command.seconds("--budget", timing.budget_seconds, "How long a replayed case may be sampled (default: 10)");
-  timing.seed = Hasher().add(std::time(nullptr)).add(getpid()).digest().low >> 33U;
-  const auto take_seed = [&timing](const std::string& given) {
-    const auto seed = parse_integer(given);
-    if (!seed || *seed < 0) fail("--seed takes a whole number from 0, but got '{}'", given);
-    timing.seed = *seed;
+  seed_option(command, timing.seed);
+}
+
+void seed_option(Command& command, std::uint64_t& seed) {
+  seed = Hasher().add(std::time(nullptr)).add(getpid()).digest().low >> 33U;
+  const auto take_seed = [&seed](const std::string& given) {
+    const auto number = parse_integer(given);
+    if (!number || *number < 0) fail("--seed takes a whole number from 0, but got '{}'", given);
+    seed = *number;
   };
   command.option("--seed N", take_seed, "Fixes the order of timings and the placement of arrays (default: random)");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 
 #include "cli/command.hpp"
@@ -20,11 +21,15 @@ void publish_options(Command& command, PublishOptions& options, const std::strin
 void gt4py_option(Command& command, std::filesystem::path& folder);
 /// SELECT, and the options that decide which code is generated.
 void code_options(Command& command, Matrix& matrix);
-/// Those, and the options that matter only when the code runs.
+/// Those but --schedules, and the options that matter only when the code runs.
 void matrix_options(Command& command, Matrix& matrix);
+/// SELECT, and the options that say what runs and where, but not how the code is arranged.
+void condition_options(Command& command, Matrix& matrix);
+void schedules_option(Command& command, Matrix& matrix);
 void bundle_option(Command& command, Matrix& matrix);
 
-/// Starts the seed at a random value.
+/// Both start the seed at a random value.
+void seed_option(Command& command, std::uint64_t& seed);
 void timing_options(Command& command, TimingOptions& timing);
 void timeout_option(Command& command, double& seconds);
 /// --threshold and --alpha.

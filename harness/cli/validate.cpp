@@ -38,6 +38,7 @@ void declare_validate(Command& top) {
   timeout_option(command, values.timeout_seconds);
   command.flag("--quiet", values.quiet, "Shows no progress");
   matrix_options(command, values.matrix);
+  schedules_option(command, values.matrix);
   bundle_option(command, values.matrix);
   command.examples({"validate --grid R2B2,lam:500 --levels 13 --fusion off,on,greedy", "validate my.stencil",
                     "validate --case cases/*.nc", "validate --gt4py ~/icon4py --case cases/*.nc"});

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "bundle/bundle_format.hpp"
+#include "driver/planning/grid_outline.hpp"
 #include "driver/planning/memory_needs.hpp"
+#include "driver/tuning/recipe.hpp"
 #include "measure/inputs.hpp"
 #include "optimizer/codegen/cpu/cpu.hpp"
 #include "optimizer/codegen/gpu/gpu.hpp"
@@ -254,6 +256,8 @@ void GroupBuilder::add_generated(Group& group, const Target& target, const ir::P
     added.result.config->chiplets = gpu ? gpu->chiplets : 1;
     added.result.metrics["optimize_seconds"] = seconds;
     added.explanation = std::move(explanation);
+    build.options.mesh = nullptr;
+    added.recipe = std::make_shared<const Recipe>(Recipe{program, build.options, target.backend, build.axes});
   }
 }
 
@@ -340,7 +344,7 @@ Group GroupBuilder::build_sound(const Target& target, const SelectedVariant& sel
   CaseResult shared = shared_by_cases(selected.identity(), grid_identity, workload, axes);
   describe_inputs(group, stencil, shared);
   shared.metrics["field_bytes"] = field_bytes(stencil, mesh.counts, workload.levels);
-  if (options_.for_timing)
+  if (options_.for_timing && !is_outline(mesh))
     shared.compulsory_bytes = ir::compulsory_bytes(with_switches_folded(program), mesh, group.scalars);
   if (target.device) shared.details["device"] = target.device->name;
   add_generated(group, target, program, mesh, shared);

@@ -25,6 +25,8 @@ struct Matrix {
   int device = 0;
   /// The folder whose GT4Py programs the selectors name, or empty.
   std::filesystem::path gt4py;
+  /// Files that `tune` wrote.
+  std::vector<std::filesystem::path> schedules;
 
   std::vector<std::string>& operator[](const Axis& axis) { return values[&axis]; }
   const std::vector<std::string>& operator[](const Axis& axis) const;

@@ -5,9 +5,11 @@
 #include "bundle/bundle_format.hpp"
 #include "driver/build_info.hpp"
 #include "driver/gt4py/selection.hpp"
+#include "driver/planning/grid_outline.hpp"
 #include "driver/planning/group_builder.hpp"
 #include "driver/planning/memory_needs.hpp"
 #include "driver/planning/precisions.hpp"
+#include "driver/tuning/refiner.hpp"
 #include "measure/case_file.hpp"
 #include "mesh/grid.hpp"
 #include "support/error.hpp"
@@ -33,6 +35,7 @@ class Planner {
     matrix_[axis::case_file].empty() ? plan_grids() : plan_case_files();
     if (!options_.is_partial) require_sound_group(plan_.groups);
     if (faults_of(plan_.groups).empty()) builder_.require_every_bundle_used();
+    refiner_.conclude();
     return std::move(plan_);
   }
 
@@ -63,7 +66,8 @@ class Planner {
       }
     }
     for (const std::string& grid : grids) {
-      const Mesh mesh = load_grid(grid);
+      std::optional<Mesh> outline = grid_outline(grid, matrix_, targets_, selection);
+      const Mesh mesh = outline ? std::move(*outline) : load_grid(grid);
       for (const std::string& note : mesh.notes) progress_.note(note);
       const std::string name = grid_name(grid, mesh);
       for (const int levels : level_counts) {
@@ -71,6 +75,7 @@ class Planner {
           add_groups(selected, mesh, name, {selected.stencil->source, selected.variant, grid, "", levels});
         for (const BrokenVariant& broken : selection.broken) add_broken(broken, name, {.grid = grid, .levels = levels});
       }
+      refiner_.refine(plan_.groups, mesh);
     }
   }
 
@@ -167,8 +172,10 @@ class Planner {
     file.check_arguments(stencil);
     if (options_.for_running) require_memory_for(stencil, {}, file.counts(), file.nlev(), file.name());
     check_settings_of_case(file, called);
-    add_groups(called, file.read_mesh(), identity_of_case(path),
+    const Mesh mesh = file.read_mesh();
+    add_groups(called, mesh, identity_of_case(path),
                {stencil.source, called.variant, "", path, file.nlev(), file.read_scalars(stencil)});
+    refiner_.refine(plan_.groups, mesh);
   }
 
   void check_settings_of_case(const CaseFile& file, const SelectedVariant& called) {
@@ -238,6 +245,7 @@ class Planner {
   std::vector<std::string> precisions_ = precisions_of(matrix_);
   std::vector<std::string> left_out_;
   GroupBuilder builder_;
+  Refiner refiner_{matrix_, options_, progress_};
   std::vector<Target> targets_ = targets_of(builder_.with_targets_of_bundles(matrix_), options_.for_running, progress_);
   std::set<std::string> names_;
   Plan plan_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,8 @@
 
 namespace stencilbench {
 
+struct Recipe;
+
 /// One implementation of a workload, and what is known of it so far.
 struct Case {
   CaseResult result;
@@ -25,6 +28,8 @@ struct Case {
   /// The same case's code in double precision, to be timed beside it, and those times.
   std::optional<Implementation> double_twin;
   std::vector<Sample> twin_samples;
+  /// Null unless the code is generated.
+  std::shared_ptr<const Recipe> recipe;
 
   bool is_pending() const { return result.status == CaseStatus::pending; }
   bool is_reference() const { return result.config->implementation == "reference"; }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "driver/build_info.hpp"
+#include "driver/strict_json.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -17,25 +17,6 @@ using SuiteJson = nlohmann::ordered_json;
 constexpr std::size_t largest_suite = 1'000'000;
 /// The values in {"entries": [{"set": {"name": [...]}}]}.
 constexpr int deepest_suite_value = 5;
-
-SuiteJson parse_suite_json(const std::string& text) {
-  std::vector<std::set<std::string>> keys;
-  const auto check = [&](int depth, SuiteJson::parse_event_t event, const SuiteJson& value) {
-    if (depth > deepest_suite_value) fail("the JSON is nested deeper than a suite can be");
-    if (event == SuiteJson::parse_event_t::object_start) keys.emplace_back();
-    if (event == SuiteJson::parse_event_t::object_end) keys.pop_back();
-    // The parser would keep the last, and so drop cases silently.
-    if (event == SuiteJson::parse_event_t::key && !keys.back().insert(value.get<std::string>()).second)
-      fail("the key {} appears twice in one object; give its values as a list", value.dump());
-    return true;
-  };
-  try {
-    return SuiteJson::parse(text, check, true, true);
-  } catch (const SuiteJson::exception& error) {
-    const std::string_view message = error.what();
-    fail("broken JSON:{}", message.substr(message.find(']') + 1));
-  }
-}
 
 std::vector<std::string> suite_values(const std::string& key, const SuiteJson& given) {
   std::vector<std::string> values;
@@ -54,7 +35,7 @@ bool is_path_in_suite(const std::filesystem::path& folder, const std::string& ke
     if (declared->option() != "--" + key || declared->paths == Axis::Paths::none) continue;
     return declared->paths == Axis::Paths::all || value.ends_with(".nc") || value.find('/') != std::string::npos;
   }
-  return key == "gt4py" || (key == "select" && path_in(value, folder));
+  return key == "gt4py" || key == "schedules" || (key == "select" && path_in(value, folder));
 }
 
 void add_suite_key(SuiteArguments& entry, std::string key, const SuiteJson& given,
@@ -104,7 +85,7 @@ std::vector<SuiteArguments> read_suite(const std::filesystem::path& file) {
   std::vector<SuiteArguments> entries;
   std::string place = file.string();
   try {
-    const SuiteJson suite = parse_suite_json(text);
+    const SuiteJson suite = parse_strict_json(text, "a suite", deepest_suite_value, "give its values as a list");
     if (!suite.is_object()) fail(R"(a suite is an object such as {{"entries": [{{"grid": "R2B4"}}]}})");
     for (const auto& item : suite.items()) require_choice("key", item.key(), {"description", "entries"});
     if (!suite.contains("entries") || !suite["entries"].is_array() || suite["entries"].empty())

@@ -91,14 +91,16 @@ void GroupMeasurer::compile(std::vector<Group>& groups) const {
   for (std::size_t i = 0; i < results.size(); ++i) receivers[i](results[i]);
 }
 
-void GroupMeasurer::validate(Group& group, bool for_timing, const std::string& write_case) const {
+void GroupMeasurer::validate(Group& group, bool for_timing, const std::string& write_case,
+                             WorkerTask::Checks checks) const {
   const std::vector<CaseSide> sides = pending_sides(group);
   const TaskResults results = run_on_sides(launcher_,
                                            {.kind = WorkerTask::Kind::validate,
                                             .workload = group.workload,
                                             .oracle = group.oracle,
                                             .for_timing = for_timing,
-                                            .write_case = write_case},
+                                            .write_case = write_case,
+                                            .checks = checks},
                                            sides);
   for (const CaseSide& side : sides) {
     if (side.is_live()) side.implementation().expected = results.expected;

@@ -26,7 +26,8 @@ class GroupMeasurer {
   /// Throws a UserError if a reference or an edited bundle does not compile.
   void compile(std::vector<Group>& groups) const;
   /// A replayed bundle that fails is dropped, and its case says why. `write_case` is a path, or empty.
-  void validate(Group& group, bool for_timing, const std::string& write_case = "") const;
+  void validate(Group& group, bool for_timing, const std::string& write_case = "",
+                WorkerTask::Checks checks = WorkerTask::Checks::all) const;
   /// Only for a validated group.
   void time(Group& group, const TimingOptions& options) const;
   /// The same, with the bandwidth probe as one more implementation. Returns what that measured.

@@ -59,6 +59,7 @@ std::string encode_task(const WorkerTask& task) {
                  {"oracle", task.oracle ? describe_executable(*task.oracle) : json()},
                  {"for_timing", task.for_timing},
                  {"write_case", task.write_case},
+                 {"checks", task.checks},
                  {"rounds", task.rounds},
                  {"seconds_per_implementation", task.seconds_per_implementation},
                  {"seed", task.seed},
@@ -78,6 +79,7 @@ WorkerTask decode_task(const std::string& bytes) {
   if (!object.at("oracle").is_null()) task.oracle = parse_executable(object.at("oracle"));
   object.at("for_timing").get_to(task.for_timing);
   object.at("write_case").get_to(task.write_case);
+  object.at("checks").get_to(task.checks);
   object.at("rounds").get_to(task.rounds);
   object.at("seconds_per_implementation").get_to(task.seconds_per_implementation);
   object.at("seed").get_to(task.seed);

@@ -16,6 +16,8 @@ namespace stencilbench {
 /// What one worker process does.
 struct WorkerTask {
   enum class Kind : std::uint8_t { validate, time, model };
+  /// How far a validation goes. `every_call` leaves out the search for blind spots, which is about the inputs alone.
+  enum class Checks : std::uint8_t { all, every_call, timed_call };
 
   Kind kind = Kind::validate;
   Workload workload;
@@ -28,6 +30,7 @@ struct WorkerTask {
   bool for_timing = false;
   /// Where to write the call as a case file, or empty.
   std::string write_case;
+  Checks checks = Checks::all;
 
   /// 0 means as many as fill `seconds_per_implementation`, with the preparation of each call.
   int rounds = 0;

@@ -20,12 +20,15 @@ class Validation {
   TaskResults run() {
     // The model's inputs come first: if the user's bounds are invalid, that is the call to name.
     run_on(InputSet::model, open_.case_file ? "" : "with the model inputs, ");
-    if (!open_.case_file) run_on(InputSet::test, "with the test inputs, ");
+    if (!open_.case_file && task_.checks != WorkerTask::Checks::timed_call)
+      run_on(InputSet::test, "with the test inputs, ");
     return {.expected = timed_results_, .narrow = narrow_results_};
   }
 
  private:
   const Bundle& bundle_of(int implementation) const { return task_.implementations[implementation].executable.bundle; }
+
+  bool checks_all() const { return task_.checks == WorkerTask::Checks::all; }
 
   std::set<int> passing() const {
     std::set<int> implementations;
@@ -118,7 +121,7 @@ class Validation {
     for (const std::string& text : validator.notes()) note(text);
     set_ = set;
     in_double_.reset();
-    if (set == InputSet::model && !task_.workload.is_in_double()) interpret_in_double();
+    if (set == InputSet::model && !task_.workload.is_in_double() && checks_all()) interpret_in_double();
 
     const bool has_expected = open_.case_file && open_.case_file->has_expected(open_.stencil);
     if (has_expected && !check_against_file(validator)) return;
@@ -139,10 +142,10 @@ class Validation {
     if (passing().empty() || has_empty_domain(inputs->scalars())) return;
     // What a case file's values leave unchecked matters only if it is the one check before a timing.
     if (open_.case_file && !task_.for_timing) return;
-    blind_inputs_.sample(validator);
+    if (checks_all()) blind_inputs_.sample(validator);
     if (set == InputSet::model && !open_.case_file) return;
-    blind_inputs_.confirm(validator);
-    if (const auto text = blind_inputs_.note()) {
+    if (checks_all()) blind_inputs_.confirm(validator);
+    if (const auto text = blind_inputs_.note(); text && checks_all()) {
       note(fmt::format(
           "{}.{} with {} levels{}: {}", open_.program.stencil, open_.program.variant, task_.workload.levels,
           task_.workload.is_in_double() ? "" : " in " + task_.workload.stencil.precision + " precision", *text));

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "driver/tuning/candidate_values.hpp"
+#include "driver/tuning/recipe.hpp"
+
+// The steps of a search. A candidate is a list of them, so that it survives a later step that changes the kernels.
+namespace stencilbench {
+
+struct Move {
+  /// Empty if it applies to every kernel that can follow it.
+  std::string kernel;
+  ScheduleChoices choices;
+  /// An output to store past the cache if it was not, and the other way round.
+  std::string restreamed;
+  std::string fusion;
+  std::string without;
+
+  bool changes_kernels() const { return !fusion.empty() || !without.empty(); }
+  bool operator==(const Move&) const = default;
+};
+
+using Moves = std::vector<Move>;
+
+/// One for each value, and for all kernels at once: the first value of each row, then the second, and so on.
+Moves moves_of_rows(const std::vector<CandidateRow>& rows);
+/// Those of `broad` that set choices, for each kernel alone; and one for each output that can be streamed.
+Moves moves_for_single_kernels(const Moves& broad, const Draft& draft);
+/// Those that lead to this tuning.
+Moves moves_to(const Tuning& tuning);
+
+Tuning pipeline_after(const Moves& moves);
+/// `draft` must be of that pipeline. A move is passed over where a kernel cannot follow it.
+Draft with_moves(Draft draft, const Moves& moves);
+
+}  // namespace stencilbench

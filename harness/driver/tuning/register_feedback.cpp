@@ -1,0 +1,70 @@
+#include "driver/tuning/register_feedback.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace stencilbench {
+namespace {
+
+constexpr const char* feedback_pass = "register-feedback";
+
+/// Those that give up least traffic come first.
+std::vector<Tuning> pipelines_that_fuse_less() {
+  return {{.without = {"scan-fusion"}},
+          {.without = {"parallel-fusion"}},
+          {.without = {"parallel-fusion", "scan-fusion", "serial-fusion"}}};
+}
+
+}  // namespace
+
+int spill_bytes_of(const std::vector<KernelResources>& figures) {
+  int bytes = 0;
+  for (const KernelResources& kernel : figures) bytes += kernel.spill_bytes;
+  return bytes;
+}
+
+RegisterFeedback::RegisterFeedback(const Recipe& recipe, const Mesh& mesh, const OptimizeFunction& optimize_with)
+    : recipe_(recipe), mesh_(mesh), optimize_with_(optimize_with), draft_(recipe, mesh, {}, optimize_with) {}
+
+bool RegisterFeedback::respond(const std::vector<KernelResources>& figures) {
+  const int spill_bytes = spill_bytes_of(figures);
+  if (spill_bytes == 0) return false;
+  if (spill_bytes < least_spill_bytes_) {
+    least_spill_bytes_ = spill_bytes;
+    best_ = draft_;
+  }
+  bool changed = false;
+  for (const KernelResources& kernel : figures) changed |= kernel.spill_bytes > 0 && back_off(kernel);
+  if (changed || fuse_less(spill_bytes)) return true;
+  draft_ = *best_;
+  return false;
+}
+
+bool RegisterFeedback::back_off(const KernelResources& figures) {
+  const std::vector<std::string>& names = draft_.kernel_names();
+  const std::size_t kernel = std::find(names.begin(), names.end(), figures.kernel) - names.begin();
+  if (kernel == names.size()) return false;
+  const auto lower = [&](const char* choice, int from, int to) {
+    if (to < 1 || to >= from || draft_.choose(kernel, {{choice, std::to_string(to)}})) return false;
+    draft_.note(feedback_pass, fmt::format("{} spills {} bytes with {} registers, so {} goes from {} to {}",
+                                           figures.kernel, figures.spill_bytes, figures.registers, choice, from, to));
+    return true;
+  };
+  const Schedule schedule = draft_.program().schedules[kernel];
+  // A quarter fewer blocks leave a third more registers for each thread.
+  return (!recipe_.options.gpu->levels_per_thread && lower("levels_per_thread", schedule.levels_per_thread, 1)) ||
+         lower("least_resident", schedule.least_resident, schedule.least_resident * 3 / 4);
+}
+
+bool RegisterFeedback::fuse_less(int spill_bytes) {
+  const std::vector<Tuning> pipelines = pipelines_that_fuse_less();
+  if (recipe_.options.fusion != Fusion::on || pipelines_tried_ == pipelines.size()) return false;
+  const Tuning& pipeline = pipelines[pipelines_tried_++];
+  draft_ = Draft(recipe_, mesh_, pipeline, optimize_with_);
+  draft_.note(feedback_pass, fmt::format("{} bytes spill under the loosest launch bounds, so the optimizer runs {}",
+                                         spill_bytes, describe_tuning(pipeline)));
+  return true;
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,268 @@
+#include "driver/tuning/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <utility>
+
+#include "driver/tuning/candidate_pool.hpp"
+
+namespace stencilbench {
+namespace {
+
+using Care = Trials::Care;
+
+/// The first batch is small, since it is what tells how long the steps take.
+constexpr int first_batch = 3;
+constexpr int largest_batch = 12;
+/// The best of a batch are timed again, in fresh processes, before one of them becomes the best so far.
+constexpr int finalists = 3;
+constexpr int finalist_processes = 2;
+/// The logarithm of a time ratio that is worth following up.
+constexpr double promising = -0.01;
+
+constexpr int least_confirming_processes = 4;
+constexpr int planned_confirming_processes = 8;
+constexpr int most_confirming_processes = 20;
+/// Validation has three calls, and screening uses one.
+constexpr double calls_in_a_validation = 3;
+
+/// Predicts how long a worker takes, from the last that did the same for another number of candidates.
+class WorkerCost {
+ public:
+  /// Preparing the inputs takes about as long as this many candidates.
+  explicit WorkerCost(double preparation) : preparation_(preparation) {}
+
+  void observe(std::size_t candidates, double seconds) {
+    const double each = seconds / (preparation_ + static_cast<double>(candidates));
+    // Bad news counts in full, and good news by half.
+    seconds_each_ = std::max(each, (each + seconds_each_) / 2);
+  }
+  double of(int candidates) const { return seconds_each_ * (preparation_ + candidates); }
+
+ private:
+  double preparation_;
+  double seconds_each_ = 0;
+};
+
+struct Attempt {
+  Candidate* candidate;
+  /// Those that it has beyond the candidate that it was made from.
+  Moves moves;
+  double log_ratio = 0;
+};
+
+using Batch = std::vector<Attempt>;
+
+Candidates candidates_in(const Batch& batch, Candidate* before = nullptr) {
+  Candidates candidates;
+  if (before != nullptr) candidates.push_back(before);
+  for (const Attempt& entry : batch) candidates.push_back(entry.candidate);
+  return candidates;
+}
+
+void drop_failed(Batch& batch) {
+  std::erase_if(batch, [](const Attempt& entry) { return !entry.candidate->is_live(); });
+}
+
+void sort_by_time(Batch& batch) {
+  std::stable_sort(batch.begin(), batch.end(),
+                   [](const Attempt& one, const Attempt& other) { return one.log_ratio < other.log_ratio; });
+}
+
+class Search {
+ public:
+  Search(const Case& usual, const Mesh& mesh, const SearchRequest& request, Trials& trials)
+      : request_(request), trials_(trials), pool_(usual, mesh), waiting_(request.hints.begin(), request.hints.end()) {
+    for (const Move& move : request.moves) waiting_.push_back({move});
+  }
+
+  SearchResult run() {
+    screen_first_batch();
+    result_.least_seconds = elapsed() + closing_seconds(least_confirming_processes);
+    while (best_->is_live() && screen_next_batch()) {
+    }
+    if (best_ != &pool_.usual() && best_->is_live()) confirm();
+    collect_faults();
+    return std::move(result_);
+  }
+
+ private:
+  double elapsed() const { return trials_.seconds() - start_; }
+
+  double closing_seconds(int processes) const {
+    return calls_in_a_validation * validation_.of(2) + processes * confirming_seconds();
+  }
+  /// A confirming process takes about twice the rounds.
+  double confirming_seconds() const { return timing_.of(4); }
+
+  bool can_afford(int candidates) const {
+    const double batch = compile_seconds_ + validation_.of(candidates) + timing_.of(candidates + 1) +
+                         finalist_processes * timing_.of(std::min(candidates, finalists) + 1);
+    return elapsed() + batch + closing_seconds(planned_confirming_processes) <= request_.share_seconds;
+  }
+
+  /// Once all kernels have had each move together, each gets them alone, the most promising first.
+  void turn_to_single_kernels() {
+    if (std::exchange(has_turned_to_kernels_, true)) return;
+    sort_by_time(screened_);
+    Moves broad;
+    for (const Attempt& entry : screened_) {
+      if (entry.moves.size() == 1 && entry.moves[0].kernel.empty()) broad.push_back(entry.moves[0]);
+    }
+    for (const Move& move : moves_for_single_kernels(broad, pool_.draft_of(best_->moves))) waiting_.push_back({move});
+  }
+
+  /// Up to this many candidates with new code, each from the best so far.
+  Batch take(int count) {
+    Batch taken;
+    for (; std::ssize(taken) < count && !waiting_.empty(); waiting_.pop_front()) {
+      if (Candidate* made = pool_.make(*best_, waiting_.front())) taken.push_back({made, waiting_.front()});
+    }
+    return taken;
+  }
+
+  void compile(const Candidates& candidates) {
+    const double before = elapsed();
+    trials_.compile(candidates);
+    const double waves = std::ceil(static_cast<double>(candidates.size()) / trials_.parallel_jobs());
+    // The longest, since code that is in the cache says nothing about the next.
+    compile_seconds_ = std::max(compile_seconds_, (elapsed() - before) / waves);
+  }
+
+  void validate(const Candidates& candidates) {
+    const double before = elapsed();
+    trials_.validate(candidates, Care::screening);
+    validation_.observe(candidates.size(), elapsed() - before);
+  }
+
+  /// Adds this share of a fresh process's ratio to each entry's.
+  void time(Batch& batch, double weight) {
+    if (batch.empty() || !best_->is_live()) return;
+    const double before = elapsed();
+    const std::vector<double> log_ratios = trials_.time(candidates_in(batch, best_), Care::screening);
+    timing_.observe(log_ratios.size(), elapsed() - before);
+    for (std::size_t i = 0; i < batch.size(); ++i) batch[i].log_ratio += weight * log_ratios[i + 1];
+    drop_failed(batch);
+  }
+
+  void screen_first_batch() {
+    Batch batch = take(first_batch);
+    compile(candidates_in(batch, best_));
+    drop_failed(batch);
+    if (!best_->is_live()) return;
+    validate(candidates_in(batch, best_));
+    screen(std::move(batch));
+  }
+
+  bool screen_next_batch() {
+    if (waiting_.empty()) turn_to_single_kernels();
+    result_.is_complete = waiting_.empty();
+    Batch batch;
+    while (!waiting_.empty()) {
+      const int size = static_cast<int>(batch.size());
+      int count = std::min(trials_.parallel_jobs(), largest_batch - size);
+      while (count > 0 && !can_afford(size + count)) --count;
+      if (count == 0) break;
+      const Batch wave = take(count);
+      if (!wave.empty()) compile(candidates_in(wave));
+      batch.insert(batch.end(), wave.begin(), wave.end());
+      drop_failed(batch);
+    }
+    if (batch.empty()) return waiting_.empty() && !result_.is_complete;
+    validate(candidates_in(batch));
+    screen(std::move(batch));
+    return true;
+  }
+
+  void screen(Batch batch) {
+    drop_failed(batch);
+    time(batch, 1);
+    result_.timed_candidates += static_cast<int>(batch.size());
+    screened_.insert(screened_.end(), batch.begin(), batch.end());
+    sort_by_time(batch);
+    std::erase_if(batch, [](const Attempt& entry) { return entry.log_ratio > promising; });
+    const auto cut = batch.begin() + std::min<std::ptrdiff_t>(finalists, std::ssize(batch));
+    Batch leaders(batch.begin(), cut);
+    for (Attempt& entry : leaders) entry.log_ratio = 0;
+    for (int process = 0; process < finalist_processes; ++process) time(leaders, 1.0 / finalist_processes);
+    sort_by_time(leaders);
+    std::erase_if(leaders, [](const Attempt& entry) { return entry.log_ratio > promising; });
+    if (leaders.empty() || !best_->is_live()) return;
+    best_ = leaders[0].candidate;
+    // What else looked good may add to that, so it comes next: the other leaders together, then each alone.
+    for (auto entry = batch.end(); entry != cut;) waiting_.push_front((--entry)->moves);
+    Moves together;
+    for (std::size_t i = leaders.size() - 1; i > 0; --i) {
+      waiting_.push_front(leaders[i].moves);
+      together.insert(together.end(), leaders[i].moves.begin(), leaders[i].moves.end());
+    }
+    if (leaders.size() > 2) waiting_.push_front(together);
+  }
+
+  void confirm() {
+    result_.outcome = SearchResult::Outcome::out_of_time;
+    if (elapsed() + closing_seconds(least_confirming_processes) > request_.limit_seconds) return;
+    result_.outcome = SearchResult::Outcome::no_gain;
+    const Candidates pair = {&pool_.usual(), best_};
+    const auto are_live = [&] { return pair[0]->is_live() && pair[1]->is_live(); };
+    trials_.validate(pair, Care::confirming);
+    std::vector<double> log_ratios;
+    for (double longest = 0; are_live() && wants_process(static_cast<int>(log_ratios.size()), longest);) {
+      const double before = elapsed();
+      log_ratios.push_back(trials_.time(pair, Care::confirming)[1]);
+      longest = std::max(longest, elapsed() - before);
+    }
+    result_.gain = are_live() ? confirmed_gain(log_ratios, request_.rule) : std::nullopt;
+    if (!result_.gain) return;
+    result_.outcome = SearchResult::Outcome::faster;
+    result_.moves = best_->moves;
+    result_.tuning = best_->tuning;
+  }
+
+  bool wants_process(int done, double seconds_each) const {
+    return done < least_confirming_processes ||
+           (done < most_confirming_processes && elapsed() + seconds_each <= request_.share_seconds);
+  }
+
+  void collect_faults() {
+    if (!pool_.usual().is_live()) {
+      result_ = {.outcome = SearchResult::Outcome::failed, .faults = {pool_.usual().code.result.message}};
+      return;
+    }
+    for (const Candidate& candidate : pool_.all()) {
+      if (candidate.code.result.status == CaseStatus::failed)
+        result_.faults.push_back(describe_tuning(candidate.tuning) + ": " + candidate.code.result.message);
+    }
+  }
+
+  const SearchRequest& request_;
+  Trials& trials_;
+  const double start_ = trials_.seconds();
+  CandidatePool pool_;
+  Candidate* best_ = &pool_.usual();
+  std::deque<Moves> waiting_;
+  Batch screened_;
+  bool has_turned_to_kernels_ = false;
+  double compile_seconds_ = 0;
+  WorkerCost validation_{6};
+  WorkerCost timing_{2};
+  SearchResult result_;
+};
+
+}  // namespace
+
+SearchResult search_schedules(const Case& usual, const Mesh& mesh, const SearchRequest& request, Trials& trials) {
+  return Search(usual, mesh, request, trials).run();
+}
+
+std::optional<ConfirmedGain> confirmed_gain(std::span<const double> log_ratios, const DecisionRule& rule) {
+  const Estimate estimate = trimmed_mean({log_ratios.begin(), log_ratios.end()}, 0.1);
+  const std::optional<Interval> times = judge(estimate, rule).change.interval;
+  if (!times || -estimate.value < std::log1p(rule.threshold) || estimate.value + error_bound(estimate, rule.alpha) >= 0)
+    return std::nullopt;
+  return ConfirmedGain{
+      std::exp(-estimate.value), {1 / times->high, 1 / times->low}, static_cast<int>(log_ratios.size())};
+}
+
+}  // namespace stencilbench
