@@ -49,8 +49,8 @@ void Code::append(const Code& other) {
 std::string Identifiers::fresh(std::string wanted) {
   if (may_be_macro(wanted)) wanted = "my_" + wanted;
   std::string name = wanted;
-  for (int ordinal = 2; is_reserved(name) || !taken_.insert(name).second; ++ordinal)
-    name = fmt::format("{}_{}", wanted, ordinal);
+  while (is_reserved(name) || (outer_ != nullptr && outer_->taken_.contains(name)) || !taken_.insert(name).second)
+    name = fmt::format("{}_{}", wanted, ++ordinals_.try_emplace(wanted, 1).first->second);
   return name;
 }
 

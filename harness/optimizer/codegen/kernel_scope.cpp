@@ -6,21 +6,24 @@
 
 namespace stencilbench::codegen {
 
-KernelScope::KernelScope(const ir::Program& program, const ir::Kernel& kernel, std::vector<Argument>& arguments)
-    : program_(program), kernel_(kernel), arguments_(arguments) {
-  for (const ElementKind kind : all_element_kinds) elements_[kind] = identifiers_.fresh(ir::index_name(kind));
+ProgramScope::ProgramScope(const ir::Program& program, std::vector<Argument>& bundle_arguments)
+    : arguments(bundle_arguments) {
+  for (const ElementKind kind : all_element_kinds) elements[kind] = identifiers.fresh(ir::index_name(kind));
   // The stencil's own names are claimed first, so that helpers yield to them.
-  for (const Argument& argument : program.arguments) identifier_of_[argument.name] = identifiers_.fresh(argument.name);
+  for (const Argument& argument : program.arguments) identifier_of[argument.name] = identifiers.fresh(argument.name);
   for (const TableInfo& table : all_tables)
-    identifier_of_[std::string(table.name)] = identifiers_.fresh(std::string(table.name));
+    identifier_of[std::string(table.name)] = identifiers.fresh(std::string(table.name));
 }
+
+KernelScope::KernelScope(const ir::Program& program, const ir::Kernel& kernel, ProgramScope& shared)
+    : program_(program), kernel_(kernel), shared_(shared), identifiers_(&shared.identifiers) {}
 
 std::size_t KernelScope::index_of(const Argument& argument) {
   const Argument& memory =
       argument.role == Role::temporary ? program_.argument(program_.storage_of(argument.name)) : argument;
-  const std::size_t index = std::find(arguments_.begin(), arguments_.end(), memory) - arguments_.begin();
-  if (index == arguments_.size()) arguments_.push_back(memory);
-  return index;
+  const auto [place, is_new] = shared_.place_of.emplace(memory.name, shared_.arguments.size());
+  if (is_new) shared_.arguments.push_back(memory);
+  return place->second;
 }
 
 bool KernelScope::is_written(const std::string& field) const {
@@ -30,7 +33,7 @@ bool KernelScope::is_written(const std::string& field) const {
 }
 
 std::string KernelScope::named(const Argument& argument) {
-  const std::string& identifier = identifier_of_.at(argument.name);
+  const std::string& identifier = shared_.identifier_of.at(argument.name);
   if (declared_.insert(argument.name).second) declare(argument, identifier);
   return identifier;
 }

@@ -10,11 +10,22 @@
 
 namespace stencilbench::codegen {
 
+/// What all kernels of a bundle share: the names of the stencil's own things, and the list of arguments.
+struct ProgramScope {
+  ProgramScope(const ir::Program& program, std::vector<Argument>& bundle_arguments);
+
+  /// Each argument is appended by the first kernel that uses it.
+  std::vector<Argument>& arguments;
+  std::map<std::string, std::size_t> place_of;
+  Identifiers identifiers;
+  std::map<ElementKind, std::string> elements;
+  std::map<std::string, std::string> identifier_of;
+};
+
 /// The names within one kernel, and the lines at its top, on any back end.
 class KernelScope {
  public:
-  /// Appends each argument that the kernel is the first to use to `arguments`, the bundle's list.
-  KernelScope(const ir::Program& program, const ir::Kernel& kernel, std::vector<Argument>& arguments);
+  KernelScope(const ir::Program& program, const ir::Kernel& kernel, ProgramScope& shared);
   virtual ~KernelScope() = default;
 
   const ir::Program& program() const { return program_; }
@@ -22,7 +33,7 @@ class KernelScope {
   std::span<const ir::Map> maps() const { return kernel_.maps; }
   const Schedule& schedule() const { return kernel_.schedule; }
   /// The variable that holds the element.
-  const std::string& element(ElementKind kind) const { return elements_.at(kind); }
+  const std::string& element(ElementKind kind) const { return shared_.elements.at(kind); }
   Identifiers& identifiers() { return identifiers_; }
   /// Lines that run once for each thread.
   Code& head() { return head_; }
@@ -46,11 +57,9 @@ class KernelScope {
  private:
   const ir::Program& program_;
   ir::Kernel kernel_;
-  std::vector<Argument>& arguments_;
+  ProgramScope& shared_;
   Identifiers identifiers_;
-  std::map<ElementKind, std::string> elements_;
   Code head_;
-  std::map<std::string, std::string> identifier_of_;
   std::set<std::string> declared_;
 };
 

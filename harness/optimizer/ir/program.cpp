@@ -1,6 +1,8 @@
 #include "optimizer/ir/program.hpp"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 
 #include "support/error.hpp"
 
@@ -101,9 +103,15 @@ bool is_streamed(const Assignment& store, const Schedule& schedule) {
 }
 
 const Argument* Program::find(const std::string& name) const {
+  // Passes edit the list freely, so there is no index to keep. Where a name was last found is nearly always right.
+  static thread_local std::array<std::uint16_t, 1U << 15U> last_places{};
+  std::uint16_t& last_place = last_places[std::hash<std::string>()(name) % last_places.size()];
+  if (last_place < arguments.size() && arguments[last_place].name == name) return &arguments[last_place];
   const auto found =
       std::find_if(arguments.begin(), arguments.end(), [&](const Argument& entry) { return entry.name == name; });
-  return found == arguments.end() ? nullptr : &*found;
+  if (found == arguments.end()) return nullptr;
+  last_place = static_cast<std::uint16_t>(found - arguments.begin());
+  return &*found;
 }
 
 const Argument& Program::argument(const std::string& name) const {

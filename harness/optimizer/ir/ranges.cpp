@@ -30,6 +30,23 @@ double largest_int(const Expr& expr, int& nodes_left) {
   return std::max(largest, expr->op == Op::multiply ? product : adds ? sum : 0);
 }
 
+Digest digest_or_empty(const Expr& base) { return base ? base->digest : Digest(); }
+
+/// Lists all that the facts of a program follow from.
+std::vector<Digest> sources_of_facts(const Program& program) {
+  std::vector<Digest> sources = {program.builtin_value(builtin::nlev)->digest, Digest{0, program.has_builtin_domain}};
+  sources.reserve(3 * program.declared_ranges.size() + 8);
+  if (program.has_builtin_domain) {
+    for (const Range& range : {program.domain_elements(), program.domain_levels()})
+      sources.insert(sources.end(), {range.begin->digest, range.end->digest});
+    sources.push_back(program.all_elements(*program.domain.elements).end->digest);
+    sources.push_back(program.all_levels(program.domain).end->digest);
+  }
+  for (const DeclaredRange& declared : program.declared_ranges)
+    sources.insert(sources.end(), {declared.range.begin->digest, declared.range.end->digest, declared.limit->digest});
+  return sources;
+}
+
 }  // namespace
 
 bool can_be_bound(const Expr& expr) {
@@ -62,12 +79,24 @@ std::optional<IndexTest> as_index_test(const Expr& condition) {
 }
 
 RangeAlgebra::RangeAlgebra(const Program& program) {
+  // One is made for nearly every map, and a program can have as many domains as maps.
+  static thread_local std::pair<std::vector<Digest>, std::shared_ptr<const Facts>> last;
+  std::vector<Digest> sources = sources_of_facts(program);
+  if (sources != last.first) last = {std::move(sources), std::make_shared<const Facts>(facts_of(program))};
+  facts_ = last.second;
+}
+
+RangeAlgebra::Facts RangeAlgebra::facts_of(const Program& program) {
+  Facts facts;
   const auto add_chain = [&](const std::vector<Expr>& ascending) {
     for (std::size_t i = 0; i < ascending.size(); ++i) {
       for (std::size_t j = i + 1; j < ascending.size(); ++j) {
         const Shifted lower = split_offset(ascending[i]);
         const Shifted upper = split_offset(ascending[j]);
-        facts_.push_back({lower.base, upper.base, upper.offset - lower.offset});
+        const std::int64_t slack = upper.offset - lower.offset;
+        std::int64_t& least =
+            facts.try_emplace({digest_or_empty(lower.base), digest_or_empty(upper.base)}, slack).first->second;
+        least = std::min(least, slack);
       }
     }
   };
@@ -81,12 +110,13 @@ RangeAlgebra::RangeAlgebra(const Program& program) {
     for (const Expr& end : {declared.range.begin, declared.range.end}) add_chain({integer(0), end, declared.limit});
   }
   add_chain({integer(min_levels), program.builtin_value(builtin::nlev)});
+  return facts;
 }
 
 bool RangeAlgebra::follows_from_facts(const Expr& a, const Expr& b, std::int64_t slack) const {
   if (a == b) return slack >= 0;
-  return std::any_of(facts_.begin(), facts_.end(),
-                     [&](const Fact& fact) { return fact.lower == a && fact.upper == b && fact.slack <= slack; });
+  const auto fact = facts_->find({digest_or_empty(a), digest_or_empty(b)});
+  return fact != facts_->end() && fact->second <= slack;
 }
 
 bool RangeAlgebra::at_most(const Expr& a, const Expr& b, std::int64_t slack) const {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
+#include <utility>
 
 #include "optimizer/ir/program.hpp"
 
@@ -48,13 +51,11 @@ class RangeAlgebra {
  private:
   bool follows_from_facts(const Expr& a, const Expr& b, std::int64_t slack) const;
 
-  /// Each says lower <= upper + slack. A null side is 0.
-  struct Fact {
-    Expr lower;
-    Expr upper;
-    std::int64_t slack;
-  };
-  std::vector<Fact> facts_;
+  /// For the digests of `lower` and `upper`, the least slack with lower <= upper + slack. An empty digest stands for 0.
+  using Facts = std::map<std::pair<Digest, Digest>, std::int64_t>;
+  static Facts facts_of(const Program& program);
+
+  std::shared_ptr<const Facts> facts_;
 };
 
 }  // namespace stencilbench::ir

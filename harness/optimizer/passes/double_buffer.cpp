@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "optimizer/passes/editing.hpp"
 #include "optimizer/passes/passes.hpp"
 
 namespace stencilbench::passes {
@@ -19,23 +20,27 @@ void order_updates_last(Program& program) {
   std::vector<ir::Map>& maps = program.maps;
   auto next = std::stable_partition(maps.begin(), maps.end(),
                                     [&](const ir::Map& map) { return !updates_in_place(program, map); });
+  // Of each field, among the updates that are not placed yet.
+  std::map<std::string, int> readers;
+  const auto count_reads = [&](const ir::Map& map, int change) {
+    for (const std::string& field : map.fields_read()) readers[field] += map.writes(field) ? 0 : change;
+  };
+  for (auto map = next; map != maps.end(); ++map) count_reads(*map, 1);
   for (; next != maps.end(); ++next) {
-    std::map<std::string, int> readers;
-    for (auto map = next; map != maps.end(); ++map) {
-      for (const std::string& field : map->fields_read()) readers[field] += map->writes(field) ? 0 : 1;
-    }
     const auto free = std::find_if(next, maps.end(), [&](const ir::Map& map) {
       return std::all_of(map.body.begin(), map.body.end(),
                          [&](const ir::Assignment& write) { return readers[write.field] == 0; });
     });
     if (free != maps.end()) std::rotate(next, free, free + 1);
+    count_reads(*next, -1);
   }
 }
 
 /// Redirects the reads that could see the update at `writer` to a copy, and returns whether there were any.
 bool redirect_racing_reads(Program& program, std::size_t writer, const Argument& field, const std::string& copy) {
   bool any = false;
-  for (std::size_t reader = writer; reader < program.maps.size(); ++reader) {
+  for (const std::size_t reader : readers_of(program, field.name)) {
+    if (reader < writer) continue;
     rewrite(program.maps[reader], [&](const Expr& read) {
       if (read->op != ir::Op::load || read->name != field.name ||
           (reader == writer && ir::at_own_point(read, field.shape)))
@@ -52,9 +57,10 @@ bool redirect_racing_reads(Program& program, std::size_t writer, const Argument&
 Program double_buffer(Program program, const OptimizerOptions& /*options*/) {
   order_updates_last(program);
   for (const Argument& field : std::vector<Argument>(program.arguments)) {
+    if (field.role != Role::inout) continue;
     const auto writer = std::find_if(program.maps.begin(), program.maps.end(),
                                      [&](const ir::Map& map) { return map.writes(field.name); });
-    if (field.role != Role::inout || writer == program.maps.end()) continue;
+    if (writer == program.maps.end()) continue;
     std::string copy = field.name + "_on_entry";
     while (program.find(copy) != nullptr) copy += "2";
     if (!redirect_racing_reads(program, writer - program.maps.begin(), field, copy)) {

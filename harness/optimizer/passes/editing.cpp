@@ -18,6 +18,26 @@ std::vector<std::size_t> readers_of(const ir::Program& program, const std::strin
   return readers;
 }
 
+ReaderIndex::ReaderIndex(const ir::Program& program) : program_(program) {
+  for (std::size_t i = 0; i < program.maps.size(); ++i) {
+    for (const ir::Expr& read : program.maps[i].loads()) candidates_[read->name].insert(i);
+  }
+}
+
+std::vector<std::size_t> ReaderIndex::of(const std::string& field) const {
+  std::vector<std::size_t> readers;
+  if (!candidates_.contains(field)) return readers;
+  for (const std::size_t i : candidates_.at(field)) {
+    if (!program_.maps[i].loads_of(field).empty()) readers.push_back(i);
+  }
+  return readers;
+}
+
+void ReaderIndex::inherit_reads(const std::vector<std::size_t>& readers, const ir::Assignment& step) {
+  for (const ir::Expr& read : ir::distinct_loads({step.value}))
+    candidates_[read->name].insert(readers.begin(), readers.end());
+}
+
 bool reads_only_own_column(const ir::Map& map, const std::string& field) {
   const std::vector<ir::Expr> loads = map.loads_of(field);
   return std::all_of(loads.begin(), loads.end(), ir::in_own_column);
@@ -55,8 +75,10 @@ bool is_oversized(const ir::Map& map) {
   constexpr std::size_t most_values = 1200;
   constexpr int deepest_value = 700;
   const std::vector<ir::Expr> roots = map.roots();
-  return std::any_of(roots.begin(), roots.end(), [](const ir::Expr& root) { return root->depth > deepest_value; }) ||
-         ir::distinct_values(roots).size() > most_values || ir::all_nodes(roots).size() > 4 * most_values;
+  if (std::any_of(roots.begin(), roots.end(), [](const ir::Expr& root) { return root->depth > deepest_value; }))
+    return true;
+  const std::size_t nodes = ir::all_nodes(roots).size();
+  return nodes > 4 * most_values || (nodes > most_values && ir::distinct_values(roots).size() > most_values);
 }
 
 void remove_leftovers(ir::Program& program) {

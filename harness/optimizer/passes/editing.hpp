@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -10,6 +12,21 @@ namespace stencilbench::passes {
 
 /// The positions of the maps that read a field.
 std::vector<std::size_t> readers_of(const ir::Program& program, const std::string& field);
+
+/// The same for a pass that asks about many fields, and moves no map. It must be told of each read that a map gains.
+class ReaderIndex {
+ public:
+  explicit ReaderIndex(const ir::Program& program);
+
+  std::vector<std::size_t> of(const std::string& field) const;
+  /// The step has been inlined into the maps at these positions.
+  void inherit_reads(const std::vector<std::size_t>& readers, const ir::Assignment& step);
+
+ private:
+  const ir::Program& program_;
+  /// A map stays listed when it loses a read.
+  std::map<std::string, std::set<std::size_t>> candidates_;
+};
 
 bool reads_only_own_column(const ir::Map& map, const std::string& field);
 

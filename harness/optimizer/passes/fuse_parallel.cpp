@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "optimizer/ir/ranges.hpp"
@@ -42,8 +43,7 @@ std::string racing_output(const Program& program, const ir::Map& writer, const i
   return "";
 }
 
-ir::Map merged(const Program& program, const ir::Map& a, const ir::Map& b) {
-  const ir::RangeAlgebra ranges(program);
+ir::Map merged(const ir::RangeAlgebra& ranges, const ir::Map& a, const ir::Map& b) {
   ir::Map both{a.kind, ranges.hull(a.elements, b.elements), ranges.hull(a.levels, b.levels)};
   for (const ir::Map* part : {&a, &b}) {
     const Expr own_region = ir::make(Op::logical_and, {ir::inside(ir::element(), part->elements, both.elements),
@@ -59,15 +59,15 @@ ir::Map merged(const Program& program, const ir::Map& a, const ir::Map& b) {
 class ParallelFusion {
  public:
   ParallelFusion(Program& program, const OptimizerOptions& options, bool writes_only)
-      : program_(program), maps_(program.maps), options_(options), writes_only_(writes_only) {
+      : program_(program), maps_(program.maps), options_(options), writes_only_(writes_only), ranges_(program) {
+    std::map<std::string, std::size_t> producers;
     for (const ir::Map& map : maps_) {
       reads_.push_back(map.fields_read());
-      FieldNames sources = reads_.back();
-      for (std::size_t earlier = 0; earlier < sources_.size(); ++earlier) {
-        if (reads_step_of(program, reads_.back(), maps_[earlier]))
-          sources.insert(sources_[earlier].begin(), sources_[earlier].end());
+      for (const ir::Assignment& step : map.body) {
+        if (program.is_temporary(step.field)) producers[step.field] = reads_.size() - 1;
       }
-      sources_.push_back(std::move(sources));
+      const bool needs_sources = writes_only && !writes_role(program, map, Role::temporary);
+      sources_.push_back(needs_sources ? with_sources(reads_.back(), producers) : FieldNames());
     }
   }
 
@@ -83,13 +83,25 @@ class ParallelFusion {
   }
 
  private:
+  FieldNames with_sources(FieldNames fields, const std::map<std::string, std::size_t>& producers) const {
+    for (std::vector<std::string> open(fields.begin(), fields.end()); !open.empty();) {
+      const auto producer = producers.find(open.back());
+      open.pop_back();
+      if (producer == producers.end()) continue;
+      for (const std::string& source : reads_[producer->second]) {
+        if (fields.insert(source).second) open.push_back(source);
+      }
+    }
+    return fields;
+  }
+
   /// Where the merged map can run: in the place of either, if nothing between the two ties them apart.
   std::optional<std::size_t> place_for(std::size_t earlier, std::size_t later) const {
     bool later_can_rise = true;
     bool earlier_can_sink = true;
-    for (std::size_t between = earlier; between < later; ++between) {
-      later_can_rise &= !reads_step_of(program_, reads_[later], maps_[between]);
-      earlier_can_sink &= !reads_step_of(program_, reads_[between + 1], maps_[earlier]);
+    for (std::size_t between = earlier; between < later && (later_can_rise || earlier_can_sink); ++between) {
+      later_can_rise = later_can_rise && !reads_step_of(program_, reads_[later], maps_[between]);
+      earlier_can_sink = earlier_can_sink && !reads_step_of(program_, reads_[between + 1], maps_[earlier]);
     }
     return earlier_can_sink ? std::optional(later) : later_can_rise ? std::optional(earlier) : std::nullopt;
   }
@@ -122,7 +134,7 @@ class ParallelFusion {
       return;
     const auto place = place_for(earlier, later);
     if (!place) return;
-    ir::Map both = merged(program_, a, b);
+    ir::Map both = merged(ranges_, a, b);
     const FusionVerdict verdict = judge(earlier, later, both);
     program_.note(fmt::format("{} with {}? {}", a.name(), b.name(), verdict.reason));
     if (!verdict.fuse) return;
@@ -136,8 +148,9 @@ class ParallelFusion {
   std::vector<ir::Map>& maps_;
   const OptimizerOptions& options_;
   bool writes_only_;
+  const ir::RangeAlgebra ranges_;
   std::vector<FieldNames> reads_;
-  /// What each map reads, itself or through steps.
+  /// While writes are merged: what each of them reads, itself or through steps.
   std::vector<FieldNames> sources_;
 };
 

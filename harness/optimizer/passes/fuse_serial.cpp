@@ -61,9 +61,9 @@ FusionVerdict judge(const Program& program, const Proposal& proposal, const ir::
           fmt::format("no, as a tile is cheaper: {:.2f} against {:.2f} estimated cycles a point", in_tile, recomputed)};
 }
 
-void consider(Program& program, std::size_t producer, const ir::Assignment& step, bool at_neighbours,
-              const OptimizerOptions& options) {
-  const std::vector<std::size_t> readers = readers_of(program, step.field);
+void consider(Program& program, ReaderIndex& index, std::size_t producer, const ir::Assignment& step,
+              bool at_neighbours, const OptimizerOptions& options) {
+  const std::vector<std::size_t> readers = index.of(step.field);
   const auto is_local = [&](std::size_t reader) { return reads_only_own_column(program.maps[reader], step.field); };
   if (at_neighbours == std::all_of(readers.begin(), readers.end(), is_local)) return;
   ir::Map rest = program.maps[producer];
@@ -82,17 +82,19 @@ void consider(Program& program, std::size_t producer, const ir::Assignment& step
   if (!verdict.fuse && !readers.empty()) return;
   program.maps[producer] = rest;
   for (std::size_t i = 0; i < readers.size(); ++i) program.maps[readers[i]] = std::move(proposal.after[i]);
+  index.inherit_reads(readers, step);
 }
 
 }  // namespace
 
 Program fuse_serial(Program program, const OptimizerOptions& options) {
+  ReaderIndex index(program);
   // A step that neighbours read is judged once its whole work is known, and otherwise each against its final readers.
   for (const bool at_neighbours : {false, true}) {
     for (std::size_t producer = program.maps.size(); producer-- > 0;) {
       if (program.maps[producer].order != ir::Order::parallel) continue;
       for (const ir::Assignment& step : ir::Body(program.maps[producer].body)) {
-        if (program.is_temporary(step.field)) consider(program, producer, step, at_neighbours, options);
+        if (program.is_temporary(step.field)) consider(program, index, producer, step, at_neighbours, options);
       }
     }
   }

@@ -48,15 +48,17 @@ const char* redundancy(const Program& program, const ir::Assignment& step, const
 }  // namespace
 
 Program remove_copies(Program program, const OptimizerOptions& options) {
+  ReaderIndex index(program);
   for (ir::Map& map : program.maps) {
     if (options.fusion == Fusion::off || map.order != ir::Order::parallel || map.body.empty() ||
         !program.is_temporary(map.body[0].field))
       continue;
     const ir::Assignment step = map.body[0];
-    const std::vector<std::size_t> readers = readers_of(program, step.field);
+    const std::vector<std::size_t> readers = index.of(step.field);
     const char* reason = redundancy(program, step, readers);
     if (reason == nullptr || readers.empty() || is_oversized(map)) continue;
     for (const std::size_t reader : readers) program.maps[reader] = with_step_inlined(program.maps[reader], step);
+    index.inherit_reads(readers, step);
     map.body.clear();
     program.note(fmt::format("removed {}: {}", step.field, reason));
   }

@@ -88,11 +88,12 @@ Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit) {
   codegen::include_more_math(program, bundle, code);
 
   codegen::Identifiers names;
+  codegen::ProgramScope shared(program, bundle.arguments);
   for (const ir::Kernel& kernel : program.scheduled_kernels()) {
     const std::string& name = bundle.plan.emplace_back(codegen::launch_of(kernel, names)).kernel;
     code.line("");
     code.open("static void thread_of_{}(const sb_call* call)", name);
-    codegen::KernelFrame frame(program, kernel, bundle.arguments);
+    codegen::KernelFrame frame(program, kernel, shared);
     code.append(write_thread_work(frame));
     code.close();
     code.line("");

@@ -34,11 +34,12 @@ Bundle generate_gpu_bundle(const ir::Program& program, const GpuOptions& gpu) {
   code.line("#include \"gpu_prelude.hpp\"");
   codegen::include_more_math(program, bundle, code);
   codegen::Identifiers names;
+  codegen::ProgramScope shared(program, bundle.arguments);
   const lowering::StreamOrder order(program);
   for (const ir::Kernel& kernel : program.scheduled_kernels()) {
     const Schedule& schedule = kernel.schedule;
     const codegen::Tiling tiling(program, kernel);
-    codegen::GpuFrame frame(program, kernel, bundle.arguments);
+    codegen::GpuFrame frame(program, kernel, shared);
     const codegen::Code body = write_gpu_kernel(frame, tiling);
     const std::vector<int> awaited = order.awaited_by(static_cast<int>(bundle.plan.size()));
     Launch& launch = bundle.plan.emplace_back(codegen::launch_of(kernel, names));
