@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "optimizer/ir/traverse.hpp"
@@ -91,6 +92,7 @@ BlindInputs::BlindInputs(const ir::Program& program) {
     if (output == nullptr || !output->is_output()) continue;
     for (const std::string& input : inputs) candidates_[input].outputs.insert(result);
   }
+  for (auto& [input, candidate] : candidates_) candidate.may_be_overwritten = writes_.contains(input);
 }
 
 void BlindInputs::sample(Validator& validator) {
@@ -108,6 +110,10 @@ void BlindInputs::sample(Validator& validator) {
     const std::vector<double> stand_ins = stand_ins_for(input, call);
     const auto unnoticed = std::find_if(stand_ins.begin(), stand_ins.end(), goes_unnoticed);
     if (unnoticed != stand_ins.end()) candidate.stand_in = *unnoticed;
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    if (unnoticed != stand_ins.end() && candidate.may_be_overwritten)
+      candidate.may_be_overwritten =
+          is_floating(call.fields.at(input).type()) && goes_unnoticed(infinity) && goes_unnoticed(-infinity);
     entry = unnoticed == stand_ins.end() ? candidates_.erase(entry) : std::next(entry);
   }
 }
@@ -115,6 +121,7 @@ void BlindInputs::sample(Validator& validator) {
 void BlindInputs::confirm(Validator& validator) {
   // Each takes a run of the interpreter. Beyond these, the samples have the last word.
   constexpr int most_confirmed = 16;
+  std::erase_if(candidates_, [](const auto& entry) { return entry.second.may_be_overwritten; });
   int runs = 0;
   for (auto entry = candidates_.begin(); entry != candidates_.end() && validator.can_afford_interpreter();) {
     if (++runs > most_confirmed) return;

@@ -30,6 +30,9 @@ class BlindInputs {
     std::set<std::string> outputs;
     /// A constant that has gone unnoticed.
     double stand_in = 0;
+    /// An inout field of which no old value has counted so far, however large. A program may write a point, and then
+    /// read it, where only the bounds of the call say so. That hides nothing from the check.
+    bool may_be_overwritten = false;
   };
 
   std::map<std::string, Candidate> candidates_;

@@ -43,6 +43,16 @@ TEST(BlindInputs, IsSilentAboutInputsThatCountOrAreNeverRead) {
   }
 }
 
+TEST(BlindInputs, IsSilentAboutOldValuesThatTheCallOverwritesBeforeItReads) {
+  const auto note_with = [](const std::string& first_written) {
+    return blind_note(
+        "in cell,K a test [1, 2]\ninout cell,K w\nout cell,K y\nscalar int first = " + first_written +
+        "\non cell, K[first, nlev)\nw[c,k] <- a[c,k]\nthen\non cell\ny[c,k] <- a[c,k] + 1e-15*w[c,nlev-2]");
+  };
+  EXPECT_EQ(note_with("nlev - 2"), "none");
+  EXPECT_THAT(note_with("nlev - 1"), HasSubstr("blind to w:"));
+}
+
 TEST(BlindInputs, LooksAtEveryPointBeforeItSpeaks) {
   ShortCall call("in cell,K a b\nout cell,K y\ny[c,k] <- b[c,k] if c == 777 and k == 3 else a[c,k]", "R2B2");
   BlindInputs blind(call.program);

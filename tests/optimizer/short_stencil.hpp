@@ -22,8 +22,9 @@ inline std::vector<Stencil> shipped_stencils() {
   for (const auto& path : std::set<std::filesystem::path>(begin(folder), end(folder))) {
     if (path.extension() != ".stencil") continue;
     const Stencil stencil = load_stencil(path);
-    if (stencil.types.empty()) stencils.push_back(stencil);
-    for (const Variant& variant : stencil.types.empty() ? std::vector<Variant>() : stencil.variants)
+    const bool has_one_typing = stencil.types.empty() || !stencil.precisions.empty();
+    if (has_one_typing) stencils.push_back(stencil);
+    for (const Variant& variant : has_one_typing ? std::vector<Variant>() : stencil.variants)
       stencils.emplace_back(stencil.typed_for(variant.name)).variants = {variant};
   }
   return stencils;
