@@ -19,6 +19,7 @@ struct HistoryValues {
   std::vector<std::string> patterns;
   std::filesystem::path gt4py;
   std::string format;
+  bool points = false;
   std::optional<double> threshold;
   std::optional<double> alpha;
 };
@@ -56,7 +57,7 @@ int history(const HistoryValues& values) {
   HistoryOptions options;
   options = {values.threshold.value_or(options.threshold), values.alpha.value_or(options.alpha)};
   const std::vector<SeriesHistory> histories = analyse_history(std::move(series), options);
-  print(values.format == "json" ? history_json(histories) : history_text(histories));
+  print(values.format == "json" ? history_json(histories) : history_text(histories, values.points));
   return exit_fine;
 }
 
@@ -70,9 +71,10 @@ void declare_history(Command& top) {
   gt4py_option(command, values.gt4py);
   database_option(command, values.database);
   command.choice("--format", values.format, {"text", "json"}, "The form of the report");
+  command.flag("--points", values.points, "Also lists each time, with its run and commit");
   command.share("--threshold", values.threshold, "The smallest change to report (default: 2%)");
   command.share("--alpha", values.alpha, "The risk of a false change in any series (default: 5%)");
-  command.examples({"history", "history apply_diffusion_to_vn.lam --format json"});
+  command.examples({"history", "history calculate_nabla4 --points", "history apply_diffusion_to_vn.lam --format json"});
   command.action([&values] { return history(values); });
 }
 

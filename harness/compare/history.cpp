@@ -72,7 +72,8 @@ class SeriesAnalysis {
     for (const LevelChange& change : in_own_.changes) {
       if (is_seen_in_relative(change)) continue;
       HistoryChange described = describe(change, in_own_.noise);
-      if (is_due_to_machine(change, described.cause)) described.cause = ChangeCause::machine;
+      if (is_due_to_machine(change, described.cause))
+        described = {change.kind, ChangeCause::machine, points_[change.from], points_[change.to], described.ratio};
       found.emplace_back(change.from, std::move(described));
     }
     std::stable_sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
@@ -105,7 +106,18 @@ class SeriesAnalysis {
       if (recorded_cause(earlier, change.to) != ChangeCause::unknown) from = earlier;
       if (recorded_cause(change.from, later) != ChangeCause::unknown) to = later;
     }
-    return {change.kind, recorded_cause(from, to), points_[from], points_[to], std::exp(change.size)};
+    HistoryChange described{change.kind, recorded_cause(from, to), points_[from], points_[to], std::exp(change.size)};
+    std::vector<std::size_t> causes;
+    for (std::size_t i = from + 1; i <= to; ++i) {
+      if (points_[i].bundle_digest != points_[i - 1].bundle_digest) described.new_code.push_back(points_[i]);
+      if (recorded_cause(i - 1, i) != ChangeCause::unknown) causes.push_back(i);
+    }
+    // Outliers and disturbed runs hide where a step lies, but the record does not.
+    if (change.kind == ChangeKind::step && causes.size() == 1) {
+      described.from = points_[causes.front() - 1];
+      described.to = points_[causes.front()];
+    }
+    return described;
   }
 
   /// Whether a change of the relative time comes from the reference's side.

@@ -32,6 +32,8 @@ struct HistoryChange {
   double ratio = 1;
   /// Whether the ratio is that of the case's time divided by its reference's.
   bool relative_to_reference = false;
+  /// The points after `from` and up to `to` whose bundle differs from that of the point before.
+  std::vector<SeriesPoint> new_code;
 };
 
 struct SeriesHistory {

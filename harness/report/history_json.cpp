@@ -10,6 +10,12 @@ nlohmann::ordered_json history_point_json(const SeriesPoint& point) {
           {"dirty", point.dirty}, {"seconds", point.seconds},       {"disturbed", point.disturbed}};
 }
 
+nlohmann::ordered_json history_points_json(const std::vector<SeriesPoint>& points) {
+  auto list = nlohmann::ordered_json::array();
+  for (const SeriesPoint& point : points) list.push_back(history_point_json(point));
+  return list;
+}
+
 nlohmann::ordered_json series_history_json(const SeriesHistory& history) {
   auto changes = nlohmann::ordered_json::array();
   for (const HistoryChange& change : history.changes) {
@@ -18,7 +24,8 @@ nlohmann::ordered_json series_history_json(const SeriesHistory& history) {
                        {"cause", cause_name(change.cause)},
                        {"relative_to_reference", change.relative_to_reference},
                        {"from", history_point_json(change.from)},
-                       {"to", history_point_json(change.to)}});
+                       {"to", history_point_json(change.to)},
+                       {"new_code", history_points_json(change.new_code)}});
   }
   const Series& series = history.series;
   return {{"name", series.name},
@@ -27,7 +34,8 @@ nlohmann::ordered_json series_history_json(const SeriesHistory& history) {
           {"cache", series.cache},
           {"runs", series.points.size()},
           {"latest", series.points.empty() ? nlohmann::ordered_json() : history_point_json(series.points.back())},
-          {"changes", std::move(changes)}};
+          {"changes", std::move(changes)},
+          {"points", history_points_json(series.points)}};
 }
 
 }  // namespace

@@ -32,6 +32,14 @@ void TextTable::add_row(std::vector<std::string> cells) {
   rows_.push_back(std::move(cells));
 }
 
+void TextTable::drop_empty_columns() {
+  for (auto column = std::ssize(alignments_) - 1; column >= 0; --column) {
+    if (std::any_of(rows_.begin() + 1, rows_.end(), [&](const auto& row) { return !row[column].empty(); })) continue;
+    alignments_.erase(alignments_.begin() + column);
+    for (auto& row : rows_) row.erase(row.begin() + column);
+  }
+}
+
 std::string TextTable::render(std::string_view indent) const {
   std::vector<std::size_t> widths(alignments_.size());
   for (const auto& row : rows_) {

@@ -22,6 +22,8 @@ class TextTable {
   /// A row may have fewer cells than there are columns.
   void add_row(std::vector<std::string> cells);
   bool empty() const { return rows_.size() == 1; }
+  /// Removes each column that has nothing under its title. Call it after the last row.
+  void drop_empty_columns();
 
   /// The titles, unless all are empty, and then the rows. Each line starts with `indent` and ends with a newline.
   std::string render(std::string_view indent = "") const;

@@ -174,6 +174,19 @@ TEST(History, DisturbedRunsMakeNoStepAndHideNone) {
   expect_step(changes[0], 50, 1.1, ChangeCause::unknown);
 }
 
+TEST(History, AStepEndsAtTheOneRunWithNewCode) {
+  // The first run of the new code is an outlier, so the times alone put the step anywhere from 5 to 7.
+  const auto code = [](int run) { return run < 6 ? 1 : run == 6 ? 9 : 7; };
+  Series series = series_of({.runs = 11, .code = code, .new_bundle = 6});
+  expect_step(changes_of(series).at(0), 6, 7, ChangeCause::code);
+
+  series.points[6].bundle_digest = "between";
+  const HistoryChange change = changes_of(series).at(0);
+  EXPECT_EQ(change.from.run_id, 5);
+  EXPECT_EQ(change.to.run_id, 7);
+  EXPECT_EQ(change.new_code, (std::vector{series.points[6], series.points[7]}));
+}
+
 TEST(History, ANewWayOfTimingIsNotBlamedOnTheCode) {
   Series series = series_of({.code = step_at(50, 1.1), .new_bundle = 50});
   for (int run = 50; run < 100; ++run) series.points[run].has_paired_probe = true;
