@@ -10,11 +10,11 @@ namespace {
 
 struct PlotValues {
   PublishOptions options;
-  std::vector<std::string> history;
+  PlotChoices choices;
 };
 
 int plot(const PlotValues& values) {
-  const PlotFiles files = write_plots(values.options, values.history);
+  const PlotFiles files = write_plots(values.options, values.choices);
   std::string text;
   for (const std::filesystem::path& figure : files.figures) text += figure.string() + ".{svg,png,pdf,csv,gp}\n";
   for (const std::string& reason : files.left_out) text += fmt::format("Left out: {}.\n", reason);
@@ -29,9 +29,19 @@ void declare_plot(Command& top) {
   auto& values = command.make<PlotValues>();
   publish_options(command, values.options, "results/plots");
   command.option(
-      "--history SELECT", [&values](const std::string& given) { values.history.push_back(given); },
+      "--history SELECT", [&values](const std::string& given) { values.choices.history.push_back(given); },
       "Whose history to draw; may be repeated (default: the six cases with the largest changes)");
-  command.examples({"plot --out figures", "plot 12 --reference icon --out talk", "plot --history calculate_nabla4"});
+  command.list("--figure LIST", values.choices.kinds,
+               "speedup, fusion, precision, chiplets, sweep, bandwidth or history (default: all)");
+  FigureStyle& style = values.choices.style;
+  command.heading("For a talk");
+  command.text("--title TEXT", style.title, "The heading of each figure");
+  command.flag("--sort", style.sorted, "Puts the longest bar first");
+  command.flag("--skip-empty", style.skip_empty, "Leaves out the rows that have no bar");
+  command.flag("--short-names", style.short_names, "Leaves .default out of names");
+  command.examples({"plot --out figures", "plot gt4py_timers.json --reference icon.log", "plot --over foreign",
+                    "plot --figure speedup --title 'Faster than ICON' --sort --skip-empty --short-names",
+                    "plot --history calculate_nabla4"});
   command.action([&values] { return plot(values); });
 }
 

@@ -76,10 +76,12 @@ int run(const RunValues& values) {
   const RunOutcome outcome = run_benchmarks(request, progress);
   progress.clear();
   if (!values.json_file.empty() && !json_to_output) write_file(values.json_file, export_json(outcome.run));
-  const std::string text =
-      run_text(outcome.run, outcome.comparison) +
-      fmt::format("Stored as run {} in {}.\n", outcome.run.info.id, printable(request.database.string())) +
-      baseline_news(request, outcome) + follow_auto_baseline(request, outcome);
+  const std::string stored =
+      fmt::format("Stored as run {} in {}.\n", outcome.run.info.id, printable(request.database.string()));
+  const std::string news = baseline_news(request, outcome) + follow_auto_baseline(request, outcome);
+  // The output ends with the verdict, or without one with what needs attention.
+  const std::string text = run_text(outcome.run, outcome.comparison, outcome.comparison ? stored : stored + news) +
+                           (outcome.comparison ? news : "");
   if (json_to_output) std::fputs(text.c_str(), stderr);
   print(json_to_output ? export_json(outcome.run) : text);
   return status_of(outcome);

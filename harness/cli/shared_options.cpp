@@ -64,7 +64,7 @@ void database_option(Command& command, std::filesystem::path& database) {
 
 void publish_options(Command& command, PublishOptions& options, const std::string& default_folder) {
   command.positional("RUN", options.run, Command::Need::optional,
-                     "A baseline's name or a run's id (default: the latest)");
+                     "A baseline's name, a run's id or an imported file (default: the latest)");
   database_option(command, options.database);
   options.folder = default_folder;
   command.option(
@@ -73,6 +73,8 @@ void publish_options(Command& command, PublishOptions& options, const std::strin
   command.text("--reference RUN", options.reference,
                "Plots the speedup over this run's times, such as imported timers");
   command.flag("--allow-mismatch", options.allow_mismatch, "Plots that speedup even across grids, levels or devices");
+  command.text("--of NAME", options.of, "Whose speedup to plot: on, off, greedy, reference, foreign or its name");
+  command.text("--over NAME", options.over, "What it is over, in the same words (default: reference, and foreign)");
 }
 
 void gt4py_option(Command& command, std::filesystem::path& folder) {

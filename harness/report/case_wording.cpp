@@ -7,16 +7,25 @@
 namespace stencilbench {
 namespace {
 
-bool describes_code(const std::string& name) {
-  const Axis* axis = keyed_axis(name);
-  return axis != nullptr && (axis->decides == Axis::Decides::code || axis->decides == Axis::Decides::other_code);
+bool describes_setting(const std::string& name) {
+  return name == axis::arch.name || name == axis::threads.name || name == axis::cache.name ||
+         name == axis::language.name;
+}
+
+std::string place_label(const CaseConfig& config) {
+  return fmt::format("{}, {} levels{}", config.grid, config.levels,
+                     config.is_on(Backend::cpu) ? "" : ", " + config.backend);
 }
 
 }  // namespace
 
+bool describes_code(const std::string& axis) {
+  const Axis* found = keyed_axis(axis);
+  return found != nullptr && (found->decides == Axis::Decides::code || found->decides == Axis::Decides::other_code);
+}
+
 std::string call_label(const CaseConfig& config) {
-  std::string label = fmt::format("{}.{} on {}, {} levels", config.stencil, config.variant, config.grid, config.levels);
-  if (!config.is_on(Backend::cpu)) label += ", " + config.backend;
+  std::string label = fmt::format("{}.{} on {}", config.stencil, config.variant, place_label(config));
   for (const auto& [axis, value] : config.axes) {
     if (!describes_code(axis)) label += fmt::format(", {}={}", axis, value);
   }
@@ -24,11 +33,37 @@ std::string call_label(const CaseConfig& config) {
 }
 
 std::string implementation_label(const CaseConfig& config) {
-  std::string label = config.implementation == "generated" ? "fusion=" + config.fusion : config.implementation;
+  std::string label = implementation_kind(config);
   for (const auto& [axis, value] : config.axes) {
-    if (describes_code(axis)) label += fmt::format(" {}={}", axis, value);
+    if (axis == config.implementation) label.insert(axis.size(), "=" + value);
+    if (axis != config.implementation && describes_code(axis)) label += fmt::format(" {}={}", axis, value);
   }
   return label;
+}
+
+std::string setting_label(const CaseConfig& config) {
+  std::string label = place_label(config);
+  for (const auto& [axis, value] : config.axes) {
+    if (describes_setting(axis)) label += fmt::format(", {}={}", axis, value);
+  }
+  return label;
+}
+
+std::string variant_label(const CaseConfig& config) {
+  std::string label = config.stencil + "." + config.variant;
+  for (const auto& [axis, value] : config.axes) {
+    if (!describes_setting(axis)) label += fmt::format(" {}={}", axis, value);
+  }
+  return label;
+}
+
+std::string implementation_kind(const CaseConfig& config) {
+  return config.implementation == "generated" ? "fusion=" + config.fusion : config.implementation;
+}
+
+int implementation_rank(const CaseConfig& config) {
+  if (config.implementation != "generated") return config.implementation == "reference" ? 4 : 3;
+  return config.fusion == "off" ? 0 : config.fusion == "on" ? 1 : 2;
 }
 
 }  // namespace stencilbench

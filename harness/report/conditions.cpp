@@ -32,6 +32,7 @@ Conditions case_conditions(const RunInfo& info, const CaseResult& result) {
 }
 
 std::string conditions_text(const Conditions& conditions) {
+  if (conditions == Conditions{.directives = conditions.directives}) return "Device, grid and levels: not stated.";
   std::string device = conditions.device.empty() ? "not stated" : conditions.device;
   if (conditions.is_modelled()) {
     device = "a model of " + conditions.arch;
@@ -52,6 +53,11 @@ std::string conditions_tag(const Conditions& conditions) {
                                     conditions.cache == "warm" ? "warm" : ""};
   std::erase(parts, "");
   return join(parts, "-");
+}
+
+std::string imported_file(const RunInfo& info) {
+  constexpr std::string_view command = "import ";
+  return info.command_line.starts_with(command) ? info.command_line.substr(command.size()) : "";
 }
 
 bool is_reference_case(const CaseResult& result) {

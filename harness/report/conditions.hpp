@@ -35,6 +35,9 @@ std::string conditions_text(const Conditions& conditions);
 /// Such as "cuda-h100-R2B4-L80".
 std::string conditions_tag(const Conditions& conditions);
 
+/// The name of the file that the run was imported from, or "".
+std::string imported_file(const RunInfo& info);
+
 bool is_reference_case(const CaseResult& result);
 
 }  // namespace stencilbench

@@ -1,5 +1,7 @@
 #include "report/ratios.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -17,7 +19,33 @@ Measured covering(double value, const std::optional<Interval>& interval) {
   return {value, Interval{std::min(interval->low, value), std::max(interval->high, value)}};
 }
 
+/// The ends of an interval have the form and the unit of the value.
+std::string with_interval(const Measured& figure, std::string (*text)(double)) {
+  if (!figure.interval) return text(figure.value);
+  return fmt::format("{} [{}, {}]", text(figure.value), text(figure.interval->low), text(figure.interval->high));
+}
+
 }  // namespace
+
+std::string ratio_text(double ratio) {
+  constexpr double most_decimals = 6;
+  const double decimals = ratio >= 100   ? 0
+                          : ratio >= 0.1 ? 2
+                                         : std::min(most_decimals, 1 - std::floor(std::log10(ratio)));
+  return fmt::format("{:.{}f}x", ratio, static_cast<int>(decimals));
+}
+
+std::string ratio_text(const Measured& ratio) { return with_interval(ratio, ratio_text); }
+
+std::string share_text(const std::optional<Measured>& share) {
+  return share ? with_interval(*share, [](double value) { return fmt::format("{:.0f}%", 100 * value); }) : "";
+}
+
+double geometric_mean(const std::vector<double>& ratios) {
+  double sum = 0;
+  for (const double ratio : ratios) sum += std::log(ratio);
+  return std::exp(sum / static_cast<double>(ratios.size()));
+}
 
 Measured Measured::times(double factor) const {
   if (!interval) return {value * factor};

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "compare/verdict.hpp"
 #include "results/records.hpp"
@@ -17,6 +18,16 @@ struct Measured {
   Measured times(double factor) const;
   Measured reciprocal() const;
 };
+
+/// Such as "1.35x", "0.0042x" or "1100x": never with an exponent.
+std::string ratio_text(double ratio);
+/// Such as "1.35x [1.24x, 1.47x]".
+std::string ratio_text(const Measured& ratio);
+/// Such as "56% [48%, 68%]" for 0.56; "" for none.
+std::string share_text(const std::optional<Measured>& share);
+
+/// There must be at least one.
+double geometric_mean(const std::vector<double>& ratios);
 
 /// The median, with an interval over the processes. Nothing for a case without usable times.
 std::optional<Measured> measured_seconds(const CaseResult& result);

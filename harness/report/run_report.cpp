@@ -3,19 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
-#include "report/case_table.hpp"
 #include "report/case_wording.hpp"
 #include "report/comparison_wording.hpp"
+#include "report/counterparts.hpp"
+#include "report/precision_report.hpp"
 #include "report/ratios.hpp"
+#include "report/run_attention.hpp"
 #include "report/run_warnings.hpp"
+#include "report/spill_report.hpp"
+#include "report/sweep_ranking.hpp"
 #include "report/text_table.hpp"
+#include "report/time_table.hpp"
 #include "report/untimed_tables.hpp"
+#include "results/axes.hpp"
 #include "results/case_facts.hpp"
-#include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -26,9 +30,10 @@ namespace {
 using NamedRatios = std::vector<std::pair<double, std::string>>;
 
 double geometric_mean_of(const NamedRatios& ratios) {
-  double sum = 0;
-  for (const auto& ratio : ratios) sum += std::log(ratio.first);
-  return std::exp(sum / static_cast<double>(ratios.size()));
+  std::vector<double> values;
+  values.reserve(ratios.size());
+  for (const auto& ratio : ratios) values.push_back(ratio.first);
+  return geometric_mean(values);
 }
 
 std::string variant_of(const CaseResult& result) { return result.config->stencil + "." + result.config->variant; }
@@ -51,69 +56,13 @@ std::optional<double> cost_of_omission(const Run& run, const CaseResult& result)
   return full == nullptr ? std::nullopt : paired_ratio(result.samples, full->samples);
 }
 
-std::string change_cell(const std::optional<Comparison>& comparison, const CaseResult& result) {
-  if (!comparison) return "-";
-  for (const CaseComparison& compared : comparison->cases) {
-    if (compared.name != result.name || is_context(compared)) continue;
-    const CaseCells cells = case_cells(compared);
-    if (compared.method == Method::identical) return cells.verdict + " (same code)";
-    return cells.change.empty() ? cells.verdict : fmt::format("{} {} ({})", cells.change, cells.verdict, cells.method);
-  }
-  return "";
-}
-
-std::string share_cell(const std::optional<Measured>& share) {
-  if (!share) return "";
-  const std::optional<Interval>& interval = share->interval;
-  return fmt::format("{:.0f}%", 100 * share->value) +
-         (interval ? fmt::format(" [{:.0f}, {:.0f}]", 100 * interval->low, 100 * interval->high) : "");
-}
-
-std::vector<std::string> figure_cells(const Run& run, const CaseResult& result, double seconds) {
-  const auto speedup = speedup_of(run, result);
-  return {format_seconds(seconds), fmt::format("{:.1f}%", 100 * relative_spread(result.samples)),
-          fmt::format("{:.1f}", static_cast<double>(result.compulsory_bytes) / seconds / 1e9),
-          share_cell(measured_share(run, result)),
-          speedup ? fmt::format("{:.2f}x{}", *speedup, result.reference_name.empty() ? " over off" : "") : ""};
-}
-
-std::string marks_cell(const CaseResult& result) {
-  std::vector<std::string> marks;
-  if (is_disturbed(result)) marks.emplace_back("disturbed");
-  if (result.details.contains(fact::warning)) marks.emplace_back("see the warning");
-  return join(marks, ", ");
-}
-
-std::string time_table(const Run& run, const std::optional<Comparison>& comparison) {
-  constexpr Align right = Align::right;
-  const std::map<std::string, double> seconds = consistent_seconds(run);
-  return case_table(
-      run,
-      {{"time", right},
-       {"spread", right},
-       {"GB/s", right},
-       {"of bandwidth", right},
-       {"speedup", right},
-       {"change"},
-       {""}},
-      [&](const CaseResult& result) -> std::vector<std::string> {
-        if (result.status == CaseStatus::untimed && (figure::is_compiled(result) || figure::is_modelled(result)))
-          return {};
-        std::vector<std::string> cells = {result.status == CaseStatus::failed ? "FAILED" : status_name(result.status),
-                                          "", "", "", ""};
-        if (seconds.contains(result.name)) cells = figure_cells(run, result, seconds.at(result.name));
-        cells.insert(cells.end(), {change_cell(comparison, result), marks_cell(result)});
-        return cells;
-      });
-}
-
 std::string speedup_table(const std::string& partner, const std::map<std::string, NamedRatios>& speedups) {
   TextTable table({{"speedup over " + partner}, {"cases", Align::right}, {"geometric mean", Align::right}, {"least"}});
   for (const auto& [label, ratios] : speedups) {
     if (ratios.size() < 2) continue;
     const auto& [least, where] = *std::min_element(ratios.begin(), ratios.end());
-    table.add_row({label, std::to_string(ratios.size()), fmt::format("{:.2f}x", geometric_mean_of(ratios)),
-                   fmt::format("{:.2f}x  {}", least, where)});
+    table.add_row({label, std::to_string(ratios.size()), ratio_text(geometric_mean_of(ratios)),
+                   ratio_text(least) + "  " + where});
   }
   return table.empty() ? "" : "\n" + table.render();
 }
@@ -121,10 +70,15 @@ std::string speedup_table(const std::string& partner, const std::map<std::string
 std::string speedup_means(const Run& run) {
   std::map<std::string, std::map<std::string, NamedRatios>, std::greater<>> by_partner;
   for (const CaseResult& result : run.cases) {
-    const auto speedup = speedup_of(run, result);
-    if (!speedup || cost_of_omission(run, result)) continue;
-    by_partner[partner_label(run, result)][implementation_label(*result.config) + ", " + result.config->grid]
-        .emplace_back(*speedup, variant_of(result));
+    if (cost_of_omission(run, result)) continue;
+    const CaseConfig& config = *result.config;
+    const std::string precision = axis::precision.value_in(config);
+    const std::string label = implementation_label(config) +
+                              (precision == axis::precision.usual ? "" : ", " + precision) + ", " + config.grid;
+    if (const auto speedup = speedup_of(run, result))
+      by_partner[partner_label(run, result)][label].emplace_back(*speedup, variant_of(result));
+    for (const Gain& gain : further_gains(run, result))
+      by_partner[gain.over][label].emplace_back(gain.speedup.value, variant_of(result));
   }
   std::string text;
   for (const auto& [partner, speedups] : by_partner) text += speedup_table(partner, speedups);
@@ -147,15 +101,21 @@ std::string omission_table(const Run& run) {
   return table.empty() ? "" : "\n" + table.render();
 }
 
-std::string reasons_for_no_time(const Run& run) {
-  std::string text;
+/// The gravest comes last, where a terminal leaves it in sight.
+std::string attention_text(const Run& run, bool verdict_follows) {
+  std::vector<std::string> items;
   std::set<std::string> empty_calls;
   for (const CaseResult& result : run.cases) {
-    if (result.status == CaseStatus::failed) text += fmt::format("FAILED {}: {}\n", result.name, result.message);
     if (result.status == CaseStatus::empty && empty_calls.insert(call_label(*result.config)).second)
-      text += fmt::format("Not timed: {}: {}\n", call_label(*result.config), result.message);
+      items.push_back(fmt::format("Not timed: {}: {}", call_label(*result.config), result.message));
   }
-  return text.empty() ? "" : "\n" + printable(text, true);
+  for (std::string& spot : weak_spots_in(run)) items.push_back(std::move(spot));
+  for (const std::string& warning : warnings_about(run)) items.push_back("Warning: " + warning);
+  for (const CaseResult& result : run.cases) {
+    if (result.status == CaseStatus::failed) items.push_back(fmt::format("FAILED {}: {}", result.name, result.message));
+  }
+  if (items.empty()) return verdict_follows ? "" : "\nNothing needs attention.\n";
+  return "\nNeeds attention:\n" + printable(join(items, "\n"), true) + "\n";
 }
 
 std::string conditions_of(const Run& run) {
@@ -174,15 +134,17 @@ std::string conditions_of(const Run& run) {
       text += fmt::format("Speedups on the GPU are over OpenACC as compiled by {}.\n", printable(compiler));
   }
   if (const std::string sentence = empty_nest_sentence(run); !sentence.empty()) text += sentence + "\n";
-  for (const std::string& warning : warnings_about(run)) text += fmt::format("Warning: {}\n", printable(warning));
   return text;
 }
 
 }  // namespace
 
-std::string run_text(const Run& run, const std::optional<Comparison>& comparison) {
-  return time_table(run, comparison) + speedup_means(run) + omission_table(run) + untimed_tables(run) +
-         reasons_for_no_time(run) + "\n" + conditions_of(run);
+std::string run_text(const Run& run, const std::optional<Comparison>& comparison, const std::string& remarks) {
+  const std::string text = time_table(run, comparison) + speedup_means(run) + omission_table(run) +
+                           untimed_tables(run) + spill_report(run) + sweep_ranking(run) +
+                           precision_errors_text(run.cases) + "\n" + conditions_of(run) + remarks +
+                           attention_text(run, comparison.has_value());
+  return text.substr(text.starts_with('\n') ? 1 : 0);
 }
 
 }  // namespace stencilbench

@@ -7,8 +7,8 @@
 
 namespace stencilbench {
 
-/// The table of one of our own runs: time, spread, GB/s, share of bandwidth, speedup, and the change in `comparison`.
-/// Then the means, what each pass that was left out buys, and why any case has no time.
-std::string run_text(const Run& run, const std::optional<Comparison>& comparison);
+/// One of our own runs for a terminal: its tables, the means, what each pass that was left out buys, the conditions,
+/// the caller's `remarks`, and last what needs attention.
+std::string run_text(const Run& run, const std::optional<Comparison>& comparison, const std::string& remarks = "");
 
 }  // namespace stencilbench

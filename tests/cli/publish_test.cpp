@@ -71,5 +71,27 @@ TEST_F(Cli, PlotWritesEachFormatAndRefusesARatioAcrossDevices) {
               AllOf(HasSubstr("Speedup over the OpenACC times of run 2"), HasSubstr("NOT LIKE FOR LIKE")));
 }
 
+TEST_F(Cli, PlotSetsOneImportedFileOverAnotherForATalk) {
+  if (const std::string missing = user_error_of(require_gnuplot); missing != "(no error)") GTEST_SKIP() << missing;
+  write("dace.csv", "name,time_ms\nvn.default,2\nw,1\nlone,1\n");
+  write("icon.csv", "name,time_ms\nvn.default,3\nw,4\n");
+  fine("import dace.csv");
+  EXPECT_THAT(refusal("plot dace.csv --reference icon.csv"), HasSubstr("icon.csv: the file has not been imported"));
+  fine("import icon.csv");
+  EXPECT_EQ(fine("plot --reference 2 --out plain"), "plain/speedup.{svg,png,pdf,csv,gp}\n");
+  fine("plot dace.csv --reference ./icon.csv --out talk --title 'On `GPUs`' --sort --skip-empty --short-names");
+  EXPECT_THAT(read("talk/speedup.csv"),
+              AllOf(ContainsRegex("\"w\",\"dace.csv\",4,.*\"vn\",\"dace.csv\",1.5,"), Not(HasSubstr("lone"))));
+  EXPECT_THAT(read("talk/speedup.svg"), AllOf(HasSubstr("On `GPUs`"), HasSubstr("Speedup of dace.csv over icon.csv")));
+  EXPECT_THAT(refusal("plot --reference 2 --figure speedups"), HasSubstr("Did you mean 'speedup'?"));
+  EXPECT_THAT(refusal("plot --over foreign"), HasSubstr("no implementation 'foreign'"));
+}
+
+TEST_F(Cli, ExplainBreaksItsLongLines) {
+  const std::string text = fine("explain apply_diffusion_to_vn.lam --grid R2B0");
+  EXPECT_THAT(split(text, '\n'), ::testing::Each(::testing::SizeIs(::testing::Le(100))));
+  EXPECT_THAT(text, HasSubstr("z_nabla4_e2 into vn?"));
+}
+
 }  // namespace
 }  // namespace stencilbench

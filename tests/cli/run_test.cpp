@@ -27,8 +27,9 @@ class CliRun : public Cli {
 
 TEST_F(CliRun, PrintsATableAndWritesGoogleBenchmarkJson) {
   const std::string table = fine("run calculate_nabla4 --processes 2 --rounds 3 --json out/run.json" + small_matrix);
-  EXPECT_THAT(table, ContainsRegex("case +time +spread +GB/s +of bandwidth +speedup +change"));
-  EXPECT_THAT(table, ContainsRegex("fusion=on +[0-9.]+ .?s +[0-9.]+% +[0-9.]+ +[0-9]+% \\[[0-9]+, [0-9]+] +[0-9.]+x"));
+  EXPECT_THAT(table, ContainsRegex("fusion=off +fusion=on +reference +speedup +spread +GB/s +of bandwidth +variant"));
+  EXPECT_THAT(table,
+              ContainsRegex(" .?s +[0-9.]+x +[0-9.]+% +[0-9.]+ +[0-9]+% \\[[0-9]+%, [0-9]+%] +calculate_nabla4"));
   EXPECT_THAT(table, HasSubstr("Stored as run 1 in results/stencilbench.db."));
   EXPECT_EQ(fine("baseline list"), "There are no baselines.\n");
 
@@ -80,13 +81,13 @@ TEST_F(CliRun, AWrittenCaseRunsAgainUnderTheNameOfItsContent) {
   fine("run mine.stencil --write-case call.nc" + quick);
   write("copy.nc", read("call.nc"));
   const std::string options = " --threads 1 --cache warm --fusion on --processes 1 --rounds 3";
-  EXPECT_THAT(fine("run mine.stencil --case call.nc" + options), HasSubstr("mine.default on case:"));
+  EXPECT_THAT(fine("run mine.stencil --case call.nc" + options), HasSubstr("On case:"));
   EXPECT_THAT(fine("run mine.stencil --case copy.nc --baseline 2 --changed-only" + options), HasSubstr("1 unchanged"));
 }
 
 TEST_F(CliRun, ABadEditFailsItsOwnCaseAndNoOther) {
   emit_with("right", "");
-  EXPECT_THAT(fine("run --bundle right" + quick), ContainsRegex("edited bundle=right +[0-9.]+ .?s"));
+  EXPECT_THAT(fine("run --bundle right" + quick), ContainsRegex("[0-9.]+ .?s [^\n]* mine.default bundle=right"));
 
   emit_with("wrong", "return;");
   emit_with("crash", "raise(SIGSEGV);");

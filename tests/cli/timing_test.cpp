@@ -51,8 +51,7 @@ TEST_F(CliTiming, ThreadsThatMustWaitForAProcessorMarkTheRunEverywhere) {
   const Reply reply =
       on_one_processor("run mine.stencil --grid R2B2 --levels 16 --threads 2 --fusion on --processes 1 --rounds 3");
   EXPECT_EQ(reply.status, 0) << reply;
-  EXPECT_THAT(reply.out,
-              AllOf(ContainsRegex("fusion=on [^\n]* disturbed\n"), HasSubstr("Warning: This run was disturbed")));
+  EXPECT_THAT(reply.out, AllOf(HasSubstr("mine.default (disturbed)"), HasSubstr("Warning: This run was disturbed")));
   const json document = json::parse(fine("export"));
   EXPECT_EQ(document.at("context").at("stencilbench").at("disturbed"), true);
   ASSERT_EQ(document.at("benchmarks").size(), 3);

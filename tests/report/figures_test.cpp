@@ -1,8 +1,11 @@
 #include "report/plots/figures.hpp"
 
+#include <set>
+
+#include "report/plots/figure_style.hpp"
 #include "report/plots/gnuplot.hpp"
-#include "report/plots/plot_text.hpp"
 #include "report/plotted_run.hpp"
+#include "report/wrapping.hpp"
 #include "support/text.hpp"
 #include "testing/testing.hpp"
 
@@ -71,8 +74,8 @@ TEST(Figures, FusionAndBandwidthAreDrawnAndTheRestIsExplained) {
                           "lone.v fusion=on no time with fusion=off"));
   EXPECT_THAT(points_of(figure_named({run}, "bandwidth-cpu-R2B4-L80")),
               AllOf(Contains("a.v fusion=on 50"), Contains("a.v OpenMP reference 25")));
-  EXPECT_THAT(make_figures({run}).left_out,
-              ElementsAre(StartsWith("chiplets: "), StartsWith("sweep: "), StartsWith("history: ")));
+  EXPECT_THAT(make_figures({run}).left_out, ElementsAre(StartsWith("precision: "), StartsWith("chiplets: "),
+                                                        StartsWith("sweep: "), StartsWith("history: ")));
 }
 
 TEST(Figures, ASweepFindsItsDefaultAndLeavesTheMeanAlone) {
@@ -147,6 +150,91 @@ TEST(Figures, NoRatioCrossesConditionsUnlessTheUserInsists) {
   }
 }
 
+TEST(Figures, OneImportIsDrawnOverAnotherUnlessTheyContradict) {
+  stencilbench::Run dace{{.id = 9, .origin = "gt4py", .command_line = "import dace.json"}};
+  for (const char* name : {"a/lam=1", "b", "c", "a.part"})
+    dace.cases.push_back({.name = name, .status = CaseStatus::timed, .samples = {{0, 0, 2e-3}}});
+  dace.cases.back().details["summed_into"] = "c";
+  auto icon = imported_timers(like_the_run);
+  const Figure figure = figure_named({dace, {&icon}}, "speedup");
+  EXPECT_THAT(points_of(figure), ElementsAre("a/lam=1 dace.json 3", "b dace.json 3", "c dace.json no reference time"));
+  EXPECT_EQ(figure.title, "Speedup of dace.json over icon.json (OpenACC)");
+  EXPECT_THAT(figure.warning, HasSubstr("do not state them: grid, levels, device"));
+
+  for (CaseResult& result : dace.cases) result.details.insert(like_the_run.begin(), like_the_run.end());
+  EXPECT_EQ(figure_named({dace, {&icon}}, "speedup-R2B4-L80").warning, "");
+  for (CaseResult& result : icon.cases) result.details["levels"] = "65";
+  EXPECT_THAT(make_figures({dace, {&icon}}).left_out, ElementsAre(HasSubstr("levels '80' against '65'")));
+
+  // A dot in a timer's name does not make it a variant.
+  dace.cases = {{.name = "a.part", .status = CaseStatus::timed, .samples = {{0, 0, 2e-3}}}};
+  EXPECT_THAT(make_figures({dace, {&icon}}).left_out, ElementsAre(HasSubstr("--map")));
+}
+
+TEST(Figures, ForeignCodeStandsOnEitherSide) {
+  auto run = plotted_run();
+  add_foreign(run, "a", "dace", 4e-3);
+  add_foreign(run, "a", "icon", 8e-3);
+  EXPECT_THAT(points_of(figure_named({run}, "speedup-cpu-R2B4-L80")),
+              AllOf(Contains("a.v fusion=on 2"), Contains("a.v foreign=dace 0.5")));
+  EXPECT_THAT(points_of(figure_named({run}, "speedup-over-foreign-dace-cpu-R2B4-L80")),
+              AllOf(Contains("a.v fusion=on 4"), Contains("b.v fusion=on no foreign=dace time")));
+  EXPECT_THAT(
+      points_of(figure_named({.run = run, .of = "dace", .over = "icon"}, "speedup-over-foreign-icon-cpu-R2B4-L80")),
+      ElementsAre("a.v foreign=dace 2"));
+  EXPECT_THAT(points_of(figure_named({run}, "bandwidth-cpu-R2B4-L80")), Contains("a.v foreign=dace 12.5"));
+  const auto timers = imported_timers(like_the_run);
+  EXPECT_THAT(points_of(figure_named({.run = run, .reference = {&timers}, .of = "dace"}, "speedup-cpu-R2B4-L80")),
+              ElementsAre("a.v foreign=dace 1.5"));
+  EXPECT_THAT(user_error_of([&] { require_side("--of", run, "dac"); }), HasSubstr("it has foreign=dace, foreign=icon"));
+}
+
+TEST(Figures, PrecisionsAreSetAgainstDoubleAndSayIfTheyWereNotPaired) {
+  auto run = plotted_run();
+  CaseConfig single = plotted_config("a");
+  single.axes["precision"] = "single";
+  add_plotted(run, single, 0.5e-3);
+  const Figure apart = figure_named({run}, "precision-cpu-R2B4-L80");
+  EXPECT_THAT(points_of(apart), Contains("a.v single 2"));
+  EXPECT_THAT(apart.notes, Contains(HasSubstr("timed apart")));
+  run.cases.back().metrics["speedup_over_double"] = 1.8;
+  const Figure paired = figure_named({run}, "precision-cpu-R2B4-L80");
+  EXPECT_THAT(points_of(paired), Contains("a.v single 1.8"));
+  EXPECT_THAT(paired.notes, Not(Contains(HasSubstr("timed apart"))));
+}
+
+TEST(Figures, AFusionModeKeepsItsColour) {
+  auto run = plotted_run();
+  add_plotted(run, plotted_config("a", "greedy"), 1e-3);
+  add_foreign(run, "a", "dace", 4e-3);
+  std::map<std::string, std::set<int>> colours;
+  std::map<int, std::set<std::string>> names;
+  for (const char* of : {"", "greedy", "off"}) {
+    for (const Figure& figure : make_figures({.run = run, .of = of}).figures) {
+      for (const FigureSeries& series : figure.series) {
+        colours[series.name].insert(series.colour);
+        names[series.colour].insert(series.name);
+      }
+    }
+  }
+  EXPECT_THAT(colours,
+              AllOf(::testing::SizeIs(5), ::testing::Each(::testing::Pair(::testing::_, ::testing::SizeIs(1)))));
+  EXPECT_EQ(names.size(), 5);
+}
+
+TEST(Figures, ATalkGetsATitleSortedBarsAndShortNames) {
+  const auto run = plotted_run();
+  Figure plain = figure_named({run}, "speedup-cpu-R2B4-L80");
+  plain.ticks[0].label = "a.default x=1";
+  plain.ticks[1].label = "b.defaults";
+  const Figure figure = restyled(plain, {"Faster", true, true, true});
+  EXPECT_THAT(points_of(figure), ElementsAre("b.defaults fusion=on 8", "a x=1 fusion=on 2"));
+  EXPECT_EQ(figure.title, "Faster");
+  EXPECT_EQ(figure.subtitle, plain.title);
+  EXPECT_THAT(figure.notes, Contains("Left out: 1 row without a figure."));
+  EXPECT_EQ(points_of(restyled(plain, {})), points_of(plain));
+}
+
 TEST(Figures, HistoryMarksTheStepOfThisMachine) {
   const auto run = plotted_run();
   Series series{run.cases[1].name, run.info.machine, 2, "cold", {}};
@@ -165,6 +253,7 @@ TEST(Figures, HistoryMarksTheStepOfThisMachine) {
       figure_named({run, {}, histories_of(run, all, {})}, "history-a.v-generated-cpu-R2B4-L80-fusion-on");
   ASSERT_EQ(figure.marks.size(), 1);
   EXPECT_EQ(figure.marks[0].to, 25);
+  EXPECT_THAT(figure.ticks.at(0).label, StartsWith("run 1\n"));
   EXPECT_THAT(figure.notes, ElementsAre(AllOf(HasSubstr("% step"), HasSubstr("cause: code"))));
 }
 
@@ -180,6 +269,7 @@ TEST(Figures, AGridFileIsNamedBesideItsHash) {
 TEST(Figures, LongNamesBreakAtSeparatorsAndLoseNothing) {
   EXPECT_THAT(wrap_text("apply_diffusion_to_theta.lam x=1", 20), ElementsAre("apply_diffusion_to_", "theta.lam x=1"));
   EXPECT_THAT(wrap_text("ééééé", 5), ElementsAre("éé", "éé", "é"));
+  EXPECT_EQ(wrap_lines("short\n  one two three four\n", 16), "short\n  one two\n      three four\n");
 }
 
 TEST(Figures, GnuplotDrawsAwkwardNamesAsText) {

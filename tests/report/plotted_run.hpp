@@ -25,12 +25,21 @@ inline CaseConfig on_gpu(CaseConfig config, const std::string& backend, int chip
 inline CaseResult& add_plotted(Run& run, const CaseConfig& config, double seconds) {
   CaseConfig reference = config;
   reference.implementation = "reference";
-  return run.cases.emplace_back(CaseResult{.name = case_name(config),
-                                           .config = config,
-                                           .status = seconds > 0 ? CaseStatus::timed : CaseStatus::untimed,
-                                           .samples = steady_samples(seconds, seconds > 0 ? 3 : 0, 4),
-                                           .reference_name = config.fusion == "none" ? "" : case_name(reference),
-                                           .compulsory_bytes = 10'000'000});
+  reference.axes.erase("foreign");
+  return run.cases.emplace_back(
+      CaseResult{.name = case_name(config),
+                 .config = config,
+                 .status = seconds > 0 ? CaseStatus::timed : CaseStatus::untimed,
+                 .samples = steady_samples(seconds, seconds > 0 ? 3 : 0, 4),
+                 .reference_name = config.implementation == "reference" ? "" : case_name(reference),
+                 .compulsory_bytes = 10'000'000});
+}
+
+inline CaseResult& add_foreign(Run& run, const std::string& stencil, const std::string& label, double seconds) {
+  CaseConfig config = plotted_config(stencil, "none");
+  config.implementation = "foreign";
+  config.axes["foreign"] = label;
+  return add_plotted(run, config, seconds);
 }
 
 /// With fusion, `a` is twice as fast as its reference and `b` eight times; `lone` has no reference.

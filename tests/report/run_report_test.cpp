@@ -2,8 +2,10 @@
 
 #include "report/calibration_report.hpp"
 #include "report/listings.hpp"
+#include "report/ratios.hpp"
 #include "report/validation_report.hpp"
 #include "results/case_facts.hpp"
+#include "support/text.hpp"
 #include "testing/testing.hpp"
 
 namespace stencilbench {
@@ -37,25 +39,25 @@ TEST(RunReport, ShowsFiguresMeansAndWhatAPassBuys) {
   const auto run =
       reported_run({reported_case("vn", "on", 1), reported_case("vn", "on", 1.25, {{"without", "cse"}}),
                     reported_case("vn", "none", 2), reported_case("w", "on", 0.5), reported_case("w", "none", 4)});
-  EXPECT_EQ(run_text(run, std::nullopt),
-            R"(  case                        time  spread  GB/s  of bandwidth  speedup  change
-vn.lam on R2B4, 80 levels
-  fusion=on                1.00 ms   14.8%  20.0           50%    2.00x  -
-  fusion=on without=cse    1.25 ms   14.8%  16.0           40%    1.60x  -
-  reference                2.00 ms   14.8%  10.0           25%           -
-w.lam on R2B4, 80 levels
-  fusion=on              500.00 us   14.8%  40.0          100%    8.00x  -
-  reference                4.00 ms   14.8%   5.0           12%           -
+  const std::string text = run_text(run, std::nullopt);
+  EXPECT_THAT(text, ::testing::StartsWith(R"(On R2B4, 80 levels:
+fusion=on  reference  speedup  spread  GB/s  of bandwidth  variant
+  1.00 ms    2.00 ms    2.00x   14.8%  20.0           50%  vn.lam
+  1.25 ms    2.00 ms    1.60x   14.8%  16.0           40%  vn.lam without=cse
+500.00 us    4.00 ms    8.00x   14.8%  40.0          100%  w.lam
 
 speedup over the OpenMP references  cases  geometric mean  least
 fusion=on, R2B4                         2           4.00x  2.00x  vn.lam
 
 time against the whole pipeline  cases  geometric mean  most
 fusion=on without=cse                1          +25.0%  +25.0%  vn.lam
-
+)"));
+  EXPECT_THAT(text, ::testing::EndsWith(R"(
 Zen 5; g++ 12
 Measured bandwidth with 2 threads and a cold cache: 40.0 GB/s.
-)");
+
+Nothing needs attention.
+)"));
 }
 
 TEST(RunReport, ShowsVerdictsAndWhyACaseHasNoTime) {
@@ -68,19 +70,82 @@ TEST(RunReport, ShowsVerdictsAndWhyACaseHasNoTime) {
                                         {run.cases[1].name, Verdict::unchanged, Method::identical, Change{}},
                                         {.name = run.cases[2].name, .verdict = Verdict::failed, .is_reference = true},
                                         {run.cases[3].name, Verdict::added}}};
-  EXPECT_EQ(run_text(run, comparison), R"(  case           time  spread  GB/s  of bandwidth  speedup  change
-vn.lam on R2B4, 80 levels
-  fusion=on   1.00 ms   14.8%  20.0                         +5.0% regressed (paired)
-  fusion=off  untimed                                       unchanged (same code)
-  reference    FAILED                                       failed
-w.lam on R2B4, 80 levels, mask=0
-  fusion=on     empty                                       new
-
-FAILED vn.lam/reference/cpu/R2B4/L80: wrong?[2J
-Not timed: w.lam on R2B4, 80 levels, mask=0: no points
+  EXPECT_EQ(run_text(run, comparison, "Stored.\n"), R"(On R2B4, 80 levels:
+fusion=off  fusion=on  reference  spread  GB/s  change                    variant
+   untimed    1.00 ms     FAILED   14.8%  20.0  +5.0% regressed (paired)  vn.lam
+                empty                           new                       w.lam mask=0
 
 Zen 5; g++ 12
+Stored.
+
+Needs attention:
+Not timed: w.lam on R2B4, 80 levels, mask=0: no points
+FAILED vn.lam/reference/cpu/R2B4/L80: wrong?[2J
 )");
+}
+
+TEST(RunReport, ARowShowsTheWorstVerdictOfItsCases) {
+  const auto run = reported_run({reported_case("vn", "on", 1), reported_case("vn", "off", 2)});
+  const Comparison comparison{.cases = {{run.cases[0].name, Verdict::unchanged, Method::identical, Change{}},
+                                        {run.cases[1].name, Verdict::regressed, Method::paired, Change{1.05}}}};
+  EXPECT_THAT(run_text(run, comparison),
+              AllOf(HasSubstr("fusion=off: +5.0% regressed (paired)  vn.lam"), Not(HasSubstr("Nothing needs"))));
+}
+
+TEST(RunReport, EndsWithTheVariantsThatAreSlow) {
+  const auto run =
+      reported_run({reported_case("vn", "off", 3), reported_case("vn", "on", 4), reported_case("vn", "none", 2),
+                    reported_case("w", "on", 1.01), reported_case("w", "none", 1)});
+  EXPECT_THAT(run_text(run, std::nullopt), ::testing::EndsWith(R"(Needs attention:
+Slower than the reference: 0.50x, vn.lam on R2B4, 80 levels
+Slower than with fusion off: 0.75x, vn.lam on R2B4, 80 levels
+)"));
+}
+
+TEST(RunReport, ForeignCodeHasARowAndOursIsSetAgainstIt) {
+  CaseResult dace = reported_case("vn", "on", 4, {{"foreign", "dace"}});
+  dace.config->implementation = "foreign";
+  dace.name = case_name(*dace.config);
+  EXPECT_THAT(
+      run_text(reported_run({reported_case("vn", "on", 1), dace, reported_case("vn", "none", 8)}), std::nullopt),
+      HasSubstr(R"(
+fusion=on  foreign  reference  speedup  over foreign=dace  spread  GB/s  of bandwidth  variant
+  1.00 ms             8.00 ms    8.00x              4.00x   14.8%  20.0           50%  vn.lam
+           4.00 ms    8.00 ms    2.00x                      14.8%   5.0           12%  vn.lam foreign=dace
+)"));
+}
+
+TEST(RunReport, ANarrowerPrecisionShowsItsGainAndItsErrors) {
+  auto run = reported_run({reported_case("vn", "on", 2), reported_case("vn", "on", 1, {{"precision", "single"}})});
+  run.cases[1].metrics = {{"speedup_over_double", 1.8}, {"error_max/vn", 6e-8}};
+  EXPECT_THAT(run_text(run, std::nullopt),
+              AllOf(HasSubstr("over double  spread"), ::testing::ContainsRegex("1.80x[^\n]*vn.lam precision=single"),
+                    HasSubstr("6.0e-08")));
+  EXPECT_THAT(validation_text({{"vn", {without_time(run.cases[1], CaseStatus::untimed)}}}), HasSubstr("6.0e-08"));
+}
+
+TEST(RunReport, EachSettingHasItsOwnTitlesAndLongTablesRepeatThem) {
+  std::vector<CaseResult> cases = {reported_case("vn", "on", 1, {{"cache", "warm"}})};
+  for (int i = 0; i < 41; ++i) cases.push_back(reported_case("s" + std::to_string(i), "on", 1));
+  const std::vector<std::string> lines = split(run_text(reported_run(cases), std::nullopt), '\n');
+  EXPECT_EQ(lines.at(0), "On R2B4, 80 levels, cache=warm:");
+  EXPECT_THAT(lines, ::testing::Contains(::testing::EndsWith("variant")).Times(3));
+}
+
+TEST(RunReport, CompiledFiguresShareARowAndSpillsNeedAttention) {
+  auto run = reported_run({});
+  for (const auto& [fusion, registers] : {std::pair("off", 32.0), {"on", 72.0}}) {
+    run.cases.push_back(without_time(reported_case("vn", fusion, 1), CaseStatus::untimed));
+    run.cases.back().metrics = {
+        {"registers", registers}, {"spill_bytes", registers - 32}, {"shared_bytes", 0}, {"occupancy", 16 / registers}};
+  }
+  EXPECT_THAT(run_text(run, std::nullopt),
+              AllOf(::testing::ContainsRegex("32 / 72 +0 / 40 +0 / 0 +50% / 22% +off / on +vn.lam"),
+                    HasSubstr("Spills registers: 40 bytes, vn.lam")));
+}
+
+TEST(RunReport, AnIntervalHasOnePlainForm) {
+  EXPECT_EQ(ratio_text({57.3, Interval{0.0042, 1100}}), "57.30x [0.0042x, 1100x]");
 }
 
 TEST(ValidationReport, GivesEachFailureItsOwnLine) {
@@ -140,13 +205,13 @@ TEST(RunReport, PrintsTimesInTheRatioThatTheRoundsShow) {
   own.samples = {{0, 0, 1e-3}, {0, 1, 4e-3}, {0, 2, 5e-3}};
   reference.samples = {{0, 0, 2e-3}, {0, 1, 8e-3}, {0, 2, 2e-3}};
   EXPECT_THAT(run_text(reported_run({own, reference}), std::nullopt),
-              ::testing::ContainsRegex("fusion=on +2.00 ms[^\n]* 2.00x[^\n]*\n +reference +4.00 ms"));
+              ::testing::ContainsRegex("2.00 ms +4.00 ms +2.00x"));
 }
 
 TEST(RunReport, ShowsTheGainOverFusionOffWhereThereIsNoReference) {
   auto run = reported_run({reported_case("vn", "off", 3), reported_case("vn", "on", 2)});
   for (CaseResult& result : run.cases) result.reference_name.clear();
-  EXPECT_THAT(run_text(run, std::nullopt), HasSubstr("1.50x over off"));
+  EXPECT_THAT(run_text(run, std::nullopt), ::testing::ContainsRegex("fusion=on +over off[^\n]*\n[^\n]*ms +1.50x"));
 }
 
 TEST(RunReport, ShowsThePairedShareAndWhatLimitsBelief) {
@@ -156,7 +221,7 @@ TEST(RunReport, ShowsThePairedShareAndWhatLimitsBelief) {
   run.cases[1].metrics = {{fact::empty_nest_seconds, 12e-6}};
   run.cases[1].details = {{fact::openacc_compiler, "nvc++ 25.3"}, {fact::warning, "the clock was slow"}};
   EXPECT_THAT(run_text(run, std::nullopt),
-              AllOf(HasSubstr("120% [110, 130]"), HasSubstr("fusion=on: faster than the bandwidth probe"),
+              AllOf(HasSubstr("120% [110%, 130%]"), HasSubstr("fusion=on: faster than the bandwidth probe"),
                     HasSubstr("as compiled by nvc++ 25.3"), HasSubstr("An empty OpenACC nest takes 12.00 us"),
                     HasSubstr("L80: the clock was slow.")));
 }

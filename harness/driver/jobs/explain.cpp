@@ -9,6 +9,7 @@
 #include "driver/planning/plan.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/pipeline.hpp"
+#include "report/wrapping.hpp"
 #include "support/error.hpp"
 #include "support/shell.hpp"
 #include "support/text.hpp"
@@ -17,6 +18,16 @@ namespace stencilbench {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t explanation_width = 100;
+
+/// A line for each of the kernel's loops, if it has several.
+std::string launch_text(const Launch& launch) {
+  std::vector<std::string> loops = split(launch.region, ';');
+  if (loops.size() < 2) return launch.kernel + ": " + launch.region + "\n";
+  for (std::string& loop : loops) loop = std::string(trim(loop));
+  return launch.kernel + ":\n  " + join(loops, "\n  ") + "\n";
+}
 
 class Explainer {
  public:
@@ -93,8 +104,9 @@ class Explainer {
 
   std::string describe(const Case& entry) const {
     const Bundle& bundle = entry.implementation.executable.bundle;
-    std::string text = "==== " + entry.result.name + "\n" + entry.explanation + "\n-- launch plan\n";
-    for (const Launch& launch : bundle.plan) text += launch.kernel + ": " + launch.region + "\n";
+    std::string steps = entry.explanation + "\n-- launch plan\n";
+    for (const Launch& launch : bundle.plan) steps += launch_text(launch);
+    std::string text = "==== " + entry.result.name + "\n" + wrap_lines(steps, explanation_width);
     if (parts_.contains("schedule")) text += "\n-- schedule\n" + schedules_to_json(bundle);
     if (parts_.contains("source")) text += "\n-- source\n" + bundle.files.at(bundle.source);
     if (parts_.contains("assembly")) text += "\n-- assembly\n" + Compiler().assembly(bundle);

@@ -15,17 +15,37 @@
 namespace stencilbench {
 namespace {
 
+/// Nothing unless the text is a baseline's name, an id, "latest", or the name of an imported file.
+std::optional<std::int64_t> run_named(const Store& store, const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  if (store.find_baseline(text) || parse_integer(text) || text == "latest") return store.resolve(text);
+  std::optional<std::int64_t> found;
+  for (const RunListing& run : store.list_runs()) {
+    const std::string file = imported_file(run.info);
+    if (!file.empty() && file == std::filesystem::path(text).filename()) found = run.info.id;
+  }
+  return found;
+}
+
+std::int64_t required_run(const Store& store, const std::string& text) {
+  if (const auto id = run_named(store, text)) return *id;
+  if (std::error_code ignored; std::filesystem::is_regular_file(text, ignored))
+    fail("{}: the file has not been imported; see `stencilbench import`", printable(text));
+  return store.resolve(text);
+}
+
 std::int64_t run_to_show(const Store& store, const PublishOptions& options) {
-  if (!options.run.empty()) return store.resolve(options.run);
+  if (!options.run.empty()) return required_run(store, options.run);
   const std::int64_t latest = store.resolve("latest");
-  if (options.reference.empty() || store.resolve(options.reference) != latest) return latest;
-  // The reference has just been imported.
-  const std::vector<RunListing> runs = store.list_runs();
-  const auto own = std::find_if(runs.rbegin(), runs.rend(), [&](const RunListing& run) {
-    return run.info.id != latest && run.info.origin == "stencilbench";
-  });
-  if (own == runs.rend()) fail("{}: there is no run to set against run {}", store.path().string(), latest);
-  return own->info.id;
+  if (run_named(store, options.reference) != latest) return latest;
+  // The reference has just been imported. Our latest run is set against it, or failing that the import before.
+  std::optional<std::pair<bool, std::int64_t>> best;
+  for (const RunListing& run : store.list_runs()) {
+    if (run.info.id != latest)
+      best = std::max(best, std::optional(std::pair(run.info.origin == "stencilbench", run.info.id)));
+  }
+  if (!best) fail("{}: there is no run to set against run {}", store.path().string(), latest);
+  return best->second;
 }
 
 /// What both commands read from the database.
@@ -33,11 +53,17 @@ struct Publication {
   explicit Publication(const PublishOptions& options)
       : store(Store::open_for_reading(options.database)),
         run(store.load_run(run_to_show(store, options))),
-        reference(options.reference.empty() ? Run() : store.load_run(store.resolve(options.reference))),
         all_histories(analyse_history(store.series())),
-        sources{run,
-                {options.reference.empty() ? nullptr : &reference, options.allow_mismatch},
-                histories_of(run, all_histories, store.aliases())} {}
+        sources{run, {}, histories_of(run, all_histories, store.aliases()), {}, options.of, options.over} {
+    if (options.over.empty() && !run_named(store, options.reference) && has_side(run, options.reference)) {
+      sources.over = options.reference;
+    } else if (!options.reference.empty()) {
+      reference = store.load_run(required_run(store, options.reference));
+      sources.reference = {&reference, options.allow_mismatch};
+    }
+    require_side("--of", run, sources.of);
+    require_side("--over", sources.reference.run == nullptr ? run : reference, sources.over);
+  }
 
   Store store;
   Run run;
@@ -48,6 +74,27 @@ struct Publication {
 };
 
 bool is_about_speedup(const std::string& name_or_reason) { return name_or_reason.starts_with("speedup"); }
+
+bool asks_for_speedup(const PublishOptions& options) {
+  return !options.reference.empty() || !options.of.empty() || !options.over.empty();
+}
+
+void keep_kinds(FigureSet& set, const std::vector<std::string>& kinds) {
+  for (const std::string& kind : kinds)
+    require_choice("figure", kind, {"speedup", "fusion", "precision", "chiplets", "sweep", "bandwidth", "history"});
+  const auto is_unwanted = [&](const std::string& name) {
+    return !kinds.empty() &&
+           std::none_of(kinds.begin(), kinds.end(), [&](const std::string& kind) { return name.starts_with(kind); });
+  };
+  std::erase_if(set.figures, [&](const Figure& figure) { return is_unwanted(figure.name); });
+  std::erase_if(set.left_out, is_unwanted);
+}
+
+ReportFigure report_figure(const Figure& figure) {
+  ReportFigure drawn{figure.title, conditions_text(figure.conditions)};
+  for (const int width : report_figure_widths) drawn.svgs.push_back(render_figure(figure, {"svg"}, width).at("svg"));
+  return drawn;
+}
 
 std::optional<std::int64_t> replayed_run(const Store& store, const Run& run) {
   const auto replayed =
@@ -102,7 +149,8 @@ void add_decisions(ReportContent& content, const Store& store) {
 
 }  // namespace
 
-PlotFiles write_plots(const PublishOptions& options, const std::vector<std::string>& history) {
+PlotFiles write_plots(const PublishOptions& options, const PlotChoices& choices) {
+  const std::vector<std::string>& history = choices.history;
   Publication publication(options);
   require_gnuplot();
   const Run& run = publication.run;
@@ -117,17 +165,16 @@ PlotFiles write_plots(const PublishOptions& options, const std::vector<std::stri
     };
   }
   FigureSet set = make_figures(publication.sources);
-  if (!options.reference.empty() && std::none_of(set.figures.begin(), set.figures.end(),
-                                                 [](const Figure& figure) { return is_about_speedup(figure.name); })) {
+  if (asks_for_speedup(options) && std::none_of(set.figures.begin(), set.figures.end(),
+                                                [](const Figure& figure) { return is_about_speedup(figure.name); })) {
     std::erase_if(set.left_out, std::not_fn(is_about_speedup));
     fail("{}", join(set.left_out, "\n"));
   }
-  if (set.figures.empty()) {
-    fail("run {} allows no figure:\n  {}{}", run.info.id, join(set.left_out, "\n  "),
-         run.info.origin == "stencilbench" ? "" : "\nIt is an import, which `plot --reference` can set against a run.");
-  }
+  keep_kinds(set, choices.kinds);
+  if (set.figures.empty()) fail("run {} allows no figure:\n  {}", run.info.id, join(set.left_out, "\n  "));
   PlotFiles files{.left_out = set.left_out};
-  for (const Figure& figure : set.figures) {
+  for (const Figure& plain : set.figures) {
+    const Figure figure = restyled(plain, choices.style);
     const std::string stem = files.figures.emplace_back(options.folder / figure.name).string();
     write_file(stem + ".csv", figure_csv(figure));
     for (const auto& [extension, content] : render_figure(figure, {"svg", "png", "pdf"}))
@@ -151,12 +198,10 @@ std::filesystem::path write_report(const PublishOptions& options, const std::str
   std::erase_if(set.left_out, [](const std::string& reason) { return reason.starts_with("history"); });
   content.left_out = set.left_out;
   for (const std::string& reason : set.left_out) {
-    if (!options.reference.empty() && is_about_speedup(reason)) note(reason);
+    if (asks_for_speedup(options) && is_about_speedup(reason)) note(reason);
   }
   try {
-    for (const Figure& figure : set.figures)
-      content.figures.push_back(
-          {figure.title, conditions_text(figure.conditions), render_figure(figure, {"svg"}).at("svg")});
+    for (const Figure& figure : set.figures) content.figures.push_back(report_figure(figure));
   } catch (const UserError& error) {
     content.left_out.insert(content.left_out.begin(), error.what());
     note(error.what());

@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "report/plots/figure_style.hpp"
+
 namespace stencilbench {
 
-/// What `plot` and `report` show. Each run is a baseline's name, an id or "latest".
+/// What `plot` and `report` show. Each run is a baseline's name, an id, "latest" or an imported file.
 struct PublishOptions {
   std::filesystem::path database;
   /// By default the latest that is not `reference`.
@@ -16,6 +18,17 @@ struct PublishOptions {
   std::string reference;
   bool allow_mismatch = false;
   std::filesystem::path folder;
+  /// The two sides of the speedup figures, as in FigureSources.
+  std::string of;
+  std::string over;
+};
+
+struct PlotChoices {
+  /// Patterns, as for the `history` command.
+  std::vector<std::string> history;
+  /// The kinds of figure to draw, such as "speedup". Empty means all.
+  std::vector<std::string> kinds;
+  FigureStyle style;
 };
 
 struct PlotFiles {
@@ -24,10 +37,9 @@ struct PlotFiles {
   std::vector<std::string> left_out;
 };
 
-/// Writes each figure as SVG, PNG and PDF, with its data and its gnuplot script. `history` holds patterns, as for the
-/// `history` command. Throws a UserError without gnuplot, if there is nothing to draw, or if `reference` gives no
-/// ratio.
-PlotFiles write_plots(const PublishOptions& options, const std::vector<std::string>& history);
+/// Writes each figure as SVG, PNG and PDF, with its data and its gnuplot script. Throws a UserError without gnuplot,
+/// if there is nothing to draw, or if a speedup that was asked for cannot be drawn.
+PlotFiles write_plots(const PublishOptions& options, const PlotChoices& choices);
 
 /// Writes index.html, and returns its path. Without a `baseline`, compares with the one that the run replayed, or else
 /// with the previous run. Tells `note` of plots that were asked for or due, but could not be drawn.

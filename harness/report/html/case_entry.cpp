@@ -2,9 +2,20 @@
 
 #include "report/comparison_wording.hpp"
 #include "report/conditions.hpp"
+#include "report/html/markup.hpp"
 #include "results/summary.hpp"
+#include "support/text.hpp"
 
 namespace stencilbench {
+namespace {
+
+/// Of a case that only the base has. See case_name().
+std::string grid_in_name(const std::string& name) {
+  const std::vector<std::string> parts = split(name, '/');
+  return parts.size() > 4 && parts[4].starts_with('L') && parse_integer(parts[4].substr(1)) ? parts[3] : "";
+}
+
+}  // namespace
 
 std::string CaseEntry::outcome() const {
   return compared != nullptr ? case_cells(*compared).verdict : status_name(result->status);
@@ -21,17 +32,19 @@ std::vector<CaseEntry> case_entries(const ReportContent& content) {
     entries.push_back({.name = result.name,
                        .result = &result,
                        .history = content.histories.empty() ? nullptr : content.histories.at(number),
-                       .speedup = partner == nullptr ? std::nullopt : paired_speedup(*partner, result)});
+                       .speedup = partner == nullptr ? std::nullopt : paired_speedup(*partner, result),
+                       .gains = further_gains(content.run, result),
+                       .grid = case_conditions(content.run.info, result).grid});
     if (seconds.contains(result.name)) entries.back().seconds = seconds.at(result.name);
   }
   if (content.comparison) {
     for (const CaseComparison& compared : content.comparison->cases) {
       const auto [place, is_new] = index.try_emplace(compared.name, entries.size());
-      if (is_new) entries.push_back({.name = compared.name});
+      if (is_new) entries.push_back({.name = compared.name, .grid = grid_in_name(compared.name)});
       entries[place->second].compared = &compared;
     }
   }
-  for (std::size_t i = 0; i < entries.size(); ++i) entries[i].id = "case-" + std::to_string(i + 1);
+  for (CaseEntry& entry : entries) entry.id = "case=" + url_text(entry.name);
   return entries;
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "report/counterparts.hpp"
 #include "report/html/html_report.hpp"
 #include "report/ratios.hpp"
 
@@ -10,7 +11,7 @@ namespace stencilbench {
 
 /// All that the report knows of one case.
 struct CaseEntry {
-  /// For links within the page.
+  /// For links, which hold from one run's page to the next.
   std::string id;
   std::string name;
   /// Null for a case that only the baseline has.
@@ -21,6 +22,9 @@ struct CaseEntry {
   std::optional<Measured> speedup;
   /// Consistent with the speedup.
   std::optional<double> seconds;
+  std::vector<Gain> gains;
+  /// Empty if it is not known.
+  std::string grid;
 
   /// The verdict; without one, the status.
   std::string outcome() const;

@@ -1,14 +1,19 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "report/comparison_wording.hpp"
 #include "report/conditions.hpp"
 #include "report/history_report.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/charts.hpp"
 #include "report/html/markup.hpp"
+#include "report/precision_report.hpp"
 #include "report/run_warnings.hpp"
+#include "report/text_table.hpp"
 #include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
+#include "results/tuning_facts.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -20,42 +25,44 @@ std::string panel_part(const char* title, const std::string& body, const char* s
 
 std::string remark(std::string_view text) { return html_element("p", text, "remark"); }
 
-std::string share_text(const std::optional<Measured>& share) {
-  if (!share) return "";
-  const std::optional<Interval>& interval = share->interval;
-  return fmt::format("{:.0f}%", 100 * share->value) +
-         (interval ? fmt::format(", 95% interval [{:.0f}%, {:.0f}%]", 100 * interval->low, 100 * interval->high) : "");
+std::string speedups_text(const Run& run, const CaseEntry& entry) {
+  std::vector<std::string> lines;
+  if (entry.speedup) {
+    const CaseResult& partner = *speedup_partner(run, *entry.result);
+    lines.push_back(
+        ratio_text(*entry.speedup) + " over " +
+        (is_reference_case(partner) ? "the " + reference_directives(run.info, partner) + " reference" : "fusion=off"));
+  }
+  for (const Gain& gain : entry.gains) lines.push_back(ratio_text(gain.speedup) + " over " + gain.over);
+  return join(lines, "\n");
 }
 
 std::string case_facts(const Run& run, const CaseEntry& entry) {
-  const RunInfo& info = run.info;
   const CaseResult& result = *entry.result;
-  const Conditions conditions = case_conditions(info, result);
-  std::string speedup;
-  if (entry.speedup) {
-    const CaseResult& partner = *speedup_partner(run, result);
-    speedup = fmt::format(
-        "{:.2f}x over {}", entry.speedup->value,
-        is_reference_case(partner) ? "the " + reference_directives(info, partner) + " reference" : "fusion=off");
-    if (const auto& interval = entry.speedup->interval)
-      speedup += fmt::format(", 95% interval [{:.2f}, {:.2f}]", interval->low, interval->high);
-  }
+  const Conditions conditions = case_conditions(run.info, result);
   const auto bytes = static_cast<double>(result.compulsory_bytes);
   const std::optional<double> empty_nest = case_metric(result, fact::empty_nest_seconds);
-  return html_facts({{"Conditions", conditions_text(conditions)},
-                     {"Disturbed", case_detail(result, fact::disturbance)},
+  return html_facts({{"Disturbed", case_detail(result, fact::disturbance)},
                      {"Warning", case_detail(result, fact::warning)},
-                     {"Ran under", is_reference_case(result) || !result.config ? conditions.directives : ""},
-                     {"Stands for", case_detail(result, stands_for_detail)},
-                     {"Speedup", speedup},
-                     {"An empty nest takes", empty_nest ? format_seconds(*empty_nest) : ""},
+                     {"Speedup", speedups_text(run, entry)},
+                     {"Error against double", errors_sentence(result)},
                      {"Share of bandwidth", share_text(measured_share(run, result))},
                      {"Compulsory bytes", bytes > 0 ? format_bytes(bytes) : ""},
+                     {"Conditions", conditions_text(conditions)},
+                     {"Ran under", is_reference_case(result) || !result.config ? conditions.directives : ""},
+                     {"Tuned", case_detail(result, fact::tuned_choices)},
+                     {"Changed to avoid spills", case_detail(result, fact::backed_off)},
+                     {"Stands for", case_detail(result, stands_for_detail)},
+                     {"Sum of", case_detail(result, "sum_of")},
+                     {"Folder", case_detail(result, "foreign_folder")},
+                     {"Layout", case_detail(result, "foreign_layout")},
+                     {"Compiler", case_detail(result, "foreign_compiler")},
+                     {"An empty nest takes", empty_nest ? format_seconds(*empty_nest) : ""},
                      {"Scalars", case_detail(result, "scalars")}});
 }
 
 std::string samples_part(const CaseResult& result) {
-  if (!measured_seconds(result)) return remark("None: the case was not timed.");
+  if (!measured_seconds(result)) return "";
   constexpr std::size_t most_listed = 2000;
   std::map<int, std::string> by_process;
   for (std::size_t i = 0; i < std::min(result.samples.size(), most_listed); ++i)
@@ -64,38 +71,56 @@ std::string samples_part(const CaseResult& result) {
   for (const auto& [process, times] : by_process) listing += fmt::format("process {}:{}\n", process, times);
   if (result.samples.size() > most_listed)
     listing += fmt::format("and {} more, which `stencilbench export` prints", result.samples.size() - most_listed);
-  return fmt::format("{}<details><summary>{}, in ms</summary>{}</details>", samples_chart(result),
-                     counted(std::ssize(result.samples), "sample"), html_element("pre", listing));
+  const bool has_replay = result.replay && !result.replay->base_samples.empty();
+  return samples_chart(result) + (has_replay ? remark("Dots: this run. Squares: the baseline, replayed.") : "") +
+         html_details(counted(std::ssize(result.samples), "sample") + ", in ms", html_element("pre", listing));
+}
+
+std::string points_listing(const SeriesHistory& history, std::int64_t run_id) {
+  const std::vector<std::size_t> places = named_points(history, run_id);
+  TextTable table({{"run", Align::right}, {"commit"}, {"date"}, {"time", Align::right}, {""}});
+  for (auto place = places.rbegin(); place != places.rend(); ++place) {
+    const SeriesPoint& point = history.series.points[*place];
+    table.add_row({std::to_string(point.run_id), short_commit(point), point.started_at.substr(0, 10),
+                   format_seconds(point.seconds), point_note(history.series, *place)});
+  }
+  table.drop_empty_columns();
+  const std::size_t others = history.series.points.size() - places.size();
+  const std::string rest = fmt::format("and {} more, which `stencilbench history --points` prints", others);
+  return html_details("Runs and commits", html_element("pre", table.render() + (others > 0 ? rest : "")));
 }
 
 std::string history_part(const SeriesHistory* history, std::int64_t run_id) {
-  if (history == nullptr) return remark("None: the case has no time on this machine.");
-  if (history->series.points.size() == 1) return remark("The case has one time on this machine so far.");
+  if (history == nullptr) return "";
+  const std::vector<SeriesPoint>& points = history->series.points;
+  const bool has_ring =
+      std::any_of(points.begin(), points.end(), [&](const SeriesPoint& point) { return point.run_id == run_id; });
+  if (points.size() == 1 && has_ring) return remark("This is the case's first time on this machine.");
   std::vector<std::string> sentences;
+  sentences.reserve(history->changes.size());
   for (const HistoryChange& change : history->changes) sentences.push_back(change_sentence(change));
   return history_chart(*history, run_id) + html_list(sentences) +
-         remark(fmt::format("{}; the ring marks this one. {}", counted(std::ssize(history->series.points), "run"),
-                            sentences.empty() ? no_change_sentence(history->series) : ""));
+         remark(fmt::format("{}; {}. {}", counted(std::ssize(points), has_ring ? "run" : "other run"),
+                            has_ring ? "the ring marks this one" : "this one has no time",
+                            sentences.empty() ? no_change_sentence(history->series) : "")) +
+         points_listing(*history, run_id);
 }
 
 std::string compiled_part(const CaseResult& result) {
   constexpr std::string_view first_metric = "registers";
-  std::string rows;
+  std::vector<std::vector<std::string>> rows = {{"kernel", "registers", "spilled bytes", "shared bytes", "occupancy"}};
   for (const auto& [key, registers] : result.metrics) {
     if (key != first_metric && !key.starts_with("registers/")) continue;
     const std::string suffix = key.substr(first_metric.size());
-    rows += "<tr>" + html_element("th", suffix.empty() ? "the whole case" : suffix.substr(1));
+    std::vector<std::string>& row = rows.emplace_back(1, suffix.empty() ? "the whole case" : suffix.substr(1));
     for (const std::string metric : {"registers", "spill_bytes", "shared_bytes", "occupancy"}) {
       const std::optional<double> value = case_metric(result, metric + suffix);
-      rows += html_element("td", !value                  ? ""
-                                 : metric == "occupancy" ? fmt::format("{:.0f}%", 100 * *value)
-                                                         : fmt::format("{:.0f}", *value));
+      row.push_back(!value                  ? ""
+                    : metric == "occupancy" ? fmt::format("{:.0f}%", 100 * *value)
+                                            : fmt::format("{:.0f}", *value));
     }
-    rows += "</tr>";
   }
-  if (rows.empty()) return "";
-  return "<table><tr><th>kernel<td>registers<td>spilled bytes<td>shared bytes<td>occupancy</tr>" + rows + "</table>" +
-         remark("From the vendor's compiler. These are not timings.");
+  return rows.size() == 1 ? "" : html_table(rows) + remark("From the vendor's compiler. These are not timings.");
 }
 
 std::string modelled_part(const CaseResult& result) {
@@ -108,7 +133,7 @@ std::string modelled_part(const CaseResult& result) {
 }
 
 std::string decisions_part(const ReportContent& content, const CaseResult& result) {
-  if (is_reference_case(result)) return remark("None: a reference is not optimized.");
+  if (!is_generated_case(result)) return "";
   const auto decisions = content.decisions.find(result.bundle_digest);
   if (decisions == content.decisions.end()) return remark("None: no readable code is stored for the case.");
   std::vector<std::pair<std::string, std::string>> by_pass;
@@ -132,9 +157,8 @@ std::string diff_markup(const std::string& diff) {
 }
 
 std::string diff_part(const ReportContent& content, const CaseEntry& entry) {
-  if (entry.compared == nullptr) return remark("None: there is nothing to compare with.");
+  if (entry.compared == nullptr || entry.compared->base_name.empty()) return "";
   const CaseComparison& compared = *entry.compared;
-  if (compared.base_name.empty()) return remark("None: the case is new.");
   if (!compared.source_diff.empty()) return html_list(compared.bundle_changes) + diff_markup(compared.source_diff);
   const bool has_code = entry.result != nullptr && content.decisions.contains(entry.result->bundle_digest) &&
                         content.comparison->base.origin == "stencilbench";
@@ -142,8 +166,11 @@ std::string diff_part(const ReportContent& content, const CaseEntry& entry) {
          remark(has_code ? "No difference in the source." : "None: a side has no stored code.");
 }
 
-std::string verdict_facts(const CaseComparison& compared) {
-  const CaseCells cells = case_cells(compared);
+std::string verdict_facts(const CaseComparison& compared, const CaseResult* result) {
+  CaseCells cells = case_cells(compared);
+  // The whole message is shown already.
+  if (result != nullptr && compared.note == result->message) cells.note.clear();
+  if (is_context(compared)) cells.verdict = "none: a reference is only context";
   return html_facts({{"Verdict", cells.verdict + (cells.method.empty() ? "" : " (" + cells.method + ")")},
                      {"Base's time", cells.base},
                      {"Base's name", compared.base_name == compared.name ? "" : compared.base_name},
@@ -153,19 +180,19 @@ std::string verdict_facts(const CaseComparison& compared) {
 }  // namespace
 
 std::string case_panel(const ReportContent& content, const CaseEntry& entry) {
-  std::string verdict = entry.compared != nullptr ? verdict_facts(*entry.compared) : "";
+  std::string verdict = entry.compared != nullptr ? verdict_facts(*entry.compared, entry.result) : "";
   if (entry.result == nullptr) return verdict;
   const CaseResult& result = *entry.result;
   constexpr std::size_t longest_message = 20'000;
   const std::string message =
       result.message.substr(0, longest_message) + (result.message.size() > longest_message ? " ..." : "");
-  return "<div class=\"parts\"><section class=\"wide\">" + case_facts(content.run, entry) + verdict +
-         (message.empty() ? "" : html_element("pre", message, "message")) + "</section>" +
-         panel_part("Samples", samples_part(result)) +
+  return "<div class=\"parts\"><section class=\"wide\">" +
+         (message.empty() ? "" : html_element("pre", message, "message")) + verdict + "</section>" +
+         panel_part("What changed", diff_part(content, entry), "wide") +
+         panel_part("Figures", case_facts(content.run, entry), "wide") + panel_part("Samples", samples_part(result)) +
          panel_part("History", history_part(entry.history, content.run.info.id)) +
          panel_part("Compiled", compiled_part(result)) + panel_part("Modelled", modelled_part(result)) +
-         panel_part("Optimizer decisions", decisions_part(content, result), "wide") +
-         panel_part("Source diff", diff_part(content, entry), "wide") + "</div>";
+         panel_part("Optimizer decisions", decisions_part(content, result), "wide") + "</div>";
 }
 
 }  // namespace stencilbench

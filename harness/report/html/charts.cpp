@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "report/comparison_wording.hpp"
 #include "report/history_report.hpp"
@@ -15,17 +16,17 @@
 namespace stencilbench {
 namespace {
 
-/// Times against positions 0 to count - 1.
+/// Times against positions 0 to count - 1. Lines stretch with the page, while text and circles keep their size.
 class TimeChart {
  public:
   TimeChart(std::size_t count, const std::vector<double>& seconds)
       : count_(static_cast<double>(count)),
         low_(*std::min_element(seconds.begin(), seconds.end()) * 0.98),
         high_(*std::max_element(seconds.begin(), seconds.end()) * 1.02) {
-    for (const double share : {0.0, 0.5, 1.0}) {
-      const double time = std::lerp(low_, high_, share);
-      body_ += fmt::format(R"(<path class="grid" d="M{} {}H{}"/>)", left, y(time), right);
-      text(left - 6, y(time) + 4, "end", format_seconds(time));
+    for (const double height : {0.0, 0.5, 1.0}) {
+      const double time = std::lerp(low_, high_, height);
+      body_ += fmt::format(R"(<path class="grid" d="M0 {}H{}"/>)", y(time), right);
+      overlay_ += fmt::format(R"(<text x="-6" y="{}" text-anchor="end">{}</text>)", y(time) + 4, format_seconds(time));
     }
   }
 
@@ -42,7 +43,12 @@ class TimeChart {
   }
 
   void ring(std::size_t place, double seconds) {
-    body_ += fmt::format(R"(<circle class="ring" cx="{}" cy="{}" r="5"/>)", x(place), y(seconds));
+    overlay_ += fmt::format(R"(<circle class="ring" cx="{}" cy="{}" r="6"/>)", share(x(place)), y(seconds));
+  }
+
+  void point(std::size_t place, double seconds, const std::string& hint) {
+    overlay_ += fmt::format(R"(<circle class="point" cx="{}" cy="{}" r="2.5">{}</circle>)", share(x(place)), y(seconds),
+                            html_element("title", hint));
   }
 
   void divider_before(std::size_t place) {
@@ -52,35 +58,39 @@ class TimeChart {
   void change(std::size_t from, std::size_t to, const std::string& label) {
     body_ += fmt::format(R"(<path class="band" d="M{0} {2}H{1}V{3}H{0}z"/><path class="change" d="M{1} {2}V{3}"/>)",
                          x(from), x(to), top, bottom);
-    text(std::min(x(to), right - 20), top - 5, "middle", label);
+    text(x(to), top - 5, x(to) > right * 9 / 10 ? "end" : "middle", label);
   }
 
   std::string finish(const std::string& title, const std::string& under_left, const std::string& under_right) && {
-    text(left, bottom + 18, "start", under_left);
+    text(0, bottom + 18, "start", under_left);
     text(right, bottom + 18, "end", under_right);
-    return fmt::format(R"(<svg class="chart" viewBox="0 0 620 190" role="img" aria-label="{}">{}</svg>)", title, body_);
+    return fmt::format(R"(<svg class="chart" height="190" role="img" aria-label="{}">)"
+                       R"(<svg viewBox="0 0 {} 190" preserveAspectRatio="none">{}</svg>{}</svg>)",
+                       title, right, body_, overlay_);
   }
 
  private:
-  static constexpr int left = 76;
-  static constexpr int right = 612;
+  static constexpr int right = 1000;
   static constexpr int top = 20;
   static constexpr int bottom = 165;
 
+  static std::string share(int at_x) { return fmt::format("{:.1f}%", 100.0 * at_x / right); }
   int x(std::size_t place) const {
-    return left + static_cast<int>(std::lround((static_cast<double>(place) + 0.5) / count_ * (right - left)));
+    return static_cast<int>(std::lround((static_cast<double>(place) + 0.5) / count_ * right));
   }
   int y(double seconds) const {
     return bottom - static_cast<int>(std::lround((seconds - low_) / (high_ - low_) * (bottom - top)));
   }
   void text(int at_x, int at_y, const char* anchor, const std::string& words) {
-    body_ += fmt::format(R"(<text x="{}" y="{}" text-anchor="{}">{}</text>)", at_x, at_y, anchor, html_text(words));
+    overlay_ +=
+        fmt::format(R"(<text x="{}" y="{}" text-anchor="{}">{}</text>)", share(at_x), at_y, anchor, html_text(words));
   }
 
   double count_;
   double low_;
   double high_;
   std::string body_;
+  std::string overlay_;
 };
 
 }  // namespace
@@ -109,8 +119,19 @@ std::string samples_chart(const CaseResult& result) {
       points.emplace_back(places.at({sample.process, sample.round}), sample.seconds);
     if (!points.empty()) chart.dots(points, samples == &replayed ? "dots base" : "dots");
   }
-  return std::move(chart).finish("Samples", "by process and round",
-                                 replayed.empty() ? "" : "dots: this run; squares: the baseline, replayed");
+  return std::move(chart).finish("Samples", "by process and round", "");
+}
+
+std::vector<std::size_t> named_points(const SeriesHistory& history, std::int64_t run_id) {
+  constexpr std::size_t latest = 20;
+  const std::vector<SeriesPoint>& points = history.series.points;
+  std::set<std::size_t> places;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (i + latest >= points.size() || points[i].run_id == run_id) places.insert(i);
+  }
+  for (const HistoryChange& change : history.changes)
+    places.insert({position_in(history.series, change.from), position_in(history.series, change.to)});
+  return {places.begin(), places.end()};
 }
 
 std::string history_chart(const SeriesHistory& history, std::int64_t run_id) {
@@ -123,11 +144,17 @@ std::string history_chart(const SeriesHistory& history, std::int64_t run_id) {
                  format_change(change.ratio));
   }
   chart.line(seconds);
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    if (points[i].run_id == run_id) chart.ring(i, seconds[i]);
+  for (const std::size_t i : named_points(history, run_id)) {
+    const SeriesPoint& point = points[i];
+    chart.point(i, point.seconds,
+                fmt::format("run {}{}{}: {}", point.run_id, point.commit.empty() ? "" : ", commit ",
+                            short_commit(point), format_seconds(point.seconds)));
+    if (point.run_id == run_id) chart.ring(i, point.seconds);
   }
-  return std::move(chart).finish("History", points.front().started_at.substr(0, 10),
-                                 points.back().started_at.substr(0, 10));
+  const auto end_label = [](const SeriesPoint& point) {
+    return fmt::format("run {}, {:.10}", point.run_id, point.started_at);
+  };
+  return std::move(chart).finish("History", end_label(points.front()), end_label(points.back()));
 }
 
 }  // namespace stencilbench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -10,11 +11,15 @@
 
 namespace stencilbench {
 
+/// The widths, in pixels, at which a report has each figure: for a phone, a small window and a large one.
+inline constexpr std::array report_figure_widths = {364, 840, 1200};
+
 struct ReportFigure {
   std::string title;
   /// Tells it from others of the same title.
   std::string caption;
-  std::string svg;
+  /// One for each of those widths.
+  std::vector<std::string> svgs;
 };
 
 /// Why the optimizer did, or did not do, one thing.

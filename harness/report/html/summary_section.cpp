@@ -1,14 +1,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <set>
 
+#include "report/case_wording.hpp"
 #include "report/comparison_wording.hpp"
 #include "report/history_report.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
-#include "report/plots/sections.hpp"
+#include "report/plots/sides.hpp"
+#include "report/run_attention.hpp"
 #include "report/run_warnings.hpp"
+#include "results/axes.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -28,11 +31,11 @@ std::string findings_list(const char* title, const Findings& findings) {
   return fmt::format("<h3>{}</h3><ul class=\"findings\">{}</ul>\n", title, items);
 }
 
-Findings problems_in(const std::vector<CaseEntry>& entries) {
+Findings cases_with(const std::set<std::string>& outcomes, const std::vector<CaseEntry>& entries) {
   Findings findings;
   for (const CaseEntry& entry : entries) {
     const std::string outcome = entry.outcome();
-    if (outcome != "failed" && outcome != "missing" && outcome != "regressed") continue;
+    if (!outcomes.contains(outcome)) continue;
     CaseCells cells = entry.compared != nullptr ? case_cells(*entry.compared) : CaseCells{};
     if (entry.compared == nullptr) cells.note = split(entry.result->message, '\n')[0].substr(0, 300);
     std::vector<std::string> parts = {outcome, std::string(trim(cells.change + " " + cells.interval)), cells.note};
@@ -59,29 +62,52 @@ Findings latest_changes_in(const std::vector<CaseEntry>& entries) {
   return findings;
 }
 
-/// Over the cases of the speedup plots, so that the two agree.
+/// Of the cases of the speedup plots, so that the two agree.
+void add_speedup_sentences(const Section& section, const Side& side, const std::vector<CaseEntry>& entries,
+                           std::vector<std::string>& sentences) {
+  const bool has_references = std::any_of(side.cases.begin(), side.cases.end(),
+                                          [](const CaseResult* result) { return !result->reference_name.empty(); });
+  std::map<std::string, std::vector<double>, std::greater<>> by_base;
+  for (const CaseResult* result : side.cases) {
+    const CaseEntry& entry = entries.at(result - section.run.cases.data());
+    if (entry.speedup && has_references != result->reference_name.empty())
+      by_base[has_references ? references_of(section) : "fusion=off"].push_back(entry.speedup->value);
+    for (const Gain& gain : entry.gains) by_base[gain.over].push_back(gain.speedup.value);
+  }
+  for (const auto& [base, ratios] : by_base) {
+    sentences.push_back(fmt::format(
+        "{} over {}: the geometric mean of {} with {}, on {}.", ratio_text(geometric_mean(ratios)), base,
+        counted(std::ssize(ratios), "measured case"), side.name, setting_label(*side.cases.front()->config)));
+  }
+}
+
+/// The main cases of each precision but double, unless they are the plainest ones already.
+std::vector<Side> narrower_sides(const Section& section) {
+  const CaseList usual = plainest(main_cases(section));
+  std::map<std::string, CaseList> by_name;
+  for (const CaseResult* result : plainest(main_cases(section), axis::precision.name)) {
+    const std::string precision = axis::precision.value_in(*result->config);
+    if (precision != axis::precision.usual && std::find(usual.begin(), usual.end(), result) == usual.end())
+      by_name[side_name(*result) + " in " + precision + " precision"].push_back(result);
+  }
+  std::vector<Side> sides;
+  sides.reserve(by_name.size());
+  for (const auto& [name, cases] : by_name) sides.push_back({name, cases});
+  return sides;
+}
+
 std::vector<std::string> speedup_sentences(const Run& run, const std::vector<CaseEntry>& entries) {
   std::vector<std::string> sentences;
   for (const Section& section : sections_of(run)) {
-    const CaseList cases = plainest(main_cases(section));
-    const bool has_references = std::any_of(cases.begin(), cases.end(),
-                                            [](const CaseResult* result) { return !result->reference_name.empty(); });
-    double sum = 0;
-    int count = 0;
-    for (const CaseResult* result : cases) {
-      if (has_references && result->reference_name.empty()) continue;
-      const std::optional<Measured>& speedup = entries.at(result - run.cases.data()).speedup;
-      if (speedup) sum += std::log(speedup->value);
-      if (speedup) ++count;
-    }
-    if (count == 0) continue;
-    sentences.push_back(fmt::format("{:.2f}x over {}: the geometric mean of {} with fusion={}. {}",
-                                    std::exp(sum / count), has_references ? references_of(section) : "fusion=off",
-                                    counted(count, "measured case"), cases.front()->config->fusion,
-                                    conditions_text(section.conditions)));
+    for (const Side& side : usual_sides(section)) add_speedup_sentences(section, side, entries, sentences);
+    for (const Side& side : narrower_sides(section)) add_speedup_sentences(section, side, entries, sentences);
   }
   if (std::string sentence = empty_nest_sentence(run); !sentence.empty()) sentences.push_back(std::move(sentence));
   return sentences;
+}
+
+std::string titled_list(const char* title, const std::vector<std::string>& items) {
+  return items.empty() ? "" : html_element("h3", title) + html_list(items);
 }
 
 std::string case_counts(const Run& run) {
@@ -101,26 +127,28 @@ std::string case_counts(const Run& run) {
 std::string summary_section(const ReportContent& content, const std::vector<CaseEntry>& entries) {
   const RunInfo& info = content.run.info;
   const std::optional<Comparison>& comparison = content.comparison;
-  const Findings problems = problems_in(entries);
+  const Findings problems = cases_with({"failed", "missing", "regressed"}, entries);
   const bool bad = !problems.empty() || (comparison && exit_status(*comparison) != 0);
   std::vector<std::string> warnings = comparison ? comparison->warnings : std::vector<std::string>();
   if (!comparison && !info.finished) warnings.emplace_back("The run did not finish.");
   for (std::string& warning : warnings_about(content.run)) warnings.push_back(std::move(warning));
   return html_element("p", comparison ? verdict_headline(*comparison) : case_counts(content.run),
                       bad ? "headline bad" : "headline") +
-         html_list(warnings, "warnings") +
-         html_facts({{"Run", run_label(info)},
-                     {"Cases", comparison ? case_counts(content.run) : ""},
-                     {"Against", comparison ? content.base_label + ": " + run_label(comparison->base)
-                                            : "nothing: there is no baseline and no earlier timed run of these cases"},
-                     {"Change", comparison ? comparison_footing(*comparison) : ""},
-                     {"Time step", comparison ? join(step_sentences(*comparison), "\n") : ""},
-                     {"Speedup", join(speedup_sentences(content.run, entries), "\n")},
-                     {"Machine", info.machine.description},
-                     {"Compiler", info.compiler},
-                     {"Command", info.command_line}}) +
-         findings_list("Needs attention", problems) +
-         findings_list("Latest changes in the history", latest_changes_in(entries));
+         findings_list("Needs attention", problems) + html_list(warnings, "warnings") +
+         findings_list("Not settled", cases_with({"inconclusive"}, entries)) +
+         findings_list("Latest changes in the history", latest_changes_in(entries)) +
+         titled_list("Speedups", speedup_sentences(content.run, entries)) +
+         titled_list("Weak spots", weak_spots_in(content.run)) + html_element("h3", "About this run") +
+         html_facts(
+             {{"Run", run_label(info)},
+              {"Cases", comparison ? case_counts(content.run) : ""},
+              {"Against", comparison ? content.base_label + ": " + run_label(comparison->base)
+                                     : "there is nothing to compare with: no baseline, and no earlier timed run"},
+              {"Change", comparison ? comparison_footing(*comparison) : ""},
+              {"Time step", comparison ? join(step_sentences(*comparison), "\n") : ""},
+              {"Machine", info.machine.description},
+              {"Compiler", info.compiler},
+              {"Command", info.command_line}});
 }
 
 }  // namespace stencilbench

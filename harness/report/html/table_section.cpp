@@ -13,48 +13,99 @@
 namespace stencilbench {
 namespace {
 
+/// A word of the table, and what it means.
+using Term = std::pair<std::string, std::string>;
+
 struct HtmlCell {
   std::string text;
   /// What the column is sorted by, if not the text.
   std::optional<double> key;
 };
 
+/// By column title.
+using HtmlRow = std::map<std::string, HtmlCell>;
+
+std::vector<Term> all_columns(const std::vector<CaseEntry>& entries) {
+  std::vector<Term> columns = {
+      {"Evidence",
+       "Where the figures come from: measured; disturbed, if other work got in the way; compiled, from a GPU vendor's "
+       "compiler; or modelled. Only the first two are timings."},
+      {"Change", "The time against the base's. Plus is slower."},
+      {"95% interval", "The range in which the true change is likely to lie."},
+      {"Time", "The typical time of one call."},
+      {"Spread", "How much single calls scatter around that time, as a robust standard deviation."},
+      {"Speedup", "The reference's time over this one. Without a reference, that of the same case with fusion off."}};
+  std::set<std::string> bases;
+  for (const CaseEntry& entry : entries) {
+    for (const Gain& gain : entry.gains) bases.insert(gain.over);
+  }
+  for (const std::string& base : bases)
+    columns.emplace_back("Over " + base, fmt::format("The time of the same call with {}, over this one.", base));
+  columns.insert(
+      columns.end(),
+      {{"Share of bandwidth", "The bytes that the call must move, per second, over what a streaming probe reached."},
+       {"Registers (compiled)", "Registers a thread, in the worst kernel."},
+       {"Spills (compiled)", "Bytes a thread that did not fit in registers, in the worst kernel."},
+       {"Occupancy (compiled)", "The share of the GPU's threads that can be resident, in the worst kernel."},
+       {"L2 hits (modelled)", "The hit rate of an emulated run's addresses in a model of the cache."},
+       {"Traffic (modelled)", "The bytes that pass that cache, over those that the call must move."},
+       {"History changes", "Steps and drifts found in the case's times on this machine."}});
+  return columns;
+}
+
+std::vector<Term> outcome_terms(const std::set<std::string>& outcomes) {
+  std::vector<Term> terms = {
+      {"failed", "Wrong, crashed, hung or did not compile. It gets no time."},
+      {"missing", "The base has the case, and this run has no result for it."},
+      {"regressed", "Worse than the base, by more than the threshold and the noise."},
+      {"inconclusive", "The samples cannot tell whether it changed."},
+      {"improved", "Better than the base, by more than the threshold and the noise."},
+      {"new", "The base has no result for it."},
+      {"unchanged", "The same code, or a time within the threshold of the base's."},
+      {"context", "A reference implementation. Its change shows what the machine did, and gets no verdict."},
+      {"timed", "Validated and timed, with nothing to compare it with."},
+      {"untimed", "Without a time on purpose, such as code that was only compiled or emulated."},
+      {"empty", "Its domain holds no point."},
+      {"pending", "The run ended before it."}};
+  std::erase_if(terms, [&](const Term& term) { return !outcomes.contains(term.first); });
+  return terms;
+}
+
 HtmlCell number_cell(const std::optional<double>& value, double scale, int decimals, const char* unit) {
   if (!value) return {};
   return {fmt::format("{:.{}f}{}", *value * scale, decimals, unit), value};
 }
 
-/// By column title. A column that is empty for every case is not shown.
-std::vector<std::pair<const char*, HtmlCell>> cells_of(const Run& run, const CaseEntry& entry) {
-  static const CaseResult absent;
-  const CaseResult& result = entry.result != nullptr ? *entry.result : absent;
-  const CaseCells compared = entry.compared != nullptr ? case_cells(*entry.compared) : CaseCells{};
-  std::optional<double> change;
-  if (entry.compared != nullptr && entry.compared->change) change = entry.compared->change->ratio;
-  std::optional<double> traffic = case_metric(result, "modelled_bytes");
-  if (traffic && result.compulsory_bytes > 0) {
-    *traffic /= static_cast<double>(result.compulsory_bytes);
-  } else {
-    traffic.reset();
+void add_untimed_cells(HtmlRow& row, const CaseResult& result) {
+  row["Registers (compiled)"] = number_cell(case_metric(result, "registers"), 1, 0, "");
+  row["Spills (compiled)"] = number_cell(case_metric(result, "spill_bytes"), 1, 0, " B");
+  row["Occupancy (compiled)"] = number_cell(case_metric(result, "occupancy"), 100, 0, "%");
+  row["L2 hits (modelled)"] = number_cell(case_metric(result, "modelled_hit_rate"), 100, 1, "%");
+  if (const auto bytes = case_metric(result, "modelled_bytes"); bytes && result.compulsory_bytes > 0)
+    row["Traffic (modelled)"] = number_cell(*bytes / static_cast<double>(result.compulsory_bytes), 1, 2, "x");
+}
+
+HtmlRow cells_of(const Run& run, const CaseEntry& entry, bool all_measured) {
+  HtmlRow row;
+  if (entry.compared != nullptr) {
+    const CaseCells compared = case_cells(*entry.compared);
+    const auto change = entry.compared->change ? std::optional(entry.compared->change->ratio) : std::nullopt;
+    row["Change"] = {compared.method == "identical" ? "same code" : compared.change, change};
+    row["95% interval"] = {compared.interval, change};
   }
-  const bool has_spread = result.samples.size() > 1;
-  const bool has_changes = entry.history != nullptr && !entry.history->changes.empty();
-  return {
-      {"Evidence", {evidence_of(result)}},
-      {"Change", {compared.method == "identical" ? "same code" : compared.change, change}},
-      {"95% interval", {compared.interval, change}},
-      {"Time", entry.seconds ? HtmlCell{format_seconds(*entry.seconds), entry.seconds} : HtmlCell{}},
-      {"Spread", number_cell(has_spread ? std::optional(relative_spread(result.samples)) : std::nullopt, 100, 1, "%")},
-      {"Speedup", number_cell(entry.speedup ? std::optional(entry.speedup->value) : std::nullopt, 1, 2,
-                              result.reference_name.empty() ? "x over off" : "x")},
-      {"Share of bandwidth", number_cell(bandwidth_fraction(run, result), 100, 0, "%")},
-      {"Registers (compiled)", number_cell(case_metric(result, "registers"), 1, 0, "")},
-      {"Spills (compiled)", number_cell(case_metric(result, "spill_bytes"), 1, 0, " B")},
-      {"Occupancy (compiled)", number_cell(case_metric(result, "occupancy"), 100, 0, "%")},
-      {"L2 hits (modelled)", number_cell(case_metric(result, "modelled_hit_rate"), 100, 1, "%")},
-      {"Traffic (modelled)", number_cell(traffic, 1, 2, "x")},
-      {"History changes",
-       number_cell(has_changes ? std::optional<double>(entry.history->changes.size()) : std::nullopt, 1, 0, "")}};
+  if (entry.result == nullptr) return row;
+  const CaseResult& result = *entry.result;
+  if (!all_measured) row["Evidence"] = {evidence_of(result)};
+  if (entry.seconds) row["Time"] = {format_seconds(*entry.seconds), entry.seconds};
+  if (result.samples.size() > 1) row["Spread"] = number_cell(relative_spread(result.samples), 100, 1, "%");
+  if (const auto& speedup = entry.speedup)
+    row["Speedup"] = {ratio_text(speedup->value) + (result.reference_name.empty() ? " over off" : ""), speedup->value};
+  for (const Gain& gain : entry.gains) row["Over " + gain.over] = {ratio_text(gain.speedup.value), gain.speedup.value};
+  row["Share of bandwidth"] = number_cell(bandwidth_fraction(run, result), 100, 0, "%");
+  add_untimed_cells(row, result);
+  if (entry.history != nullptr && !entry.history->changes.empty())
+    row["History changes"] = number_cell(static_cast<double>(entry.history->changes.size()), 1, 0, "");
+  return row;
 }
 
 std::string cell_markup(const HtmlCell& cell) {
@@ -62,50 +113,77 @@ std::string cell_markup(const HtmlCell& cell) {
   return fmt::format(R"(<td data-key="{:.9g}">{}</td>)", *cell.key, html_text(cell.text));
 }
 
-std::string heading_markup(std::string_view title) {
-  return fmt::format(R"(<th scope="col"><button type="button">{}</button></th>)", title);
+std::string heading_markup(const Term& column) {
+  return fmt::format(R"(<th scope="col" title="{}"><button type="button">{}</button></th>)", html_text(column.second),
+                     html_text(column.first));
 }
 
-std::string filter_controls(const std::vector<CaseEntry>& entries) {
-  std::set<std::string> outcomes;
-  for (const CaseEntry& entry : entries) outcomes.insert(entry.outcome());
+std::string choice_markup(const char* what, const std::set<std::string>& values) {
   std::string options;
-  for (const std::string& outcome : outcomes) options += html_element("option", outcome);
+  for (const std::string& value : values) {
+    if (!value.empty()) options += fmt::format(R"(<option value="{0}">{0}</option>)", html_text(value));
+  }
+  return fmt::format(
+      "<select id=\"{0}\" aria-label=\"Filter by {0}\"{2}><option value=\"\">any {0}</option>{1}</select>\n", what,
+      options, options.empty() ? " hidden" : "");
+}
+
+std::string controls_markup(const std::vector<CaseEntry>& entries, std::vector<Term> terms) {
+  std::set<std::string> outcomes;
+  std::set<std::string> grids;
+  for (const CaseEntry& entry : entries) {
+    outcomes.insert(entry.outcome());
+    grids.insert(entry.grid);
+  }
+  const std::vector<Term> verdicts = outcome_terms(outcomes);
+  terms.insert(terms.begin(), verdicts.begin(), verdicts.end());
   return fmt::format(R"(<p class="controls">
 <input id="filter" type="search" aria-label="Filter" placeholder="Filter: words that the name must hold">
-<select id="outcome" aria-label="Outcome"><option value="">any outcome</option>{}</select>
-<span id="shown" role="status"></span></p>
+{}{}<span id="shown" role="status"></span></p>
+<details id="glossary"><summary>What the outcomes and columns mean</summary>{}</details>
 )",
-                     options);
+                     choice_markup("outcome", outcomes), choice_markup("grid", grids), html_facts(terms));
+}
+
+std::string first_cells(const CaseEntry& entry) {
+  const std::string outcome = entry.outcome();
+  const std::string rank =
+      entry.compared == nullptr ? "" : fmt::format(R"( data-key="{}")", static_cast<int>(entry.compared->verdict));
+  return fmt::format(
+      R"(<th scope="row"><a href="#{0}">{1}</a></th><td{3}><span class="outcome {2}"{4}>{2}</span></td>)", entry.id,
+      html_name(entry.name), outcome, rank,
+      outcome == "context" ? R"( title="A reference, which gets no verdict")" : "");
 }
 
 }  // namespace
 
 std::string table_section(const ReportContent& content, const std::vector<CaseEntry>& entries) {
-  std::vector<std::vector<std::pair<const char*, HtmlCell>>> rows;
+  const bool all_measured = std::all_of(
+      content.run.cases.begin(), content.run.cases.end(),
+      [](const CaseResult& result) { return evidence_of(result).empty() || evidence_of(result) == "measured"; });
+  std::vector<HtmlRow> rows;
   rows.reserve(entries.size());
-  std::set<std::size_t> columns;
+  std::set<std::string> filled;
   for (const CaseEntry& entry : entries) {
-    const auto& row = rows.emplace_back(cells_of(content.run, entry));
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      if (!row[column].second.text.empty()) columns.insert(column);
+    for (const auto& [title, cell] : rows.emplace_back(cells_of(content.run, entry, all_measured))) {
+      if (!cell.text.empty()) filled.insert(title);
     }
   }
-  std::string table = "<thead><tr>" + heading_markup("Case") + heading_markup("Outcome");
-  for (const std::size_t column : columns) table += heading_markup(rows[0][column].first);
+  std::vector<Term> columns = all_columns(entries);
+  std::erase_if(columns, [&](const Term& column) { return !filled.contains(column.first); });
+  std::string table = "<thead><tr>" + heading_markup({"Case", "Click a name to open the case."}) +
+                      heading_markup({"Outcome", "The verdict against the base, or else the status."});
+  for (const Term& column : columns) table += heading_markup(column);
   table += "</tr></thead>\n";
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const CaseEntry& entry = entries[i];
-    const std::string rank =
-        entry.compared == nullptr ? "" : fmt::format(R"( data-key="{}")", static_cast<int>(entry.compared->verdict));
-    table += fmt::format(R"(<tbody id="{0}"><tr><th scope="row"><a href="#{0}">{1}</a></th>)"
-                         R"(<td{3}><span class="outcome {2}">{2}</span></td>)",
-                         entry.id, html_name(entry.name), entry.outcome(), rank);
-    for (const std::size_t column : columns) table += cell_markup(rows[i][column].second);
+    table += fmt::format(R"(<tbody id="{}" data-grid="{}"><tr class="figures">{})", entry.id, html_text(entry.grid),
+                         first_cells(entry));
+    for (const Term& column : columns) table += cell_markup(rows[i][column.first]);
     table += fmt::format("</tr>\n<tr class=\"panel\"><td colspan=\"{}\">{}</td></tr></tbody>\n", columns.size() + 2,
                          case_panel(content, entry));
   }
-  return filter_controls(entries) + "<table id=\"cases\">" + table + "</table>\n";
+  return controls_markup(entries, columns) + "<table id=\"cases\">" + table + "</table>\n";
 }
 
 }  // namespace stencilbench

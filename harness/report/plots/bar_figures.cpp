@@ -1,10 +1,14 @@
-// Fusion modes, chiplet counts and shares of bandwidth: a group of bars for each stencil.
+// Fusion modes, precisions, chiplet counts and shares of bandwidth: a group of bars for each stencil.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "report/plots/sections.hpp"
+#include "report/case_wording.hpp"
+#include "report/counterparts.hpp"
+#include "report/plots/sides.hpp"
+#include "report/precision_report.hpp"
+#include "results/axes.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -34,9 +38,11 @@ void add_alternatives(const Section& section, const std::vector<Alternative>& al
     by_row[one.row].emplace(one.rank, one.result);
   }
   if (std::none_of(by_row.begin(), by_row.end(), [](const auto& row) { return row.second.size() > 1; })) return;
-  for (const auto& [rank, name] : names) figure.series.push_back({name, static_cast<int>(figure.series.size())});
+  for (const auto& [rank, name] : names) figure.series.push_back({name, figure.colour_for(name)});
+  figure.main_series = 1;
   const auto& [base_rank, base_name] = *names.begin();
   const bool modelled = section.conditions.is_modelled();
+  bool timed_apart = false;
   for (const Alternative& one : alternatives) {
     const std::map<int, const CaseResult*>& row = by_row.at(one.row);
     if (row.at(one.rank) != one.result) continue;
@@ -44,7 +50,14 @@ void add_alternatives(const Section& section, const std::vector<Alternative>& al
     if (modelled) {
       value = modelled_traffic(*one.result);
     } else if (row.contains(base_rank)) {
-      value = paired_speedup(*row.at(base_rank), *one.result);
+      const CaseResult& base = *row.at(base_rank);
+      const bool took_turns = is_same_call(*base.config, *one.result->config);
+      value = took_turns ? paired_speedup(base, *one.result) : unpaired_speedup(base, *one.result);
+      const auto over_double = speedup_over_double(section.run, *one.result);
+      const bool has_own_pairs =
+          !took_turns && base_name == axis::precision.usual && over_double && over_double->paired;
+      if (has_own_pairs) value = over_double->ratio;
+      timed_apart |= !took_turns && !has_own_pairs;
       if (value && one.rank == base_rank) value->interval.reset();
     }
     add_bar(figure, one.row, one.series, *one.result, value, modelled ? "no figure" : "no time with " + base_name);
@@ -54,6 +67,7 @@ void add_alternatives(const Section& section, const std::vector<Alternative>& al
                                 : fmt::format("time with {} / time (higher is better)", base_name);
   figure.notes = {modelled ? "Traffic past one L2 for each chiplet, from the addresses of an emulated run."
                            : interval_note};
+  if (timed_apart) figure.notes.emplace_back("The sides were timed apart, so nothing here covers drift between them.");
   figure.unit = "x";
   figure.marks = {{1, 1, "1x"}};
   if (figure.has_values()) set.figures.push_back(std::move(figure));
@@ -66,14 +80,23 @@ void add_fusion_figure(const Section& section, FigureSet& set) {
   std::erase_if(generated, [](const CaseResult* result) { return result->config->implementation != "generated"; });
   std::vector<Alternative> alternatives;
   for (const CaseResult* result : plainest(generated)) {
-    const std::string& fusion = result->config->fusion;
-    alternatives.push_back({result, row_label(*result),
-                            fusion == "off"  ? 0
-                            : fusion == "on" ? 1
-                                             : 2,
-                            "fusion=" + fusion});
+    const CaseConfig& config = *result->config;
+    alternatives.push_back({result, row_label(*result), implementation_rank(config), implementation_kind(config)});
   }
   add_alternatives(section, alternatives, start_figure(section, "fusion", "Fusion"), set);
+}
+
+void add_precision_figure(const Section& section, FigureSet& set) {
+  const CaseList cases = plainest(main_cases(section), axis::precision.name);
+  if (cases.empty() || section.conditions.is_modelled()) return;
+  std::vector<Alternative> alternatives;
+  for (const CaseResult* result : cases) {
+    const std::string precision = axis::precision.value_in(*result->config);
+    const int rank = precision == "double" ? 0 : precision == "mixed" ? 1 : 2;
+    alternatives.push_back({result, row_label(*result, axis::precision.name), rank, precision});
+  }
+  const std::string title = "Precision, fusion=" + cases.front()->config->fusion;
+  add_alternatives(section, alternatives, start_figure(section, "precision", title), set);
 }
 
 void add_chiplet_figure(const Section& section, FigureSet& set) {
@@ -101,11 +124,15 @@ void add_bandwidth_figure(const Section& section, FigureSet& set) {
     if (share) share = share->times(100);
     add_bar(figure, row, series, result, share, "no compulsory bytes");
   };
-  for (const CaseResult* result : plainest(main_cases(section))) {
-    add(row_label(*result), "fusion=" + result->config->fusion, *result);
-    if (const CaseResult* reference = find_case(section.run, result->reference_name))
-      add(row_label(*result), section.conditions.directives + " reference", *reference);
+  std::map<std::string, const CaseResult*> references;
+  for (const Side& side : usual_sides(section)) {
+    for (const CaseResult* result : side.cases) {
+      add(row_label(*result), side.name, *result);
+      if (const CaseResult* reference = find_case(section.run, result->reference_name))
+        references.emplace(row_label(*result), reference);
+    }
   }
+  for (const auto& [row, reference] : references) add(row, section.conditions.directives + " reference", *reference);
   figure.value_label = "compulsory bytes per second, in % of the probe's (higher is better)";
   figure.unit = "%";
   figure.marks = {{100, 100, fmt::format("probe: {:.1f} GB/s", *bandwidth / 1e9)}};

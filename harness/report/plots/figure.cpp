@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "report/export.hpp"
 #include "support/text.hpp"
@@ -13,6 +14,24 @@ bool Figure::has_values() const {
   return std::any_of(series.begin(), series.end(), [](const FigureSeries& one) {
     return std::any_of(one.points.begin(), one.points.end(), [](const FigurePoint& point) { return point.figure; });
   });
+}
+
+bool Figure::has_intervals() const {
+  return std::any_of(series.begin(), series.end(), [](const FigureSeries& one) {
+    return std::any_of(one.points.begin(), one.points.end(),
+                       [](const FigurePoint& point) { return point.figure && point.figure->interval; });
+  });
+}
+
+int Figure::colour_for(const std::string& series_name) const {
+  // In the order of the palette in layout.cpp.
+  constexpr std::array reserved = {"fusion=on", "fusion=off", "fusion=greedy", "reference"};
+  for (std::size_t i = 0; i < reserved.size(); ++i) {
+    if (series_name == reserved[i] || series_name.ends_with(std::string(" ") + reserved[i])) return static_cast<int>(i);
+  }
+  int next = reserved.size();
+  for (const FigureSeries& one : series) next = std::max(next, one.colour + 1);
+  return next;
 }
 
 std::string figure_csv(const Figure& figure) {

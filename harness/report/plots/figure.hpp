@@ -33,10 +33,13 @@ struct FigureMark {
   double to = 0;
   std::string label;
   bool dashed = false;
+  /// Of the series that it belongs to, where there are several.
+  std::optional<int> colour;
 };
 
 struct FigureTick {
   double place = 0;
+  /// Along an axis, it may have several lines.
   std::string label;
 };
 
@@ -63,8 +66,15 @@ struct Figure {
   std::vector<FigureTick> ticks;
   std::vector<FigureSeries> series;
   std::vector<FigureMark> marks;
+  /// Under a title that the user gave.
+  std::string subtitle;
+  /// The series that bars are sorted by.
+  std::size_t main_series = 0;
 
   bool has_values() const;
+  bool has_intervals() const;
+  /// The colour for a series of this name. A fusion mode and the reference have the same in every figure.
+  int colour_for(const std::string& series_name) const;
 };
 
 /// One row for each point and each mark.

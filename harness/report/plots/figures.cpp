@@ -46,19 +46,31 @@ std::vector<const SeriesHistory*> histories_of(const Run& run, const std::vector
 
 FigureSet make_figures(const FigureSources& sources) {
   const std::vector<Section> sections = sections_of(sources.run);
+  const bool is_import = sections.empty() && !imported_file(sources.run.info).empty();
   FigureSet set;
   const auto draw = [&](const std::function<void(const Section&, FigureSet&)>& add, const char* otherwise) {
     const std::size_t before = set.figures.size() + set.left_out.size();
     for (const Section& section : sections) add(section, set);
     if (set.figures.size() + set.left_out.size() == before) set.left_out.emplace_back(otherwise);
   };
-  draw([&](const Section& section, FigureSet& into) { add_speedup_figure(section, sources.reference, into); },
-       "speedup: the run has no timed case of generated code");
-  draw(add_fusion_figure, "fusion: no stencil has figures for two modes; run with --fusion off,on,greedy");
-  draw(add_chiplet_figure, "chiplets: no stencil has figures for two counts; run a GPU back end with --chiplets 1,6,8");
-  draw(add_sweep_figures, "sweep: no stencil has figures for two values of a number; run with --set NAME=V1,V2");
-  draw(add_bandwidth_figure, "bandwidth: the run has no timed case with a bandwidth probe");
-  add_history_figures(sources, set);
+  add_imported_speedup_figures(sources, set);
+  if (set.figures.empty() && set.left_out.empty()) {
+    draw([&](const Section& section, FigureSet& into) { add_speedup_figures(section, sources, into); },
+         is_import ? "speedup: an import needs another run to be set against; name it with --reference"
+                   : "speedup: the run has no two timed implementations to set against each other");
+  }
+  // Another tool's file has nothing for these.
+  if (!is_import) {
+    draw(add_fusion_figure, "fusion: no stencil has figures for two modes; run with --fusion off,on,greedy");
+    draw(add_precision_figure,
+         "precision: no stencil has times for two precisions; run with --precision double,single");
+    draw(add_chiplet_figure,
+         "chiplets: no stencil has figures for two counts; run a GPU back end with --chiplets 1,6,8");
+    draw(add_sweep_figures, "sweep: no stencil has figures for two values of a number; run with --set NAME=V1,V2");
+    draw(add_bandwidth_figure, "bandwidth: the run has no timed case with a bandwidth probe");
+  }
+  // Two tools' timers of one name are not a history.
+  if (!is_import || sources.reference.run == nullptr || sources.wants_history) add_history_figures(sources, set);
   make_file_names(set.figures);
   return set;
 }

@@ -34,7 +34,17 @@ struct FigureSources {
   std::vector<const SeriesHistory*> histories;
   /// Chooses the cases whose history is drawn. Without it, they are the few with the largest changes.
   std::function<bool(const std::string&)> wants_history;
+  /// The implementations whose speedup is drawn, and those that it is over, which with a `reference` are that run's.
+  /// By default, ours and foreign code, over the references and over foreign code.
+  std::string of;
+  std::string over;
 };
+
+/// Whether the word stands for an implementation in the run: "reference", a fusion mode, "foreign", or the name of a
+/// foreign implementation or of an edited bundle.
+bool has_side(const Run& run, const std::string& word);
+/// Throws a UserError that lists them, unless it does or is empty.
+void require_side(const char* option, const Run& run, const std::string& word);
 
 /// Every figure that the data allow, each with a name of its own.
 FigureSet make_figures(const FigureSources& sources);

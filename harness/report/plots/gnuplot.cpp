@@ -31,8 +31,9 @@ std::string terminal_for(const std::string& format, const Drawing& drawing) {
 }
 
 /// To a file and not a pipe, which would lose gnuplot's status and messages.
-void write_script(const std::filesystem::path& file, const Figure& figure, const std::vector<std::string>& formats) {
-  const Drawing drawing = lay_out(figure);
+void write_script(const std::filesystem::path& file, const Figure& figure, const std::vector<std::string>& formats,
+                  int width) {
+  const Drawing drawing = lay_out(figure, width);
   gnuplotio::Gnuplot script(">" + file.string());
   script << std::defaultfloat << std::setprecision(9) << "set encoding utf8\n";
   for (std::size_t i = 0; i < drawing.blocks.size(); ++i) {
@@ -51,7 +52,7 @@ void write_script(const std::filesystem::path& file, const Figure& figure, const
 
 constexpr bool has_gnuplot_iostream = false;
 
-void write_script(const std::filesystem::path&, const Figure&, const std::vector<std::string>&) {
+void write_script(const std::filesystem::path&, const Figure&, const std::vector<std::string>&, int) {
   throw InternalError("a plot was drawn without gnuplot-iostream");
 }
 
@@ -67,13 +68,14 @@ std::filesystem::path require_gnuplot() {
   return *program;
 }
 
-std::map<std::string, std::string> render_figure(const Figure& figure, const std::vector<std::string>& formats) {
+std::map<std::string, std::string> render_figure(const Figure& figure, const std::vector<std::string>& formats,
+                                                 int width) {
   const std::filesystem::path program = require_gnuplot();
   const InterruptGuard guard;
   const ScratchFolder folder;
   const std::string script = figure.name + ".gp";
   try {
-    write_script(folder / script, figure, formats);
+    write_script(folder / script, figure, formats, width);
   } catch (const std::ios_base::failure& error) {
     fail("{}: cannot write: {}", (folder / script).string(), error.what());
   }

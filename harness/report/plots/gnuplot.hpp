@@ -12,8 +12,12 @@ namespace stencilbench {
 /// The program. Throws a UserError that says what is missing if no plot can be drawn.
 std::filesystem::path require_gnuplot();
 
+/// In pixels of the SVG.
+inline constexpr int full_figure_width = 1200;
+
 /// The content of a file for each of `formats` (svg, png or pdf), and under "gp" the script that drew them.
 /// Throws a UserError with gnuplot's message if it fails.
-std::map<std::string, std::string> render_figure(const Figure& figure, const std::vector<std::string>& formats);
+std::map<std::string, std::string> render_figure(const Figure& figure, const std::vector<std::string>& formats,
+                                                 int width = full_figure_width);
 
 }  // namespace stencilbench

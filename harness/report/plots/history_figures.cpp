@@ -5,7 +5,7 @@
 
 #include "report/comparison_wording.hpp"
 #include "report/history_report.hpp"
-#include "report/plots/sections.hpp"
+#include "report/plots/sides.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -38,7 +38,8 @@ Figure history_figure(const RunInfo& info, const CaseResult& result, const Serie
                 .place_label = "runs, in the order of their dates",
                 .series = {{"median"}}};
   figure.origin = {history_origin(history.series, result, figure.conditions)};
-  constexpr std::size_t most_ticks = 7;
+  if (result.config) figure.series[0].colour = figure.colour_for(side_name(result));
+  constexpr std::size_t most_ticks = 11;
   const std::size_t stride = (points.size() + most_ticks - 1) / most_ticks;
   for (std::size_t i = 0; i < points.size(); ++i) {
     const SeriesPoint& point = points[i];
@@ -47,7 +48,10 @@ Figure history_figure(const RunInfo& info, const CaseResult& result, const Serie
         {place, Measured{point.seconds * 1e3}, history.series.name,
          run_label(
              {.id = point.run_id, .started_at = point.started_at, .commit = point.commit, .dirty = point.dirty})});
-    if (i % stride == 0) figure.ticks.push_back({place, point.started_at.substr(0, 10)});
+    if (i % stride == 0) {
+      figure.ticks.push_back(
+          {place, fmt::format("run {}\n{}\n{}", point.run_id, point.started_at.substr(0, 10), short_commit(point))});
+    }
   }
   for (const HistoryChange& change : history.changes) {
     const std::size_t number = figure.marks.size() + 1;

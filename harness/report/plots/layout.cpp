@@ -6,25 +6,35 @@
 #include <cmath>
 
 #include "report/plots/plot_text.hpp"
+#include "report/wrapping.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
 namespace {
 
 // Lengths are in pixels. Text is placed here, because gnuplot's own margins cannot cope with ICON's names.
-constexpr int page_width = 1200;
-constexpr int page_margin = 20;
+constexpr int narrow_page = 600;
 constexpr int text_size = 13;
 constexpr int text_line = 18;
+constexpr int key_sample = 44;
 /// Of DejaVu Sans, one of the widest sans-serif fonts, as a share of its size.
 constexpr double letter_width = 0.57;
 
-/// Okabe and Ito's colours, which readers with each common colour blindness can tell apart.
-constexpr std::array palette = {"#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#777777"};
+/// Okabe and Ito's colours, which readers with each common colour blindness can tell apart, and two of Tol's.
+constexpr std::array palette = {"#0072B2", "#E69F00", "#009E73", "#888888", "#CC79A7",
+                                "#56B4E9", "#D55E00", "#F0E442", "#882255", "#999933"};
 constexpr const char* alert_colour = "#B03A00";
 constexpr std::array symbols = {7, 5, 9, 13, 11, 6, 4, 8};
 
-const char* colour_of(const FigureSeries& series) { return palette.at(series.colour % palette.size()); }
+const char* colour_of(int number) { return palette.at(number % palette.size()); }
+
+int symbol_of(const FigureSeries& series) { return symbols.at(series.colour % symbols.size()); }
+int dashes_of(const FigureSeries& series) { return series.pattern % 5 + 1; }
+
+struct Position {
+  int x = 0;
+  int y = 0;
+};
 
 struct TextLine {
   std::string text;
@@ -32,10 +42,20 @@ struct TextLine {
   const char* colour = "#222222";
 };
 
-void add_paragraph(std::vector<TextLine>& lines, const TextLine& paragraph) {
-  const auto width = static_cast<std::size_t>((page_width - 2 * page_margin) / (letter_width * paragraph.size));
-  for (const std::string& line : wrap_text(paragraph.text, width))
-    lines.push_back({line, paragraph.size, paragraph.colour});
+double width_of(std::string_view text, int size = text_size) {
+  return static_cast<double>(text.size()) * letter_width * size;
+}
+
+/// A round distance between tics that leaves each this many pixels at least.
+double tic_step(double range, double pixels) {
+  constexpr double least_pixels = 60;
+  constexpr double most_tics = 7;
+  const double least = range / std::min(most_tics, pixels / least_pixels);
+  const double decade = std::pow(10, std::floor(std::log10(least)));
+  for (const double factor : {1, 2, 5}) {
+    if (factor * decade >= least) return factor * decade;
+  }
+  return 10 * decade;
 }
 
 int height_of(const std::vector<TextLine>& lines) {
@@ -46,11 +66,13 @@ int height_of(const std::vector<TextLine>& lines) {
 
 class Page {
  public:
-  explicit Page(const Figure& figure) : figure_(figure) {
-    add_paragraph(head_, {figure.title, 19, "#000000"});
+  Page(const Figure& figure, int width) : figure_(figure), width_(width), margin_(is_narrow() ? 6 : 20) {
+    add_paragraph(head_, {figure.title, is_narrow() ? 16 : 19, "#000000"});
+    add_paragraph(head_, {figure.subtitle});
     add_paragraph(head_, {conditions_text(figure.conditions)});
     for (const std::string& origin : figure.origin) add_paragraph(head_, {origin});
-    add_paragraph(head_, {figure.warning, 15, alert_colour});
+    add_paragraph(head_, {figure.warning, is_narrow() ? text_size : 15, alert_colour});
+    add_paragraph(axis_title_, {figure.kind == Figure::Kind::bars ? figure.value_label : figure.place_label});
     for (const std::string& note : figure.notes) add_paragraph(foot_, {note, 12, "#555555"});
   }
 
@@ -65,6 +87,14 @@ class Page {
   }
 
  private:
+  bool is_narrow() const { return width_ < narrow_page; }
+
+  void add_paragraph(std::vector<TextLine>& lines, const TextLine& paragraph) const {
+    const auto letters = static_cast<std::size_t>((width_ - 2 * margin_) / (letter_width * paragraph.size));
+    for (const std::string& line : wrap_text(paragraph.text, letters))
+      lines.push_back({line, paragraph.size, paragraph.colour});
+  }
+
   template <class... Args>
   void say(fmt::format_string<Args...> format, Args&&... args) {
     drawing_.commands += fmt::format(format, std::forward<Args>(args)...) + "\n";
@@ -83,45 +113,76 @@ class Page {
 
   /// From the top of the page.
   double screen_y(double pixels) const { return 1 - pixels / drawing_.height; }
-  static double screen_x(double pixels) { return pixels / page_width; }
+  double screen_x(double pixels) const { return pixels / width_; }
 
-  void write_lines(const std::vector<TextLine>& lines, int top) {
+  void write_lines(const std::vector<TextLine>& lines, int top, int x, const char* anchor = "left") {
     for (const TextLine& line : lines) {
       label(line,
-            fmt::format("screen {:.5f}, screen {:.5f} left", screen_x(page_margin), screen_y(top + line.size * 0.75)));
+            fmt::format("screen {:.5f}, screen {:.5f} {}", screen_x(x), screen_y(top + line.size * 0.75), anchor));
       top += line.size * 3 / 2;
     }
   }
 
+  /// Where each series stands in the key. gnuplot's own key cannot use more than the plot area's width.
+  std::vector<Position> key_positions(int top) const {
+    std::vector<Position> positions;
+    if (figure_.series.size() < 2 && figure_.kind != Figure::Kind::sweep) return positions;
+    Position next{margin_, top + 10};
+    for (const FigureSeries& series : figure_.series) {
+      const int length = key_sample + 8 + static_cast<int>(width_of(series.name));
+      if (next.x > margin_ && next.x + length > width_ - margin_) next = {margin_, next.y + 20};
+      positions.push_back(next);
+      next.x += length + 20;
+    }
+    return positions;
+  }
+
+  void draw_key_entry(const FigureSeries& series, Position start) {
+    const auto at = [&](int right, int down) {
+      return fmt::format("screen {:.5f}, screen {:.5f}", screen_x(start.x + right), screen_y(start.y + down));
+    };
+    const char* colour = colour_of(series.colour);
+    label({series.name}, at(key_sample + 8, 0) + " left");
+    if (figure_.kind == Figure::Kind::bars) {
+      return say("set object rectangle from {} to {} front noclip fillcolor rgb '{}' fillstyle solid noborder",
+                 at(0, -6), at(key_sample, 6), colour);
+    }
+    say("set arrow from {} to {} nohead linewidth 2 dashtype {} linecolor rgb '{}'", at(0, 0), at(key_sample, 0),
+        dashes_of(series), colour);
+    say("set label '' at {} point pointtype {} linecolor rgb '{}'", at(key_sample / 2, 0), symbol_of(series), colour);
+  }
+
   /// Sizes the page around a plot area of this height, and writes the text above and below it.
   void frame(int left, int right, int height) {
-    constexpr int axis_height = 66;
-    int key_columns = 1;
-    int key_height = 0;
-    if (figure_.series.size() > 1 || figure_.kind == Figure::Kind::sweep) {
-      std::size_t longest = 0;
-      for (const FigureSeries& series : figure_.series) longest = std::max(longest, series.name.size());
-      key_columns = std::max(1, static_cast<int>(page_width / (static_cast<double>(longest + 12) * 0.7 * text_size)));
-      key_height = 8 + 20 * static_cast<int>((std::ssize(figure_.series) + key_columns - 1) / key_columns);
-    }
-    const int key_top = page_margin / 2 + height_of(head_) + 10;
-    top_ = key_top + key_height + 6 + text_line * std::min(2, static_cast<int>(figure_.marks.size()));
-    drawing_.width = page_width;
-    drawing_.height = top_ + height + axis_height + height_of(foot_) + page_margin / 2;
-    write_lines(head_, page_margin / 2);
-    label({figure_.kind == Figure::Kind::bars ? figure_.value_label : figure_.place_label},
-          fmt::format("graph 0.5, screen {:.5f} center", screen_y(top_ + height + 50)));
-    write_lines(foot_, top_ + height + axis_height);
+    left_ = left;
+    right_ = right;
+    const int tics_height = figure_.kind == Figure::Kind::history ? 80 : 40;
+    const int axis_height = tics_height + height_of(axis_title_) + 7;
+    const int key_top = margin_ / 2 + height_of(head_) + 10;
+    const std::vector<Position> key = key_positions(key_top);
+    const int key_height = key.empty() ? 0 : key.back().y - key_top + 18;
+    top_ = key_top + key_height + 6 + text_line * mark_levels();
+    drawing_.width = width_;
+    drawing_.height = top_ + height + axis_height + height_of(foot_) + margin_ / 2;
+    write_lines(head_, margin_ / 2, margin_);
+    const int half_title = axis_title_.empty() ? 0 : static_cast<int>(width_of(axis_title_.front().text) / 2);
+    const int middle = is_narrow() ? width_ / 2 : std::min((left + right) / 2, width_ - margin_ - half_title);
+    write_lines(axis_title_, top_ + height + tics_height, middle, "center");
+    write_lines(foot_, top_ + height + axis_height, margin_);
     say("set lmargin at screen {:.5f}\nset rmargin at screen {:.5f}", screen_x(left), screen_x(right));
     say("set tmargin at screen {:.5f}\nset bmargin at screen {:.5f}", screen_y(top_), screen_y(top_ + height));
-    say("set key at screen {:.5f}, screen {:.5f} left top horizontal maxcols {} Left reverse samplen 4 width 2",
-        screen_x(page_margin), screen_y(key_top), key_columns);
-    if (key_height == 0) say("unset key");
+    say("unset key");
+    for (std::size_t i = 0; i < key.size(); ++i) draw_key_entry(figure_.series[i], key[i]);
     say("set border 3 linecolor rgb '#555555'\nset tics nomirror out");
   }
 
-  /// `middle` is that of the axis: labels grow towards it, and alternate between two heights.
-  void draw_marks(double middle) {
+  /// How many heights the marks' labels take in turn.
+  int mark_levels() const {
+    return std::min(figure_.kind == Figure::Kind::bars ? 6 : 2, static_cast<int>(figure_.marks.size()));
+  }
+
+  /// The axis runs from `first` to `last`. The lines cover these `stretches` of the plot's height.
+  void draw_marks(double first, double last, const std::vector<std::pair<double, double>>& stretches = {{0, 1}}) {
     int number = 0;
     for (const FigureMark& mark : figure_.marks) {
       if (mark.from < mark.to) {
@@ -129,15 +190,18 @@ class Page {
             "fillstyle solid noborder",
             mark.from, mark.to);
       }
-      const int height = top_ - 10 - text_line * (number++ % 2);
-      const char* colour = mark.dashed ? alert_colour : "#222222";
-      say("set arrow from first {0}, graph 0 to first {0}, screen {1:.5f} nohead front linewidth 1.5 "
-          "linecolor rgb '{2}' dashtype {3}",
-          mark.to, screen_y(height - 6), colour, mark.dashed ? "(8, 4)" : "solid");
-      const bool leftwards = mark.to > middle;
+      const int height = top_ - 10 - text_line * (number++ % mark_levels());
+      const char* colour = mark.colour ? colour_of(*mark.colour) : mark.dashed ? alert_colour : "#222222";
+      for (const auto& [from, to] : stretches) {
+        say("set arrow from first {0}, graph {1:.5f} to first {0}, graph {2:.5f} nohead front linewidth 1.5 "
+            "linecolor rgb '{3}' dashtype {4}",
+            mark.to, from, to, colour, mark.dashed ? "(8, 4)" : "solid");
+      }
+      const double x = std::lerp(left_, right_, (mark.to - first) / (last - first));
+      const double half = width_of(mark.label) / 2;
+      const double centre = std::max(margin_ + half, std::min(x, width_ - margin_ - half));
       label({mark.label, text_size, colour},
-            fmt::format("first {}, screen {:.5f} {} offset {}, 0", mark.to, screen_y(height),
-                        leftwards ? "right" : "left", leftwards ? -0.5 : 0.5));
+            fmt::format("screen {:.5f}, screen {:.5f} center", screen_x(centre), screen_y(height)));
     }
   }
 
@@ -156,14 +220,20 @@ class Page {
     return end > 0 ? 1.04 * end : 1;
   }
 
-  std::string bar_text(const Measured& figure) const {
-    const auto number = [&](double value) {
-      if (value >= 1000 || value < 0.1) return fmt::format("{:.2g}", value);
-      return fmt::format("{:.{}f}", value, figure_.unit == "%" || value >= 100 ? 0 : 2);
-    };
-    std::string value = number(figure.value) + figure_.unit;
-    if (!figure.interval) return value;
-    return fmt::format("{}  [{}, {}]", value, number(figure.interval->low), number(figure.interval->high));
+  /// A narrow page leaves the interval to the whiskers.
+  std::string bar_text(Measured figure) const {
+    if (is_narrow()) figure.interval.reset();
+    return figure_.unit == "%" ? share_text(figure.times(0.01)) : ratio_text(figure);
+  }
+
+  int values_width() const {
+    double widest = 0;
+    for (const FigureSeries& series : figure_.series) {
+      for (const FigurePoint& point : series.points) {
+        if (point.figure) widest = std::max(widest, width_of(bar_text(*point.figure), 12));
+      }
+    }
+    return std::min(width_ / 3, static_cast<int>(widest) + 12);
   }
 
   void draw_bar_series(const FigureSeries& series, double offset, double half_height) {
@@ -178,15 +248,16 @@ class Page {
       const auto& [value, interval] = *point.figure;
       boxes.push_back({value / 2, y, value / 2, half_height});
       if (interval) whiskers.push_back({value, y, interval->low, interval->high});
-      label({bar_text(*point.figure), 12}, fmt::format("graph 1.015, first {:.4f} left", y));
+      label({bar_text(*point.figure), 12}, fmt::format("screen {:.5f}, first {:.4f} left", screen_x(right_ + 8), y));
     }
     plot(std::move(boxes), fmt::format("with boxxyerror fillstyle solid noborder linecolor rgb '{}' title {}",
-                                       colour_of(series), gnuplot_string(series.name)));
+                                       colour_of(series.colour), gnuplot_string(series.name)));
     plot(std::move(whiskers), "with xerrorbars pointtype -1 pointsize 0 linewidth 1.2 linecolor rgb '#000000' notitle");
   }
 
   void draw_bars() {
-    constexpr std::size_t name_width = 56;
+    const auto name_width =
+        static_cast<std::size_t>(is_narrow() ? (width_ - 2 * margin_) / width_of("m") : width_ * 0.047);
     constexpr int name_line = 15;
     std::vector<std::vector<std::string>> names;
     std::size_t longest = 0;
@@ -197,11 +268,14 @@ class Page {
     }
     const auto count = static_cast<int>(figure_.series.size());
     const int bar = count == 1 ? 20 : 14;
-    const double row = std::max(count * bar + 10, static_cast<int>(most_lines) * name_line + 6);
+    const int names_height = static_cast<int>(most_lines) * name_line;
+    const int above = is_narrow() ? names_height : 0;
+    const double row = std::max(above + count * bar + 10, names_height + 6);
     const auto rows = static_cast<double>(names.size());
-    frame(page_margin + 12 + static_cast<int>(static_cast<double>(longest) * letter_width * text_size),
-          page_width - 170, static_cast<int>(row * rows));
+    const int beside = is_narrow() ? 2 : 12 + static_cast<int>(static_cast<double>(longest) * width_of("m"));
+    frame(margin_ + beside, width_ - margin_ - values_width(), static_cast<int>(row * rows));
     say("set xrange [0:{}]\nset yrange [{}:-0.5]\nunset ytics", axis_end(), rows - 0.5);
+    say("set xtics {}", tic_step(axis_end(), right_ - left_));
     say("set grid xtics linetype 1 linecolor rgb '#E0E0E0'");
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (i % 2 == 1) {
@@ -210,19 +284,28 @@ class Page {
             figure_.ticks[i].place - 0.5, figure_.ticks[i].place + 0.5);
       }
       double y = figure_.ticks[i].place - static_cast<double>(names[i].size() - 1) * name_line / row / 2;
+      // Right above the bars.
+      if (is_narrow()) y -= (count * bar + 2 - above + static_cast<double>(names[i].size()) * name_line) / row / 2;
       for (const std::string& line : names[i]) {
-        label({line}, fmt::format("graph -0.012, first {:.4f} right", y));
+        label({line}, fmt::format("screen {:.5f}, first {:.4f} {}", screen_x(left_ + (is_narrow() ? 3 : -8)), y,
+                                  is_narrow() ? "left" : "right"));
         y += name_line / row;
       }
     }
     for (int i = 0; i < count; ++i)
-      draw_bar_series(figure_.series[i], (i - (count - 1) / 2.0) * bar / row, (bar - 1) / row / 2);
-    draw_marks(axis_end() * 0.6);
+      draw_bar_series(figure_.series[i], ((i - (count - 1) / 2.0) * bar + above / 2.0) / row, (bar - 1) / row / 2);
+    if (!is_narrow()) return draw_marks(0, axis_end());
+    // Not through the names.
+    std::vector<std::pair<double, double>> beside_bars;
+    beside_bars.reserve(names.size());
+    for (const FigureTick& tick : figure_.ticks)
+      beside_bars.emplace_back(tick.place / rows, (tick.place + (count * bar + 6) / row) / rows);
+    draw_marks(0, axis_end(), beside_bars);
   }
 
   void draw_lines() {
     const bool is_history = figure_.kind == Figure::Kind::history;
-    frame(100, page_width - 50, 440);
+    frame(is_narrow() ? 70 : 100, width_ - (is_narrow() ? 16 : 50), is_narrow() ? 260 : 440);
     say("set ylabel {}", gnuplot_string(figure_.value_label));
     say("set grid ytics linetype 1 linecolor rgb '#E0E0E0'");
     double first = HUGE_VAL;
@@ -240,22 +323,21 @@ class Page {
         last = std::max(last, point.place);
         lowest = std::min(lowest, value);
       }
-      plot(std::move(whiskers),
-           fmt::format("with yerrorbars pointtype -1 pointsize 0 linecolor rgb '{}' notitle", colour_of(series)));
+      plot(std::move(whiskers), fmt::format("with yerrorbars pointtype -1 pointsize 0 linecolor rgb '{}' notitle",
+                                            colour_of(series.colour)));
       // Colour is never the only difference between two lines.
       const bool dense = line.size() > 60;
-      plot(std::move(line),
-           fmt::format("using 1:2 with linespoints linewidth {} dashtype {} pointtype {} pointsize {} "
-                       "linecolor rgb '{}' title {}",
-                       dense ? 1 : 2, series.pattern % 5 + 1, symbols.at(series.colour % symbols.size()),
-                       dense ? 0.4 : 1, colour_of(series), gnuplot_string(series.name)));
+      plot(std::move(line), fmt::format("using 1:2 with linespoints linewidth {} dashtype {} pointtype {} pointsize {} "
+                                        "linecolor rgb '{}' title {}",
+                                        dense ? 1 : 2, dashes_of(series), symbol_of(series), dense ? 0.4 : 1,
+                                        colour_of(series.colour), gnuplot_string(series.name)));
     }
     const double room = last > first ? (last - first) * 0.02 : 1;
     say("set xrange [{}:{}]", first - room, last + room);
     if (is_history) {
       double highest = 0;
       for (const FigurePoint& point : figure_.series[0].points) highest = std::max(highest, point.figure->value);
-      say("set yrange [{}:{}]", lowest * 0.95, highest * 1.05);
+      say("set yrange [{}:{}]", std::max(0.0, lowest - 0.05 * highest), highest * 1.05);
     } else {
       say("set yrange [0:{}]", axis_end());
     }
@@ -263,23 +345,31 @@ class Page {
     for (FigureTick tick : figure_.ticks) {
       // A tick's label is a format.
       std::erase(tick.label, '%');
-      ticks.push_back(fmt::format("{} {}", gnuplot_string(tick.label), tick.place));
+      std::vector<std::string> lines = split(tick.label, '\n');
+      for (std::string& line : lines) line = gnuplot_string(line);
+      ticks.push_back(fmt::format("{} {}", join(lines, R"(."\n".)"), tick.place));
     }
     if (!ticks.empty()) say("set xtics ({})", join(ticks, ", "));
-    draw_marks((first + last) / 2);
+    if (ticks.empty()) say("set xtics {}", tic_step(last - first + 2 * room, right_ - left_));
+    draw_marks(first - room, last + room);
   }
 
   const Figure& figure_;
+  int width_;
+  int margin_;
   std::vector<TextLine> head_;
+  std::vector<TextLine> axis_title_;
   std::vector<TextLine> foot_;
   /// Of the plot area.
   int top_ = 0;
+  int left_ = 0;
+  int right_ = 0;
   std::vector<std::string> plots_;
   Drawing drawing_;
 };
 
 }  // namespace
 
-Drawing lay_out(const Figure& figure) { return Page(figure).draw(); }
+Drawing lay_out(const Figure& figure, int width) { return Page(figure, width).draw(); }
 
 }  // namespace stencilbench

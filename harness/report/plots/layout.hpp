@@ -22,6 +22,7 @@ struct Drawing {
   std::string commands;
 };
 
-Drawing lay_out(const Figure& figure);
+/// Text has the same size at every width. On a narrow page, a row's name stands above its bars.
+Drawing lay_out(const Figure& figure, int width);
 
 }  // namespace stencilbench

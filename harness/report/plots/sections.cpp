@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/case_wording.hpp"
 #include "report/comparison_wording.hpp"
 #include "report/run_warnings.hpp"
 #include "support/text.hpp"
@@ -80,7 +81,7 @@ std::string variant_name(const CaseResult& result) { return result.config->stenc
 
 std::map<std::string, std::string> free_axes(const CaseResult& result, const std::string& varied) {
   std::map<std::string, std::string> axes = result.config->axes;
-  for (const char* condition : {"arch", "threads", "cache"}) axes.erase(condition);
+  for (const char* covered : {"arch", "threads", "cache", "bundle", foreign_word}) axes.erase(covered);
   axes.erase(varied);
   return axes;
 }
@@ -123,7 +124,7 @@ void add_bar(Figure& figure, const std::string& row, const std::string& series, 
   if (tick == figure.ticks.end()) tick = figure.ticks.insert(tick, {static_cast<double>(figure.ticks.size()), row});
   auto bars = std::find_if(figure.series.begin(), figure.series.end(),
                            [&](const FigureSeries& one) { return one.name == series; });
-  if (bars == figure.series.end()) bars = figure.series.insert(bars, {series, static_cast<int>(figure.series.size())});
+  if (bars == figure.series.end()) bars = figure.series.insert(bars, {series, figure.colour_for(series)});
   std::string note;
   if (!value) note = has_figures(&result) ? otherwise : "no figure: the case is " + status_name(result.status);
   bars->points.push_back({tick->place, value, result.name, note});

@@ -32,7 +32,7 @@ Figure start_figure(const Section& section, const std::string& name, const std::
 std::string origin_text(const RunInfo& info, const Conditions& conditions, bool reference_ran);
 
 std::string variant_name(const CaseResult& result);
-/// The axes that the section's conditions do not cover, apart from `varied`.
+/// The axes that the section's conditions do not cover, apart from `varied` and those that name other code.
 std::map<std::string, std::string> free_axes(const CaseResult& result, const std::string& varied = "");
 /// The variant, and those axes.
 std::string row_label(const CaseResult& result, const std::string& varied = "");
@@ -48,12 +48,15 @@ void add_bar(Figure& figure, const std::string& row, const std::string& series, 
 
 // Each adds its figures of one section, if the data allow any.
 
-void add_speedup_figure(const Section& section, const OutsideReference& reference, FigureSet& set);
+void add_speedup_figures(const Section& section, const FigureSources& sources, FigureSet& set);
 void add_fusion_figure(const Section& section, FigureSet& set);
+void add_precision_figure(const Section& section, FigureSet& set);
 void add_chiplet_figure(const Section& section, FigureSet& set);
 void add_bandwidth_figure(const Section& section, FigureSet& set);
 void add_sweep_figures(const Section& section, FigureSet& set);
 
+/// For a run that another tool timed.
+void add_imported_speedup_figures(const FigureSources& sources, FigureSet& set);
 void add_history_figures(const FigureSources& sources, FigureSet& set);
 
 inline constexpr const char* interval_note = "Whiskers and brackets: 95% intervals over worker processes.";

@@ -1,13 +1,15 @@
+// Speedups over another implementation of the same run, or over the times of another run.
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <set>
 
+#include "report/case_wording.hpp"
 #include "report/comparison_wording.hpp"
-#include "report/plots/sections.hpp"
+#include "report/counterparts.hpp"
+#include "report/plots/outside_times.hpp"
+#include "report/plots/sides.hpp"
 #include "report/run_warnings.hpp"
-#include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -16,102 +18,82 @@ namespace {
 
 constexpr const char* no_reference = "no reference time";
 
-/// A model's name, such as h100, stands for the GPU only if that is what the code ran on.
-bool same_device(const Conditions& own, const std::string& stated) {
-  const std::string device = to_lower(own.device);
-  const std::string name = to_lower(stated);
-  if (name.empty() || name == device) return !name.empty();
-  std::string words = device;
-  std::replace(words.begin(), words.end(), '-', ' ');
-  const std::vector<std::string> parts = split(words, ' ');
-  const bool names_a_model = name.find_first_of("0123456789") != std::string::npos;
-  return !own.arch.empty() && names_a_model && std::find(parts.begin(), parts.end(), name) != parts.end();
+/// Adds the figure with a mean for each series, or else `obstacle` as the reason why there is none.
+void finish_speedup(Figure figure, const std::string& obstacle, FigureSet& set) {
+  if (!obstacle.empty()) return set.left_out.push_back(figure.name + ": " + obstacle);
+  figure.unit = "x";
+  figure.marks = {{1, 1, "1x"}};
+  for (const FigureSeries& series : figure.series) {
+    std::vector<double> ratios;
+    for (const FigurePoint& point : series.points) {
+      if (point.figure) ratios.push_back(point.figure->value);
+    }
+    if (ratios.empty()) continue;
+    const double mean = geometric_mean(ratios);
+    const std::string whose = figure.series.size() > 1 ? series.name + ", " : "";
+    figure.marks.push_back(
+        {mean, mean, fmt::format("{}geometric mean of {}: {}", whose, ratios.size(), ratio_text(mean)), true});
+    if (figure.series.size() > 1) figure.marks.back().colour = series.colour;
+  }
+  set.figures.push_back(std::move(figure));
 }
 
-/// What keeps the two from being set against each other, or "".
-std::string mismatch_between(const Conditions& own, const Conditions& other) {
-  std::vector<std::string> differences;
-  const auto differs = [&](const char* what, const std::string& ours, const std::string& theirs) {
-    differences.push_back(
-        fmt::format("{} '{}' against {}", what, ours, theirs.empty() ? "none stated" : "'" + theirs + "'"));
-  };
-  if (own.grid != other.grid) differs("grid", own.grid, other.grid);
-  if (own.levels != other.levels)
-    differs("levels", std::to_string(own.levels), other.levels > 0 ? std::to_string(other.levels) : "");
-  if (!same_device(own, other.device)) differs("device", own.device, other.device);
-  if (other.threads > 0 && own.threads != other.threads)
-    differs("threads", std::to_string(own.threads), std::to_string(other.threads));
-  if (!other.cache.empty() && own.cache != other.cache) differs("cache", own.cache, other.cache);
-  return join(differences, "; ");
+void name_sides(Figure& figure, const std::vector<Side>& sides, const std::string& over,
+                const std::string& short_over) {
+  figure.title = "Speedup over " + over + (sides.size() == 1 ? ", " + sides.front().name : "");
+  figure.value_label = fmt::format("{} time / {} time (higher is better)", short_over,
+                                   sides.size() == 1 ? sides.front().name : "each implementation's");
 }
 
-/// The times of an outside run that can be references: another tool's, or those of our own reference cases.
-class OutsideTimes {
- public:
-  OutsideTimes(const Run& run, const Section& section) {
-    for (const CaseResult& result : run.cases) {
-      if (result.status != CaseStatus::timed || (result.config && !is_reference_case(result))) continue;
-      const Conditions theirs = case_conditions(run.info, result);
-      // Of a run with several grids, the one that fits.
-      if (!conditions_ || (!fits_ && mismatch_between(section.conditions, theirs).empty())) {
-        conditions_ = theirs;
-        fits_ = mismatch_between(section.conditions, theirs).empty();
-        by_name_.clear();
-      }
-      if (theirs != *conditions_) continue;
-      const std::string mapped = case_detail(result, stands_for_detail);
-      if (!mapped.empty()) by_name_[mapped] = &result;
-      if (mapped.empty()) by_name_.emplace(result.config ? row_label(result) : result.name, &result);
+/// Of cases that took turns in the same rounds.
+void add_paired_figure(const Section& section, std::vector<Side> sides, const Side& over, FigureSet& set) {
+  std::erase_if(sides, [&](const Side& side) { return side.name == over.name; });
+  if (sides.empty()) return;
+  const bool over_reference = over.name == "reference";
+  Figure figure = start_figure(section, over_reference ? "speedup" : "speedup-over-" + over.name, "");
+  for (const Side& side : sides) {
+    for (const CaseResult* result : side.cases) {
+      const auto found = std::find_if(over.cases.begin(), over.cases.end(), [&](const CaseResult* other) {
+        return is_same_call(*other->config, *result->config);
+      });
+      const CaseResult* base = found == over.cases.end() ? nullptr : *found;
+      if (over_reference) base = find_case(section.run, result->reference_name);
+      add_bar(figure, row_label(*result), side.name, *result,
+              base == nullptr ? std::nullopt : paired_speedup(*base, *result), "no " + over.name + " time");
     }
-    for (const CaseResult* result : section.cases) variants_[result->config->stencil].insert(result->config->variant);
   }
-
-  const std::optional<Conditions>& conditions() const { return conditions_; }
-
-  const CaseResult* counterpart(const CaseResult& result) const {
-    for (const std::string& name : {row_label(result), variant_name(result)}) {
-      if (by_name_.contains(name)) return by_name_.at(name);
-    }
-    const std::string& stencil = result.config->stencil;
-    return by_name_.contains(stencil) && !is_ambiguous(result) ? by_name_.at(stencil) : nullptr;
-  }
-
-  /// Variants do different amounts of work, so a timer that names none cannot stand for several.
-  bool is_ambiguous(const CaseResult& result) const {
-    return by_name_.contains(result.config->stencil) && variants_.at(result.config->stencil).size() > 1;
-  }
-
- private:
-  std::optional<Conditions> conditions_;
-  bool fits_ = false;
-  std::map<std::string, const CaseResult*> by_name_;
-  std::map<std::string, std::set<std::string>> variants_;
-};
-
-/// Returns why there is no figure, or "".
-std::string fill_from_own_references(const Section& section, const CaseList& cases, Figure& figure) {
-  for (const CaseResult* result : cases) {
-    const CaseResult* reference = find_case(section.run, result->reference_name);
-    add_bar(figure, row_label(*result), "fusion=" + result->config->fusion, *result,
-            reference == nullptr ? std::nullopt : paired_speedup(*reference, *result), no_reference);
-  }
-  figure.title = fmt::format("Speedup over the {} references", section.conditions.directives);
+  const std::string& directives = section.conditions.directives;
+  name_sides(figure, sides, over_reference ? "the " + directives + " references" : over.name, over.name);
   figure.notes = {interval_note};
-  if (section.conditions.directives == "OpenACC") {
+  if (over_reference && directives == "OpenACC") {
     figure.notes.emplace_back(
         trim(fmt::format("Against {}. {}", references_of(section), empty_nest_sentence(section.run))));
   }
-  return figure.has_values() ? "" : "no stencil has both a time and a reference time";
+  const std::string obstacle = figure.has_values() ? "" : "no stencil has both a time and a " + over.name + " time";
+  finish_speedup(std::move(figure), obstacle, set);
 }
 
-std::string fill_from_outside(const Section& section, const CaseList& cases, const OutsideReference& outside,
+/// The file that an import was read from, or "run 3".
+std::string run_name(const RunInfo& info) {
+  const std::string file = imported_file(info);
+  return file.empty() ? fmt::format("run {}", info.id) : file;
+}
+
+/// The run, and the file and the kind of timer if it was imported.
+std::string provenance(const RunInfo& info, const CaseResult& any_case) {
+  std::vector<std::string> parts = {imported_file(info), case_detail(any_case, "method/timers")};
+  std::erase(parts, "");
+  return run_label(info) + (parts.empty() ? "" : " (" + join(parts, "; ") + ")");
+}
+
+/// Adds the bars of `sides` over the other run's times. Returns why there is no figure, or "".
+std::string fill_from_outside(const std::vector<Side>& sides, const FigureSources& sources, const OutsideTimes& times,
                               Figure& figure) {
-  const RunInfo& info = outside.run->info;
-  const OutsideTimes times(*outside.run, section);
+  const RunInfo& info = sources.reference.run->info;
   if (!times.conditions()) return fmt::format("run {} has no reference time", info.id);
   const Conditions& theirs = *times.conditions();
-  if (const std::string mismatch = mismatch_between(section.conditions, theirs); !mismatch.empty()) {
-    if (!outside.allow_mismatch) {
+  if (const std::string mismatch = mismatch_between(figure.conditions, theirs); !mismatch.empty()) {
+    if (!sources.reference.allow_mismatch) {
       return fmt::format(
           "no ratio is drawn against run {}: {}. State them with `import --replace`, or insist with --allow-mismatch",
           info.id, mismatch);
@@ -120,63 +102,106 @@ std::string fill_from_outside(const Section& section, const CaseList& cases, con
   }
   bool single_times = false;
   bool ambiguous = false;
-  const CaseResult* any_reference = nullptr;
-  for (const CaseResult* result : cases) {
-    const CaseResult* reference = times.counterpart(*result);
-    const bool unclear = reference == nullptr && times.is_ambiguous(*result);
-    add_bar(figure, row_label(*result), "fusion=" + result->config->fusion, *result,
-            reference == nullptr ? std::nullopt : unpaired_speedup(*reference, *result),
-            unclear ? "no reference time *" : no_reference);
-    single_times |= reference != nullptr && reference->samples.size() == 1;
-    ambiguous |= unclear;
-    if (reference != nullptr) any_reference = reference;
+  const CaseResult* any = nullptr;
+  for (const Side& side : sides) {
+    for (const CaseResult* result : side.cases) {
+      const CaseResult* reference = times.counterpart(*result);
+      const bool unclear = reference == nullptr && times.is_ambiguous(*result);
+      add_bar(figure, matching_name(*result), side.name, *result,
+              reference == nullptr ? std::nullopt : unpaired_speedup(*reference, *result),
+              unclear ? "no reference time *" : no_reference);
+      single_times |= reference != nullptr && reference->samples.size() == 1;
+      ambiguous |= unclear;
+      if (reference != nullptr) any = reference;
+    }
   }
-  const std::string& directives = theirs.directives;
-  figure.title = fmt::format("Speedup over the {}times of run {}", directives.empty() ? "" : directives + " ", info.id);
-  figure.origin = {
-      "Measured in " + run_label(section.run.info) + ".",
-      fmt::format("Reference: measured under {}; {}{}. {}",
-                  directives.empty() ? "directives that were not stated" : directives, run_label(info),
-                  info.origin == "stencilbench" ? "" : " (" + info.command_line + ")", conditions_text(theirs))};
-  figure.notes = {std::string(interval_note) + " The sides were timed apart, so drift between them is not covered."};
-  if (directives == "OpenACC" && any_reference != nullptr)
-    figure.notes.push_back("Against " + reference_directives(info, *any_reference) + ".");
-  if (single_times)
-    figure.notes.emplace_back("Where the reference is a single time, the interval is our side's alone.");
+  if (!figure.has_values()) {
+    return fmt::format(
+        "no time of run {} is named as one of run {}, such as '{}'; see `import --map NAME=STENCIL.VARIANT`", info.id,
+        sources.run.info.id, printable(figure.ticks.at(0).label));
+  }
+  const std::string kind = any->config && !is_reference_case(*any) ? side_name(*any) : theirs.directives;
+  name_sides(figure, sides, fmt::format("the {}times of run {}", kind.empty() ? "" : kind + " ", info.id), "reference");
+  figure.origin.push_back(fmt::format("Reference: measured {}in {}. {}", kind.empty() ? "" : "under " + kind + " ",
+                                      provenance(info, *any), conditions_text(theirs)));
+  figure.notes = {"The sides were timed apart, so nothing here covers drift between them."};
+  if (figure.has_intervals()) figure.notes.emplace_back("Whiskers and brackets: 95% intervals.");
+  if (kind == "OpenACC") figure.notes.push_back("Against " + reference_directives(info, *any) + ".");
+  if (single_times && figure.has_intervals())
+    figure.notes.emplace_back("Where the reference is a single time, the interval is the other side's alone.");
   if (ambiguous)
     figure.notes.emplace_back(
         "* A timer has the stencil's name, but which variant it timed was not stated: see import --map.");
-  if (figure.has_values()) return "";
-  return fmt::format("no time of run {} is named as one of these variants; see `import --map NAME=STENCIL.VARIANT`",
-                     info.id);
+  return "";
 }
 
-void add_geometric_mean(Figure& figure) {
-  double sum = 0;
-  int count = 0;
-  for (const FigurePoint& point : figure.series.front().points) {
-    if (point.figure) sum += std::log(point.figure->value);
-    if (point.figure) ++count;
+/// Two imports are set against each other unless they contradict, so the figure says what nobody has vouched for.
+std::string unstated_warning(const Conditions& own, const Conditions& other) {
+  std::vector<std::string> unstated;
+  if (own.grid.empty() || other.grid.empty()) unstated.emplace_back("grid");
+  if (own.levels == 0 || other.levels == 0) unstated.emplace_back("levels");
+  if (own.device.empty() || other.device.empty()) unstated.emplace_back("device");
+  return unstated.empty() ? ""
+                          : "Not checked, since one or both imports do not state them: " + join(unstated, ", ") + ".";
+}
+
+void add_import_figure(const FigureSources& sources, const Conditions& conditions, CaseList cases, FigureSet& set) {
+  const RunInfo& info = sources.run.info;
+  const std::string tag = conditions_tag(conditions);
+  Figure figure{.name = tag.empty() ? "speedup" : "speedup-" + tag,
+                .conditions = conditions,
+                .origin = {"Measured in " + provenance(info, *cases.front()) + "."}};
+  OutsideTimes times(*sources.reference.run, sources.over, conditions);
+  times.note_own_cases(info, cases);
+  // A model's log has hundreds of timers that are no stencils.
+  constexpr std::int64_t most_empty_rows = 20;
+  const auto is_unmatched = [&](const CaseResult* result) { return times.counterpart(*result) == nullptr; };
+  const auto unmatched = std::count_if(cases.begin(), cases.end(), is_unmatched);
+  const bool drops_rows = unmatched > most_empty_rows && unmatched < std::ssize(cases);
+  if (drops_rows) std::erase_if(cases, is_unmatched);
+  const std::string obstacle = fill_from_outside({{run_name(info), cases}}, sources, times, figure);
+  if (obstacle.empty()) {
+    const Conditions& theirs = *times.conditions();
+    const std::string over = run_name(sources.reference.run->info);
+    figure.title = fmt::format("Speedup of {} over {}{}", run_name(info), over,
+                               theirs.directives.empty() ? "" : " (" + theirs.directives + ")");
+    figure.value_label = fmt::format("time in {} / time in {} (higher is better)", over, run_name(info));
+    figure.warning = trim(figure.warning + " " + unstated_warning(conditions, theirs));
+    figure.series.front().colour = 0;
+    if (drops_rows) figure.notes.push_back("Left out: " + counted(unmatched, "timer") + " with no reference time.");
   }
-  const double mean = std::exp(sum / count);
-  figure.marks.push_back({mean, mean, fmt::format("geometric mean of {}: {:.2f}x", count, mean), true});
+  finish_speedup(std::move(figure), obstacle, set);
 }
 
 }  // namespace
 
-void add_speedup_figure(const Section& section, const OutsideReference& reference, FigureSet& set) {
-  const CaseList cases = plainest(main_cases(section));
-  if (section.conditions.is_modelled() || cases.empty()) return;
-  Figure figure = start_figure(section, "speedup", "");
-  const std::string obstacle = reference.run == nullptr ? fill_from_own_references(section, cases, figure)
-                                                        : fill_from_outside(section, cases, reference, figure);
-  if (!obstacle.empty()) return set.left_out.push_back(figure.name + ": " + obstacle);
-  figure.title += ", " + figure.series.front().name;
-  figure.value_label = "reference time / our time (higher is better)";
-  figure.unit = "x";
-  figure.marks = {{1, 1, "1x"}};
-  add_geometric_mean(figure);
-  set.figures.push_back(std::move(figure));
+void add_speedup_figures(const Section& section, const FigureSources& sources, FigureSet& set) {
+  const std::vector<Side> sides = sources.of.empty() ? usual_sides(section) : sides_named(section, sources.of);
+  if (section.conditions.is_modelled() || sides.empty()) return;
+  if (sources.reference.run != nullptr) {
+    Figure figure = start_figure(section, "speedup", "");
+    figure.origin = {"Measured in " + run_label(section.run.info) + "."};
+    OutsideTimes times(*sources.reference.run, sources.over, section.conditions);
+    times.note_own_cases(section.run.info, section.cases);
+    const std::string obstacle = fill_from_outside(sides, sources, times, figure);
+    return finish_speedup(std::move(figure), obstacle, set);
+  }
+  std::vector<Side> bases = sides_named(section, sources.over.empty() ? foreign_word : sources.over);
+  if (sources.over.empty()) bases.insert(bases.begin(), {"reference"});
+  for (const Side& base : bases) add_paired_figure(section, sides, base, set);
+}
+
+void add_imported_speedup_figures(const FigureSources& sources, FigureSet& set) {
+  if (sources.reference.run == nullptr) return;
+  std::vector<std::pair<Conditions, CaseList>> groups;
+  for (const CaseResult& result : sources.run.cases) {
+    if (!is_whole_timer(result)) continue;
+    const Conditions conditions = case_conditions(sources.run.info, result);
+    auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& one) { return one.first == conditions; });
+    if (group == groups.end()) group = groups.insert(group, {conditions, {}});
+    group->second.push_back(&result);
+  }
+  for (const auto& [conditions, cases] : groups) add_import_figure(sources, conditions, cases, set);
 }
 
 }  // namespace stencilbench

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "report/plots/sections.hpp"
+#include "report/plots/sides.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -39,22 +39,26 @@ int number_in(std::vector<std::string>& seen, const std::string& word) {
 /// One line for each implementation and each combination of the other axes.
 std::vector<FigureSeries> sweep_lines(const Section& section, const CaseList& cases, const std::set<std::string>& axes,
                                       const std::string& swept) {
-  std::vector<std::string> implementations;
+  // Has a series for each implementation, to hand out the colours.
+  Figure legend;
   std::vector<std::string> combinations;
   std::map<std::pair<int, int>, FigureSeries> lines;
   for (const CaseResult* result : cases) {
     const std::optional<double> place = parse_real(setting_in(*result, swept));
     const std::optional<Measured> value = sweep_value(section, *result);
     if (!place || !std::isfinite(*place) || !value) continue;
-    const std::string implementation = is_reference_case(*result)         ? section.conditions.directives + " reference"
-                                       : result->config->fusion == "none" ? result->config->implementation
-                                                                          : "fusion=" + result->config->fusion;
+    const std::string implementation =
+        is_reference_case(*result) ? section.conditions.directives + " reference" : side_name(*result);
     std::string others;
     for (const std::string& axis : axes) {
       const std::string setting = setting_in(*result, axis);
       if (axis != swept && !setting.empty()) others += fmt::format(", {}={}", axis, setting);
     }
-    const int colour = number_in(implementations, implementation);
+    auto entry = std::find_if(legend.series.begin(), legend.series.end(),
+                              [&](const FigureSeries& one) { return one.name == implementation; });
+    if (entry == legend.series.end())
+      entry = legend.series.insert(entry, {implementation, legend.colour_for(implementation)});
+    const int colour = entry->colour;
     const int pattern = number_in(combinations, others);
     FigureSeries& line =
         lines.try_emplace({pattern, colour}, FigureSeries{implementation + others, colour, pattern}).first->second;

@@ -1,34 +1,42 @@
 // @ts-check
-// Sorts and filters the table of cases, and folds each case's panel. Each case is one <tbody>.
+// Sorts and filters the table of cases, and folds each case's panel. Each case is one <tbody>, whose id is its name.
+// Each entry of the browser's history holds a View, so that Back and a reload show what the reader saw.
 "use strict";
 
+/**
+ * @typedef {object} View
+ * @property {string[]} filters The value of each control.
+ * @property {number} column What the rows are sorted by, or -1.
+ * @property {number} direction 1 or -1.
+ * @property {string[]} open The ids of the open cases, the latest last.
+ * @property {number} scroll
+ */
+
 const table = /** @type {HTMLTableElement} */ (document.getElementById("cases"));
-const filter = /** @type {HTMLInputElement} */ (document.getElementById("filter"));
-const outcome = /** @type {HTMLSelectElement} */ (document.getElementById("outcome"));
+const section = /** @type {HTMLElement} */ (table.parentElement);
 const shown = /** @type {HTMLElement} */ (document.getElementById("shown"));
+const controls = ["filter", "outcome", "grid"].map((id) => /** @type {HTMLInputElement} */ (document.getElementById(id)));
 const headings = [...table.rows[0].cells];
 const cases = [...table.tBodies];
+
+/** @type {View} */
+let view = { filters: ["", "", ""], column: -1, direction: 1, open: [], scroll: 0 };
 
 /** @type {(entry: HTMLTableSectionElement, column: number) => string} */
 const textOf = (entry, column) => entry.rows[0].cells[column].textContent ?? "";
 
-function applyFilter() {
-  const words = filter.value.toLowerCase().split(/\s+/);
-  for (const entry of cases) {
-    const name = textOf(entry, 0).toLowerCase();
-    entry.hidden = !words.every((word) => name.includes(word)) || !["", textOf(entry, 1)].includes(outcome.value);
-  }
-  shown.textContent = `${cases.filter((entry) => !entry.hidden).length} of ${cases.length} shown`;
+/** @param {HTMLTableSectionElement} entry */
+function passesFilters(entry) {
+  const [words, outcome, grid] = view.filters;
+  const name = textOf(entry, 0).toLowerCase();
+  const hasWords = words.toLowerCase().split(/\s+/).every((word) => name.includes(word));
+  return hasWords && ["", textOf(entry, 1)].includes(outcome) && ["", entry.dataset.grid].includes(grid);
 }
 
-/**
- * Empty cells come last in either direction.
- * @param {number} column
- */
-function sortBy(column) {
-  const direction = headings[column].getAttribute("aria-sort") === "ascending" ? -1 : 1;
-  for (const heading of headings) heading.removeAttribute("aria-sort");
-  headings[column].setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
+/** Empty cells come last in either direction. */
+function sortedCases() {
+  const { column, direction } = view;
+  if (column < 0) return cases;
   const collator = new Intl.Collator("en", { numeric: true });
   const keyed = cases.map((entry) => ({
     entry,
@@ -38,38 +46,139 @@ function sortBy(column) {
   keyed.sort(
     (a, b) => Number(!a.text) - Number(!b.text) || direction * (a.key - b.key || collator.compare(a.text, b.text)),
   );
-  for (const { entry } of keyed) table.append(entry);
+  return keyed.map(({ entry }) => entry);
 }
 
-/** @type {(entry: HTMLTableSectionElement, open: boolean) => void} */
-const setOpen = (entry, open) => {
-  entry.rows[1].hidden = !open;
-  entry.querySelector("a")?.setAttribute("aria-expanded", String(open));
-};
+function render() {
+  controls.forEach((control, i) => control.value !== view.filters[i] && (control.value = view.filters[i]));
+  for (const heading of headings) heading.removeAttribute("aria-sort");
+  headings[view.column]?.setAttribute("aria-sort", view.direction > 0 ? "ascending" : "descending");
+  const sorted = sortedCases();
+  // Moving a row would take the focus from it.
+  if (sorted.some((entry, i) => entry !== table.tBodies[i])) table.append(...sorted);
+  for (const entry of cases) {
+    const isOpen = view.open.includes(entry.id);
+    entry.hidden = !passesFilters(entry);
+    entry.rows[1].hidden = !isOpen;
+    entry.querySelector("a")?.setAttribute("aria-expanded", String(isOpen));
+  }
+  shown.textContent = `${cases.filter((entry) => !entry.hidden).length} of ${cases.length} shown`;
+}
+
+let fittedWidth = 0;
+
+/** Whether the columns fit depends on the run and on the reader's fonts, so no media query can tell. */
+function fitTable() {
+  if (section.clientWidth === fittedWidth) return;
+  fittedWidth = section.clientWidth;
+  table.classList.remove("cards");
+  for (const entry of cases) entry.hidden = false;
+  const overflows = table.offsetWidth > fittedWidth;
+  table.classList.toggle("cards", overflows);
+  document.documentElement.style.setProperty("--headings-height", `${overflows ? 0 : headings[0].offsetHeight}px`);
+  render();
+}
+
+/** @param {string} text */
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
 
 /** @param {string} hash */
-function reveal(hash) {
-  const entry = cases.find(({ id }) => `#${id}` === hash);
-  if (!entry) return;
-  if (entry.hidden) filter.value = outcome.value = "";
-  applyFilter();
-  setOpen(entry, true);
-  entry.scrollIntoView();
+const caseAt = (hash) => cases.find(({ id }) => decoded(`#${id}`) === decoded(hash));
+
+function remember() {
+  view.scroll = window.scrollY;
+  history.replaceState(view, "");
 }
 
-headings.forEach((heading, column) => heading.addEventListener("click", () => sortBy(column)));
-filter.addEventListener("input", applyFilter);
-outcome.addEventListener("change", applyFilter);
-window.addEventListener("hashchange", () => reveal(location.hash));
-for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll(".findings a"))) {
-  link.addEventListener("click", () => reveal(link.hash));
+/** Opens the case that the address names, whatever the filters say, and scrolls to it or to the section named. */
+function showAddress() {
+  const entry = caseAt(location.hash);
+  if (entry) {
+    if (!passesFilters(entry)) view.filters = ["", "", ""];
+    view.open = [...view.open.filter((id) => id !== entry.id), entry.id];
+  } else if (location.hash.startsWith("#case=")) {
+    section.scrollIntoView();
+  }
+  render();
+  if (!entry && location.hash.startsWith("#case=")) shown.textContent += "; this run lacks the case in the address";
+  (entry ?? document.getElementById(location.hash.slice(1)))?.scrollIntoView();
+  entry?.querySelector("a")?.focus({ preventScroll: true });
+  remember();
 }
-for (const entry of cases) {
-  setOpen(entry, false);
-  entry.querySelector("a")?.addEventListener("click", (event) => {
-    event.preventDefault();
-    setOpen(entry, entry.rows[1].hidden);
-  });
+
+/** @param {string} hash */
+function goTo(hash) {
+  remember();
+  if (hash !== location.hash) history.pushState(view, "", hash || location.href.split("#")[0]);
 }
-applyFilter();
-reveal(location.hash);
+
+/** @param {HTMLTableSectionElement} entry */
+function toggle(entry) {
+  const others = view.open.filter((id) => id !== entry.id);
+  const open = others.length < view.open.length ? others : [...others, entry.id];
+  goTo(open.length > 0 ? `#${open[open.length - 1]}` : "");
+  view.open = open;
+  render();
+  remember();
+}
+
+/** @param {boolean} isReload Folded plots are as at first then, so a case may lie elsewhere on the page. */
+function restore(isReload) {
+  if (!history.state) return showAddress();
+  view = history.state;
+  render();
+  window.scrollTo(0, view.scroll);
+  const entry = caseAt(location.hash);
+  const box = entry?.getBoundingClientRect();
+  if (isReload && box && (box.bottom <= 0 || box.top >= window.innerHeight)) showAddress();
+  entry?.querySelector("a")?.focus({ preventScroll: true });
+}
+
+/** @type {(change: Partial<View>) => void} */
+const update = (change) => {
+  Object.assign(view, change);
+  render();
+  remember();
+};
+
+headings.forEach((heading, column) => {
+  heading.addEventListener("click", () => update({ column, direction: view.column === column ? -view.direction : 1 }));
+  if (column < 2) return;
+  for (const entry of cases) entry.rows[0].cells[column].dataset.label = heading.textContent ?? "";
+});
+for (const control of controls) {
+  for (const event of ["input", "change"]) {
+    control.addEventListener(event, () => update({ filters: controls.map(({ value }) => value) }));
+  }
+}
+document.addEventListener("click", (event) => {
+  const link = /** @type {Element} */ (event.target).closest("a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const entry = link.closest("tbody");
+  if (entry) return toggle(entry);
+  goTo(link.hash);
+  showAddress();
+});
+// Browsers limit how often an entry may be rewritten.
+let scrolling = 0;
+window.addEventListener("scroll", () => {
+  window.clearTimeout(scrolling);
+  scrolling = window.setTimeout(remember, 150);
+});
+window.addEventListener("popstate", () => restore(false));
+window.addEventListener("resize", fitTable);
+// The plots have their height only then.
+window.addEventListener("load", () => {
+  fitTable();
+  restore(true);
+});
+history.scrollRestoration = "manual";
+section.classList.add("scripted");
+render();

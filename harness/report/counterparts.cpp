@@ -1,0 +1,47 @@
+#include "report/counterparts.hpp"
+
+#include <algorithm>
+
+#include "report/case_wording.hpp"
+#include "report/precision_report.hpp"
+
+namespace stencilbench {
+namespace {
+
+bool has_call_axes_of(const CaseConfig& config, const CaseConfig& other) {
+  return std::all_of(other.axes.begin(), other.axes.end(), [&](const auto& axis) {
+    const auto own = config.axes.find(axis.first);
+    return (own != config.axes.end() && own->second == axis.second) || describes_code(axis.first);
+  });
+}
+
+}  // namespace
+
+bool is_generated_case(const CaseResult& result) {
+  return result.config && result.config->implementation == "generated";
+}
+
+bool is_foreign_case(const CaseResult& result) {
+  return result.config && result.config->implementation == foreign_word;
+}
+
+bool is_same_call(const CaseConfig& a, const CaseConfig& b) {
+  return a.stencil == b.stencil && a.variant == b.variant && a.backend == b.backend && a.grid == b.grid &&
+         a.levels == b.levels && has_call_axes_of(a, b) && has_call_axes_of(b, a);
+}
+
+std::vector<Gain> further_gains(const Run& run, const CaseResult& result) {
+  std::vector<Gain> gains;
+  if (is_generated_case(result)) {
+    for (const CaseResult& other : run.cases) {
+      if (!is_foreign_case(other) || !is_same_call(*other.config, *result.config)) continue;
+      if (const auto speedup = paired_speedup(other, result))
+        gains.push_back({implementation_label(*other.config), *speedup});
+    }
+  }
+  if (const auto speedup = speedup_over_double(run, result))
+    gains.push_back({speedup->paired ? "double" : "double (unpaired)", speedup->ratio});
+  return gains;
+}
+
+}  // namespace stencilbench
