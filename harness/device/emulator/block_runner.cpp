@@ -10,7 +10,24 @@
 
 #include "support/error.hpp"
 
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace stencilbench {
+
+/// AddressSanitizer does not know fibers, so its marks on a stack would outlive the fiber that left them there.
+struct LaneStacks : boost::context::pooled_fixedsize_stack {
+  using boost::context::pooled_fixedsize_stack::pooled_fixedsize_stack;
+
+  boost::context::stack_context allocate() {
+    const boost::context::stack_context stack = boost::context::pooled_fixedsize_stack::allocate();
+#if defined(__SANITIZE_ADDRESS__)
+    __asan_unpoison_memory_region(static_cast<char*>(stack.sp) - stack.size, stack.size);
+#endif
+    return stack;
+  }
+};
 
 struct BlockRunner::State {
   enum class Status : std::uint8_t { ended, at_barrier, at_exchange };
@@ -27,7 +44,7 @@ struct BlockRunner::State {
   static constexpr std::size_t stack_bytes = 128 << 10;
 
   Setup setup;
-  boost::context::pooled_fixedsize_stack stacks{stack_bytes};
+  LaneStacks stacks{stack_bytes};
   std::vector<Lane> lanes;
   std::size_t started = 0;
   /// While a lane runs: where it goes back to, and once it has, the lane if it was suspended.
