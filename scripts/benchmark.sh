@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Measures the figures of docs/performance.md. Run it on an otherwise idle machine; all parts take about 20 minutes.
-# Usage: scripts/benchmark.sh [speed] [grids] [masks] [costs] [changed] [model]
+# Measures the figures of docs/performance.md. Run it on an otherwise idle machine; all parts take about 30 minutes.
+# Usage: scripts/benchmark.sh [PART...]
+# The parts are speed, gt4py, precision, levels, grids, masks, costs, changed and model. For gt4py, ICON4PY names a checkout.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -12,9 +13,12 @@ trap 'rm -rf "$scratch"' EXIT
 export STENCILBENCH_DB=$scratch/benchmark.db
 program=$checkout/build/stencilbench
 
+# figures PROGRAM [OPTIONS of jq]: about the latest run.
+figures() { jq -r -L "$checkout/scripts/benchmark" -f "$checkout/scripts/benchmark/$1.jq" "${@:2}" "$scratch/run.json"; }
+
 tables_of() {
   "$program" run --quiet --json "$scratch/run.json" "$@" | grep -E '^Measured|^Warning|cores'
-  jq -r -f "$checkout/scripts/benchmark.jq" "$scratch/run.json"
+  figures speed
 }
 
 # worst METRIC DIVISOR UNIT [GRID]: its largest value among the ICON variants of the latest run.
@@ -27,7 +31,30 @@ worst() {
       AND cases.name NOT LIKE 'apply_vertical_operator%'"
 }
 
-speed() { tables_of --fusion off,on,greedy --processes 6; }
+# with_ranking OPTIONS: the tables, and how well the cost model ranks those cases.
+with_ranking() {
+  tables_of "$@"
+  "$program" explain --show decisions "$@" > "$scratch/decisions.txt"
+  figures ranking --rawfile decisions "$scratch/decisions.txt"
+}
+
+speed() { with_ranking '*' --fusion off,on,greedy; }
+
+gt4py() { tables_of --gt4py "${ICON4PY:?name a checkout of icon4py}" --fusion off,on; }
+
+precision() {
+  "$program" run --quiet --json "$scratch/run.json" --fusion on --precision double,mixed,single > /dev/null
+  figures precision
+}
+
+levels() {
+  local stencils=(calculate_nabla4 fused_velocity_advection_stencil_1_to_7.corrector solve_tridiagonal_matrix_for_w)
+  "$program" run --quiet --json "$scratch/run.json" --fusion on "${stencils[@]}" --levels 41,47,65,80,90,95,129 > /dev/null
+  figures levels
+  "$program" run --quiet --json "$scratch/run.json" --fusion on calculate_nabla4 --set vertical_start=0,3 \
+    --set vertical_end=80,77 > /dev/null
+  figures levels
+}
 
 grids() {
   tables_of --fusion on --grid R2B4,lam:44528,R2B6 --processes 2 | grep -v '^|'
@@ -56,7 +83,7 @@ changed() {
   # The same results from other code.
   sed -i 's/^z_nabla4_e2\[e,k\] <- /&1.0*/' "$scratch/home/stencils/calculate_nabla4.stencil"
   local start=$SECONDS
-  "$program" run --quiet --baseline before --changed-only | grep 'fusion=.*(paired)'
+  "$program" run --quiet --baseline before --changed-only | grep '(paired)'
   echo "A changed-only comparison, with one stencil changed: $((SECONDS - start)) s"
   unset STENCILBENCH_HOME
 }
@@ -66,12 +93,13 @@ model() {
 }
 
 parts=("$@")
-if (($# == 0)); then parts=(speed grids masks costs changed model); fi
+if (($# == 0)); then parts=(speed ${ICON4PY:+gt4py} precision levels grids masks costs changed model); fi
 for part in "${parts[@]}"; do
   case $part in
-    speed | grids | masks | costs | changed | model) "$part" ;;
+    speed | gt4py | precision | levels | grids | masks | costs | changed | model) "$part" ;;
     *)
-      echo "usage: scripts/benchmark.sh [speed] [grids] [masks] [costs] [changed] [model]" >&2
+      echo "there is no part '$part'" >&2
+      sed -n '3,4s/^# //p' "$0" >&2
       exit 2
       ;;
   esac

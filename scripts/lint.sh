@@ -34,7 +34,7 @@ for backend in cpu emulated; do
 done
 mapfile -t for_the_host < <(find harness -path '*/embedded/*.?pp' ! -name gpu_prelude.hpp ! -name more_math.hpp)
 on_the_host=(-x c++ -std=c++20 -fopenmp -DSB_LANES=2 -DSB_LEVELS_CONTIGUOUS "${switches[@]}" -DSB_TYPE_stored=Half
-  -DSB_TYPE_summed=float "${embedded[@]}" "-I$emitted/cpu" -idirafter "$("${cxx[@]}" -print-file-name=include)")
+  -DSB_TYPE_wp=double -DSB_TYPE_vp=float -DSB_TYPE_summed=float "${embedded[@]}" "-I$emitted/cpu" -idirafter "$("${cxx[@]}" -print-file-name=include)")
 "${tidy[@]}" references/*.cpp "${for_the_host[@]}" -- "${on_the_host[@]}"
 "${tidy[@]}" harness/optimizer/embedded/more_math.hpp -- "${on_the_host[@]}" -include prelude.hpp
 "${tidy[@]}" harness/*/embedded/*.cu -- -x c++ -std=c++17 -include emulation.hpp "${embedded[@]}" \

@@ -1,14 +1,6 @@
-# Turns the JSON of `stencilbench export` into the tables of docs/performance.md.
+# The speed tables of docs/performance.md.
 
-def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
-def geometric_mean: map(log) | add / length | exp;
-def fixed($digits): . * pow(10; $digits) | round | tostring | ("000"[0:([$digits + 1 - length, 0] | max)] + .)
-  | .[0:length - $digits] + "." + .[length - $digits:];
-def percent: "\(. * 100 | round)%";
-def times: "\(fixed(2))x";
-
-# The median of a's time over b's, paired by process and round.
-def over($b): [., $b] | map(sort_by(.process, .round)) | transpose | map(.[0].real_time / .[1].real_time) | median;
+include "figures";
 
 def is_masked: test("theta_and_exner|15_to_18.full|19_to_20.extra_diffu");
 def is_icon: test("^apply_vertical_operator") | not;
@@ -23,7 +15,8 @@ def variants:
           milliseconds: ($by.on | map(.real_time) | median / 1e6),
           share: $row.bandwidth_fraction,
           interval: ([$row.bandwidth_fraction_low, $row.bandwidth_fraction_high] | map(select(. != null) * 100 | round | tostring) | join(" to ")),
-          speedup: ($by.none | over($by.on)),
+          speedup: ($by.none | if . then over($by.on) else null end),
+          against_off: ($by.off | if . then over($by.on) else null end),
           against_best: ([$by.off, $by.greedy] | map(select(. != null) | . as $other | $by.on | over($other)) | max) });
 
 .benchmarks
@@ -35,9 +28,10 @@ def variants:
 | "\n\($grid)\n",
   "| variant | MB | ms | of bandwidth | speedup | `on` over the better of `off` and `greedy` |",
   "|---|---|---|---|---|---|",
-  (.[] | "| `\(.name)` | \(.bytes / 1e6 | round) | \(.milliseconds | fixed(2)) | \(.share | percent) (\(.interval)) | \(.speedup | times) | \(.against_best // null | if . then fixed(2) else "" end) |"),
+  (.[] | "| `\(.name)` | \(.bytes / 1e6 | round) | \(.milliseconds | fixed(2)) | \(.share | percent) (\(.interval)) | \(.speedup | if . then times else "" end) | \(.against_best // null | if . then fixed(2) else "" end) |"),
   "",
-  ($icon | select(length > 1) | map(.speedup) | "Speedup of \(length) ICON variants: geometric mean \(geometric_mean | times), least \(min | times)."),
+  ($icon | map(.speedup // empty) | select(length > 1) | "Speedup of \(length) ICON variants: geometric mean \(geometric_mean | times), least \(min | times)."),
+  (map(.against_off // empty) | select(length > 1) | "Gain over fusion off, of all \(length): geometric mean \(geometric_mean | times), least \(min | times)."),
   ($icon | select(length > 1) | map(.share) | "Bandwidth of all \(length): geometric mean \(geometric_mean | percent), least \(min | percent), most \(max | percent)."),
   ($streaming | select(length > 1) | map(.share) | "Bandwidth of the \(length) unmasked ones over 20 MB: geometric mean \(geometric_mean | percent), least \(min | percent)."),
   ($icon | select(length > 1) | map(.milliseconds * 1e6 / .bytes) | "Nanoseconds for each compulsory byte: geometric mean \(geometric_mean | fixed(4)).")
