@@ -5,6 +5,7 @@
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "target/cpu.hpp"
+#include "target/libraries.hpp"
 
 namespace stencilbench {
 namespace {
@@ -78,6 +79,9 @@ bool holds(const SkipFreeSlot& slot, const Mesh& mesh, const Scalars& scalars) {
 std::optional<std::string> unmet_precondition(const Bundle& bundle, const Mesh& mesh, const Scalars& scalars) {
   const Preconditions& needs = bundle.preconditions;
   if (!host_supports(needs.vector_unit)) return fmt::format("it needs {}, which this CPU lacks", needs.vector_unit);
+  for (const std::string& library : needs.libraries) {
+    if (!host_has_library(library)) return fmt::format("it needs {}, which this machine lacks", library);
+  }
   for (const auto& [name, value] : needs.fixed) {
     const auto actual = scalars.find(name);
     if (actual == scalars.end()) return fmt::format("it fixes {}, which is no scalar of this stencil", name);

@@ -79,6 +79,8 @@ struct Preconditions {
   /// Sizes and bounds that are constants in the code.
   std::map<std::string, std::int64_t> fixed;
   std::vector<SkipFreeSlot> skip_free;
+  /// Shared libraries that the code calls, beyond those of the compiler.
+  std::vector<std::string> libraries;
 
   bool operator==(const Preconditions&) const = default;
 };

@@ -60,10 +60,11 @@ Json describe(const Bundle& bundle) {
     skip_free.push_back(
         {{"table", info(slot.table).name}, {"slot", slot.slot}, {"in_domain_only", slot.in_domain_only}});
   }
-  const Json preconditions = {{"vector_unit", bundle.preconditions.vector_unit},
-                              {"layout", layout_of(bundle)},
-                              {"fixed", bundle.preconditions.fixed},
-                              {"skip_free", skip_free}};
+  Json preconditions = {{"vector_unit", bundle.preconditions.vector_unit},
+                        {"layout", layout_of(bundle)},
+                        {"fixed", bundle.preconditions.fixed},
+                        {"skip_free", skip_free}};
+  if (!bundle.preconditions.libraries.empty()) preconditions["libraries"] = bundle.preconditions.libraries;
   Json description = {{"format", format_name},
                       {"version", bundle_format_version},
                       {"stencil", bundle.stencil},
@@ -172,6 +173,7 @@ Preconditions parse_preconditions(const Json& object, const std::string& layout)
       fail("{} has no slot {}", info(slot.table).name, slot.slot);
     preconditions.skip_free.push_back(slot);
   });
+  if (object.contains("libraries")) preconditions.libraries = member<std::vector<std::string>>(object, "libraries");
   return preconditions;
 }
 

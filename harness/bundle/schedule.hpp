@@ -22,6 +22,8 @@ using MapOfField = std::map<std::string, int>;
 #define STENCILBENCH_SCHEDULE_CHOICES(CHOICE)                                                                          \
   /* Values that do not depend on the level are computed once a column. */                                             \
   CHOICE(cpu, bool, hoist, false, any_value)                                                                           \
+  /* Lanes have 32 bits, so there are twice as many. All kernels of a program agree on this. */                        \
+  CHOICE(cpu, bool, float_lanes, false, any_value)                                                                     \
   /* The columns that pass through all maps of the kernel together; 0 if they share no tile. */                        \
   CHOICE(cpu, int, tile_columns, 0, between(0, 64))                                                                    \
   /* The columns that a map on demand keeps, sized for the second-level cache. Above 128 levels it keeps fewer. */     \
@@ -37,6 +39,8 @@ using MapOfField = std::map<std::string, int>;
   CHOICE(cpu, int, scan_transposed_inputs, 10, between(0, 16))                                                         \
   /* Columns are fetched this many elements ahead; 0 means not at all. */                                              \
   CHOICE(cpu, int, prefetch_distance, 0, between(0, 256))                                                              \
+  /* The same for the element's own columns, which must all fit into the first-level cache until they are read. */     \
+  CHOICE(cpu, int, prefetch_own_distance, 4, between(1, 256))                                                          \
   /* The cache that they are fetched into. The second can wait for more lines at once, but leads the hardware to */    \
   /* fetch the lines that follow. */                                                                                   \
   CHOICE(cpu, int, prefetch_cache_level, 2, between(1, 2))                                                             \
@@ -52,8 +56,10 @@ using MapOfField = std::map<std::string, int>;
   CHOICE(cpu, int, prefetch_history, 256, power_of_two(16, 4096))                                                      \
   /* Fields whose next tile a scan across columns fetches, since it touches no memory itself. */                       \
   CHOICE(cpu, MapOfField, prefetch_in_scans, {}, any_value)                                                            \
-  /* Outputs that are stored past the cache, wherever no condition on data applies. */                                 \
+  /* Outputs that are stored past the cache, in the lines that are known to be written whole. */                       \
   CHOICE(cpu, FieldSet, streamed_outputs, {}, any_value)                                                               \
+  /* The vectors of such a line are held back until it is complete. */                                                 \
+  CHOICE(cpu, bool, whole_line_stores, false, any_value)                                                               \
   /* The threads of a block. */                                                                                        \
   CHOICE(gpu, int, block_elements, 1, between(1, most_threads_in_a_block))                                             \
   CHOICE(gpu, int, block_levels, 1, between(1, most_threads_in_a_block))                                               \
@@ -85,6 +91,9 @@ struct Schedule {
 #define STENCILBENCH_MEMBER(on, Type, name, usual, allowed) Type name = usual;  // NOLINT(bugprone-macro-parentheses)
   STENCILBENCH_SCHEDULE_CHOICES(STENCILBENCH_MEMBER)
 #undef STENCILBENCH_MEMBER
+
+  /// In a CPU's vector that holds this many doubles.
+  int lanes(int doubles) const { return float_lanes ? 2 * doubles : doubles; }
 
   bool operator==(const Schedule&) const = default;
 };

@@ -40,9 +40,11 @@ constexpr Pass pipeline[] = {
     {"tensorize", passes::tensorize, When::optional},
     {"align-warp-memory", passes::align_warp_memory, When::always, Where::gpu},
     {"tile-fusion", passes::fuse_tiles, When::optional_with_fusion, Where::cpu},
+    {"tile-fusion", passes::join_kernels, When::optional_with_fusion, Where::cpu},
     {"scan-fusion", passes::fuse_scans, When::optional_with_fusion, Where::gpu},
     // Lifetimes are counted in kernels, which tiling has just settled.
     {"share-storage", passes::share_storage, When::optional_with_fusion},
+    {"estimate", passes::estimate, When::always},
     {"split-regions", passes::split_regions, When::optional},
     // The kernels are settled. The passes from here on arrange each of them, mostly by filling in its schedule.
     {"start-schedules", passes::start_schedules, When::always},
@@ -51,6 +53,8 @@ constexpr Pass pipeline[] = {
     {"cse", passes::share_subexpressions, When::optional},
     // Work belongs to one branch alone only once equal values are shared.
     {"if-moving", passes::move_into_branches, When::optional},
+    {"float-vectors", passes::use_float_lanes, When::optional, Where::cpu},
+    {"vector-math", passes::use_vector_math, When::optional, Where::cpu},
     {"vectorize-scans", passes::vectorize_scans, When::optional, Where::cpu},
     {"prefetch", passes::prefetch, When::optional, Where::cpu},
     {"streaming-stores", passes::stream_stores, When::optional, Where::cpu},

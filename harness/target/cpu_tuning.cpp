@@ -6,6 +6,8 @@
 
 #include <array>
 
+#include "target/libraries.hpp"
+
 namespace stencilbench {
 namespace {
 
@@ -17,7 +19,7 @@ struct TunedFamily {
 
 constexpr std::array tuned_families = {
     // Zen 5
-    TunedFamily{"AuthenticAMD", 0x1A, {.prefetch_cache_level = 1}},
+    TunedFamily{"AuthenticAMD", 0x1A, {.prefetch_cache_level = 1, .prefetch_window = 16384}},
 };
 
 CpuTuning identify_host_tuning() {
@@ -45,7 +47,11 @@ CpuTuning cpu_tuning_for(std::string_view vendor, int family) {
 }
 
 CpuTuning host_cpu_tuning() {
-  static const CpuTuning tuning = identify_host_tuning();
+  static const CpuTuning tuning = [] {
+    CpuTuning found = identify_host_tuning();
+    found.has_vector_math = host_has_library(vector_math_library);
+    return found;
+  }();
   return tuning;
 }
 

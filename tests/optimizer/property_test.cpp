@@ -243,7 +243,10 @@ TEST(RandomPrograms, ReachEveryFeatureAndEveryKindOfDecision) {
       "? yes,? no,recomputed at,only copies,in place of the copy,onto itself,always empty,nothing reads it,_on_entry,"
       "updated in place,test goes,test stays,for the elements,for the levels",
       ',');
-  for (const std::string& pass : optional_passes()) wanted.push_back(pass + ": ");
+  for (const std::string& pass : optional_passes()) {
+    // These programs hold no floats; cpu_vectors_test.cpp has them in floats.
+    if (pass != "float-vectors") wanted.push_back(pass + ": ");
+  }
   for (const std::string& text : wanted) EXPECT_NE(decisions.find(text), std::string::npos) << text;
 }
 

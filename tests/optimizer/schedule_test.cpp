@@ -23,6 +23,7 @@ constexpr const char* every_kind_of_kernel =
     "y[c,k] <- s[c,k] + (exp(g[c,k]) if mask[c,k] else 0)\n"
     "p[c,k] = sum_m(A[k,m]*g[c,m])\n"
     "z[c,k] <- 2*p[c,k]\n";
+constexpr const char* only_floats = "in float cell,K a\nout float cell,K y\ny[c,k] <- 2*a[c,k]\n";
 constexpr const char* masked_read =
     "in cell,K a g\nin bool cell,K mask\nout cell,K y\ny[c,k] <- a[c,k] + exp(g[c,k]) if mask[c,k] else a[c,k]\n";
 
@@ -65,7 +66,7 @@ TEST(Schedules, EveryChoiceReachesTheCode) {
   for (const Schedule::Device device : {Schedule::Device::cpu, Schedule::Device::gpu}) {
     const OptimizerOptions options = options_on(device);
     std::set<std::string> followed;
-    for (const char* text : {every_kind_of_kernel, masked_read}) {
+    for (const char* text : {every_kind_of_kernel, masked_read, only_floats}) {
       const ir::Program usual = optimize(short_program(text), options);
       const std::string digest = bundle_digest(generated(usual, options));
       for (const auto& choice : choices_of({device})) {
@@ -156,7 +157,7 @@ TEST(Schedules, PrefetchesFollowTheCpuAndTheShareOfEachColumnThatIsUsed) {
   EXPECT_EQ(prefetches(cpu_tuning_for("GenuineIntel", 0x1A), 80, 0), std::pair(4, 2));
   EXPECT_EQ(prefetches(zen_3, 80, 72), std::pair(16, 1));
   EXPECT_EQ(prefetches(zen_3, 80, 71), std::pair(4, 2));
-  EXPECT_EQ(prefetches(zen_3, 32, 30), std::pair(4, 2));
+  EXPECT_EQ(prefetches(zen_3, 32, 30), std::pair(10, 2));
 }
 
 TEST(Addressing, FollowsTheLayoutRule) {

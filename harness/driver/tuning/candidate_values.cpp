@@ -6,11 +6,13 @@ namespace {
 std::vector<CandidateRow> cpu_rows() {
   return {
       {{"prefetch_distance"}, {"2", "8", "0", "16", "4", "1", "32"}},
+      {{"prefetch_own_distance"}, {"1", "2", "4", "8"}},
       {{"streamed_outputs"}, {"[]"}},
       {{"fusion"}, {"greedy", "off"}},
       {{"prefetch_cache_level"}, {"1", "2"}},
       {{"without"}, {"tile-fusion", "parallel-fusion", "serial-fusion", "if-moving", "split-regions"}},
       {{"tile_columns"}, {"8", "1", "4", "16", "2", "32"}},
+      {{"whole_line_stores"}, {"true", "false"}},
       {{"prefetch_in_scans"}, {"{}"}},
       {{"ring_columns"}, {"128", "512"}},
       {{"product_columns", "product_vectors"}, {"4 2", "2 4", "6 2", "4 4", "4 3"}},

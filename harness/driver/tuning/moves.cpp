@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "optimizer/ir/streaming.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -55,7 +56,7 @@ Moves moves_for_single_kernels(const Moves& broad, const Draft& draft) {
   const ir::Program& program = draft.program();
   Moves streaming;
   for (const Argument& field : program.arguments) {
-    if (!names.empty() && program.schedules[0].device == Schedule::Device::cpu && ir::can_be_streamed(field))
+    if (!names.empty() && program.schedules[0].device == Schedule::Device::cpu && ir::is_streamable(field))
       streaming.push_back({.restreamed = field.name});
   }
   // Neither kind may use up the budget before the other has had a turn.

@@ -113,7 +113,11 @@ ExpressionWriter::Text ExpressionWriter::write_select(const ir::Scopes& scopes, 
     return write_branch(scopes, *branch, inverse + condition, select[operand], is_vector(select), code);
   };
   const std::string chosen = side(1);
-  return {fmt::format("{} ? {} : {}", condition, chosen, side(2)), loosest};
+  return {fmt::format("{} ? {} : {}", chooser(select, condition), chosen, side(2)), loosest};
+}
+
+std::string ExpressionWriter::chooser(const Expr& select, const std::string& condition) const {
+  return is_vector(select[0]) && is_narrow(select->type) ? "sb::for_floats(" + condition + ")" : condition;
 }
 
 std::string ExpressionWriter::define(const Expr& expr, const Text& text, Code& code) {
@@ -168,13 +172,14 @@ ExpressionWriter::Text ExpressionWriter::spell(const Expr& expr) {
   if (expr->operands.empty()) return spell_leaf(expr);
   if (expr->op == Op::load) return carried_.contains(expr) ? Text{carried_.at(expr)} : spell_load(expr);
   if (expr->op == Op::neighbour) return spell_neighbour(expr);
-  // Narrow values are held in a wider type, and rounded after each operation.
+  // Halves are held as floats, and rounded after each operation.
   const bool widens = expr->op == Op::to_real && expr[0]->type == ValueType::half && expr->type == ValueType::single;
   if (widens) return text_of(expr[0]);
   const Text text = spell_operation(expr);
-  return is_narrow(expr->type) && expr->op != Op::select
-             ? Text{fmt::format("sb::as_{}({})", name_of(expr->type), text.text)}
-             : text;
+  if (expr->type == ValueType::half && expr->op != Op::select && expr->op != Op::to_real)
+    return {"sb::as_half(" + text.text + ")"};
+  const bool compares_floats = ir::is_comparison(expr->op) && is_narrow(expr[0]->type) && is_vector(expr);
+  return compares_floats ? Text{"sb::from_floats(" + text.text + ")"} : text;
 }
 
 ExpressionWriter::Text ExpressionWriter::spell_leaf(const Expr& expr) {
@@ -195,7 +200,8 @@ ExpressionWriter::Text ExpressionWriter::spell_operation(const Expr& expr) {
   };
   // Numbers spread over the lanes by themselves; bools do not.
   const auto infix = [&](const char* symbol, Precedence precedence) {
-    const bool spread = vector && expr[0]->type == ValueType::boolean;
+    const bool spread =
+        vector && (expr[0]->type == ValueType::boolean || (expr[0]->type == ValueType::integer && spreads_ints()));
     std::string left = text_as(expr[0], spread).within(precedence == loosest ? sum : precedence);
     if (expr->type == ValueType::integer && !vector && may_be_c_int(expr[0]) && may_be_c_int(expr[1]))
       left = "int64_t{" + value(expr[0]) + "}";
@@ -203,7 +209,7 @@ ExpressionWriter::Text ExpressionWriter::spell_operation(const Expr& expr) {
   };
   const std::string real_prefix = is_floating(expr->type) ? "f" : "";
   switch (expr->op) {
-    case Op::to_real: return call("real");
+    case Op::to_real: return call(is_narrow(expr->type) ? fmt::format("as_{}", name_of(expr->type)) : "real");
     case Op::to_int: return call("whole");
     case Op::negate: return {"-" + text_of(expr[0]).within(tightest), sum};
     case Op::abs: return call(real_prefix + "abs");
@@ -236,9 +242,9 @@ ExpressionWriter::Text ExpressionWriter::spell_operation(const Expr& expr) {
 }
 
 ExpressionWriter::Text ExpressionWriter::spell_select(const Expr& select) {
-  std::vector<std::string> parts;
-  for (const Expr& operand : select->operands) parts.push_back(text_as(operand, is_vector(select)).within(sum));
-  return {fmt::format("{} ? {} : {}", parts[0], parts[1], parts[2]), loosest};
+  const std::string condition = chooser(select, text_of(select[0]).within(sum));
+  const std::string chosen = text_as(select[1], is_vector(select)).within(sum);
+  return {fmt::format("{} ? {} : {}", condition, chosen, text_as(select[2], is_vector(select)).within(sum)), loosest};
 }
 
 /// Element 0 stands in for a missing neighbour. Its values are read, but never selected.

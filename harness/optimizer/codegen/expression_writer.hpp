@@ -61,17 +61,21 @@ class ExpressionWriter {
   virtual std::string constant_type(ValueType type, bool vector) const { return type_name(type, vector); }
   virtual Text spell_leaf(const ir::Expr& expr);
   virtual Text spell_operation(const ir::Expr& expr);
+  /// Whether an int must be spread over the lanes before it meets a vector.
+  virtual bool spreads_ints() const { return false; }
   virtual Text spell_load(const ir::Expr& load) = 0;
   virtual Text spell_neighbour(const ir::Expr& entry) = 0;
 
   Text text_of(const ir::Expr& expr);
+  Text text_as(const ir::Expr& expr, bool vector);
   static ir::Expr existing(const ir::Expr& element);
 
  private:
   bool is_hoisted(const ir::Expr& expr) const {
     return kernel_.schedule().hoist && !expr->on_level && !expr->on_summed_level;
   }
-  Text text_as(const ir::Expr& expr, bool vector);
+  /// The condition of a select, in the form that its two sides take.
+  std::string chooser(const ir::Expr& select, const std::string& condition) const;
   Text hoisted(const ir::Expr& expr);
   std::string define(const ir::Expr& expr, const Text& text, Code& code);
   void write_scope(const ir::Scopes& scopes, std::size_t scope, Code& code);

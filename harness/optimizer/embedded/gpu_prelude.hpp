@@ -139,18 +139,27 @@ SB_DEVICE auto max(A a, B b) {
 SB_DEVICE long long abs(long long x) { return max(x, -x); }
 SB_DEVICE int bound(long long x) { return static_cast<int>(max(min(x, 2147483646), -1)); }
 SB_DEVICE double fmin(double a, double b) { return min(a, b); }
+SB_DEVICE float fmin(float a, float b) { return min(a, b); }
 SB_DEVICE double fmax(double a, double b) { return max(a, b); }
-SB_DEVICE double pow(double x, double y) { return SB_LIBRARY(pow)(x, y); }
+SB_DEVICE float fmax(float a, float b) { return max(a, b); }
 
-#define SB_MATH(name) \
-  SB_DEVICE double name(double x) { return SB_LIBRARY(name)(x); }
-SB_MATH(fabs)
-SB_MATH(sqrt)
-SB_MATH(exp)
-SB_MATH(log)
-SB_MATH(sin)
-SB_MATH(cos)
-SB_MATH(tanh)
+#define SB_MATH_1(name)                                           \
+  SB_DEVICE double name(double x) { return SB_LIBRARY(name)(x); } \
+  SB_DEVICE float name(float x) { return SB_LIBRARY(name##f)(x); }
+#define SB_MATH_2(name)                                                        \
+  SB_DEVICE double name(double x, double y) { return SB_LIBRARY(name)(x, y); } \
+  SB_DEVICE float name(float x, float y) { return SB_LIBRARY(name##f)(x, y); }
+// more_math.hpp tells apart two kinds of function, which are alike here.
+#define SB_PLAIN_MATH(arity, name) SB_MATH_##arity(name)
+#define SB_LATER_VECTOR_MATH SB_PLAIN_MATH
+SB_MATH_1(fabs)
+SB_MATH_1(sqrt)
+SB_MATH_1(exp)
+SB_MATH_1(log)
+SB_MATH_1(sin)
+SB_MATH_1(cos)
+SB_MATH_1(tanh)
+SB_MATH_2(pow)
 
 /// For infinities and NaN, which have no literal.
 SB_DEVICE double with_bits(unsigned long long bits) {

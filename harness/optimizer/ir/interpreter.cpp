@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "optimizer/ir/arithmetic.hpp"
 #include "optimizer/ir/column_evaluator.hpp"
@@ -129,30 +130,53 @@ class Interpreter {
     return {static_cast<int>(bound(levels.begin)), static_cast<int>(bound(levels.end))};
   }
 
+  struct Span {
+    std::int64_t begin;
+    std::int64_t end;
+  };
+
+  /// Pieces are run in place of the body where they apply, so that a wrong piece gives a wrong result.
   void run_map(const Map& map) {
-    // Pieces are run in place of the body where they apply, so that a wrong piece gives a wrong result.
-    std::map<std::int64_t, const LevelPiece*> pieces;
+    const Span all{bound(map.elements.begin), bound(map.elements.end)};
+    // Even a map without elements gives its steps their memory.
+    if (all.end <= all.begin) return run_body(map, map.body, all, 0, 0);
+    std::set<std::int64_t> ends = {all.end};
     for (const LevelPiece& piece : map.pieces) {
-      if (bound(piece.levels.begin) < bound(piece.levels.end)) pieces[bound(piece.levels.begin)] = &piece;
+      if (piece.elements) ends.insert({bound(piece.elements->begin), bound(piece.elements->end)});
+    }
+    std::int64_t begin = all.begin;
+    for (const std::int64_t end : ends) {
+      if (end > begin && end <= all.end) run_columns(map, {std::exchange(begin, end), end});
+    }
+  }
+
+  /// No piece starts or ends among these elements.
+  void run_columns(const Map& map, Span elements) {
+    std::multimap<std::int64_t, const LevelPiece*> pieces;
+    for (const LevelPiece& piece : map.pieces) {
+      const bool applies = !piece.elements || (bound(piece.elements->begin) <= elements.begin &&
+                                               elements.end <= bound(piece.elements->end));
+      if (applies && bound(piece.levels.begin) < bound(piece.levels.end))
+        pieces.emplace(bound(piece.levels.begin), &piece);
     }
     std::int64_t next = bound(map.levels.begin);
     for (const auto& [begin, piece] : pieces) {
       ensure(next <= begin && bound(piece->levels.end) <= bound(map.levels.end), "level pieces overlap or stick out");
-      run_body(map, map.body, next, begin);
+      run_body(map, map.body, elements, next, begin);
       next = bound(piece->levels.end);
-      run_body(map, piece->body, begin, next);
+      run_body(map, piece->body, elements, begin, next);
     }
-    run_body(map, map.body, next, bound(map.levels.end));
+    run_body(map, map.body, elements, next, bound(map.levels.end));
   }
 
-  void run_body(const Map& map, const Body& body, std::int64_t first_level, std::int64_t end_level) {
+  void run_body(const Map& map, const Body& body, Span columns, std::int64_t first_level, std::int64_t end_level) {
     std::vector<Destination> destinations;
     for (const Assignment& assignment : body) {
       Destination& to = destinations.emplace_back(destination_of(assignment));
       std::tie(to.first_level, to.end_level) = levels_of(*to.field);
     }
-    const std::int64_t first_element = bound(map.elements.begin);
-    const std::int64_t elements = bound(map.elements.end) - first_element;
+    const std::int64_t first_element = columns.begin;
+    const std::int64_t elements = columns.end - first_element;
     if (elements <= 0 || first_level >= end_level) return;
     ensure(first_element >= 0 && first_element + elements <= call_.mesh->counts[map.kind], "a map leaves the mesh");
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "optimizer/ir/streaming.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -160,10 +161,11 @@ std::string print_body(const Body& body, ElementKind kind, const Program& progra
     const Argument& field = program.argument(assignment.field);
     const std::string point = !field.shape.elements ? "k" : index_name(kind) + (field.shape.levels ? ",k" : "");
     const std::string value = printer.text_of(assignment.value);
-    lines += fmt::format("{}{}[{}] {} {}{}{}\n", indent, field.name, point, field.is_output() ? "<-" : "=",
-                         assignment.lazy ? "lazy(" + value + ")" : value,
-                         is_true(assignment.condition) ? "" : " where " + printer.text_of(assignment.condition),
-                         is_streamed(assignment, schedule) ? "  # streaming" : "");
+    lines += fmt::format(
+        "{}{}[{}] {} {}{}{}\n", indent, field.name, point, field.is_output() ? "<-" : "=",
+        assignment.lazy ? "lazy(" + value + ")" : value,
+        is_true(assignment.condition) ? "" : " where " + printer.text_of(assignment.condition),
+        schedule.streamed_outputs.contains(field.name) && written_levels(assignment) ? "  # streaming" : "");
   }
   return lines;
 }
@@ -183,7 +185,8 @@ std::string print_map(const Program& program, const Map& map, const Schedule& sc
   lines += print_body(map.body, map.kind, program, schedule, "  ");
   if (map.product) lines += print_product(program, map);
   for (const LevelPiece& piece : map.pieces) {
-    lines += fmt::format("  within levels {}\n", to_string(piece.levels));
+    lines += fmt::format("  within levels {}{}\n", to_string(piece.levels),
+                         piece.elements ? " of the elements " + to_string(*piece.elements) : "");
     lines += print_body(piece.body, map.kind, program, schedule, "    ");
   }
   return lines;

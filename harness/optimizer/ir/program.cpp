@@ -94,14 +94,6 @@ void rewrite(Map& map, const Rewriter::Rule& rule) {
   for (Body* body : map.bodies()) rewrite(*body, rewriter);
 }
 
-bool can_be_streamed(const Argument& field) {
-  return field.is_output() && field.type == ValueType::real && field.shape.levels;
-}
-
-bool is_streamed(const Assignment& store, const Schedule& schedule) {
-  return schedule.streamed_outputs.contains(store.field) && !store.condition->on_data;
-}
-
 const Argument* Program::find(const std::string& name) const {
   // Passes edit the list freely, so there is no index to keep. Where a name was last found is nearly always right.
   static thread_local std::array<std::uint16_t, 1U << 15U> last_places{};

@@ -52,6 +52,8 @@ using Body = std::vector<Assignment>;
 struct LevelPiece {
   Range levels;
   Body body;
+  /// Nothing if it holds at all the map's elements.
+  std::optional<Range> elements;
 };
 
 enum class Order : std::uint8_t {
@@ -83,7 +85,7 @@ struct Map {
   Range levels;
   Order order = Order::parallel;
   Body body;
-  /// Disjoint, and inside `levels`.
+  /// Disjoint, and inside `levels`. If a call was known, the largest in that call comes first.
   std::vector<LevelPiece> pieces;
   /// Runs in one kernel with the map before it, so it may read that kernel's results only in its own column.
   bool joins_previous = false;
@@ -125,10 +127,6 @@ struct EditableKernel {
   std::span<Map> maps;
   Schedule& schedule;
 };
-
-bool can_be_streamed(const Argument& field);
-/// Under a condition on data few cache lines are written whole, so such a store never bypasses the cache.
-bool is_streamed(const Assignment& store, const Schedule& schedule);
 
 /// A dataflow graph of maps, in an order in which they can run. A load of an inout field means its value on entry.
 struct Program {

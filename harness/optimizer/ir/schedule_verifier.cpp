@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "optimizer/ir/float_lanes.hpp"
+#include "optimizer/ir/streaming.hpp"
 #include "optimizer/ir/verifier.hpp"
 #include "support/error.hpp"
 #include "target/gpu.hpp"
@@ -15,9 +17,15 @@ std::optional<std::string> cpu_schedule_misfit(const Program& program, const Ker
   const Schedule& schedule = kernel.schedule;
   if ((schedule.tile_columns > 0) != program.has_tiles(kernel.maps))
     return "\"tile_columns\" must be above 0 if the kernel has tiles, and else 0";
+  if (program.schedules.size() > 1 && schedule.float_lanes != program.schedules[0].float_lanes)
+    return "\"float_lanes\" must be the same in all kernels";
+  // That holds for the whole program, so the first kernel answers for it.
+  if (schedule.float_lanes && kernel.maps.data() == program.maps.data()) {
+    if (const auto obstacle = obstacle_to_float_lanes(program)) return "\"float_lanes\" must be false, as " + *obstacle;
+  }
   for (const std::string& field : schedule.streamed_outputs) {
-    if (!is_stored_by(kernel.maps, field) || !can_be_streamed(program.argument(field)))
-      return fmt::format("it streams {}, which is no output of the kernel with levels of doubles", field);
+    if (!is_stored_by(kernel.maps, field) || !is_streamable(program.argument(field)))
+      return fmt::format("it streams {}, which is no output of the kernel with columns of doubles or floats", field);
   }
   for (const auto& [field, map] : schedule.prefetch_in_scans) {
     if (!schedule.scan_across_columns || map < 0 || map >= std::ssize(kernel.maps) || !kernel.maps[map].is_scan())

@@ -56,7 +56,8 @@ class Names {
   const Stencil& stencil() const { return stencil_; }
   std::map<std::string, Abbreviation> abbreviations;
   std::map<std::string, SlotStep> slot_steps;
-  /// The declared type of the scalars and the steps of scans that the program holds as doubles.
+  /// The declared type of the scalars and the steps of scans that the program holds as doubles. A float step
+  /// is among them, but is held as it is.
   std::map<std::string, ValueType> held_as_double;
 
  private:

@@ -71,7 +71,8 @@ class ScanParser {
     map_.kind = *shape.elements;
     scan.steps[formula.name.text] = {};
     names_.held_as_double[formula.name.text] = *type;
-    program_.arguments.push_back({formula.name.text, Role::temporary, ValueType::real, shape});
+    const ValueType held = *type == ValueType::single ? *type : ValueType::real;
+    program_.arguments.push_back({formula.name.text, Role::temporary, held, shape});
   }
 
   TokenStream& tokens_;

@@ -4,6 +4,7 @@
 
 #include "optimizer/ir/level_reads.hpp"
 #include "optimizer/ir/ranges.hpp"
+#include "optimizer/ir/streaming.hpp"
 
 namespace stencilbench::lowering {
 namespace {
@@ -24,6 +25,7 @@ class PrefetchPlanner {
       if (!program_.has_columns_in_memory(read.load->name) || !ir::in_own_column(read.load)) continue;
       read.masks.empty() ? plan_stray_levels(read) : plan_masked_column(read);
     }
+    for (const auto& [at, read] : lines_before_) plan_.stray_levels.emplace(at.first, read.second);
     for (const auto& [field, position] : schedule_.prefetch_in_scans) {
       if (&maps_[position] == &map_) plan_.next_tile.push_back(field);
     }
@@ -82,7 +84,14 @@ class PrefetchPlanner {
     const Column column{read.load->name, read.load->slot};
     if (fetched_before_loop_.contains(column)) return;
     if (read.load[1]->invariant()) plan_.stray_levels.emplace(column, read.load[1]);
-    if (ir::level_shift(read.load) > 0) plan_.stray_levels.emplace(column, plus(read.levels.end, -1));
+    const std::int64_t shift = ir::level_shift(read.load).value_or(0);
+    if (shift > 0) plan_.stray_levels.emplace(column, plus(read.levels.end, -1));
+    // Of the reads at one level and a few before it, the first covers the line that the level loop would not fetch.
+    if (shift < 0 && read.levels.begin != plus(map_.levels.begin, shift)) {
+      const auto entry =
+          lines_before_.try_emplace({column, plus(read.levels.begin, -shift)}, shift, read.levels.begin).first;
+      if (shift < entry->second.first) entry->second = {shift, read.levels.begin};
+    }
   }
 
   /// A mask that is a field's value at the map's own point costs next to nothing to test early.
@@ -132,7 +141,8 @@ class PrefetchPlanner {
     } else if (!schedule_.prefetch_in_scans.contains(column.field)) {
       const bool is_mask = std::any_of(plan_.masked_columns.begin(), plan_.masked_columns.end(),
                                        [&](const auto& entry) { return entry.first->name == column.field; });
-      plan_.lines[access] = {element, is_mask ? schedule_.prefetch_mask_lead : 1};
+      plan_.lines[access] = {element, is_mask ? schedule_.prefetch_mask_lead * schedule_.prefetch_distance
+                                              : schedule_.prefetch_own_distance};
     }
   }
 
@@ -144,6 +154,8 @@ class PrefetchPlanner {
   /// Read somewhere without a condition on data.
   std::set<Column> unmasked_;
   std::set<Column> fetched_before_loop_;
+  /// By the level at which reads of earlier levels start: the least shift, and the level that it reads.
+  std::map<std::pair<Column, Expr>, std::pair<std::int64_t, Expr>> lines_before_;
 };
 
 }  // namespace
@@ -153,8 +165,8 @@ PrefetchPlan plan_prefetches(const ir::Program& program, const ir::Kernel& kerne
   return PrefetchPlanner(program, kernel, map).plan();
 }
 
-bool is_prefetched(const ir::Assignment& store, const Schedule& schedule) {
-  return ir::is_true(store.condition) && !ir::is_streamed(store, schedule);
+bool is_prefetched(const ir::Map& map, const ir::Assignment& store, const Schedule& schedule) {
+  return !store.condition->on_data && !ir::streams(map, store.field, schedule);
 }
 
 std::vector<Expr> product_prefetches(const ir::Program& program, const Schedule& schedule, const Expr& factor) {

@@ -29,7 +29,7 @@ struct PrefetchPlan {
     std::vector<ir::Expr> elements;
     std::map<Column, ir::Range> levels;
   };
-  /// The line at the loop's level, in the column that lies `lead` prefetch distances past the element.
+  /// The line at the loop's level, in the column that lies `lead` elements past the element.
   struct Line {
     ir::Expr element;
     int lead = 0;
@@ -56,8 +56,8 @@ struct PrefetchPlan {
 /// For a map that runs on demand the elements are its own, and its readers call for them early.
 PrefetchPlan plan_prefetches(const ir::Program& program, const ir::Kernel& kernel, const ir::Map& map);
 
-/// Whether a store's line is worth fetching: it is written for certain, and through the cache.
-bool is_prefetched(const ir::Assignment& store, const Schedule& schedule);
+/// Whether a store's line is worth fetching: no data decides whether it is written, and it goes through the cache.
+bool is_prefetched(const ir::Map& map, const ir::Assignment& store, const Schedule& schedule);
 
 /// The loads to fetch ahead among those of the factor that a matrix product takes from each column.
 std::vector<ir::Expr> product_prefetches(const ir::Program& program, const Schedule& schedule, const ir::Expr& factor);

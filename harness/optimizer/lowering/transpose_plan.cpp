@@ -9,7 +9,8 @@ namespace stencilbench::lowering {
 namespace {
 
 bool can_read_transposed(const ir::Expr& load) {
-  return load->type == ValueType::real && ir::in_own_column(load) && ir::level_shift(load).has_value();
+  return (load->type == ValueType::real || load->type == ValueType::single) && ir::in_own_column(load) &&
+         ir::level_shift(load).has_value();
 }
 
 /// Within a tile, scans over the same columns pass their results on as they are.

@@ -31,13 +31,15 @@ constexpr double store_cycles = 1;
 constexpr double spill_cycles = 2;
 /// Finding out that a column is missing, a mispredicted branch, and a call.
 constexpr double cycles_for_each_demand = 60;
-constexpr double typical_levels = 80;
 constexpr int levels_in_a_line = levels_contiguous.alignment;
 
 Rates rates_of(const OptimizerOptions& options) {
   if (!options.gpu) {
+    const CpuTuning& cpu = options.cpu_tuning;
     const int lanes = options.vector_unit.lanes;
-    return {lanes, 4, simple_cycles, 1, 1, 1.0 * lanes, 2.0 * lanes, 20.0 * lanes, typical_levels};
+    const double call = cpu.has_vector_math ? cpu.vector_math_cycles : cpu.library_call_cycles;
+    return {lanes,        cpu.bytes_per_cycle, simple_cycles, 1, 1, 1.0 * lanes, cpu.division_cycles * lanes,
+            call * lanes, typical_levels};
   }
   // In units of the time of two double operations on 32 lanes, which is a cycle of an SM or CU that is built for them.
   const GpuModel& model = options.gpu->model;
@@ -89,17 +91,36 @@ void add_work(Cost& cost, const ir::Program& program, const ir::Map& map, const 
       cycles += share * rates.lanes * simple_cycles;
     }
   }
-  cost.cycles += points * cycles / rates.lanes;
+  const bool float_lanes = !options.gpu && std::none_of(values.begin(), values.end(), [](const Expr& value) {
+    return value->on_level && value->type == ValueType::real;
+  }) && is_narrow(map.body.empty() ? ValueType::real : map.body[0].value->type);
+  cost.cycles += points * cycles / rates.lanes / (float_lanes ? 2 : 1);
   cost.live_vectors = std::max(cost.live_vectors, live);
+}
+
+/// The arrays in memory that one loop reads or writes.
+int streams_of(const ir::Program& program, const ir::Map& map, const std::vector<Expr>& loads) {
+  std::set<std::pair<std::string, int>> arrays;
+  for (const Expr& load : loads) {
+    if (load->on_level && load->on_element) arrays.emplace(load->name, load->slot);
+  }
+  if (program.has_levels(map)) {
+    for (const ir::Assignment& store : map.body) arrays.emplace(store.field, 0);
+  }
+  return static_cast<int>(arrays.size());
 }
 
 void add_kernel(Cost& cost, const ir::Program& program, std::span<const ir::Map> maps,
                 const OptimizerOptions& options) {
   std::set<std::pair<std::string, int>> read;
   std::set<std::string> written;
+  int streams = 0;
   for (const ir::Map& map : maps) {
+    if (map.body.empty()) continue;
     add_work(cost, program, map, options);
-    for (const Expr& load : map.loads()) read.emplace(load->name, load->slot);
+    const std::vector<Expr> loads = map.loads();
+    streams = std::max(streams, streams_of(program, map, loads));
+    for (const Expr& load : loads) read.emplace(load->name, load->slot);
     for (const ir::Assignment& assignment : map.body) written.insert(assignment.field);
   }
   double bytes = 0;
@@ -113,8 +134,10 @@ void add_kernel(Cost& cost, const ir::Program& program, std::span<const ir::Map>
   cost.bytes += bytes;
   const double occupied = options.gpu ? gpu_occupancy(gpu_registers(maps.back(), false), *options.gpu) : 1;
   cost.occupancy = std::min(cost.occupancy, occupied);
-  cost.cycles +=
-      bytes / rates_of(options).bytes_per_cycle * least_occupancy / std::clamp(occupied, 0.05, least_occupancy);
+  cost.streams = std::max(cost.streams, streams);
+  const double crowding = options.gpu ? 1 : std::max(1.0 * streams / options.cpu_tuning.concurrent_streams, 1.0);
+  cost.cycles += crowding * bytes / rates_of(options).bytes_per_cycle * least_occupancy /
+                 std::clamp(occupied, 0.05, least_occupancy);
 }
 
 }  // namespace
@@ -186,6 +209,10 @@ Cost cost_on_demand(const ir::Program& program, const std::vector<ir::Map>& maps
   return cost;
 }
 
+double levels_of_call(const OptimizerOptions& options) {
+  return options.scalars.contains(builtin::nlev) ? options.scalars.at(builtin::nlev) : typical_levels;
+}
+
 bool uses_columns_sparsely(const ir::Program& program, const OptimizerOptions& options) {
   const Scalars& scalars = options.scalars;
   if (!scalars.contains(builtin::nlev)) return false;
@@ -208,6 +235,8 @@ FusionVerdict judge_fusion(const Cost& before, const Cost& after, const Optimize
   const bool saves_traffic = after.bytes < before.bytes;
   if (!saves_traffic) return {false, "no, as it saves no traffic: " + figures};
   if (after.cycles <= before.cycles) return {true, "yes: " + figures};
+  if (!options.gpu && after.streams > options.cpu_tuning.concurrent_streams)
+    return {false, fmt::format("no, as one loop would have {} streams of memory: {}", after.streams, figures)};
   const bool crowded = options.gpu ? after.occupancy < std::min(least_occupancy, before.occupancy)
                                    : after.live_vectors > std::max(options.vector_unit.registers, before.live_vectors);
   return {false, fmt::format("no, as {} outweighs the traffic saved: {}",

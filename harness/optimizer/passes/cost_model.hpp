@@ -16,6 +16,8 @@ struct Cost {
   double cycles = 0;
   /// The most vectors that any one map holds at once.
   int live_vectors = 0;
+  /// The most arrays that any one loop runs through.
+  int streams = 0;
   /// On a GPU: the least that any of the kernels would have without spilling.
   double occupancy = 1;
 
@@ -31,6 +33,13 @@ Cost cost_tiled(const ir::Program& program, const std::vector<ir::Map>& maps, co
 /// The same, where the first map runs on demand and so computes each column `repeats` times.
 Cost cost_on_demand(const ir::Program& program, const std::vector<ir::Map>& maps, double repeats,
                     const OptimizerOptions& options);
+
+/// A temporary in memory is read before it is written, and then read again.
+inline constexpr int moves_of_a_temporary = 3;
+
+inline constexpr double typical_levels = 80;
+/// Those of the call in the options, if there is one.
+double levels_of_call(const OptimizerOptions& options);
 
 /// Whether the program computes only a small part of each column in the call of the options, as the CPU's tuning draws
 /// the line. False if no call is given.

@@ -114,16 +114,14 @@ class ParallelFusion {
       return {false, fmt::format("no, as {} is read at another point and would need a copy of {:.1f} bytes a point",
                                  output, bytes_per_point(program_, program_.argument(output)))};
     }
-    const Cost before = cost_apart(program_, {maps_[earlier], maps_[later]}, options_);
-    Cost after = cost_apart(program_, {both}, options_);
-    // Writes that share a source only through their steps save its traffic once those steps are inlined.
+    Cost before = cost_apart(program_, {maps_[earlier], maps_[later]}, options_);
+    // Apart, writes that share a source only through their steps each read it, once those steps are inlined.
     for (const std::string& name : sources_[later]) {
       const bool direct = reads_[earlier].contains(name) && reads_[later].contains(name);
       if (writes_only_ && !direct && sources_[earlier].contains(name))
-        after.bytes -= bytes_per_point(program_, program_.argument(name));
+        before.bytes += bytes_per_point(program_, program_.argument(name));
     }
-    after.bytes = std::max(after.bytes, 1.0);
-    return judge_fusion(before, after, options_);
+    return judge_fusion(before, cost_apart(program_, {both}, options_), options_);
   }
 
   void consider(std::size_t earlier, std::size_t later) {

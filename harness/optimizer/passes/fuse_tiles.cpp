@@ -13,7 +13,7 @@ namespace {
 
 /// Tiles live on the threads' stacks, and must stay in the first two cache levels to be of use.
 constexpr std::size_t most_tile_temporaries = 12;
-constexpr std::size_t most_temporaries_on_demand = 3;
+constexpr std::size_t most_temporaries_on_demand = 4;
 
 bool is_updated_by(const Program& program, const std::string& field, std::span<const ir::Map> maps) {
   return !program.is_temporary(field) &&

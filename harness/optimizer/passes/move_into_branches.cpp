@@ -15,6 +15,8 @@ using ir::Expr;
 
 /// Below this, the test and an occasional wrong prediction cost more than they save.
 constexpr double least_cycles_saved = 4;
+/// The same where the data of each vector decides, and a CPU often predicts wrongly.
+constexpr double least_cycles_saved_by_data = 10;
 
 /// What only one scope, with those inside it, needs.
 struct OwnWork {
@@ -37,6 +39,7 @@ class BranchFinder {
         map_(map),
         body_(body),
         reports_(reports),
+        on_cpu_(!options.gpu),
         scopes_(body, ir::Scopes::Branches::all),
         work_(scopes_.count()) {
     std::map<std::string, std::size_t> field_scopes;
@@ -62,7 +65,7 @@ class BranchFinder {
       for (Expr& operand : node.operands) operand = marked.at(&*operand);
       for (const std::size_t side : {1, 2}) {
         const auto scope = scopes_.branch_of(expr, side);
-        if (scope && !tests_neighbours(expr[0]) && is_worth_it(*scope, expr[0], side == 1))
+        if (scope && !tests_neighbours(expr[0]) && !has_like_sides(expr) && is_worth_it(*scope, expr[0], side == 1))
           node.lazy_operands |= 1U << side;
       }
       marked[&*expr] = Expr(std::move(node));
@@ -76,9 +79,22 @@ class BranchFinder {
   }
 
  private:
+  bool is_hard_to_predict(const Expr& condition) const { return on_cpu_ && condition->on_level && condition->on_data; }
+
+  /// A choice between two sides that read the same fields, such as the upwind cell's, is no rare case to be skipped.
+  bool has_like_sides(const Expr& select) const {
+    const auto chosen = scopes_.branch_of(select, 1);
+    const auto other = scopes_.branch_of(select, 2);
+    if (!chosen || !other || !is_hard_to_predict(select[0])) return false;
+    const OwnWork& a = work_[*chosen];
+    const OwnWork& b = work_[*other];
+    return a.fields.empty() && b.fields.empty() && std::max(a.cycles, b.cycles) < 2 * std::min(a.cycles, b.cycles);
+  }
+
   bool is_worth_it(std::size_t scope, const Expr& condition, bool if_true) {
     const OwnWork& work = work_[scope];
-    if (work.fields.empty() && work.cycles < least_cycles_saved) return false;
+    const double least = is_hard_to_predict(condition) ? least_cycles_saved_by_data : least_cycles_saved;
+    if (work.fields.empty() && work.cycles < least) return false;
     if (reports_) {
       const std::string loads =
           work.fields.empty() ? "" : " and every load of " + join({work.fields.begin(), work.fields.end()}, ", ");
@@ -93,6 +109,7 @@ class BranchFinder {
   const ir::Map& map_;
   ir::Body& body_;
   bool reports_;
+  bool on_cpu_;
   ir::Scopes scopes_;
   std::vector<OwnWork> work_;
 };

@@ -50,14 +50,28 @@ Program align_warp_memory(Program program, const OptimizerOptions& options);
 /// read it at neighbours, a column at a time on demand, where that pays.
 Program fuse_tiles(Program program, const OptimizerOptions& options);
 
+/// Makes one kernel over tiles of those from a step to its last reader, if all read each other only in their own
+/// column.
+Program join_kernels(Program program, const OptimizerOptions& options);
+
 /// Lets temporaries whose lifetimes do not overlap use the same memory.
 Program share_storage(Program program, const OptimizerOptions& options);
 
+/// Notes the cost model's figures for the settled kernels, so that they can be held against measurements.
+Program estimate(Program program, const OptimizerOptions& options);
+
 /// Turns conditions on the element index into separate maps, and those on the level into pieces of a map.
+/// On a CPU whose call is known, it gives each map pieces for the large regions of that call instead.
 Program split_regions(Program program, const OptimizerOptions& options);
 
 /// Gives each kernel its schedule, with the sizes of its tiles and blocks. No later pass adds or removes a kernel.
 Program start_schedules(Program program, const OptimizerOptions& options);
+
+/// Doubles the lanes of a program whose vectors hold no doubles.
+Program use_float_lanes(Program program, const OptimizerOptions& options);
+
+/// Has exp, log and the like computed a vector at a time, by a library that becomes a precondition.
+Program use_vector_math(Program program, const OptimizerOptions& options);
 
 /// Makes equal values within a map one value.
 Program share_subexpressions(Program program, const OptimizerOptions& options);
@@ -74,7 +88,8 @@ Program vectorize_scans(Program program, const OptimizerOptions& options);
 /// Has columns fetched a few elements before they are used.
 Program prefetch(Program program, const OptimizerOptions& options);
 
-/// Has outputs that are only written stored past the cache, which saves reading their old values.
+/// Has the whole cache lines of outputs that are only written stored past the cache, which saves reading their old
+/// values.
 Program stream_stores(Program program, const OptimizerOptions& options);
 
 // For GPUs.

@@ -46,22 +46,38 @@ MapOfField share_among_scans(const Program& program, std::span<const ir::Map> ke
   return fetchers;
 }
 
+/// The bytes of one element's own columns that the kernel reads or updates.
+double own_column_bytes(const Program& program, std::span<const ir::Map> kernel, double levels) {
+  FieldSet fields;
+  for (const ir::Map& map : kernel) add_fields_read_in_order(program, map, fields);
+  double bytes = levels;
+  for (const std::string& field : fields) bytes += levels * size_of(program.argument(field).type);
+  return bytes;
+}
+
 }  // namespace
 
 Program prefetch(Program program, const OptimizerOptions& options) {
+  constexpr double farthest = 16;
   const CpuTuning& tuning = options.cpu_tuning;
   const bool sparse = uses_columns_sparsely(program, options);
-  int distance = sparse ? tuning.sparse_prefetch_distance : tuning.prefetch_distance;
-  // A scan takes a column for each lane at once.
-  if (ir::has_scan(program.maps)) distance = std::max(distance, options.vector_unit.lanes);
-  for (const ir::EditableKernel& kernel : program.editable_kernels()) {
-    Schedule& schedule = kernel.schedule;
+  const double levels = levels_of_call(options);
+  for (const auto& [kernel, schedule] : program.editable_kernels()) {
+    const int lanes = schedule.lanes(options.vector_unit.lanes);
+    // Shorter columns take less time, so more of them must hide a miss.
+    const double shortness = std::max(typical_levels / levels, 1.0) * (schedule.float_lanes ? 2 : 1);
+    const int usual = static_cast<int>(std::min(tuning.prefetch_distance * shortness, farthest));
+    // A scan takes a column for each lane at once.
+    const int distance = std::max(sparse ? tuning.sparse_prefetch_distance : usual, ir::has_scan(kernel) ? lanes : 1);
+    const int in_window = static_cast<int>(tuning.prefetch_window / own_column_bytes(program, kernel, levels));
     schedule.prefetch_distance = distance;
+    schedule.prefetch_own_distance =
+        sparse || ir::has_scan(kernel) ? distance : std::min(std::max({in_window, schedule.tile_columns, 1}), distance);
     schedule.prefetch_cache_level = sparse ? tuning.sparse_prefetch_cache_level : tuning.prefetch_cache_level;
-    if (schedule.scan_across_columns) schedule.prefetch_in_scans = share_among_scans(program, kernel.maps, tuning);
+    if (schedule.scan_across_columns) schedule.prefetch_in_scans = share_among_scans(program, kernel, tuning);
+    program.note(fmt::format("{}: own columns are fetched {} ahead, and those of neighbours {}, unless they just were",
+                             kernel.back().name(), schedule.prefetch_own_distance, distance));
   }
-  program.note(
-      fmt::format("columns are fetched {} elements ahead, and those of neighbours unless they just were", distance));
   return program;
 }
 

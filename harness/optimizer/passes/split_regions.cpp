@@ -5,6 +5,7 @@
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/ir/ranges.hpp"
 #include "optimizer/passes/passes.hpp"
+#include "optimizer/passes/pieces_of_call.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::passes {
@@ -85,17 +86,35 @@ bool keeps_every_step(const Program& program, const ir::Map& map, const std::vec
   });
 }
 
-/// Between the bounds of several domains lie many regions that a call leaves empty, such as a halo. Code for them must
-/// be right, but copies that make it fast would only slow the compiler down.
-bool is_idle(const Program& program, const ir::Range& range, int shortest, const OptimizerOptions& options) {
-  if (program.declared_ranges.empty() || options.scalars.empty()) return false;
-  return ir::evaluate(range.end, options.scalars) - ir::evaluate(range.begin, options.scalars) < shortest;
+bool is_call_known(const Program& program, const OptimizerOptions& options) {
+  return std::all_of(program.arguments.begin(), program.arguments.end(), [&](const Argument& argument) {
+    return argument.role != Role::scalar || options.scalars.contains(argument.name);
+  });
+}
+
+/// Between the bounds of a program lie many regions that a call leaves empty or small. The map's own body takes those.
+void add_pieces_of_call(Program& program, const ir::RangeAlgebra& ranges, const OptimizerOptions& options) {
+  for (ir::Map& map : program.maps) {
+    if (map.order != ir::Order::parallel || !program.has_levels(map)) continue;
+    for (auto& [piece, share] : pieces_of_call(map, ranges, options.scalars, options.vector_unit.lanes)) {
+      if (piece.levels != map.levels || piece.elements) {
+        program.note(fmt::format("{} has a loop of its own for the levels {}{}, which are {:.0f}% of this call",
+                                 map.name(), to_string(piece.levels),
+                                 piece.elements ? " for the elements " + to_string(*piece.elements) : "", 100 * share));
+      }
+      map.pieces.push_back(std::move(piece));
+    }
+  }
 }
 
 }  // namespace
 
 Program split_regions(Program program, const OptimizerOptions& options) {
   const ir::RangeAlgebra ranges(program);
+  if (!options.gpu && is_call_known(program, options)) {
+    add_pieces_of_call(program, ranges, options);
+    return program;
+  }
   std::vector<ir::Map> result;
   for (const ir::Map& map : program.maps) {
     const std::size_t copies = most_copied_values / ir::distinct_values(map.roots()).size();
@@ -120,13 +139,10 @@ Program split_regions(Program program, const OptimizerOptions& options) {
                    map.on_demand};
       // A piece is used for whole vectors only; the map's own body takes those that straddle a cut. On a GPU a whole
       // warp takes the same side of a test of the level, and a region of its own would read the column's data again.
-      std::vector<Part> pieces =
-          options.gpu || is_idle(program, column.range, 1, options)
-              ? std::vector<Part>()
-              : Splitter(ranges, Op::level, options.vector_unit.lanes)
-                    .split({map.levels, column.body}, std::min<std::size_t>(copies / columns.size() - 1, 4));
-      std::erase_if(
-          pieces, [&](const Part& piece) { return is_idle(program, piece.range, options.vector_unit.lanes, options); });
+      const std::vector<Part> pieces =
+          options.gpu ? std::vector<Part>()
+                      : Splitter(ranges, Op::level, options.vector_unit.lanes)
+                            .split({map.levels, column.body}, std::min<std::size_t>(copies / columns.size() - 1, 4));
       report(program, part, "levels", pieces);
       for (const Part& piece : pieces) part.pieces.push_back({piece.range, piece.body});
       result.push_back(std::move(part));

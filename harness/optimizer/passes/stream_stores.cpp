@@ -3,46 +3,73 @@
 #include <algorithm>
 
 #include "optimizer/ir/level_reads.hpp"
+#include "optimizer/ir/streaming.hpp"
 #include "optimizer/passes/passes.hpp"
 
 namespace stencilbench::passes {
 namespace {
 
-/// A read of one level, such as a scan's first value, brings in one line of a column at most.
-bool is_read_beyond_one_level(const Program& program, const std::string& field) {
-  return std::any_of(program.maps.begin(), program.maps.end(), [&](const ir::Map& map) {
-    if (!map.fields_read().contains(field)) return false;
-    const std::vector<ir::LevelRead> reads = ir::level_reads(program, map);
-    return std::any_of(reads.begin(), reads.end(),
-                       [&](const ir::LevelRead& read) { return read.load->name == field && !read.single_level; });
-  });
+/// The map, or else what it does at the elements of its largest piece.
+std::vector<ir::Map> main_parts(const ir::Map& map) {
+  std::vector<ir::Map> parts;
+  for (const ir::LevelPiece& piece : map.pieces) {
+    if (piece.elements == map.pieces[0].elements)
+      parts.push_back({map.kind, map.elements, piece.levels, map.order, piece.body});
+  }
+  return parts.empty() ? std::vector{map} : parts;
 }
 
-/// Under a condition on data, few cache lines are written whole.
-bool writes_whole_lines(std::span<ir::Map> kernel, const std::string& field) {
-  for (ir::Map& map : kernel) {
-    for (const ir::Body* body : map.bodies()) {
-      for (const ir::Assignment& write : *body) {
-        if (write.field == field && !write.condition->on_data) return true;
+/// A read of one level, such as a scan's first value, brings in one line of a column at most.
+FieldSet fields_read_beyond_one_level(const Program& program) {
+  FieldSet fields;
+  for (const ir::Map& map : program.maps) {
+    const FieldSet read = map.fields_read();
+    if (std::none_of(read.begin(), read.end(), [&](const auto& name) { return program.argument(name).is_output(); }))
+      continue;
+    for (const ir::Map& part : main_parts(map)) {
+      for (const ir::LevelRead& level_read : ir::level_reads(program, part)) {
+        if (!level_read.single_level) fields.insert(level_read.load->name);
       }
     }
   }
-  return false;
+  return fields;
+}
+
+std::int64_t most_streams_in_one_loop(std::span<const ir::Map> kernel, const Schedule& schedule) {
+  std::int64_t most = 0;
+  for (const ir::Map& map : kernel) {
+    most = std::max(most, std::count_if(map.body.begin(), map.body.end(), [&](const ir::Assignment& store) {
+                      return schedule.streamed_outputs.contains(store.field);
+                    }));
+  }
+  return most;
 }
 
 }  // namespace
 
-Program stream_stores(Program program, const OptimizerOptions& /*options*/) {
-  for (const Argument& output : program.arguments) {
-    if (!ir::can_be_streamed(output) || is_read_beyond_one_level(program, output.name)) continue;
-    bool streams = false;
-    for (const auto& [kernel, schedule] : program.editable_kernels()) {
-      if (!writes_whole_lines(kernel, output.name)) continue;
-      schedule.streamed_outputs.insert(output.name);
-      streams = true;
+Program stream_stores(Program program, const OptimizerOptions& options) {
+  const FieldSet read = fields_read_beyond_one_level(program);
+  FieldSet streamed;
+  for (const auto& [kernel, schedule] : program.editable_kernels()) {
+    for (const ir::Map& map : kernel) {
+      for (const ir::Assignment& store : map.body) {
+        if (!ir::is_streamable(program.argument(store.field)) || read.contains(store.field) ||
+            !ir::written_levels(store))
+          continue;
+        schedule.streamed_outputs.insert(store.field);
+        if (streamed.insert(store.field).second)
+          program.note(fmt::format("{} is stored past the cache, since its old values are not needed", store.field));
+      }
     }
-    if (streams)
-      program.note(fmt::format("{} is stored past the cache, since its old values are not needed", output.name));
+  }
+  const int buffers = options.cpu_tuning.write_combining_buffers;
+  for (const auto& [kernel, schedule] : program.editable_kernels()) {
+    const std::int64_t at_once = most_streams_in_one_loop(kernel, schedule);
+    schedule.whole_line_stores = at_once > buffers;
+    if (schedule.whole_line_stores) {
+      program.note(fmt::format("{} streams {} outputs through {} write-combining buffers, so each line goes at once",
+                               kernel.back().name(), at_once, buffers));
+    }
   }
   return program;
 }

@@ -104,8 +104,9 @@ Program tensorize(Program program, const OptimizerOptions& options) {
     if (!options.gpu) {
       product->packed = step.field + "_matrix";
       while (program.find(product->packed) != nullptr) product->packed += "2";
+      const ValueType summed = is_narrow(step.value->type) ? ValueType::single : ValueType::real;
       program.arguments.push_back(
-          {product->packed, Role::temporary, ValueType::real, {.levels = LevelExtent{0, 1}, .is_matrix = true}});
+          {product->packed, Role::temporary, summed, {.levels = LevelExtent{0, 1}, .is_matrix = true}});
       map.product = product;
       program.note(fmt::format("{} is a matrix product, computed in blocks of vector registers", step.field));
       continue;

@@ -16,9 +16,44 @@ namespace {
 
 using codegen::Code;
 
-constexpr const char* prelude =
+constexpr std::pair<const char*, const char*> prelude_files[] = {
+    {
+        "prelude.hpp",
 #include "prelude.hpp.inc"
-    ;
+    },
+    {
+        "columns.hpp",
+#include "columns.hpp.inc"
+    },
+    {
+        "vectors.hpp",
+#include "vectors.hpp.inc"
+    },
+    {
+        "vector_math.hpp",
+#include "vector_math.hpp.inc"
+    },
+    {
+        "loads_and_stores.hpp",
+#include "loads_and_stores.hpp.inc"
+    },
+    {
+        "prefetches.hpp",
+#include "prefetches.hpp.inc"
+    },
+    {
+        "streaming.hpp",
+#include "streaming.hpp.inc"
+    },
+    {
+        "products.hpp",
+#include "products.hpp.inc"
+    },
+    {
+        "transposes.hpp",
+#include "transposes.hpp.inc"
+    },
+};
 
 void write_loops(codegen::KernelFrame& frame, const ir::Map& map, Code& code) {
   switch (map.order) {
@@ -73,7 +108,7 @@ Bundle bundle_with_prelude(const std::string& source, const VectorUnit& unit) {
   const std::string tuning =
       fmt::format("#define SB_PREFETCH_CACHE_LEVEL {}\n", host_cpu_tuning().prefetch_cache_level);
   Bundle bundle = bundle_of_source("kernels.cpp", tuning + source, timed_cpu_flags());
-  bundle.files["prelude.hpp"] = prelude;
+  for (const auto& [name, text] : prelude_files) bundle.files[name] = text;
   bundle.files["half.hpp"] = half_header();
   bundle.files["layout.hpp"] = codegen::layout_header(levels_contiguous);
   bundle.preconditions.vector_unit = unit.name;
@@ -83,7 +118,11 @@ Bundle bundle_with_prelude(const std::string& source, const VectorUnit& unit) {
 Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit) {
   Bundle bundle = bundle_with_prelude("", unit);
   Code code = codegen::start_bundle(program, bundle);
-  code.line("#define SB_LANES {}", unit.lanes);
+  const Schedule first = program.schedules.empty() ? Schedule() : program.schedules[0];
+  code.line("#define SB_LANES {}", first.lanes(unit.lanes));
+  if (first.float_lanes) code.line("#define SB_FLOAT_LANES");
+  bundle.preconditions.libraries = program.preconditions.libraries;
+  if (!bundle.preconditions.libraries.empty()) code.line("#define SB_LIBMVEC");
   code.line("#include \"prelude.hpp\"");
   codegen::include_more_math(program, bundle, code);
 

@@ -55,8 +55,9 @@ std::string KernelFrame::transposed(const std::string& field) {
   if (!name.empty()) return name;
   const Shape& shape = program().argument(field).shape;
   name = identifiers().fresh(field + "_by_level");
-  head().line("double* const {} = SB_TILE(double, ({} + {})*sb::lanes) + {}*sb::lanes;", name, column_size(shape),
-              2 * max_level_margin, levels_contiguous.levels_before_zero(shape) + max_level_margin);
+  head().line("{0}* const {1} = SB_TILE({0}, ({2} + {3})*sb::lanes) + {4}*sb::lanes;",
+              stored_type(program().argument(field).type), name, column_size(shape), 2 * max_level_margin,
+              levels_contiguous.levels_before_zero(shape) + max_level_margin);
   return name;
 }
 

@@ -1,6 +1,6 @@
 #include "optimizer/codegen/cpu/map_writer.hpp"
 
-#include "optimizer/codegen/cpu/prefetch_writer.hpp"
+#include "optimizer/codegen/cpu/store_writer.hpp"
 
 namespace stencilbench::codegen {
 namespace {
@@ -12,7 +12,8 @@ class MapWriter {
         map_(map),
         has_levels_(frame.program().has_levels(map)),
         values_(frame, map, has_levels_ ? LaneAxis::levels : LaneAxis::none),
-        prefetches_(frame, map) {
+        prefetches_(frame, map),
+        stores_(frame, map, values_, prefetches_) {
     has_levels_ ? write_vector_loops(level_loops_) : write_single_values(level_loops_);
   }
 
@@ -69,9 +70,8 @@ class MapWriter {
     code.open("for (int64_t k = sb::vector_start(levels.begin); k < levels.end;{})",
               map_.pieces.empty() ? " k += sb::lanes" : "");
     for (const ir::LevelPiece& piece : map_.pieces) {
-      const std::string range = piece.levels == map_.levels ? "levels" : frame_.identifiers().fresh("piece");
-      if (range != "levels") piece_ranges_.line("const sb::range {}{};", range, values_.range(piece.levels));
-      code.open("if (sb::fits(k, {}))", range);
+      const std::string range = range_of(piece);
+      code.open("if ({}sb::fits(k, {}))", piece.elements ? zone_test(*piece.elements) + " && " : "", range);
       code.open("for (; k + sb::lanes <= {}.end; k += sb::lanes)", range);
       write_vector_body(piece.body, false, code);
       code.close();
@@ -84,27 +84,32 @@ class MapWriter {
     code.close();
   }
 
+  /// The variable that holds the levels of a piece's loop.
+  std::string range_of(const ir::LevelPiece& piece) {
+    std::string all = piece.levels == map_.levels ? "levels" : frame_.identifiers().fresh("piece");
+    if (all != "levels") piece_ranges_.line("const sb::range {}{};", all, values_.range(piece.levels));
+    const std::string in_lines = stores_.within_whole_lines(piece.body, all);
+    if (in_lines == all) return all;
+    std::string name = frame_.identifiers().fresh("streamed_piece");
+    values_.per_element.line("const sb::range {} = {};", name, in_lines);
+    return name;
+  }
+
+  /// The variable that says whether the element lies in the range.
+  std::string zone_test(const ir::Range& elements) {
+    std::string& name = zone_tests_[{elements.begin, elements.end}];
+    if (!name.empty()) return name;
+    name = frame_.identifiers().fresh("in_zone");
+    const std::string range = values_.range(elements);
+    values_.per_element.line("const bool {} = sb::contains({}, {});", name, range, frame_.element(map_.kind));
+    return name;
+  }
+
   void write_vector_body(const ir::Body& body, bool masked, Code& code) {
     prefetches_.start_body();
+    values_.tries_near_levels = !masked;
     const auto results = values_.compute(body, code);
-    for (std::size_t i = 0; i < body.size(); ++i) {
-      const auto& [value, condition] = results[i];
-      const std::string& field = body[i].field;
-      // Nothing selects a tile's other levels, and a whole store can be forwarded to the load that soon follows.
-      const bool partial = masked && !frame_.program().tile_local.contains(field);
-      const std::string mask = !partial ? condition : condition.empty() ? "live" : "live & " + condition;
-      const std::string to = own_column(field) + " + k";
-      const bool streamed = ir::is_streamed(body[i], frame_.schedule());
-      prefetches_.write_for_store(body[i], values_, code);
-      if (mask.empty()) {
-        code.line("sb::{}({}, {});", streamed ? "stream" : "store", to, value);
-      } else if (streamed) {
-        code.line("sb::stream_where<{}>({}, {}, {}, {});", frame_.schedule().prefetch_cache_level, to, value, mask,
-                  prefetches_.distance_in(field));
-      } else {
-        code.line("sb::store_where({}, {}, {});", to, value, mask);
-      }
-    }
+    for (std::size_t i = 0; i < body.size(); ++i) stores_.write(body[i], results[i], !masked, code);
   }
 
   KernelFrame& frame_;
@@ -112,6 +117,8 @@ class MapWriter {
   bool has_levels_;
   ValueWriter values_;
   PrefetchWriter prefetches_;
+  StoreWriter stores_;
+  std::map<std::pair<ir::Expr, ir::Expr>, std::string> zone_tests_;
   Code piece_ranges_;
   Code level_loops_;
 };

@@ -2,9 +2,16 @@
 
 namespace stencilbench::codegen {
 
-std::string PrefetchWriter::distance_in(const std::string& field) {
-  return fmt::format("{}*{}", frame_.schedule().prefetch_distance,
-                     frame_.element_stride(frame_.program().argument(field).shape));
+std::string PrefetchWriter::elements_on(const std::string& field, int count) {
+  if (count == 0) return "";
+  return fmt::format(" + {}*{}", count, frame_.element_stride(frame_.program().argument(field).shape));
+}
+
+void PrefetchWriter::write_for_partial_lines(const std::string& field, const std::string& written, ValueWriter& values,
+                                             Code& code) {
+  if (frame_.schedule().prefetch_distance == 0) return;
+  code.line("sb::prefetch_partial_lines<{}>({}{}, {});", cache_level(), values.column(field, ir::element(), 0),
+            elements_on(field, frame_.schedule().prefetch_distance), written);
 }
 
 void PrefetchWriter::write_for_element(Code& code) {
@@ -71,9 +78,7 @@ void PrefetchWriter::write_line(const Plan::Access& access, ValueWriter& values,
   const auto planned = plan_.lines.find(access);
   if (planned == plan_.lines.end() || !fetched_.insert(access).second) return;
   const auto& [field, element, slot] = access;
-  const int lead = planned->second.lead;
-  const std::string past =
-      lead == 0 ? "" : fmt::format(" + {}{}", lead == 1 ? "" : fmt::format("{}*", lead), distance_in(field));
+  const std::string past = elements_on(field, planned->second.lead);
   code.line("sb::prefetch<{}>({}{} + k);", cache_level(), values.column(field, planned->second.element, slot), past);
 }
 
@@ -82,7 +87,8 @@ void PrefetchWriter::write_for_load(const ir::Expr& load, ValueWriter& values, C
 }
 
 void PrefetchWriter::write_for_store(const ir::Assignment& store, ValueWriter& values, Code& code) {
-  if (lowering::is_prefetched(store, frame_.schedule())) write_line({store.field, ir::element(), 0}, values, code);
+  if (lowering::is_prefetched(map_, store, frame_.schedule()))
+    write_line({store.field, ir::element(), 0}, values, code);
 }
 
 void PrefetchWriter::write_for_next_tile(const std::string& level, Code& code) {

@@ -24,14 +24,15 @@ class PrefetchWriter {
   void write_for_store(const ir::Assignment& store, ValueWriter& values, Code& code);
   /// In the level loop of a scan across columns.
   void write_for_next_tile(const std::string& level, Code& code);
-
-  /// In values, from an element to the one that is fetched.
-  std::string distance_in(const std::string& field);
+  /// Before the level loop: the lines at the ends of a streamed output's `written` levels.
+  void write_for_partial_lines(const std::string& field, const std::string& written, ValueWriter& values, Code& code);
 
  private:
   using Plan = lowering::PrefetchPlan;
 
   int cache_level() const { return frame_.schedule().prefetch_cache_level; }
+  /// What moves a pointer into the field on by so many elements.
+  std::string elements_on(const std::string& field, int count);
   void write_rows(ValueWriter& values, Code& code);
   void write_stray_lines(ValueWriter& values, Code& code);
   void write_new_columns(const Plan::NeighbourColumns& columns, ValueWriter& values, Code& code);

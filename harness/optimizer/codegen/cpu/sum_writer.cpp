@@ -22,12 +22,14 @@ void write_plain_sum(KernelFrame& frame, const ir::Map& sum, Code& code) {
   if (sum.combination != ir::Op::add)
     column.line("{} += {};", total, values.value(ir::real(ir::neutral_of(sum.combination))));
   column.open("for (int64_t m = 0; m < {}; ++m)", frame.scalar(builtin::nlev));
-  const std::string term = value_of(values, sum.body[0].value, sum, column);
+  const std::string term = value_of(values, ir::cast(ValueType::real, sum.body[0].value), sum, column);
   column.line("{}", combining(sum, total, term));
   column.close();
   const std::string to = values.column(sum.body[0].field, ir::element(), 0);
+  const ValueType type = sum.body[0].value->type;
   if (has_levels) {
-    column.line("sb::store_where({} + k, {}, sb::inside(sb::counting(k), levels));", to, total);
+    column.line("sb::store_where({} + k, {}, sb::inside(sb::counting(k), levels));", to,
+                is_narrow(type) ? fmt::format("sb::as_{}({})", name_of(type), total) : total);
     column.close();
     code.line("const sb::range levels{};", values.range(sum.levels));
   } else {
@@ -70,7 +72,8 @@ void write_product(KernelFrame& frame, const ir::Map& sum, Code& code) {
   const std::string stride = frame.column_size({.levels = LevelExtent{}});
   const std::string buffer = frame.identifiers().fresh(step + "_factors");
   const std::string first = frame.identifiers().fresh("first");
-  frame.head().line("double* const {} = SB_TILE(double, {}*{});", buffer, columns, stride);
+  const std::string_view type = name_of(frame.program().argument(sum.product->packed).type);
+  frame.head().line("{0}* const {1} = SB_TILE({0}, {2}*{3});", type, buffer, columns, stride);
   ValueWriter values(frame, sum, LaneAxis::none);
   const std::string& element = frame.element(sum.kind);
   code.open("for (int64_t {0} = part.begin; {0} < part.end; {0} += {1})", first, columns);
@@ -79,8 +82,8 @@ void write_product(KernelFrame& frame, const ir::Map& sum, Code& code) {
   const std::string to = values.column(step, ir::element(), 0);
   code.append(values.per_element);
   const std::string& packed = sum.product->packed;
-  code.line("sb::multiply<{}, {}>({{{}, {}}}, {{{}, {}}}, {}, {}, {}, {}, part.end - {});", columns,
-            frame.schedule().product_vectors, frame.field(packed),
+  code.line("sb::multiply<{}, {}, {}>({{{}, {}}}, {{{}, {}}}, {}, {}, {}, {}, part.end - {});", columns,
+            frame.schedule().product_vectors, type, frame.field(packed),
             frame.column_size(frame.program().argument(packed).shape), buffer, stride, frame.scalar(builtin::nlev),
             values.range(sum.levels), to, frame.column_size(frame.program().argument(step).shape), first);
   code.close();

@@ -21,6 +21,10 @@ class ValueWriter : public ExpressionWriter {
   /// The buffers that hold the own columns of some fields, a vector for each level.
   std::map<std::string, std::string> transposed;
 
+  /// Levels that data picks are first looked for beside the vector's own. In the few vectors at the ends of a range,
+  /// that would only bring in more cache lines.
+  bool tries_near_levels = false;
+
   /// A pointer to level 0 of a column; with lanes across elements, the offsets of those columns.
   std::string column(const std::string& field, const ir::Expr& element, int slot);
 
@@ -28,12 +32,16 @@ class ValueWriter : public ExpressionWriter {
   bool has_lanes() const override { return axis_ != LaneAxis::none; }
   bool is_vector(const ir::Expr& expr) const override;
   std::string type_name(ValueType type, bool vector) const override;
+  bool spreads_ints() const override { return frame_.schedule().float_lanes; }
   Text spell_leaf(const ir::Expr& expr) override;
   Text spell_load(const ir::Expr& load) override;
   Text spell_neighbour(const ir::Expr& entry) override;
 
   /// Which column of the field's memory holds an element.
   std::string position_of(const std::string& field, const ir::Expr& element);
+  /// An index, as an operand of a product with a stride.
+  std::string factor(const ir::Expr& index);
+  Text spell_level_from_data(const ir::Expr& load);
   ir::Expr readable_level(const ir::Expr& load) const;
 
   KernelFrame& frame_;

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "optimizer/ir/program.hpp"
+#include "optimizer/ir/ranges.hpp"
+
+namespace stencilbench::passes {
+
+struct MeasuredPiece {
+  ir::LevelPiece piece;
+  /// Of the map's points, in the call.
+  double share = 0;
+};
+
+/// The largest regions of a parallel map in which, with these scalars, no test of an index or a scalar changes its
+/// answer; the largest first. Their bodies have no such test. Their bounds are formulas, which leave a piece empty in
+/// any call for which it would be wrong. Pieces of fewer than `shortest` levels are left out.
+std::vector<MeasuredPiece> pieces_of_call(const ir::Map& map, const ir::RangeAlgebra& ranges, const Scalars& scalars,
+                                          int shortest);
+
+}  // namespace stencilbench::passes
