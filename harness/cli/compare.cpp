@@ -13,6 +13,7 @@ struct CompareValues {
   std::string candidate;
   std::string format;
   CompareOptions options;
+  bool show_code = false;
 };
 
 int compare(const CompareValues& values) {
@@ -28,7 +29,7 @@ int compare(const CompareValues& values) {
   print(values.format == "json"       ? comparison_json(comparison)
         : values.format == "markdown" ? comparison_markdown(comparison)
         : values.format == "junit"    ? comparison_junit(comparison)
-                                      : comparison_text(comparison));
+                                      : comparison_text(comparison, values.show_code));
   return exit_status(comparison);
 }
 
@@ -41,6 +42,7 @@ void declare_compare(Command& top) {
   command.positional("CANDIDATE", values.candidate, Command::Need::optional, "The same (default: the latest run)");
   database_option(command, values.database);
   command.choice("--format", values.format, {"text", "markdown", "json", "junit"}, "The form of the report");
+  command.flag("--show-code", values.show_code, "Adds the diff of the generated code to the text format");
   comparison_options(command, values.options);
   command.examples({"compare main", "compare 12 15 --format markdown", "compare main --threshold 5% --strict"});
   command.action([&values] { return compare(values); });

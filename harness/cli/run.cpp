@@ -22,6 +22,7 @@ struct RunValues {
   std::string json_file;
   std::string suite_file;
   bool quiet = false;
+  bool show_code = false;
 };
 
 void shard_option(Command& command, std::optional<Shard>& shard) {
@@ -56,10 +57,10 @@ std::string follow_auto_baseline(const RunRequest& request, const RunOutcome& ou
                                                 std::to_string(outcome.run.info.id), "--db", request.database})));
 }
 
-std::string baseline_news(const RunRequest& request, const RunOutcome& outcome) {
+std::string baseline_news(const RunRequest& request, const RunOutcome& outcome, bool show_code) {
   if (outcome.comparison)
     return fmt::format("\nAgainst the baseline '{}':\n{}", printable(outcome.baseline),
-                       comparison_findings(*outcome.comparison));
+                       comparison_findings(*outcome.comparison, show_code));
   if (!request.auto_baseline || request.shard) return "";
   if (outcome.baseline.empty())
     return "These cases have no baseline yet; a run with times and no failure becomes one.\n";
@@ -77,8 +78,9 @@ int run(const RunValues& values) {
   progress.clear();
   if (!values.json_file.empty() && !json_to_output) write_file(values.json_file, export_json(outcome.run));
   const std::string stored =
-      fmt::format("Stored as run {} in {}.\n", outcome.run.info.id, printable(request.database.string()));
-  const std::string news = baseline_news(request, outcome) + follow_auto_baseline(request, outcome);
+      fmt::format("Stored as run {} in {}.\n", outcome.run.info.id, printable(request.database.string())) +
+      follow_auto_baseline(request, outcome);
+  const std::string news = baseline_news(request, outcome, values.show_code);
   // The output ends with the verdict, or without one with what needs attention.
   const std::string text = run_text(outcome.run, outcome.comparison, outcome.comparison ? stored : stored + news) +
                            (outcome.comparison ? news : "");
@@ -112,6 +114,7 @@ void declare_run(Command& top, const std::vector<std::string>& arguments) {
   command.flag("--changed-only", request.changed_only, "Times only the cases whose code differs from the baseline's");
   command.flag("--replay", request.replay_always, "Replays even identical code");
   command.flag("--trust-baseline", request.trust_baseline, "Consents to running code from an imported or merged file");
+  command.flag("--show-code", values.show_code, "Adds the diff of the generated code to what changed");
   comparison_options(command, request.compare);
   command.examples({"run", "run 'apply_diffusion_to_vn.*' --grid R2B5,lam:44528 --fusion off,on,greedy",
                     "run apply_diffusion_to_theta_and_exner --set mask_share=0.05,0.1,0.3,0.5",

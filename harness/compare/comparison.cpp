@@ -162,6 +162,8 @@ int count_verdict(const Comparison& comparison, Verdict verdict) {
 }
 
 bool nothing_compared(const Comparison& comparison) {
+  const bool is_pull_request = !setting_of(comparison.candidate, run_setting::pull_request).empty();
+  if (is_pull_request && !comparison.cases.empty()) return false;
   return std::none_of(comparison.cases.begin(), comparison.cases.end(), [](const CaseComparison& result) {
     return (result.change || result.method != Method::none) && !result.is_reference;
   });

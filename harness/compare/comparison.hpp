@@ -51,6 +51,9 @@ struct CaseComparison {
   std::string source_diff;
   /// Whether other work got in the way of the candidate's timing.
   bool disturbed = false;
+  /// A unified diff of what the user wrote: the stencil, the Python source or hand-written code. Each file starts with
+  /// "--- NAME" and "+++ NAME". compare_runs leaves it empty.
+  std::string stencil_diff;
 };
 
 struct CompareOptions {
@@ -104,6 +107,7 @@ Comparison compare_runs(const Run& base, const Run& candidate, const CompareOpti
 int count_verdict(const Comparison& comparison, Verdict verdict);
 
 /// Whether no case, other than a reference, has a ratio, or compiled or modelled figures on both sides.
+/// Never so for a pull request with cases, which may all be new.
 bool nothing_compared(const Comparison& comparison);
 
 /// 3 if a case is failed or missing, or nothing was compared; else 1 for a regression, or under `strict` for an

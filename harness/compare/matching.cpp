@@ -117,9 +117,10 @@ Matching match_cases(const Run& base, const Run& candidate, const Aliases& alias
   unmatched = match_by([&](const std::string& name) { return aliases.current_name(name); }, unmatched, matching.pairs);
 
   const Selection selection(candidate, aliases);
+  const bool selects_all = !setting_of(candidate.info, run_setting::pull_request).empty();
   for (const CaseResult* result : unmatched) {
     // A shard cannot tell a lost case from one that another shard has.
-    if (!shard_of(candidate.info) && selection.includes(*result)) {
+    if (selects_all || (!shard_of(candidate.info) && selection.includes(*result))) {
       matching.pairs.push_back({result, nullptr});
     } else {
       ++matching.not_selected;

@@ -96,25 +96,21 @@ std::size_t hunk_end(const EditScript& script, std::size_t edit) {
   return std::min(edit + 1 + context_lines, script.size());
 }
 
-/// An empty range is named by the line before it.
-std::string hunk_range(std::size_t lines_before, std::size_t count) {
+/// `other_mark` is that of the lines which only the other text has. An empty range is named by the line before it.
+std::string hunk_range(const Hunk& hunk, std::size_t lines_before, char other_mark) {
+  const auto count =
+      std::count_if(hunk.begin(), hunk.end(), [&](const DiffLine& line) { return line.mark != other_mark; });
   return fmt::format("{},{}", lines_before + (count > 0 ? 1 : 0), count);
 }
 
 }  // namespace
 
-std::string unified_diff(std::string_view before, std::string_view after, std::size_t max_lines) {
+std::vector<Hunk> diff_hunks(std::string_view before, std::string_view after) {
   const std::vector<std::string_view> old_lines = lines_of(before);
   const std::vector<std::string_view> new_lines = lines_of(after);
   const EditScript script = edit_script(old_lines, new_lines);
 
-  std::string diff;
-  std::size_t written = 0;
-  const auto write = [&](char mark, std::string_view line) {
-    constexpr std::size_t longest_line = 400;
-    if (++written > max_lines) return;
-    diff += fmt::format("{}{}{}\n", mark, line.substr(0, longest_line), line.size() > longest_line ? " ..." : "");
-  };
+  std::vector<Hunk> hunks;
   std::size_t step = 0;
   std::size_t old_line = 0;
   std::size_t new_line = 0;
@@ -124,20 +120,38 @@ std::string unified_diff(std::string_view before, std::string_view after, std::s
     step += skipped;
     old_line += skipped;
     new_line += skipped;
-    const std::string_view hunk = std::string_view(script).substr(step, hunk_end(script, edit) - step);
-    write('@', fmt::format("@ -{} +{} @@", hunk_range(old_line, hunk.size() - std::ranges::count(hunk, '+')),
-                           hunk_range(new_line, hunk.size() - std::ranges::count(hunk, '-'))));
-    for (const char mark : hunk) {
-      write(mark, mark == '+' ? new_lines[new_line] : old_lines[old_line]);
+    Hunk& hunk = hunks.emplace_back();
+    for (const std::size_t end = hunk_end(script, edit); step < end; ++step) {
+      const char mark = script[step];
+      hunk.push_back({mark, old_line, new_line, mark == '+' ? new_lines[new_line] : old_lines[old_line]});
       if (mark != '+') ++old_line;
       if (mark != '-') ++new_line;
     }
-    step += hunk.size();
+  }
+  return hunks;
+}
+
+std::string hunks_text(const std::vector<Hunk>& hunks, std::size_t max_lines) {
+  std::string diff;
+  std::size_t written = 0;
+  const auto write = [&](char mark, std::string_view line) {
+    constexpr std::size_t longest_line = 400;
+    if (++written > max_lines) return;
+    diff += fmt::format("{}{}{}\n", mark, line.substr(0, longest_line), line.size() > longest_line ? " ..." : "");
+  };
+  for (const Hunk& hunk : hunks) {
+    write('@', fmt::format("@ -{} +{} @@", hunk_range(hunk, hunk[0].old_offset, '+'),
+                           hunk_range(hunk, hunk[0].new_offset, '-')));
+    for (const DiffLine& line : hunk) write(line.mark, line.text);
   }
   if (written > max_lines) {
     diff += fmt::format("... and {}\n", counted(static_cast<std::int64_t>(written - max_lines), "more line"));
   }
   return diff;
+}
+
+std::string unified_diff(std::string_view before, std::string_view after, std::size_t max_lines) {
+  return hunks_text(diff_hunks(before, after), max_lines);
 }
 
 }  // namespace stencilbench

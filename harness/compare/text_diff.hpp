@@ -3,13 +3,33 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace stencilbench {
 
-/// The hunks of a unified diff with three lines of context and no file header, or "" if the lines are equal.
-/// Very long lines are cut, and beyond `max_lines` a last line counts the rest.
-/// Texts that differ in more than a thousand lines are
-/// shown as one replaced block, which bounds the time and the memory.
-std::string unified_diff(std::string_view before, std::string_view after, std::size_t max_lines = 200);
+struct DiffLine {
+  /// ' ' for a line that stays, '-' for a removed one and '+' for an added one.
+  char mark = ' ';
+  /// How many lines of each text come before it.
+  std::size_t old_offset = 0;
+  std::size_t new_offset = 0;
+  std::string_view text;
+};
+
+/// Edits that lie close together, with three lines of context.
+using Hunk = std::vector<DiffLine>;
+
+inline constexpr std::size_t most_diff_lines = 200;
+
+/// They point into the texts. Texts that differ in more than a thousand lines give one replaced block, which bounds the
+/// time and the memory.
+std::vector<Hunk> diff_hunks(std::string_view before, std::string_view after);
+
+/// As a unified diff without a file header. Very long lines are cut, and beyond `max_lines` a last line counts the
+/// rest.
+std::string hunks_text(const std::vector<Hunk>& hunks, std::size_t max_lines = most_diff_lines);
+
+/// Both steps in one. Gives "" if the lines are equal.
+std::string unified_diff(std::string_view before, std::string_view after, std::size_t max_lines = most_diff_lines);
 
 }  // namespace stencilbench

@@ -29,7 +29,12 @@ ordered_json compared_case_json(const CaseComparison& result) {
   row["reference"] = result.is_reference;
   row["disturbed"] = result.disturbed;
   row["stored_change"] = result.stored_change ? change_json(result.stored_change) : ordered_json();
-  row["bundle_changes"] = result.bundle_changes;
+  row["stencil_diff"] = result.stencil_diff;
+  std::vector<std::string> changes = result.bundle_changes;
+  // Scripts may look for these words.
+  if (!result.stencil_diff.empty() && (result.source_diff.empty() || !generated_diff(result).empty()))
+    changes.insert(changes.begin(), "the stencil's text changed");
+  row["bundle_changes"] = changes;
   row["source_diff"] = result.source_diff;
   return row;
 }

@@ -50,8 +50,8 @@ std::string junit_case(const CaseComparison& result, const std::string& element)
   const std::string summary = junit_summary(result);
   std::string body = summary + (result.note.empty() ? "" : "\n" + result.note);
   if (needs_explaining(result)) {
-    for (const std::string& change : result.bundle_changes) body += "\n- " + change;
-    body += "\n" + result.source_diff;
+    body += "\n" + result.stencil_diff;
+    for (const std::string& change : result.bundle_changes) body += "- " + change + "\n";
   }
   return fmt::format("    <testcase classname=\"{0}\" name=\"{1}\"{2}>\n      <{3}{4}>{5}</{3}>\n    </testcase>\n",
                      junit_text(result.name.substr(0, result.name.find('/'))), junit_text(result.name),

@@ -67,14 +67,10 @@ std::string markdown_verdict(const CaseComparison& result, const CaseCells& cell
   return fmt::format("{0}{1}{0}", alarming ? "**" : "", cells.verdict);
 }
 
-/// The first changes are the most telling, and should be seen without scrolling to the explanation.
+/// The cause should be seen without scrolling to the explanation.
 std::string note_with_reason(const CaseComparison& result, const CaseCells& cells) {
-  constexpr std::size_t longest = 120;
-  if (!needs_explaining(result) || result.bundle_changes.empty() || result.verdict == Verdict::failed)
-    return cells.note;
-  const std::string& reason = result.bundle_changes.front();
-  return reason.substr(0, longest) + (reason.size() > longest ? " ..." : "") + (cells.note.empty() ? "" : "; ") +
-         cells.note;
+  const std::string cause = needs_explaining(result) && result.verdict != Verdict::failed ? first_cause(result) : "";
+  return cause + (cause.empty() || cells.note.empty() ? "" : "; ") + cells.note;
 }
 
 std::string markdown_row(const CaseComparison& result) {
@@ -125,7 +121,7 @@ class SpaceBudget {
     parts.reserve(cut_.size());
     for (const auto& [noun, count] : cut_) parts.push_back(counted(count, noun));
     if (parts.empty()) return "";
-    return fmt::format("\nCut for length: {}. The text and JSON formats have everything.\n", join(parts, ", "));
+    return fmt::format("\nCut for length: {}. The JSON format has everything.\n", join(parts, ", "));
   }
 
  private:
@@ -138,28 +134,42 @@ std::string markdown_lead(const Comparison& comparison) {
   for (const std::string& warning : comparison.warnings) {
     text += fmt::format("\n> **Warning:** {}\n", markdown_prose(warning));
   }
+  return text;
+}
+
+std::string markdown_footing(const Comparison& comparison) {
+  std::string text;
   for (const std::string& sentence : step_sentences(comparison)) text += "\n" + markdown_prose(sentence) + "\n";
   return text + fmt::format("\n{}\n\nBase: {}. Candidate: {}.\n", comparison_footing(comparison),
                             markdown_prose(run_label(comparison.base)),
                             markdown_prose(run_label(comparison.candidate)));
 }
 
-/// Every list of changes gets its space before any diff does.
+std::string markdown_cause(const Comparison& comparison, const CaseComparison& result) {
+  std::string text = fmt::format("\n### What changed in {}\n\n", markdown_name(result.name));
+  if (&first_with_same_edit(comparison, result) != &result) {
+    text += fmt::format("- the edit shown above: {}\n", markdown_prose(first_cause(result)));
+  } else if (!result.stencil_diff.empty()) {
+    text += fenced_diff(result.stencil_diff) + (result.bundle_changes.empty() ? "" : "\n");
+  }
+  for (const std::string& change : result.bundle_changes) text += fmt::format("- {}\n", markdown_prose(change));
+  return text;
+}
+
+/// Every cause gets its space before any generated code does.
 std::string markdown_explanations(const Comparison& comparison, SpaceBudget& budget) {
   std::vector<std::pair<const CaseComparison*, std::string>> explained;
   for (const CaseComparison& result : comparison.cases) {
-    if (!needs_explaining(result)) continue;
-    std::string changes = fmt::format("\n### What changed in {}\n\n", markdown_name(result.name));
-    for (const std::string& change : result.bundle_changes) changes += fmt::format("- {}\n", markdown_prose(change));
-    explained.emplace_back(&result, budget.take(changes, "explanation"));
+    if (needs_explaining(result))
+      explained.emplace_back(&result, budget.take(markdown_cause(comparison, result), "explanation"));
   }
   std::string text;
-  for (const auto& [result, changes] : explained) {
-    text += changes;
-    if (changes.empty() || result->source_diff.empty()) continue;
-    text +=
-        budget.take(fmt::format("{}{}{}", fold_opening("Source diff"), fenced_diff(result->source_diff), fold_closing),
-                    "source diff");
+  for (const auto& [result, cause] : explained) {
+    text += cause;
+    const std::string code = generated_diff(*result);
+    if (cause.empty() || code.empty()) continue;
+    text += budget.take(fmt::format("{}{}{}", fold_opening("Generated code"), fenced_diff(code), fold_closing),
+                        "source diff");
   }
   return text;
 }
@@ -188,10 +198,12 @@ std::string comparison_markdown(const Comparison& comparison, std::size_t max_by
   // A long table must leave room for what follows it.
   constexpr double table_share = 0.6;
   std::string text = markdown_lead(comparison);
-  SpaceBudget budget(max_bytes - std::min(max_bytes, text.size() + room_for_notice));
+  const std::string footing = markdown_footing(comparison);
+  SpaceBudget budget(max_bytes - std::min(max_bytes, text.size() + footing.size() + room_for_notice));
   text += budget.table("\n" + std::string(case_table_head), notable, markdown_row, "", table_share);
-  text += budget.table(compiled_table_opening, compiled, markdown_compiled_row, "", table_share);
-  text += markdown_explanations(comparison, budget);
+  const std::string gpu_changes =
+      budget.table(compiled_table_opening, compiled, markdown_compiled_row, "", table_share);
+  text += markdown_explanations(comparison, budget) + gpu_changes + footing;
   text += folded_table(unchanged, "unchanged case", budget);
   text += folded_table(references, "reference", budget);
   return text + budget.notice();

@@ -8,10 +8,11 @@
 namespace stencilbench {
 
 /// For a terminal: the cases, then what changed in those that changed, then the warnings and the verdict.
-std::string comparison_text(const Comparison& comparison);
+/// The diff of the generated code is left out unless `show_code` is set.
+std::string comparison_text(const Comparison& comparison, bool show_code = false);
 
 /// To follow a run's own table: the same, but with only the cases that have something to say.
-std::string comparison_findings(const Comparison& comparison);
+std::string comparison_findings(const Comparison& comparison, bool show_code = false);
 
 /// For a pull request: the verdict, the worst cases and why, and the rest folded. It stays within `max_bytes`, which
 /// should be a few thousand at least, and says what it cut. The default fits a GitHub comment.

@@ -30,23 +30,35 @@ std::string plain_case_table(const Comparison& comparison, bool every_case) {
   return table.empty() ? "" : "\n" + table.render();
 }
 
-std::string plain_explanation(const CaseComparison& result) {
-  std::string text = fmt::format("\nWhat changed in {} ({}):\n", printable(result.name), verdict_name(result.verdict));
-  for (const std::string& change : result.bundle_changes) text += fmt::format("  - {}\n", printable(change));
-  for (const std::string& line : split(printable(result.source_diff, true), '\n')) {
+std::string indented_diff(const std::string& diff) {
+  std::string text;
+  for (const std::string& line : split(printable(diff, true), '\n')) {
     if (!line.empty()) text += fmt::format("    {}\n", line);
   }
   return text;
 }
 
-std::string plain_report(const Comparison& comparison, bool every_case) {
+std::string plain_explanations(const Comparison& comparison, bool show_code) {
+  std::string text;
+  bool hides_code = false;
+  for (const CaseComparison& result : comparison.cases) {
+    if (!needs_explaining(result)) continue;
+    text += fmt::format("\nWhat changed in {} ({}):\n", printable(result.name), verdict_name(result.verdict));
+    const CaseComparison& first = first_with_same_edit(comparison, result);
+    text += &first == &result ? indented_diff(result.stencil_diff)
+                              : fmt::format("  - the edit shown above: {}\n", printable(first_cause(result)));
+    for (const std::string& change : result.bundle_changes) text += fmt::format("  - {}\n", printable(change));
+    const std::string code = generated_diff(result);
+    if (show_code && !code.empty()) text += "  - in the generated code:\n" + indented_diff(code);
+    hides_code |= !show_code && !code.empty();
+  }
+  return hides_code ? text + "\nAdd --show-code to see the diff of the generated code.\n" : text;
+}
+
+std::string plain_report(const Comparison& comparison, bool every_case, bool show_code) {
   std::string text = fmt::format("Base:      {}\nCandidate: {}\n", printable(run_label(comparison.base)),
                                  printable(run_label(comparison.candidate)));
-  text += plain_case_table(comparison, every_case);
-  for (const CaseComparison& result : comparison.cases) {
-    if (needs_explaining(result)) text += plain_explanation(result);
-  }
-  text += '\n';
+  text += plain_case_table(comparison, every_case) + plain_explanations(comparison, show_code) + "\n";
   for (const std::string& warning : comparison.warnings) text += fmt::format("Warning: {}\n", printable(warning));
   for (const std::string& sentence : step_sentences(comparison)) text += printable(sentence) + "\n";
   return text + fmt::format("{}\n{}.\n", comparison_footing(comparison), verdict_headline(comparison));
@@ -54,8 +66,12 @@ std::string plain_report(const Comparison& comparison, bool every_case) {
 
 }  // namespace
 
-std::string comparison_text(const Comparison& comparison) { return plain_report(comparison, true); }
+std::string comparison_text(const Comparison& comparison, bool show_code) {
+  return plain_report(comparison, true, show_code);
+}
 
-std::string comparison_findings(const Comparison& comparison) { return plain_report(comparison, false); }
+std::string comparison_findings(const Comparison& comparison, bool show_code) {
+  return plain_report(comparison, false, show_code);
+}
 
 }  // namespace stencilbench

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "compare/stencil_diff.hpp"
 #include "results/shard.hpp"
 #include "support/text.hpp"
 
@@ -37,9 +38,7 @@ std::string short_note(std::string_view note) {
 
 }  // namespace
 
-std::string format_change(double ratio) {
-  return ratio >= 10 ? fmt::format("x{:.3g}", ratio) : fmt::format("{:+.1f}%", (ratio - 1) * 100);
-}
+std::string format_change(double ratio) { return fmt::format("{:+.{}f}%", (ratio - 1) * 100, ratio >= 10 ? 0 : 1); }
 
 std::string verdict_headline(const Comparison& comparison) {
   std::vector<std::string> counts;
@@ -91,7 +90,26 @@ bool is_context(const CaseComparison& result) {
 
 bool needs_explaining(const CaseComparison& result) {
   return result.verdict != Verdict::unchanged && !is_context(result) &&
-         (!result.bundle_changes.empty() || !result.source_diff.empty());
+         (!result.stencil_diff.empty() || !result.bundle_changes.empty() || !result.source_diff.empty());
+}
+
+std::string first_cause(const CaseComparison& result) {
+  constexpr std::size_t longest = 120;
+  std::string cause = first_edit_in(result.stencil_diff);
+  if (cause.empty() && !result.bundle_changes.empty()) cause = result.bundle_changes.front();
+  return cause.size() > longest ? cause.substr(0, longest) + " ..." : cause;
+}
+
+std::string generated_diff(const CaseComparison& result) {
+  return result.stencil_diff.ends_with(result.source_diff) ? "" : result.source_diff;
+}
+
+const CaseComparison& first_with_same_edit(const Comparison& comparison, const CaseComparison& result) {
+  for (const CaseComparison& earlier : comparison.cases) {
+    if (!result.stencil_diff.empty() && earlier.stencil_diff == result.stencil_diff && needs_explaining(earlier))
+      return earlier;
+  }
+  return result;
 }
 
 CaseCells case_cells(const CaseComparison& result) {

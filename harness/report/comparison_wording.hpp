@@ -8,7 +8,7 @@
 
 namespace stencilbench {
 
-/// "+5.2%", or "x12.5" from ten times on.
+/// Such as "+5.2%" or "+1150%".
 std::string format_change(double ratio);
 
 /// Such as "Regression: 2 regressed, 14 unchanged".
@@ -22,8 +22,14 @@ std::string run_label(const RunInfo& info);
 
 /// A reference that neither failed nor is missing, which reports show apart and with no verdict.
 bool is_context(const CaseComparison& result);
-/// Whether a report should show the case's bundle changes and source diff.
+/// Whether a report should show what changed in the case.
 bool needs_explaining(const CaseComparison& result);
+/// In one short line: the first edited line with its place, else the first change in the bundle, else "".
+std::string first_cause(const CaseComparison& result);
+/// The diff of the compiled source, unless that is what the user wrote, and so is already the stencil's diff.
+std::string generated_diff(const CaseComparison& result);
+/// One edit often slows many cases, and is shown only with the first. That may be `result` itself.
+const CaseComparison& first_with_same_edit(const Comparison& comparison, const CaseComparison& result);
 
 /// The cells of a case's row. What is unknown is empty.
 struct CaseCells {

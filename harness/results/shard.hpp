@@ -27,6 +27,8 @@ inline constexpr const char* shards = "shards";
 inline constexpr const char* missing_shards = "missing_shards";
 /// The suite's name, in a run of `nightly`.
 inline constexpr const char* nightly = "nightly";
+/// The base's commit, in the head's run of `pr`, which has all the cases that are left of the base's.
+inline constexpr const char* pull_request = "pull_request";
 }  // namespace run_setting
 
 /// The setting's value, or "".

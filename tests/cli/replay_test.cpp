@@ -52,7 +52,7 @@ TEST_F(CliReplay, ASlowerStencilRegressesAndTheReportSaysWhatChanged) {
   write("other.stencil", fast_stencil("other"));
   save_main("mine.stencil other.stencil");
   write("mine.stencil", slow_stencil());
-  const auto explained = AllOf(HasSubstr("the stencil's text changed"), ContainsRegex("\n *\\+[^\n]*sqrt"));
+  const auto explained = AllOf(HasSubstr("    +s1[c,k] = sqrt("), Not(HasSubstr("sb_call")));
   EXPECT_THAT(
       expect(1, "run mine.stencil other.stencil --baseline main --changed-only" + decisive),
       AllOf(HasSubstr("What changed in mine.default/"), explained, HasSubstr("Regression: 1 regressed, 1 unchanged")));

@@ -22,11 +22,12 @@ TEST(BundleChanges, ADecisionThatFellTheOtherWayComesBeforeMovedEstimates) {
     before.decisions.push_back({"fusion", fmt::format("t{}? yes: 8.5 cycles", step)});
     after.decisions.push_back({"fusion", fmt::format("t{}? {}: 48.6 cycles", step, step == 9 ? "no" : "yes")});
   }
-  EXPECT_THAT(
-      bundle_changes(before, after),
-      ElementsAre("decision before, fusion: t9? yes: 8.5 cycles", "decision before, fusion: t1? yes: 8.5 cycles",
-                  "and 7 more decisions before", "decision now, fusion: t9? no: 48.6 cycles",
-                  "decision now, fusion: t1? yes: 48.6 cycles", "and 7 more decisions now"));
+  const std::string reversal = "fusion: t9? was yes, now no: 48.6 cycles";
+  EXPECT_THAT(bundle_changes(before, after),
+              ElementsAre(reversal, "decision before, fusion: t1? yes: 8.5 cycles", "and 7 more decisions before",
+                          "decision now, fusion: t1? yes: 48.6 cycles", "and 7 more decisions now"));
+  // An edit of the stencil accounts for the rest.
+  EXPECT_THAT(bundle_changes(before, after, true), ElementsAre(reversal));
 }
 
 }  // namespace

@@ -11,14 +11,16 @@ using ::testing::EndsWith;
 using ::testing::StartsWith;
 
 Comparison example_comparison() {
-  const CaseComparison slow{.name = "slow",
-                            .verdict = Verdict::regressed,
-                            .method = Method::paired,
-                            .change = Change{1.05, Interval{1.04, 1.06}},
-                            .base_seconds = 2e-3,
-                            .candidate_seconds = 2.1e-3,
-                            .bundle_changes = {"1 kernel became 2"},
-                            .source_diff = "@@ -1,1 +1,1 @@\n-a\n+b\n"};
+  const CaseComparison slow{
+      .name = "slow",
+      .verdict = Verdict::regressed,
+      .method = Method::paired,
+      .change = Change{1.05, Interval{1.04, 1.06}},
+      .base_seconds = 2e-3,
+      .candidate_seconds = 2.1e-3,
+      .bundle_changes = {"1 kernel became 2"},
+      .source_diff = "@@ -1,1 +1,1 @@\n-a\n+b\n",
+      .stencil_diff = "--- s/slow.stencil\n+++ s/slow.stencil\n@@ -7,1 +7,1 @@\n-x = y\n+x = z\n"};
   return {.base = {.id = 1, .commit = "0123456789abcdef"},
           .candidate = {.id = 2},
           .cases = {slow,
@@ -41,10 +43,14 @@ unchanged  same                                                 identical
 context    oracle  +100.0%                                      stored
 
 What changed in slow (regressed):
+    --- s/slow.stencil
+    +++ s/slow.stencil
+    @@ -7,1 +7,1 @@
+    -x = y
+    +x = z
   - 1 kernel became 2
-    @@ -1,1 +1,1 @@
-    -a
-    +b
+
+Add --show-code to see the diff of the generated code.
 
 Warning: Mind the machines.
 Geometric mean of 2 cases: +2.5%. Threshold 2%; false-alarm risk 1% over the suite.
@@ -52,11 +58,21 @@ Regression: 1 regressed, 1 new, 1 unchanged.
 )");
 }
 
+TEST(ComparisonText, ShowsGeneratedCodeOnRequestAndAnEditOnce) {
+  Comparison comparison = example_comparison();
+  comparison.cases.push_back(comparison.cases[0]);
+  const std::string text = comparison_text(comparison, true);
+  EXPECT_THAT(text,
+              AllOf(HasSubstr("  - in the generated code:\n    @@ -1,1 +1,1 @@\n    -a\n"),
+                    HasSubstr("  - the edit shown above: slow.stencil:7: x = z\n"), Not(HasSubstr("--show-code"))));
+  EXPECT_EQ(text.find("+x = z"), text.rfind("+x = z"));
+}
+
 TEST(ComparisonText, SaysWhenNothingWasComparedAndShowsStoredChanges) {
   EXPECT_THAT(comparison_text({}), EndsWith("Nothing to compare.\n"));
   Comparison comparison = example_comparison();
   comparison.cases[0].stored_change = Change{1.5, Interval{1.2, 12}};
-  EXPECT_THAT(comparison_text(comparison), HasSubstr("against stored times +50.0% [+20.0%, x12]"));
+  EXPECT_THAT(comparison_text(comparison), HasSubstr("against stored times +50.0% [+20.0%, +1100%]"));
 }
 
 TEST(ComparisonMarkdown, LeadsWithTheVerdictAndFoldsTheUnchanged) {
@@ -64,8 +80,8 @@ TEST(ComparisonMarkdown, LeadsWithTheVerdictAndFoldsTheUnchanged) {
   EXPECT_THAT(text,
               StartsWith("## Regression: 1 regressed, 1 new, 1 unchanged\n\n> **Warning:** Mind the machines.\n"));
   EXPECT_THAT(text, HasSubstr("| **regressed** | `slow` | +5.0% | [+4.0%, +6.0%] | 2.00 ms | 2.10 ms | paired | "
-                              "1 kernel became 2 |\n"));
-  EXPECT_THAT(text, HasSubstr("- 1 kernel became 2\n"));
+                              "slow.stencil:7: x = z |\n"));
+  EXPECT_THAT(text, HasSubstr("+x = z\n```\n\n- 1 kernel became 2\n\n<details><summary>Generated code</summary>"));
   EXPECT_THAT(text, HasSubstr("```diff\n@@ -1,1 +1,1 @@\n-a\n+b\n```\n"));
   EXPECT_LT(text.find("<details><summary>1 unchanged case</summary>"), text.find("`same`"));
   EXPECT_THAT(text, Not(HasSubstr("Cut for length")));
@@ -105,7 +121,7 @@ TEST(ComparisonMarkdown, CompiledChangesFollowTheTimedCasesHoweverManyThoseAre) 
   std::string text = comparison_markdown(comparison);
   EXPECT_LT(text.find("`slow`"), text.find("### GPU changes"));
   EXPECT_LT(text.find("Nothing ran on a GPU"), text.find("`gpu`"));
-  EXPECT_LT(text.find(row), text.find("### What changed"));
+  EXPECT_LT(text.find("### What changed"), text.find(row));
 
   comparison.cases.resize(3000, slow);
   text = comparison_markdown(comparison);
@@ -131,7 +147,8 @@ TEST(ComparisonJunit, MapsVerdictsToOutcomesAndKeepsTextAsText) {
   EXPECT_THAT(comparison_junit(comparison),
               AllOf(HasSubstr(R"(tests="5" failures="1" errors="1" skipped="1">)"), Not(HasSubstr("oracle")),
                     HasSubstr("<testcase classname=\"slow\" name=\"slow\" time=\"0.002100000\">\n      <failure "),
-                    HasSubstr(">regressed +5.0% [+4.0%, +6.0%] (paired)\n- 1 kernel became 2\n"),
+                    HasSubstr(">regressed +5.0% [+4.0%, +6.0%] (paired)\n--- s/slow.stencil\n"),
+                    HasSubstr("+x = z\n- 1 kernel became 2\n</failure>"),
                     HasSubstr(R"(classname="a&lt;b&gt;" name="a&lt;b&gt;/&quot;&amp;?)"
                               "?\">"),
                     HasSubstr("failed\n]]&gt; wrong</error>"), HasSubstr("Warning: Mind the machines.")));

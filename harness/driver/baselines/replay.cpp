@@ -3,11 +3,9 @@
 #include <algorithm>
 
 #include "bundle/bundle_format.hpp"
-#include "driver/baselines/bundle_changes.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace stencilbench {
 namespace {
@@ -18,13 +16,6 @@ const CaseResult* counterpart(const Run& base, const std::string& name, const Al
   const auto renamed = std::find_if(base.cases.begin(), base.cases.end(),
                                     [&](const CaseResult& old) { return aliases.current_name(old.name) == current; });
   return renamed == base.cases.end() ? nullptr : &*renamed;
-}
-
-/// Throws a UserError that says why there is none.
-Bundle stored_bundle(const Store& store, const CaseResult& result) {
-  const auto text = result.bundle_digest.empty() ? std::nullopt : store.bundle_text(result.bundle_digest);
-  if (!text) fail("no code is stored for the case, as for any import");
-  return bundle_from_json(*text, "the stored bundle");
 }
 
 bool is_identical(const Case& entry) {
@@ -66,32 +57,13 @@ void skip_unchanged(Group& group) {
   }
 }
 
-/// Without comments, since a new one must not be offered as the cause of a change.
-std::vector<std::string> stencil_statements(const Store& store, const CaseResult& result) {
-  std::vector<std::string> lines =
-      split(store.bundle_text(case_detail(result, stencil_digest_detail)).value_or(""), '\n');
-  for (std::string& line : lines) line = std::string(trim(line.substr(0, line.find('#'))));
-  std::erase(lines, "");
-  return lines;
-}
-
-void explain_bundles(const CaseResult& before, const CaseResult& after, const Store& store, CaseComparison& compared) {
-  if (before.bundle_digest.empty() || after.bundle_digest.empty() || before.bundle_digest == after.bundle_digest)
-    return;
-  try {
-    const Bundle old_bundle = stored_bundle(store, before);
-    const Bundle new_bundle = stored_bundle(store, after);
-    compared.bundle_changes = bundle_changes(old_bundle, new_bundle);
-    compared.source_diff = source_changes(old_bundle, new_bundle);
-  } catch (const UserError& error) {
-    compared.bundle_changes = {std::string("the bundles differ, but cannot be read: ") + error.what()};
-  }
-  const std::vector<std::string> old_stencil = stencil_statements(store, before);
-  if (!old_stencil.empty() && old_stencil != stencil_statements(store, after))
-    compared.bundle_changes.insert(compared.bundle_changes.begin(), "the stencil's text changed");
-}
-
 }  // namespace
+
+Bundle stored_bundle(const Store& store, const CaseResult& result) {
+  const auto text = result.bundle_digest.empty() ? std::nullopt : store.bundle_text(result.bundle_digest);
+  if (!text) fail("no code is stored for the case, as for any import");
+  return bundle_from_json(*text, "the stored bundle");
+}
 
 ReplayOrigins attach_replays(std::vector<Group>& groups, const ReplaySource& source) {
   const Aliases aliases = source.store.aliases();
@@ -121,22 +93,12 @@ BundleTexts texts_for_replay(Group& group) {
     texts[entry.result.bundle_digest] = bundle_to_json(entry.implementation.executable.bundle);
     entry.result.details[stencil_digest_detail] = stencil_digest;
   }
-  return texts;
-}
-
-Comparison compare_and_explain(const Run& base, const Run& candidate, const CompareOptions& options,
-                               const Store& store) {
-  Comparison comparison = compare_runs(base, candidate, options, store.aliases());
-  for (CaseComparison& compared : comparison.cases) {
-    const CaseResult* before = find_case(base, compared.base_name);
-    const CaseResult* after = find_case(candidate, compared.name);
-    if (before == nullptr || after == nullptr) continue;
-    // A case that was never reached has no bundle in the store.
-    if (before->status != CaseStatus::pending && after->status != CaseStatus::pending)
-      explain_bundles(*before, *after, store, compared);
-    if (compared.method == Method::paired && !after->replay->note.empty()) compared.note += "; " + after->replay->note;
+  if (group.gt4py && !group.gt4py->sources.empty()) {
+    const std::string python_digest = digest_of(group.gt4py->sources).hex();
+    texts[python_digest] = group.gt4py->sources;
+    for (Case& entry : group.cases) entry.result.details[python_digest_detail] = python_digest;
   }
-  return comparison;
+  return texts;
 }
 
 }  // namespace stencilbench

@@ -20,6 +20,9 @@ struct ReplaySource {
   bool changed_only = false;
 };
 
+/// Throws a UserError that says why there is none.
+Bundle stored_bundle(const Store& store, const CaseResult& result);
+
 /// Gives each pending case that the baseline also has its Replay record: identical, impossible, or paired with the
 /// baseline's bundle, whose preconditions validation then checks.
 ReplayOrigins attach_replays(std::vector<Group>& groups, const ReplaySource& source);

@@ -32,7 +32,8 @@ std::optional<std::int64_t> night_before(const Store& store, const RunInfo& toni
 Run replay_beside(const Store& store, const Run& previous, RunRequest request, Progress& progress) {
   BundleTexts texts;
   for (const CaseResult& result : previous.cases) {
-    for (const std::string& digest : {result.bundle_digest, case_detail(result, stencil_digest_detail)}) {
+    for (const std::string& digest : {result.bundle_digest, case_detail(result, stencil_digest_detail),
+                                      case_detail(result, python_digest_detail)}) {
       if (auto text = store.bundle_text(digest)) texts[digest] = std::move(*text);
     }
   }

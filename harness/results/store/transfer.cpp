@@ -127,8 +127,9 @@ int copy_bundles(const Store& source, const Run& run, Database& target) {
   int added = 0;
   for (const CaseResult& result : run.cases) {
     added += copy_text(source, result.bundle_digest, target) ? 1 : 0;
-    if (result.details.contains(stencil_digest_detail))
-      copy_text(source, result.details.at(stencil_digest_detail), target);
+    for (const char* detail : {stencil_digest_detail, python_digest_detail}) {
+      if (result.details.contains(detail)) copy_text(source, result.details.at(detail), target);
+    }
   }
   return added;
 }
