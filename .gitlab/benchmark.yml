@@ -3,7 +3,8 @@
 #   include:
 #     - local: .gitlab/benchmark.yml
 benchmark:
-  image: debian:12
+  # Ubuntu with conda, which provides NVRTC.
+  image: condaforge/miniforge3
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   interruptible: true
@@ -17,6 +18,10 @@ benchmark:
     paths:
       - .cache/builds/programs
       - .cache/kernels
+  before_script:
+    # The build must find the system's libraries, and not conda's.
+    - ln -s /opt/conda/bin/conda /usr/local/bin/ && export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+    - scripts/gpu-toolkits.sh nvrtc || echo "The report will say that registers were not checked."
   script:
     # The first variable is set only in a merged-results pipeline, whose commit holds the target branch.
     - scripts/compare-pr.sh "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" "$CI_COMMIT_SHA"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds two revisions apart from the working tree, compares them paired, and exits with the verdict.
+# Builds two revisions of stencilbench apart from the working tree, and has `stencilbench pr` judge them.
 # Usage: scripts/compare-pr.sh BASE [HEAD] [--out DIR] [--no-gpu] [-- SELECT... and options of `stencilbench run`]
 # The report goes to standard output, and as Markdown, JUnit XML and JSON into DIR. See docs/pull-requests.md.
 set -euo pipefail
@@ -13,12 +13,9 @@ unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 out=$checkout/results/pull-request
 builds=${STENCILBENCH_BUILDS:-${XDG_CACHE_HOME:-$HOME/.cache}/stencilbench-builds}
 programs_kept=20
-gpu_targets=(cuda:sm_90 hip:gfx942)
-# Planning on a GPU's usual grid takes long, and nothing runs on it.
-gpu_grid=', "grid": "R2B4"'
 revisions=()
+job_options=()
 run_options=()
-verdict_options=()
 
 usage() { sed -n '2,4s/^# //p' "$0"; }
 
@@ -30,7 +27,7 @@ parse_arguments() {
         [[ -n ${2:-} ]] || die "--out needs a folder"
         out=$2 && shift
         ;;
-      --no-gpu) gpu_targets=() ;;
+      --no-gpu) job_options+=(--no-gpu) ;;
       --) shift && break ;;
       -*) die "unknown option $1; options of \`stencilbench run\` go after --" ;;
       *) revisions+=("$1") ;;
@@ -39,13 +36,8 @@ parse_arguments() {
   done
   ((${#revisions[@]} == 1 || ${#revisions[@]} == 2)) || die "give BASE, or BASE and HEAD"$'\n'"$(usage)"
   run_options=("$@")
-  # A run stores its threshold and alpha, but these must be told to `compare` again.
   while (($# > 0)); do
     case $1 in
-      --strict | --allow-mismatch | --drift=*) verdict_options+=("$1") ;;
-      --drift) verdict_options+=("$1" "${2:-}") ;;
-      --grid | --grid=*) gpu_grid="" ;;
-      --suite | --suite=* | --backend | --backend=* | --case | --case=* | --ablate) gpu_targets=() ;;
       *.stencil | *.stencil:*) echo "note: both sides read $1 as it is now; select by name to compare its versions" >&2 ;;
       --gt4py | --gt4py=* | *.py | *.py:*) echo "note: both sides read the GT4Py programs as they are now" >&2 ;;
       --db | --db=* | --baseline | --baseline=* | --shard | --shard=* | --replay) die "$1 is not for this script" ;;
@@ -80,7 +72,7 @@ check_out() {
 toolchain() { "${cxx[@]}" --version && uname -m && echo "${CPPFLAGS:-} ${CXXFLAGS:-} ${LDFLAGS:-}"; }
 digest() { sha256sum | cut -c 1-16; }
 
-# Checks out the commit and sets $program. Stencils and references are read at run time, and so need no build.
+# Sets $program. Stencils and references are read at run time, and so need no build.
 prepare() {
   local side=$1 commit=$2 folder
   check_out "$commit"
@@ -105,39 +97,7 @@ remove_old_programs() {
     cut -z -d ' ' -f 2- | xargs -0 rm -f --
 }
 
-# Asks the base's program, so that a head which breaks a GPU back end fails and is not skipped.
-add_compiled_gpu_cases() {
-  local target entries="" variants status
-  variants=$("$program" list) || return 0
-  for target in "${gpu_targets[@]}"; do
-    status=0
-    "$program" run "${variants%%$'\n'*}" --grid R2B1 --fusion on --backend "${target%:*}" --arch "${target#*:}" \
-      --compile-only --db "$out/toolkits.db" &> "$out/toolkit-${target%:*}.log" || status=$?
-    if ((status == 2)); then
-      echo "note: not compiling for ${target#*:}: $(tail -n 1 "$out/toolkit-${target%:*}.log")" >&2
-    else
-      entries+=", {\"backend\": \"${target%:*}\", \"arch\": \"${target#*:}\", \"compile-only\": true$gpu_grid}"
-    fi
-  done
-  rm -f "$out/toolkits.db"
-  if [[ -z $entries ]]; then return; fi
-  echo "{\"entries\": [{}$entries]}" > "$out/suite.json"
-  run_options+=(--suite "$out/suite.json")
-}
-
-# A regression or a wrong case is for the comparison to report. The base may hold a fault that the head repairs.
-run_side() {
-  local side=$1 status=0
-  shift
-  { "$program" run "${run_options[@]}" --db "$database" "$@" 2>&1 >&3 | tee "$out/run-$side.log" >&2; } \
-    3> "$out/run-$side.txt" || status=$?
-  grep -a '^FAILED' "$out/run-$side.txt" >> "$out/run-$side.log" || true
-  if ((status == 2 || status > 3)) || ! grep -aq '^Stored as run' "$out/run-$side.txt"; then
-    give_up "the $side could not be run" "$out/run-$side.log"
-  fi
-}
-
-compare_as() { "$program" compare base --db "$database" --format "$1" "${verdict_options[@]}"; }
+has_pr_command() { "$1" --help | grep -E '^ +pr ' > /dev/null; }
 
 main() {
   parse_arguments "$@"
@@ -149,41 +109,27 @@ main() {
   mkdir -p "$out" "$builds/programs"
   builds=$(realpath "$builds")
   tree=$builds/tree
-  database=$out/comparison.db
   if ! try_lock "$builds/lock"; then
     echo "Waiting for another comparison that uses $builds$lock_advice" >&2
     until try_lock "$builds/lock"; do sleep 1; done
   fi
-  rm -f "$out"/{report.md,report.json,junit.xml,suite.json,comparison.db,comparison.db-journal} \
-    "$out"/{build,run}-{base,head}.log "$out"/run-{base,head}.txt
+  rm -f "$out"/{report.md,report.json,junit.xml,comparison.db} "$out"/{build,run}-{base,head}.log
 
-  local base head status=0
+  local base head
   base=$(commit_of "${revisions[0]}")
   head=$(commit_of "${revisions[1]:-HEAD}")
   if ((${#revisions[@]} == 1)) && ! git -C "$checkout" --no-optional-locks diff --quiet HEAD --; then
     # shellcheck disable=SC2016
     echo 'note: uncommitted changes are left out; to compare them, give "$(git stash create)" as HEAD' >&2
   fi
-  if [[ $(git -C "$checkout" rev-parse --is-shallow-repository) == false ]] &&
-    ! git -C "$checkout" merge-base --is-ancestor "$base" "$head"; then
-    echo "note: the base has commits that the head lacks, and their effects count too; see git merge-base" >&2
-  fi
-
-  export STENCILBENCH_HOME=$tree
   prepare base "$base"
-  add_compiled_gpu_cases
-  run_side base
-  "$program" baseline save base --db "$database" > /dev/null
+  job_options+=(--base-program "$program")
   prepare head "$head"
-  run_side head --baseline base --changed-only
+  job_options+=(--head-program "$program")
+  if ! has_pr_command "$program"; then prepare checkout "$(commit_of HEAD)"; fi
   remove_old_programs
-
-  compare_as json > "$out/report.json" || true
-  compare_as junit > "$out/junit.xml" || true
-  compare_as markdown > "$out/report.md" || status=$?
-  cat "$out/report.md"
-  echo "The reports are in $out" >&2
-  exit "$status"
+  exec "$program" pr "$base" "$head" --repo "$checkout" --out "$out" --format markdown "${job_options[@]}" \
+    -- "${run_options[@]}"
 }
 
 main "$@"

@@ -33,6 +33,10 @@ jobs:
           key: benchmark-${{ runner.arch }}-${{ github.sha }}
           restore-keys: benchmark-${{ runner.arch }}-
 
+      - name: Install NVRTC, without which the report says that registers were not checked
+        run: scripts/gpu-toolkits.sh nvrtc
+        continue-on-error: true
+
       - name: Compare with the target branch
         run: scripts/compare-pr.sh HEAD^1 HEAD --out results/pull-request
 

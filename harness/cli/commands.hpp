@@ -16,6 +16,8 @@ void declare_validate(Command& top);
 /// The arguments are stored with the run.
 void declare_run(Command& top, const std::vector<std::string>& arguments);
 void declare_nightly(Command& top, const std::vector<std::string>& arguments);
+/// `run_arguments` are the words after "--".
+void declare_pr(Command& top, const std::vector<std::string>& arguments, const std::vector<std::string>& run_arguments);
 void declare_explain(Command& top);
 void declare_profile(Command& top);
 void declare_tune(Command& top);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
@@ -24,12 +25,17 @@ void declare_worker(Command& top) {
 }
 
 int run_command(const std::vector<std::string>& arguments) {
-  return Command::dispatch(arguments, harness_version(), [&](Command& top) {
+  // To the parser, what follows "--" would be further revisions.
+  const bool is_pr = !arguments.empty() && arguments[0] == "pr";
+  const auto dashes = is_pr ? std::find(arguments.begin(), arguments.end(), "--") : arguments.end();
+  const std::vector<std::string> handed_on(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
+  return Command::dispatch({arguments.begin(), dashes}, harness_version(), [&](Command& top) {
     declare_list(top);
     declare_translate(top);
     declare_doctor(top);
     declare_validate(top);
     declare_run(top, arguments);
+    declare_pr(top, arguments, handed_on);
     declare_nightly(top, arguments);
     declare_explain(top);
     declare_profile(top);
@@ -51,6 +57,7 @@ int run_command(const std::vector<std::string>& arguments) {
     top.examples({"run                          # everything, on R2B4 with 80 levels",
                   "baseline save main           # name that run",
                   "run --baseline main          # after a change: is anything slower?",
+                  "pr main                      # the same for the commits since main, in any repository",
                   "run --help                   # each command has its own help\n\n"
                   "Exit status: 0 fine; 1 a regression; 2 bad usage, input or environment; 3 a case wrong, crashed or "
                   "missing."});

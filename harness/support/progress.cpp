@@ -9,10 +9,12 @@
 
 namespace stencilbench {
 
-Progress::Progress(bool quiet) : quiet_(quiet), terminal_(isatty(STDERR_FILENO) != 0) {}
+Progress::Progress(bool quiet, Filter filter)
+    : quiet_(quiet), terminal_(isatty(STDERR_FILENO) != 0), filter_(std::move(filter)) {}
 
-void Progress::step(const std::string& text) {
-  if (quiet_) return;
+void Progress::step(const std::string& given) {
+  const std::string text = filter_ ? filter_(given) : given;
+  if (quiet_ || text.empty()) return;
   if (!terminal_) {
     std::cerr << printable(text) + "\n";
     return;
@@ -29,8 +31,9 @@ void Progress::flash(const std::string& text) {
   if (terminal_) step(text);
 }
 
-void Progress::note(const std::string& text) {
-  if (!notes_.insert(text).second) return;
+void Progress::note(const std::string& given) {
+  const std::string text = filter_ ? filter_(given) : given;
+  if (text.empty() || !notes_.insert(text).second) return;
   // The step on the screen may be another Progress's.
   step_shown_ = terminal_;
   clear();

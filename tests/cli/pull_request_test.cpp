@@ -38,7 +38,7 @@ TEST_F(CliPullRequest, ExitsWithTheVerdictAndLeavesTheWorkingTreeAlone) {
 
   const Reply slow = compare_pr(1, "base --no-gpu");
   EXPECT_THAT(slow.out, AllOf(::testing::StartsWith("## Regression: 1 regressed"),
-                              ContainsRegex("`mine.default[^\n]*paired \\| the stencil's text changed")));
+                              ContainsRegex("`mine.default[^\n]*paired \\| mine.stencil:6: scalar weight = 0")));
   EXPECT_THAT(slow.err, AllOf(HasSubstr("Building the base"), HasSubstr("Reusing an earlier build for the head"),
                               HasSubstr("uncommitted changes are left out")));
   EXPECT_EQ(read("out/report.md"), slow.out);

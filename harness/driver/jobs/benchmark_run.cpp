@@ -90,7 +90,9 @@ class BenchmarkRun {
   RunOutcome execute() {
     require_sound_replay_options(request_);
     open_database();
-    plan_ = request_.suite.empty() ? plan_for_run(request_.matrix, progress_) : plan_suite(request_.suite, progress_);
+    plan_ = request_.plan            ? std::move(*request_.plan)
+            : request_.suite.empty() ? plan_for_run(request_.matrix, progress_)
+                                     : plan_suite(request_.suite, progress_);
     for (const std::string& warning : machine_fit_warnings(plan_.groups)) progress_.note(warning);
     describe_setup();
     std::vector<std::string> paths = case_paths(request_.write_case, plan_.groups);
@@ -154,7 +156,7 @@ class BenchmarkRun {
   }
 
   void describe_run() {
-    const Revision revision = revision_of(plan_.groups);
+    const Revision revision = request_.revision ? *request_.revision : revision_of(plan_.groups);
     info_.commit = revision.commit;
     info_.dirty = revision.dirty;
     info_.selection = plan_.patterns;

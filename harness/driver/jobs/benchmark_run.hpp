@@ -38,6 +38,9 @@ struct RunRequest {
   std::string resume_even_finished;
   /// Stored with the run, beside its own.
   std::map<std::string, std::string> settings;
+  /// For a caller that has planned the run itself: what to run in place of `matrix` and `suite`, and its revision.
+  std::optional<Plan> plan;
+  std::optional<Revision> revision;
 };
 
 struct RunOutcome {

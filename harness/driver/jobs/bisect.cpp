@@ -34,13 +34,6 @@ fs::path repository_of(const BisectRequest& request) {
   fail("{}: not in a git repository, or git is not installed", folders[0].string());
 }
 
-std::string commit_named(const fs::path& repository, const std::string& name) {
-  const ProcessResult result =
-      run_git(repository, {"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
-  if (!result.succeeded()) fail("{}: there is no commit '{}'", repository.string(), name);
-  return std::string(trim(result.output));
-}
-
 class Bisection {
  public:
   Bisection(const BisectRequest& request, Progress& progress)

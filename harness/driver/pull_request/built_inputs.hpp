@@ -1,0 +1,35 @@
+// The code that a team's own generator makes at each revision.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "driver/planning/suite.hpp"
+#include "driver/pull_request/job.hpp"
+
+namespace stencilbench {
+
+/// Knows where each revision has the folders that --foreign and --bundle name.
+class BuiltInputs {
+ public:
+  /// Runs the job's build command, if it has one, in both checkouts. Throws NoComparison if it fails.
+  BuiltInputs(const PullRequestJob& job, const std::vector<SuiteEntry>& entries, Progress& progress);
+
+  /// The matrix without its selectors, and with the side's own folders. One that only the other side has is left out.
+  Matrix matrix_at(const Side& side, Matrix matrix) const;
+
+ private:
+  void build(const Side& side, const std::vector<std::filesystem::path>& folders, Progress& progress);
+  std::filesystem::path folder_at(const Side& side, const std::filesystem::path& given) const;
+
+  const PullRequestJob& job_;
+  /// Of the folders outside the repository, by side and folder as given.
+  std::map<std::pair<std::string, std::filesystem::path>, std::filesystem::path> copies_;
+};
+
+/// The names of the stencils and programs that the matrix's --foreign and --bundle folders are for.
+std::vector<std::string> stencils_with_other_code(const Matrix& matrix);
+
+}  // namespace stencilbench

@@ -1,0 +1,175 @@
+// Runs what differs between two revisions. The base gets no run of its own, since the head's replays its code.
+
+#include <algorithm>
+#include <map>
+
+#include "driver/pull_request/work_list.hpp"
+#include "report/run_report.hpp"
+#include "results/shard.hpp"
+#include "results/store.hpp"
+#include "results/summary.hpp"
+#include "support/files.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// What tells whether two groups would run the same thing.
+std::vector<std::string> fingerprint_of(const Group& group) {
+  std::vector<std::string> parts;
+  for (const Case& entry : group.cases) {
+    const CaseResult& result = entry.result;
+    parts.insert(parts.end(), {result.name, result.bundle_digest, case_detail(result, "inputs")});
+  }
+  return parts;
+}
+
+void set_group_aside(Group& group, const std::string& message) {
+  for (Case& entry : group.cases) {
+    if (entry.is_pending()) set_aside(entry.result, message);
+  }
+}
+
+void set_aside_same_code(Plan& base, Plan& head) {
+  std::map<std::vector<std::string>, Group*> old_groups;
+  for (Group& group : base.groups) old_groups[fingerprint_of(group)] = &group;
+  for (Group& group : head.groups) {
+    const auto old = old_groups.find(fingerprint_of(group));
+    if (old == old_groups.end()) continue;
+    set_group_aside(*old->second, same_source_message);
+    set_group_aside(group, same_source_message);
+  }
+}
+
+/// Only a reference or a case file can show that the base's stencil was wrong. Such code must not be timed.
+bool has_outside_oracle(const Group& group) { return group.oracle || !group.workload.case_file.empty(); }
+
+bool gives_times(const Group& group) { return !group.compile_only && group.workload.backend != Backend::emulated; }
+
+class ChangedVariants {
+ public:
+  explicit ChangedVariants(PullRequestJob& job) : job_(job) {}
+
+  void run() {
+    WorkList work;
+    list_work(job_, work, progress_);
+    Plan base;
+    Plan head;
+    on_side(job_.base, [&] { base = plan_of(std::move(work.base)); });
+    on_side(job_.head, [&] { head = plan_of(std::move(work.head)); });
+    set_aside_same_code(base, head);
+
+    Run base_run;
+    on_side(job_.base, [&] { base_run = store_base(base); });
+    Store store = Store::open_existing(job_.folder.database());
+    store.save_baseline(pull_request_baseline, base_run.info.id);
+    for (const auto& [old_name, new_name] : work.renames) store.add_alias(old_name, new_name);
+
+    RunOutcome outcome;
+    on_side(job_.head, [&] { outcome = run_head(std::move(head), base_run.info); });
+    on_side(job_.base, [&] { time_base_where_replay_failed(std::move(base), outcome.run, base_run.info.id, store); });
+    write_file(job_.folder / job_.base.table_file(),
+               job_.without_checkouts(run_text(store.load_run(base_run.info.id), {})));
+    write_file(job_.folder / job_.head.table_file(), job_.without_checkouts(run_text(outcome.run, outcome.comparison)));
+  }
+
+ private:
+  void on_side(const Side& side, const std::function<void()>& work) {
+    side_ = &side;
+    job_.folder.append(side.log_file(), "commit " + side.checkout.commit());
+    try {
+      work();
+    } catch (const UserError& error) {
+      const std::string message = "error: " + job_.without_checkouts(error.what());
+      job_.folder.append(side.log_file(), message);
+      job_.folder.give_up(fmt::format("the {} could not be run", side.name), message, side.log_file());
+    }
+  }
+
+  Plan plan_of(std::vector<SideWork> work) {
+    Plan plan = plan_side(std::move(work), progress_);
+    for (Group& group : plan.groups) {
+      for (Case& entry : group.cases) {
+        entry.result.message = job_.without_checkouts(entry.result.message);
+        for (auto& detail : entry.result.details) detail.second = job_.without_checkouts(detail.second);
+      }
+    }
+    return plan;
+  }
+
+  RunRequest request_for(Plan plan) const {
+    RunRequest request = job_.request.run;
+    request.database = job_.folder.database();
+    request.plan = std::move(plan);
+    request.revision = Revision{side_->checkout.commit()};
+    return request;
+  }
+
+  void validate_alone(Group& group) {
+    std::vector<Group> one = {group};
+    try {
+      const GroupMeasurer measurer(progress_, job_.request.run.timeout_seconds);
+      progress_.step("validating the base's " + group.label);
+      measurer.compile(one);
+      measurer.validate(one[0], false);
+    } catch (const UserError& error) {
+      for (Case& entry : one[0].cases) entry.fail_with(error.what());
+    }
+    group = std::move(one[0]);
+  }
+
+  Run store_base(Plan plan) {
+    for (Group& group : plan.groups) {
+      if (!gives_times(group)) continue;
+      if (has_outside_oracle(group) && group.cases[0].is_pending()) validate_alone(group);
+      set_group_aside(group, "timed in the head's run");
+    }
+    return run_benchmarks(request_for(std::move(plan)), progress_).run;
+  }
+
+  RunOutcome run_head(Plan plan, const RunInfo& base) {
+    for (Group& group : plan.groups) {
+      for (Case& entry : group.cases) {
+        if (entry.result.message == same_source_message) entry.result.replay = {base.uuid, Replay::Outcome::identical};
+      }
+    }
+    RunRequest request = request_for(std::move(plan));
+    request.baseline = pull_request_baseline;
+    request.settings[run_setting::pull_request] = base.commit;
+    return run_benchmarks(std::move(request), progress_);
+  }
+
+  /// Where the base's code does not fit the head's call, only stored times can give a verdict.
+  void time_base_where_replay_failed(Plan plan, const Run& head, std::int64_t base_id, Store& store) {
+    const Aliases aliases = store.aliases();
+    const auto lacks_replay = [&](const Case& entry) {
+      const CaseResult* result = find_case(head, aliases.current_name(entry.result.name));
+      return result != nullptr && result->replay && result->replay->outcome == Replay::Outcome::impossible;
+    };
+    std::erase_if(plan.groups, [&](const Group& group) {
+      return std::none_of(group.cases.begin(), group.cases.end(), lacks_replay);
+    });
+    if (plan.groups.empty()) return;
+    progress_.step("timing the base by itself, where its code does not fit the head's call");
+    const ScratchFolder scratch;
+    RunRequest request = request_for(std::move(plan));
+    request.database = scratch / "base.db";
+    const Run timed = run_benchmarks(std::move(request), progress_).run;
+    store.save_cases(base_id, timed.cases);
+    store.add_bandwidth(base_id, timed.bandwidth);
+  }
+
+  PullRequestJob& job_;
+  /// Whose log gets the progress.
+  const Side* side_ = &job_.head;
+  Progress progress_{job_.request.quiet, [this](const std::string& text) {
+                       std::string shown = job_.without_checkouts(text);
+                       job_.folder.append(side_->log_file(), shown);
+                       return shown;
+                     }};
+};
+
+}  // namespace
+
+void run_changed_variants(PullRequestJob& job) { ChangedVariants(job).run(); }
+
+}  // namespace stencilbench

@@ -1,0 +1,27 @@
+// Works out from the sources alone what became of each variant between two revisions.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/pull_request/inventory.hpp"
+
+namespace stencilbench {
+
+/// A variant at the two revisions. It is absent from one side if it was added or removed.
+struct VariantChange {
+  std::optional<FoundVariant> base;
+  std::optional<FoundVariant> head;
+
+  /// Both sides have it, and it may differ only in its name, its file and its comments.
+  bool is_unchanged() const;
+  /// Whether a SELECT means it on either side. Paths are those of the user's working tree.
+  bool is_named_by(const std::string& selector) const;
+};
+
+/// Pairs variants by name, else by their file, else by their text. A broken side takes the name of its sound partner.
+std::vector<VariantChange> changes_between(std::vector<FoundVariant> base, std::vector<FoundVariant> head);
+
+}  // namespace stencilbench

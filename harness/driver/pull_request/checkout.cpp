@@ -1,0 +1,79 @@
+#include "driver/pull_request/checkout.hpp"
+
+#include <utility>
+
+#include "driver/git.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path place_in_git_folder(const fs::path& repository, const char* name) {
+  return repository / git_output(repository, {"rev-parse", "--git-path", name});
+}
+
+void export_commit(const fs::path& repository, const std::string& commit, const fs::path& folder, Progress& progress);
+
+void export_submodules(const fs::path& repository, const fs::path& folder, Progress& progress) {
+  if (!fs::exists(folder / ".gitmodules")) return;
+  const std::string settings =
+      run_git(folder, {"config", "--file", ".gitmodules", "--null", "--get-regexp", R"(^submodule\..*\.path$)"}).output;
+  for (const std::string& setting : split(settings, '\0')) {
+    const std::string path = setting.substr(setting.find('\n') + 1);
+    const ProcessResult entry = run_git(folder, {"ls-tree", "HEAD", "--", path});
+    if (path.empty() || !entry.output.starts_with("160000 commit ")) continue;
+    const std::string commit = split(split(entry.output, '\t')[0], ' ')[2];
+    if (fs::exists(repository / path / ".git") && run_git(repository / path, {"cat-file", "-e", commit}).succeeded()) {
+      export_commit(repository / path, commit, folder / path, progress);
+    } else {
+      progress.note(
+          fmt::format("the submodule {} is left out, since its commit {:.10} has not been fetched", path, commit));
+    }
+  }
+}
+
+void export_commit(const fs::path& repository, const std::string& commit, const fs::path& folder, Progress& progress) {
+  make_folder(folder);
+  git_output(folder, {"init", "--quiet", "--template=",
+                      "--object-format=" + git_output(repository, {"rev-parse", "--show-object-format"})});
+  const fs::path own = folder / ".git";
+  write_file(own / "objects/info/alternates", place_in_git_folder(repository, "objects").string() + "\n");
+  write_file(own / "HEAD", commit + "\n");
+  if (const fs::path shallow = place_in_git_folder(repository, "shallow"); fs::exists(shallow))
+    fs::copy_file(shallow, own / "shallow");
+  // The user's repository does the work, since only it knows its filters and where a partial clone gets its files.
+  git_output(folder,
+             {"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false",
+              "--git-dir", git_output(repository, {"rev-parse", "--absolute-git-dir"}), "--work-tree", folder,
+              "read-tree", "--no-recurse-submodules", "--reset", "-u", commit},
+             {"GIT_INDEX_FILE=" + (own / "index").string()});
+  export_submodules(repository, folder, progress);
+}
+
+std::optional<fs::path> moved_from(const fs::path& from, const fs::path& to, const fs::path& path) {
+  const fs::path inside = path.lexically_relative(from);
+  if (inside.empty() || *inside.begin() == "..") return std::nullopt;
+  const fs::path moved = (to / inside).lexically_normal();
+  return moved.has_filename() ? moved : moved.parent_path();
+}
+
+}  // namespace
+
+Checkout::Checkout(fs::path repository, std::string commit, fs::path folder, Progress& progress)
+    : repository_(std::move(repository)), commit_(std::move(commit)), path_(std::move(folder)) {
+  export_commit(repository_, commit_, path_, progress);
+}
+
+std::optional<fs::path> Checkout::counterpart_of(const fs::path& users_path) const {
+  return moved_from(repository_, path_, fs::weakly_canonical(fs::absolute(users_path)));
+}
+
+fs::path Checkout::original_of(const fs::path& own_path) const {
+  return moved_from(path_, repository_, own_path).value_or(own_path);
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,56 @@
+// What the two ways of running a pull request's revisions share.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "driver/pull_request/checkout.hpp"
+#include "driver/pull_request/pull_request.hpp"
+#include "driver/pull_request/report_folder.hpp"
+
+namespace stencilbench {
+
+struct Side {
+  /// "base" or "head".
+  std::string name;
+  Checkout checkout;
+
+  std::string log_file() const { return "run-" + name + ".log"; }
+  std::string table_file() const { return "run-" + name + ".txt"; }
+};
+
+struct PullRequestJob {
+  const PullRequest& request;
+  const ReportFolder& folder;
+  Side base;
+  Side head;
+  /// For the report.
+  std::vector<std::string> warnings;
+
+  /// The text with the files of both checkouts named from the top of the repository.
+  std::string without_checkouts(std::string text) const;
+  /// Whether it adds compiled GPU cases to the user's matrix.
+  bool checks_registers() const;
+  void warn_of_unchecked_registers(const std::string& architecture, const std::string& reason);
+};
+
+struct CheckedGpu {
+  Backend backend;
+  const char* architecture;
+};
+
+inline constexpr std::array<CheckedGpu, 2> checked_gpus = {{{Backend::cuda, "sm_90"}, {Backend::hip, "gfx942"}}};
+/// Planning on a GPU's usual grid takes long, and nothing runs on it.
+inline constexpr const char* grid_for_registers = "R2B4";
+inline constexpr const char* pull_request_baseline = "base";
+
+// Each stores the base's run under that name, and then the head's.
+
+/// Generates both sides' code here, and runs only what differs.
+void run_changed_variants(PullRequestJob& job);
+/// Has each side's own program run its stencils/.
+void run_own_programs(PullRequestJob& job);
+
+}  // namespace stencilbench

@@ -1,0 +1,83 @@
+#include "driver/pull_request/pull_request.hpp"
+
+#include "driver/baselines/replay.hpp"
+#include "driver/git.hpp"
+#include "driver/pull_request/job.hpp"
+#include "support/files.hpp"
+#include "support/interrupt.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path repository_around(const fs::path& folder) {
+  if (!find_program("git")) fail("`stencilbench pr` needs git, which is not on PATH");
+  const ProcessResult top = run_git(folder, {"rev-parse", "--show-toplevel"});
+  if (!top.succeeded())
+    fail("{}: not in a git repository's working tree: {}", fs::absolute(folder).lexically_normal().string(),
+         trim(top.output));
+  return fs::canonical(top.output.substr(0, top.output.size() - 1));
+}
+
+void note_what_is_compared(const PullRequest& request, const fs::path& repository, const std::string& base,
+                           const std::string& head, Progress& progress) {
+  if (request.head.empty() && current_revision(repository).dirty)
+    progress.note("uncommitted changes are left out; to compare them, give \"$(git stash create)\" as HEAD");
+  if (git_output(repository, {"rev-parse", "--is-shallow-repository"}) == "false" &&
+      !run_git(repository, {"merge-base", "--is-ancestor", base, head}).succeeded())
+    progress.note("the base has commits that the head lacks, and their effects count too; see git merge-base");
+}
+
+}  // namespace
+
+std::string PullRequestJob::without_checkouts(std::string text) const {
+  for (const fs::path& top : {base.checkout.path(), head.checkout.path()}) {
+    const std::string prefix = top.string() + "/";
+    for (std::size_t at = text.find(prefix); at != std::string::npos; at = text.find(prefix, at))
+      text.erase(at, prefix.size());
+  }
+  return text;
+}
+
+bool PullRequestJob::checks_registers() const {
+  const Matrix& matrix = request.run.matrix;
+  return !request.no_gpu && request.run.suite.empty() && !matrix.ablate && matrix[axis::backend].empty() &&
+         matrix[axis::arch].empty() && matrix[axis::case_file].empty();
+}
+
+void PullRequestJob::warn_of_unchecked_registers(const std::string& architecture, const std::string& reason) {
+  warnings.push_back(fmt::format("GPU registers were not checked for {}: {}", architecture, reason));
+}
+
+PullRequestOutcome judge_pull_request(const PullRequest& request) {
+  const fs::path repository = repository_around(request.repository);
+  const fs::path out = request.out.empty() ? "results/pull-request" : request.out;
+  const ReportFolder folder(out);
+  const std::string base = commit_named(repository, request.base);
+  const std::string head = commit_named(repository, request.head.empty() ? "HEAD" : request.head);
+  if (request.out.empty() && !fs::exists(out)) write_file(out / ".gitignore", "*\n");
+  Progress progress(request.quiet);
+  note_what_is_compared(request, repository, base, head, progress);
+
+  const InterruptGuard guard;
+  const ScratchFolder scratch;
+  const fs::path trees = fs::canonical(scratch.path());
+  PullRequestJob job{request,
+                     folder,
+                     {"base", Checkout(repository, base, trees / "base", progress)},
+                     {"head", Checkout(repository, head, trees / "head", progress)}};
+  request.head_program.empty() ? run_changed_variants(job) : run_own_programs(job);
+
+  const Store store = Store::open_for_reading(folder.database());
+  Run candidate = store.load_run(store.resolve("latest"));
+  Comparison comparison =
+      compare_and_explain(store.load_run(store.resolve(pull_request_baseline)), candidate, request.run.compare, store);
+  comparison.warnings.insert(comparison.warnings.end(), job.warnings.begin(), job.warnings.end());
+  for (CaseComparison& compared : comparison.cases) compared.note = job.without_checkouts(compared.note);
+  folder.write(comparison);
+  return {std::move(comparison), std::move(candidate), out};
+}
+
+}  // namespace stencilbench

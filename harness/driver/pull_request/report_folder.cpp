@@ -1,0 +1,55 @@
+#include "driver/pull_request/report_folder.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <utility>
+
+#include "report/comparison_report.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// From the first error on, or else the end.
+std::vector<std::string> telling_lines_of(const std::string& output) {
+  constexpr std::ptrdiff_t most_lines = 20;
+  const std::vector<std::string> lines = split(trim(output), '\n');
+  auto first = std::find_if(lines.begin(), lines.end(),
+                            [](const std::string& line) { return to_lower(line).find("error") != std::string::npos; });
+  if (first == lines.end()) first -= std::min(most_lines, std::ssize(lines));
+  return {first, first + std::min(most_lines, lines.end() - first)};
+}
+
+}  // namespace
+
+ReportFolder::ReportFolder(std::filesystem::path folder) : folder_(std::move(folder)) {
+  require_writable(folder_ / "report.md");
+  for (const char* name : {"report.md", "report.json", "junit.xml", "suite.json", "comparison.db",
+                           "comparison.db-journal", "run-base.log", "run-head.log", "run-base.txt", "run-head.txt"})
+    std::filesystem::remove(folder_ / name);
+}
+
+void ReportFolder::append(const std::string& file, const std::string& line) const {
+  make_folder(folder_);
+  std::ofstream(folder_ / file, std::ios::app) << line << '\n';
+}
+
+void ReportFolder::write(const Comparison& comparison) const {
+  write_file(folder_ / "report.json", comparison_json(comparison));
+  write_file(folder_ / "junit.xml", comparison_junit(comparison));
+  write_file(folder_ / "report.md", comparison_markdown(comparison));
+}
+
+void ReportFolder::give_up(const std::string& reason, const std::string& output, const std::string& log_file) const {
+  constexpr std::size_t longest_line = 500;
+  std::string report = fmt::format("## No comparison: {}\n\n", reason);
+  for (std::string& line : telling_lines_of(output)) {
+    std::erase(line, '\r');
+    report += fmt::format("    {}\n", printable(line.substr(0, longest_line), true));
+  }
+  write_file(folder_ / "report.md", report);
+  throw NoComparison(fmt::format("{}; the whole log is {}", reason, (folder_ / log_file).string()), report);
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "compare/comparison.hpp"
+#include "support/error.hpp"
+
+namespace stencilbench {
+
+/// A revision cannot be built or run.
+class NoComparison : public UserError {
+ public:
+  NoComparison(const std::string& message, std::string markdown) : UserError(message), report(std::move(markdown)) {}
+
+  /// As written to report.md.
+  std::string report;
+};
+
+/// The files of a pull-request job. docs/pull-requests.md lists them.
+class ReportFolder {
+ public:
+  /// Removes an earlier job's reports, which must not pass for this one's.
+  explicit ReportFolder(std::filesystem::path folder);
+
+  std::filesystem::path operator/(const std::string& name) const { return folder_ / name; }
+  std::filesystem::path database() const { return folder_ / "comparison.db"; }
+
+  void append(const std::string& file, const std::string& line) const;
+  void write(const Comparison& comparison) const;
+  /// Leaves a report with the reason and the first errors of `output`, and throws NoComparison.
+  [[noreturn]] void give_up(const std::string& reason, const std::string& output, const std::string& log_file) const;
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace stencilbench

@@ -1,0 +1,185 @@
+#include "driver/pull_request/work_list.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "driver/pull_request/built_inputs.hpp"
+#include "driver/pull_request/changes.hpp"
+#include "measure/case_file.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+using Changes = std::vector<VariantChange>;
+
+bool is_any_named_by(const Changes& changes, const std::string& selector) {
+  return std::any_of(changes.begin(), changes.end(),
+                     [&](const VariantChange& change) { return change.is_named_by(selector); });
+}
+
+const FoundVariant& latest_of(const VariantChange& change) { return change.head ? *change.head : *change.base; }
+
+class WorkLister {
+ public:
+  WorkLister(PullRequestJob& job, WorkList& work, Progress& progress) : job_(job), work_(work), progress_(progress) {}
+
+  void add(const SuiteEntry& entry, const BuiltInputs& built) {
+    Matrix matrix = entry.matrix;
+    // Unfused code is there to show what fusion buys, and nobody ships it.
+    if (matrix[axis::fusion].empty()) matrix[axis::fusion] = {"on"};
+    const CaseTemplates& templates = work_.templates.emplace_back(matrix, progress_);
+    SideWork base{entry.place, {built.matrix_at(job_.base, matrix)}, &templates};
+    SideWork head{entry.place, {built.matrix_at(job_.head, matrix)}, &templates};
+    const Changes changes = selected_changes(matrix, {base.matrices[0], head.matrices[0]});
+    require_known_settings(matrix, changes);
+    for (const VariantChange& change : changes) sort_in(change, has_other_inputs(matrix), base, head);
+    if (job_.checks_registers() && !head.variants.empty()) add_gpus(base, head);
+    work_.base.push_back(std::move(base));
+    work_.head.push_back(std::move(head));
+  }
+
+  void warn_of_unreadable() {
+    if (unreadable_.empty()) return;
+    job_.warnings.push_back(fmt::format("Left out, as unchanged and broken at both revisions: {}. The first error: {}",
+                                        counted(std::ssize(unreadable_), "variant"),
+                                        job_.without_checkouts(split(unreadable_.begin()->second, '\n')[0])));
+  }
+
+ private:
+  std::vector<FoundVariant> variants_at(const Side& side, const Matrix& matrix) {
+    progress_.step(fmt::format("reading the {}, {:.10}", side.name, side.checkout.commit()));
+    // The front end has advice on every program. That on the changed ones is shown when they are planned.
+    Progress logged(true, [&](const std::string& text) {
+      job_.folder.append(side.log_file(), job_.without_checkouts(text));
+      return "";
+    });
+    return variants_of_revision(side.checkout, matrix, logged);
+  }
+
+  /// Without a selector, case files and other people's code say what they are for.
+  static std::vector<std::string> stencils_implied_by(const std::vector<Matrix>& sides) {
+    std::set<std::string> names;
+    for (const Matrix& matrix : sides) {
+      for (const std::string& path : matrix[axis::case_file]) names.insert(CaseFile(path).stencil_name());
+      for (std::string& name : stencils_with_other_code(matrix)) names.insert(std::move(name));
+    }
+    return {names.begin(), names.end()};
+  }
+
+  Changes selected_changes(const Matrix& matrix, const std::vector<Matrix>& sides) {
+    std::vector<FoundVariant> base = variants_at(job_.base, matrix);
+    Changes changes = changes_between(std::move(base), variants_at(job_.head, matrix));
+    if (!matrix.gt4py.empty() && matrix.selectors.empty())
+      std::erase_if(changes, [](const VariantChange& change) { return !latest_of(change).identity.gt4py; });
+    std::vector<std::string> selectors = matrix.selectors;
+    if (selectors.empty()) selectors = stencils_implied_by(sides);
+    for (const std::string& selector : selectors) {
+      if (has_other_inputs(matrix) && !is_any_named_by(changes, selector)) add_shipped(changes, selector);
+      if (!matrix.selectors.empty()) require_match(changes, selector);
+    }
+    std::erase_if(changes, [&](const VariantChange& change) {
+      return !selectors.empty() && std::none_of(selectors.begin(), selectors.end(),
+                                                [&](const std::string& one) { return change.is_named_by(one); });
+    });
+    if (changes.empty() && !selectors.empty()) require_match(changes, selectors[0]);
+    if (changes.empty()) {
+      fail("neither revision has a {}", matrix.gt4py.empty() ? ".stencil file or a GT4Py program"
+                                                             : "GT4Py program beneath " + matrix.gt4py.string());
+    }
+    return changes;
+  }
+
+  /// A team's own kernels may be for our stencils.
+  void add_shipped(Changes& changes, const std::string& selector) const {
+    for (const FoundVariant& variant : shipped_variants(job_.head.checkout)) {
+      if (const VariantChange change{variant, variant}; change.is_named_by(selector)) changes.push_back(change);
+    }
+  }
+
+  static void require_match(const Changes& changes, const std::string& selector) {
+    if (is_any_named_by(changes, selector)) return;
+    std::vector<std::string> names;
+    for (const VariantChange& change : changes) names.push_back(latest_of(change).identity.stencil);
+    fail("'{}' matches no stencil or GT4Py program that is committed in either revision.{}", selector,
+         suggestion(selector, names));
+  }
+
+  static void require_known_settings(const Matrix& matrix, const Changes& changes) {
+    for (const std::string& setting : matrix[axis::set]) {
+      const auto may_take_it = [&](const VariantChange& change) {
+        return takes_setting(latest_of(change), setting) || (change.base && takes_setting(*change.base, setting));
+      };
+      if (std::none_of(changes.begin(), changes.end(), may_take_it))
+        fail("--set {}: no selected stencil has this name; `stencilbench list --details` shows them", setting);
+    }
+  }
+
+  void sort_in(const VariantChange& change, bool inputs_may_differ, SideWork& base, SideWork& head) {
+    const bool is_unchanged = change.is_unchanged();
+    if (is_unchanged && !change.head->error.empty()) {
+      unreadable_[change.head->key()] = change.head->error;
+      return;
+    }
+    if (change.base && change.head) note_rename(*change.base, *change.head, *head.templates);
+    const bool needs_code = change.head && change.head->error.empty() && (!is_unchanged || inputs_may_differ);
+    const auto give = [&](const std::optional<FoundVariant>& variant, SideWork& side) {
+      if (!variant) return;
+      if (needs_code && variant->error.empty()) return side.variants.push_back(*variant);
+      for (CaseResult& result : side.templates->cases_of(*variant, is_unchanged ? same_source_message : "not run"))
+        side.without_code.push_back(std::move(result));
+    };
+    give(change.base, base);
+    give(change.head, head);
+  }
+
+  void note_rename(const FoundVariant& before, const FoundVariant& after, const CaseTemplates& templates) {
+    if (before.key() == after.key()) return;
+    const std::vector<CaseResult> old_cases = templates.cases_of(before, "");
+    const std::vector<CaseResult> new_cases = templates.cases_of(after, "");
+    // Where only the module in its cases' names has changed, each needs an alias of its own.
+    const std::size_t length = before.identity.stencil == after.identity.stencil ? 0 : old_cases[0].name.find('/');
+    if (length > 0) work_.renames[old_cases[0].name.substr(0, length)] = split(new_cases[0].name, '/')[0];
+    for (std::size_t i = 0; i < old_cases.size(); ++i) work_.renames[old_cases[i].name] = new_cases[i].name;
+  }
+
+  void add_gpus(SideWork& base, SideWork& head) {
+    const Compiler compiler;
+    for (const CheckedGpu& gpu : checked_gpus) {
+      try {
+        compiler.toolchain_of({.backend = gpu.backend, .arch = gpu_model_named(gpu.architecture).name});
+      } catch (const UserError& error) {
+        job_.warn_of_unchecked_registers(gpu.architecture, split(error.what(), '\n')[0]);
+        continue;
+      }
+      for (SideWork* side : {&base, &head}) {
+        Matrix matrix = side->matrices[0];
+        std::erase_if(matrix.values, [](const auto& entry) { return entry.first->paths == Axis::Paths::all; });
+        matrix.compile_only = true;
+        matrix[axis::backend] = {name_of(gpu.backend)};
+        matrix[axis::arch] = {gpu.architecture};
+        if (matrix[axis::grid].empty()) matrix[axis::grid] = {grid_for_registers};
+        side->matrices.push_back(std::move(matrix));
+      }
+    }
+  }
+
+  PullRequestJob& job_;
+  WorkList& work_;
+  Progress& progress_;
+  /// Errors by variant.
+  std::map<std::string, std::string> unreadable_;
+};
+
+}  // namespace
+
+void list_work(PullRequestJob& job, WorkList& work, Progress& progress) {
+  std::vector<SuiteEntry> entries = job.request.run.suite;
+  if (entries.empty()) entries.push_back({"the selection", job.request.run.matrix});
+  const BuiltInputs built(job, entries, progress);
+  WorkLister lister(job, work, progress);
+  for (const SuiteEntry& entry : entries) lister.add(entry, built);
+  lister.warn_of_unreadable();
+}
+
+}  // namespace stencilbench

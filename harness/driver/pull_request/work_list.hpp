@@ -1,0 +1,30 @@
+// Decides which variants of each revision get code.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "driver/pull_request/job.hpp"
+#include "driver/pull_request/side_plan.hpp"
+
+namespace stencilbench {
+
+struct WorkList {
+  std::vector<SideWork> base;
+  std::vector<SideWork> head;
+  /// What the sides' `templates` point to.
+  std::deque<CaseTemplates> templates;
+  /// The aliases for what was renamed: new names by old name.
+  std::map<std::string, std::string> renames;
+};
+
+/// Runs the build command on both sides, and sorts the selected variants by what became of them. Throws a UserError for
+/// a selector or an option that fits neither revision.
+void list_work(PullRequestJob& job, WorkList& work, Progress& progress);
+
+/// The message of a case whose source is the same on both sides.
+inline constexpr const char* same_source_message = "the same at both revisions";
+
+}  // namespace stencilbench
