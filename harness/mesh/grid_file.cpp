@@ -76,25 +76,47 @@ void require_shape(const NetcdfReader& file, const std::string& variable, const 
        describe(expected));
 }
 
-/// Files count from 1 and mark a gap with 0 or -1. Lower values stay invalid.
-std::int32_t entry_from_file(std::int32_t value) { return value > 0 ? value - 1 : value == 0 ? skip_value : value; }
+void require_table_shape(const NetcdfReader& file, const StoredTable& stored, const ElementCounts& counts) {
+  const TableInfo& layout = info(stored.table);
+  require_shape(file, stored.variable,
+                {{"slot", layout.width}, {std::string(name_of(layout.source)), counts[layout.source]}});
+}
 
-void read_table(const NetcdfReader& file, const StoredTable& stored, Mesh& mesh) {
+/// ICON counts from 1, but tools written in Python or C may not. Only a table without gaps can tell, since a 0
+/// elsewhere may be a gap.
+bool counts_from_zero(const NetcdfReader& file, const ElementCounts& counts) {
+  return std::all_of(stored_tables.begin(), stored_tables.end(), [&](const StoredTable& stored) {
+    const TableInfo& layout = info(stored.table);
+    if (layout.may_skip) return true;
+    require_table_shape(file, stored, counts);
+    const std::vector<std::int32_t> values = file.read_ints(stored.variable);
+    const auto [least, most] = std::minmax_element(values.begin(), values.end());
+    return *least == 0 && *most == counts[layout.target] - 1;
+  });
+}
+
+/// A gap is -1, or 0 where that is no index. Lower values stay invalid.
+std::int32_t entry_from_file(std::int32_t value, int first_index) {
+  return value >= first_index ? value - first_index : value == 0 ? skip_value : value;
+}
+
+void read_table(const NetcdfReader& file, const StoredTable& stored, int first_index, Mesh& mesh) {
   const TableInfo& layout = info(stored.table);
   const std::int64_t count = mesh.counts[layout.source];
-  require_shape(file, stored.variable, {{"slot", layout.width}, {std::string(name_of(layout.source)), count}});
+  require_table_shape(file, stored, mesh.counts);
   const std::vector<std::int32_t> values = file.read_ints(stored.variable);
   clear_table(mesh, stored.table);
   for (std::int64_t element = 0; element < count; ++element) {
     for (int slot = 0; slot < layout.width; ++slot) {
       const std::int32_t value = values[slot * count + element];
-      const std::int32_t entry = entry_from_file(value);
+      const std::int32_t entry = entry_from_file(value, first_index);
       if (!is_valid_entry(mesh, stored.table, entry)) {
+        const char* gaps = first_index == 0 ? ", or -1 for no neighbour" : ", or 0 or -1 for no neighbour";
         fail(
             "{}: variable '{}' holds {} at {} {}, slot {} (both counted from 0), which is out of range: it takes {} "
-            "numbers from 1 to {}{}",
+            "numbers from {} to {}{}",
             file.name(), stored.variable, value, name_of(layout.source), element, slot, name_of(layout.target),
-            mesh.counts[layout.target], layout.may_skip ? ", or 0 or -1 for no neighbour" : " and no gaps");
+            first_index, mesh.counts[layout.target] - 1 + first_index, layout.may_skip ? gaps : " and no gaps");
       }
       neighbours(mesh, stored.table, element)[slot] = entry;
     }
@@ -121,7 +143,13 @@ Mesh read_grid_file(const std::filesystem::path& path) {
   const NetcdfReader file(path);
   Mesh mesh;
   mesh.counts = declared_counts(file);
-  for (const StoredTable& stored : stored_tables) read_table(file, stored, mesh);
+  const int first_index = counts_from_zero(file, mesh.counts) ? 0 : 1;
+  if (first_index == 0) {
+    mesh.notes.push_back(fmt::format(
+        "{}: every table without gaps runs from 0 to N-1, so indices were counted from 0, not from 1 as in ICON",
+        file.name()));
+  }
+  for (const StoredTable& stored : stored_tables) read_table(file, stored, first_index, mesh);
   // Before any renumbering, so that errors name the file's own indices.
   derive_tables(mesh, file.name());
   if (has_boundary(mesh) && !adopt_rows(mesh, read_row_labels(file, mesh.counts))) {

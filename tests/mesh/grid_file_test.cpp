@@ -185,6 +185,34 @@ TEST_F(GridFile, IsNamedByContent) {
   EXPECT_NE(name_of_file(save()), name);
 }
 
+TEST_F(GridFile, CountsFromZeroOnlyIfEveryCompleteTableDoes) {
+  const Mesh original = load_grid("R2B0");
+  describe_mesh(original, 0);
+  const Variable from_one = variables["edge_vertices"];
+  for (auto& [name, variable] : variables) {
+    for (double& value : variable.values) --value;
+  }
+  const Mesh mesh = load_grid(save());
+  EXPECT_EQ(mesh.tables, original.tables);
+  EXPECT_THAT(mesh.notes, ElementsAre(HasSubstr("counted from 0")));
+  variables["cells_of_vertex"].values[0] = 80;
+  EXPECT_THAT(load_error(), HasSubstr("from 0 to 79, or -1 for no neighbour"));
+  variables["edge_vertices"] = from_one;
+  EXPECT_THAT(load_error(), HasSubstr("from 1 to 120 and no gaps"));
+}
+
+TEST_F(GridFile, SaysWhatSerialboxDataAndCdlAre) {
+  write_file(folder / "data/MetaData-icon.json", "{}");
+  write_file(folder / "data/icon_vn.dat", std::string(64, '\1'));
+  write_file(folder / "renamed.json", R"({"prefix": "icon", "serialbox_version": 260})");
+  for (const char* path : {"data", "data/MetaData-icon.json", "data/icon_vn.dat", "renamed.json"}) {
+    EXPECT_THAT(user_error_of([&] { const NetcdfReader file(folder / path); }),
+                AllOf(HasSubstr("is Serialbox data"), HasSubstr("docs/cases.md")));
+  }
+  write_file(folder / "grid.cdl", "netcdf grid {\ndimensions: cell = 4 ;\n}\n");
+  EXPECT_THAT(user_error_of([&] { const NetcdfReader file(folder / "grid.cdl"); }), HasSubstr("ncgen"));
+}
+
 TEST_F(GridFile, RefusesIndicesOutOfRange) {
   describe_mesh(load_grid("torus:3x3"));
   for (const int value : {28, 0, -1, -2, -2147483647}) {
