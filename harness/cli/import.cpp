@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "mesh/grid.hpp"
@@ -18,6 +20,8 @@ struct ImportValues {
   std::vector<std::string> files;
   std::string unit;
   bool replace = false;
+  bool pool = false;
+  bool split_launches = false;
   StatedConditions conditions;
 };
 
@@ -46,26 +50,30 @@ void condition_options(Command& command, StatedConditions& conditions) {
   };
   command.option("--directives openacc|openmp", take_directives, "What the timed code ran under");
   command.option(
-      "--map NAME=STENCIL",
+      "--map PATTERN=STENCIL",
       [&conditions](const std::string& given) { add_mapped_name(conditions.names, given, "--map"); },
-      "The stencil or stencil.variant that a timer stands for; may be repeated");
+      "The stencil[.variant] that timers stand for; several are summed. May be repeated");
   command.option(
       "--map-file FILE", [&conditions](const std::string& given) { read_mapped_names(conditions.names, given); },
       "One such pair a line");
+  command.flag("--weigh-by-calls", conditions.weigh_by_calls, "In a sum, a timer with twice the calls counts twice");
 }
 
 int import_files(const ImportValues& values) {
   // All are read first, so that one bad file leaves the database as it was.
   std::vector<Import> imports;
   imports.reserve(values.files.size());
-  for (const std::string& file : values.files) imports.push_back(read_import(file, values.unit));
+  const Launches launches = values.split_launches ? Launches::split : Launches::pooled;
+  for (const std::string& file : values.files) imports.push_back(read_import(file, values.unit, launches));
+  if (values.pool) imports = {pool_imports(std::move(imports))};
   state_conditions(imports, values.conditions);
   Store store = Store::open_for_writing(values.database);
   Progress progress;
   for (const Import& imported : imports) {
-    for (const std::string& note : imported.notes) progress.note(note);
-    const AddedRun added = store_import(store, imported, values.replace);
     const std::string file = printable(imported.file.string());
+    for (const std::string& note : imported.notes)
+      progress.note(imports.size() > 1 ? fmt::format("{}: {}", file, note) : note);
+    const AddedRun added = store_import(store, imported, values.replace);
     print(added.is_new
               ? fmt::format("{}: imported {} from {} as run {}.\n", file,
                             counted(std::ssize(imported.run.cases), "case"), imported.run.info.origin, added.id)
@@ -80,13 +88,18 @@ int import_files(const ImportValues& values) {
 void declare_import(Command& top) {
   Command command = top.subcommand("import", "Stores other tools' results as runs");
   auto& values = command.make<ImportValues>();
-  command.positionals("FILE", values.files, Command::Need::required,
-                      "Google Benchmark JSON or CSV, pytest-benchmark, nvbench, Bencher, or a CSV of name and time");
+  command.positionals(
+      "FILE", values.files, Command::Need::required,
+      "An ICON log, GT4Py's metrics, a CSV of nsys, ncu or rocprof, Google Benchmark, pytest-benchmark, "
+      "nvbench, Bencher, or plain CSV or JSON");
   database_option(command, values.database);
   command.text("--unit s|ms|us|ns", values.unit, "For times whose unit the file does not state");
   command.flag("--replace", values.replace, "Corrects a file that was imported with another unit or other conditions");
+  command.flag("--pool", values.pool, "Stores the files as one run, in which each counts as a process");
+  command.flag("--split-launches", values.split_launches, "Makes a case of each grid and block size of a kernel");
   condition_options(command, values.conditions);
-  command.examples({"import benchmarks.json", "import timers.csv --unit ms",
+  command.examples({"import benchmarks.json", "import timers.csv --unit ms", "import --pool LOG.*.o",
+                    "import kernels.csv --map 'nabla4_*_gpu=calculate_nabla4'",
                     "import icon.json --unit ms --grid icon_grid.nc --levels 80 --device h100 --directives openacc"});
   command.action([&values] { return import_files(values); });
 }

@@ -1,5 +1,7 @@
 #include "compare/case_judge.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -11,6 +13,7 @@
 #include "compare/untimed.hpp"
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
+#include "results/stated_method.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -38,10 +41,33 @@ std::optional<double> typical_time(const CaseResult* result) {
 
 std::vector<std::string> differing_conditions(const CasePair& pair) {
   std::vector<std::string> found;
+  for (const MethodChange& change : method_changes(*pair.base, *pair.candidate)) found.push_back(change.what);
   if (!pair.base->config || !pair.candidate->config) return found;
   if (pair.base->config->threads != pair.candidate->config->threads) found.emplace_back("thread counts");
   if (pair.base->config->cache != pair.candidate->config->cache) found.emplace_back("cache states");
   return found;
+}
+
+/// The base's samples as the candidate's tool would have written them.
+std::vector<Sample> comparable_base_samples(const CasePair& pair, CaseComparison& result) {
+  std::vector<Sample> samples = pair.base->samples;
+  const double scale = time_scale(*pair.base, *pair.candidate);
+  if (scale == 1) return samples;
+  for (Sample& sample : samples) sample.seconds *= scale;
+  result.base_seconds = typical_seconds(samples);
+  add_note(
+      result,
+      fmt::format("the base's times are scaled by {:.4g}, since Google Benchmark before 1.9 divides by the threads",
+                  scale));
+  return samples;
+}
+
+void note_stated_changes(const CasePair& pair, CaseComparison& result) {
+  for (const MethodChange& change : method_changes(*pair.base, *pair.candidate))
+    add_note(result, fmt::format("{}: {} -> {}", change.what, change.before, change.after));
+  const std::string before = case_detail(*pair.base, gt4py_backend_detail);
+  const std::string after = case_detail(*pair.candidate, gt4py_backend_detail);
+  if (known_to_differ(before, after)) add_note(result, fmt::format("back end: {} -> {}", before, after));
 }
 
 /// Identical code has the ratio 1, which its two times may seem to contradict.
@@ -135,10 +161,12 @@ void CaseJudge::compare_paired(const CasePair& pair, const DecisionRule& rule, C
 
 void CaseJudge::compare_stored(const CasePair& pair, const DecisionRule& rule, CaseComparison& result) const {
   const double allowance = drift_allowance({base_, *pair.base}, {candidate_, *pair.candidate}, options_.drift);
-  const StoredJudgement stored = judge_stored(pair.base->samples, pair.candidate->samples, rule, allowance);
+  const StoredJudgement stored =
+      judge_stored(comparable_base_samples(pair, result), pair.candidate->samples, rule, allowance);
   result.change = Change{stored.judgement.change.ratio, std::nullopt};
   const std::vector<std::string> differing = mismatches(pair);
   if (!differing.empty()) add_note(result, "different " + join(differing, " and "));
+  note_stated_changes(pair, result);
   if (known_to_differ(inputs_of(*pair.base), inputs_of(*pair.candidate))) add_note(result, "the inputs differ");
   if (!differing.empty() && !options_.allow_mismatch) return;
   result.verdict = stored.judgement.verdict;

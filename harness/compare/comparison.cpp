@@ -9,6 +9,7 @@
 #include "compare/matching.hpp"
 #include "results/case_facts.hpp"
 #include "results/shard.hpp"
+#include "results/stated_conditions.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -142,6 +143,8 @@ Comparison compare_runs(const Run& base, const Run& candidate, const CompareOpti
     const auto differing = stored || result.stored_change ? case_judge.mismatches(pair) : std::vector<std::string>();
     mismatches.insert(differing.begin(), differing.end());
     if (stored && !differing.empty() && !options.allow_mismatch) continue;
+    // Its sum stands for it.
+    if (pair.candidate->details.contains(summed_into_detail)) continue;
     log_sum += std::log(result.change->ratio);
     ++comparison.cases_in_mean;
     add_to_step(pair, result, comparison.steps);

@@ -11,6 +11,7 @@
 
 #include "results/axes.hpp"
 #include "results/shard.hpp"
+#include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
 
 namespace stencilbench {
@@ -85,17 +86,22 @@ class Selection {
   std::map<std::string, AxesSet> axes_by_program_;
 };
 
-/// Gives each pair without a base the one of `unmatched` whose name has the same key, and returns the others.
+/// The stencil that an imported timer was mapped to, or else its own name.
+std::string mapped_name(const CaseResult& result) {
+  return result.details.contains(stands_for_detail) ? result.details.at(stands_for_detail) : result.name;
+}
+
+/// Gives each pair without a base the one of `unmatched` that has the same key, and returns the others.
 template <class Key>
 std::vector<const CaseResult*> match_by(Key key, const std::vector<const CaseResult*>& unmatched,
                                         std::vector<CasePair>& pairs) {
   std::map<std::string, CasePair*> waiting;
   for (CasePair& pair : pairs) {
-    if (pair.base == nullptr) waiting.emplace(key(pair.candidate->name), &pair);
+    if (pair.base == nullptr) waiting.emplace(key(*pair.candidate), &pair);
   }
   std::vector<const CaseResult*> rest;
   for (const CaseResult* base : unmatched) {
-    if (const auto partner = waiting.extract(key(base->name))) {
+    if (const auto partner = waiting.extract(key(*base))) {
       partner.mapped()->base = base;
     } else {
       rest.push_back(base);
@@ -113,8 +119,17 @@ Matching match_cases(const Run& base, const Run& candidate, const Aliases& alias
   std::vector<const CaseResult*> unmatched;
   unmatched.reserve(base.cases.size());
   for (const CaseResult& result : base.cases) unmatched.push_back(&result);
-  unmatched = match_by([](const std::string& name) { return name; }, unmatched, matching.pairs);
-  unmatched = match_by([&](const std::string& name) { return aliases.current_name(name); }, unmatched, matching.pairs);
+  const auto current_name = [&](const CaseResult& result) { return aliases.current_name(result.name); };
+  unmatched = match_by([](const CaseResult& result) { return result.name; }, unmatched, matching.pairs);
+  unmatched = match_by(current_name, unmatched, matching.pairs);
+  unmatched = match_by(mapped_name, unmatched, matching.pairs);
+
+  // The kernels of a stencil come and go, and are renamed with its source lines. Their sum is what must not be lost.
+  std::set<std::string> mapped;
+  for (const CaseResult& result : candidate.cases) mapped.insert(mapped_name(result));
+  std::erase_if(unmatched, [&](const CaseResult* result) {
+    return result->details.contains(summed_into_detail) && mapped.contains(result->details.at(summed_into_detail));
+  });
 
   const Selection selection(candidate, aliases);
   const bool selects_all = !setting_of(candidate.info, run_setting::pull_request).empty();

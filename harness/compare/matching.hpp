@@ -22,7 +22,7 @@ struct Matching {
   int not_selected = 0;
 };
 
-/// Pairs cases of the same name, and then those that aliases give the same name.
+/// Pairs cases of the same name, then those that aliases give the same name, then timers mapped to one stencil.
 Matching match_cases(const Run& base, const Run& candidate, const Aliases& aliases);
 
 }  // namespace stencilbench

@@ -9,6 +9,8 @@
 #include "results/axes.hpp"
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
+#include "results/precision_facts.hpp"
+#include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -21,7 +23,10 @@ constexpr std::string_view csv_header =
     "name,real_time,time_unit,process,round,status,message,stencil,variant,implementation,backend,grid,levels,fusion,"
     "chiplets,threads,cache,compulsory_bytes,bandwidth_fraction,reference_name,date,commit,dirty,compiler,"
     "machine_fingerprint,machine_description,bandwidth_fraction_low,bandwidth_fraction_high,disturbed,disturbance,"
-    "probe_bytes_per_second";
+    "probe_bytes_per_second,registers,spill_bytes,shared_bytes,occupancy,modelled_hit_rate,modelled_bytes,"
+    "kernel_figures,device,warning,openacc_compiler,empty_nest_seconds,calls_per_step,stands_for,stated,uuid,finished,"
+    "harness_version,runtime_digest,speedup_over_double,speedup_over_double_low,speedup_over_double_high,error_max,"
+    "error_rms";
 
 /// What both formats say about the run.
 ExportJson run_fields(const RunInfo& info) {
@@ -30,12 +35,55 @@ ExportJson run_fields(const RunInfo& info) {
           {"dirty", info.dirty},
           {"compiler", info.compiler},
           {"machine_fingerprint", info.machine.fingerprint},
-          {"machine_description", info.machine.description}};
+          {"machine_description", info.machine.description},
+          {"uuid", info.uuid},
+          {"finished", info.finished},
+          {"harness_version", info.harness_version},
+          {"runtime_digest", info.runtime_digest}};
+}
+
+std::string compact_text(const ExportJson& value) {
+  return value.dump(-1, ' ', false, ExportJson::error_handler_t::replace);
+}
+
+/// The compiled and modelled figures, with those of single kernels under "kernels".
+ExportJson gpu_figures_of(const CaseResult& result) {
+  ExportJson figures = ExportJson::object();
+  for (const auto& [key, value] : result.metrics) {
+    const std::size_t slash = key.find('/');
+    const std::string name = key.substr(0, slash);
+    if (std::find(figure::all.begin(), figure::all.end(), name) == figure::all.end()) continue;
+    (slash == std::string::npos ? figures : figures["kernels"][key.substr(slash + 1)])[name] = value;
+  }
+  return figures;
+}
+
+/// The same for a row that can hold only numbers and text.
+ExportJson flat_gpu_figures_of(const CaseResult& result) {
+  ExportJson figures = gpu_figures_of(result);
+  if (figures.contains("kernels")) {
+    std::string kernels = compact_text(figures["kernels"]);
+    figures.erase("kernels");
+    figures["kernel_figures"] = std::move(kernels);
+  }
+  return figures;
+}
+
+/// What another tool's file and the user said about an imported case.
+ExportJson imported_fields(const CaseResult& result) {
+  ExportJson fields = ExportJson::object();
+  if (result.details.contains(stands_for_detail)) fields["stands_for"] = result.details.at(stands_for_detail);
+  ExportJson stated(result.details);
+  // An export states its unit.
+  stated.erase(given_unit_detail);
+  for (const auto& [key, value] : result.metrics) stated[key] = value;
+  if (!stated.empty()) fields["stated"] = compact_text(stated);
+  return fields;
 }
 
 /// What both formats say about the case in each of its rows.
 ExportJson case_fields(const Run& run, const CaseResult& result) {
-  if (!result.config) return ExportJson::object();
+  if (!result.config) return imported_fields(result);
   const CaseConfig& config = *result.config;
   ExportJson fields = {
       {"stencil", config.stencil}, {"variant", config.variant}, {"implementation", config.implementation}};
@@ -52,10 +100,14 @@ ExportJson case_fields(const Run& run, const CaseResult& result) {
   for (const char* key : fact::exported_metrics) {
     if (const auto value = case_metric(result, key)) fields[key] = *value;
   }
+  for (const auto& [key, value] : result.metrics) {
+    if (is_precision_metric(key) && std::isfinite(value)) fields[key] = value;
+  }
   if (is_disturbed(result)) fields["disturbed"] = true;
   for (const char* key : fact::exported_details) {
     if (result.details.contains(key)) fields[key] = result.details.at(key);
   }
+  if (result.details.contains(device_detail)) fields[device_detail] = result.details.at(device_detail);
   return fields;
 }
 
@@ -63,26 +115,12 @@ ExportJson status_fields(const CaseResult& result) {
   return {{"name", result.name}, {"status", status_name(result.status)}, {"message", result.message}};
 }
 
-ExportJson untimed_figures(const CaseResult& result) {
-  ExportJson figures = ExportJson::object();
-  for (const auto& [key, value] : result.metrics) {
-    const std::vector<std::string> parts = split(key, '/');
-    if (std::find(figure::all.begin(), figure::all.end(), parts[0]) == figure::all.end()) continue;
-    (parts.size() == 1 ? figures : figures["kernels"][parts[1]])[parts[0]] = value;
-  }
-  return figures;
-}
-
 ExportJson export_context(const Run& run) {
   const RunInfo& info = run.info;
   ExportJson own = run_fields(info);
-  own.update({{"uuid", info.uuid},
-              {"origin", info.origin},
-              {"finished", info.finished},
+  own.update({{"origin", info.origin},
               {"disturbed", is_disturbed(run)},
               {"command_line", info.command_line},
-              {"harness_version", info.harness_version},
-              {"runtime_digest", info.runtime_digest},
               {"selection", info.selection},
               {"settings", info.settings},
               {"bandwidth", ExportJson::array()}});
@@ -113,7 +151,8 @@ class FamilyIndex {
 };
 
 void append_iteration_rows(ExportJson& rows, const Run& run, const CaseResult& result, FamilyIndex::Place place) {
-  const ExportJson fields = case_fields(run, result);
+  ExportJson fields = case_fields(run, result);
+  fields.update(flat_gpu_figures_of(result));
   std::size_t repetition = 0;
   for (const Sample& sample : result.samples) {
     const double nanoseconds = sample.seconds * 1e9;
@@ -173,7 +212,7 @@ std::string export_json(const Run& run) {
   for (const CaseResult& result : run.cases) {
     if (result.samples.empty()) {
       untimed.emplace_back(status_fields(result)).update(case_fields(run, result));
-      untimed.back().update(untimed_figures(result));
+      untimed.back().update(gpu_figures_of(result));
     } else {
       append_iteration_rows(rows, run, result, families.next(result.name));
     }
@@ -189,6 +228,7 @@ std::string export_csv(const Run& run) {
     ExportJson row = run_fields(run.info);
     row.update(status_fields(result));
     row.update(case_fields(run, result));
+    row.update(flat_gpu_figures_of(result));
     if (result.samples.empty()) text += csv_line(row);
     for (const Sample& sample : result.samples) {
       row.update(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -15,15 +16,27 @@ struct Import {
   Run run;
   /// What the user should know, such as rows that were left out.
   std::vector<std::string> notes;
+  /// Whether `export` wrote the file, and the uuid of its run if it says.
+  bool is_export = false;
+  std::string exported_uuid;
 };
 
-/// Reads a result file, whose format is told from its content. `unit` (s, ms, us or ns) is for times whose unit the
-/// file does not state; without it those are refused. Throws a UserError unless at least one case has a time.
-/// The run's uuid depends on what the file says, but not on `unit`, the file's name or how it was saved.
-Import read_import(const std::filesystem::path& file, const std::string& unit = "");
+/// What becomes of a profiled kernel's launches with different grid or block sizes.
+enum class Launches : std::uint8_t { pooled, split };
 
-/// Stores the run unless it is there. If it is there in another unit or with other stated conditions, throws a
-/// UserError that says so, or corrects the stored run if `replace` is set.
+/// Reads a result file, whose format is told from its content. `unit` (s, ms, us or ns) is for times whose unit the
+/// file does not state; without it those are refused. Throws a UserError if the file holds no result.
+/// The run's uuid depends on what the file says, but not on `unit`, the file's name or how it was saved.
+Import read_import(const std::filesystem::path& file, const std::string& unit = "",
+                   Launches launches = Launches::pooled);
+
+/// Makes one run of repeated runs, in which each counts as a process. Their order does not matter. Throws a UserError
+/// if they differ in tool, machine, commit or method.
+Import pool_imports(std::vector<Import> imports);
+
+/// Stores the run with its sums of mapped timers, unless it is there or is an export of a run that is. If it is there
+/// in another unit or with other stated conditions, throws a UserError that says so, or corrects the stored run if
+/// `replace` is set.
 AddedRun store_import(Store& store, const Import& imported, bool replace = false);
 
 }  // namespace stencilbench

@@ -14,10 +14,20 @@ inline constexpr const char* grid_detail = "grid";
 inline constexpr const char* levels_detail = "levels";
 /// Our own timed GPU cases have this one too.
 inline constexpr const char* device_detail = "device";
+/// The unit that the user gave for the case's times.
+inline constexpr const char* given_unit_detail = "given_unit";
 /// "OpenACC" or "OpenMP".
 inline constexpr const char* directives_detail = "directives";
 /// The stencil or stencil.variant that the case timed, if its name does not say so.
 inline constexpr const char* stands_for_detail = "stands_for";
+/// In place of that, for a timer that is one part of a stencil's time.
+inline constexpr const char* summed_into_detail = "summed_into";
+/// Present if that part counts once for each of its calls in a call of the stencil.
+inline constexpr const char* weighed_detail = "weighed_by_calls";
+/// In the case that holds such a sum and has the stencil's name: its parts.
+inline constexpr const char* sum_of_detail = "sum_of";
+/// The timer whose time includes this one's, as the file says.
+inline constexpr const char* within_detail = "within";
 
 /// What another tool's file does not say about its times. Empty or 0 means not stated.
 struct StatedConditions {
@@ -26,8 +36,9 @@ struct StatedConditions {
   int levels = 0;
   std::string device;
   std::string directives;
-  /// A stencil or stencil.variant, by the name of the imported case.
+  /// A stencil or stencil.variant, by the name of the imported case or by a pattern with wildcards.
   std::map<std::string, std::string> names;
+  bool weigh_by_calls = false;
 };
 
 /// Adds a NAME=STENCIL pair to `names`. Throws a UserError that starts with `place` if it is malformed or contradicts
@@ -39,6 +50,15 @@ void read_mapped_names(std::map<std::string, std::string>& names, const std::fil
 /// Records the conditions in the details of each case. Throws a UserError if a mapped name is in none of the imports,
 /// or if a file is a stencilbench export, which states its own.
 void state_conditions(std::vector<Import>& imports, const StatedConditions& conditions);
+
+/// Adds to `run` what was stated for `earlier`, the same file's run, and is not stated anew. A map is replaced whole.
+void keep_statements(const Run& earlier, Run& run);
+
+/// Appends a case for each stencil that timers are summed into, and returns a note on each sum and on what may be
+/// wrong with it. A timer that has the stencil's name makes way, as "NAME (alone)".
+std::vector<std::string> add_sums(Run& run);
+/// Undoes add_sums().
+void remove_sums(Run& run);
 
 /// The statements in a run's cases, as the options that make them; "" if there are none.
 std::string statements_in(const Run& run);

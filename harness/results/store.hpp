@@ -106,6 +106,8 @@ class Store {
   std::int64_t begin_run(const RunInfo& info, const std::vector<CaseResult>& planned);
   /// Replaces the run's cases of these names, or appends them.
   void save_cases(std::int64_t run_id, const std::vector<CaseResult>& cases, const BundleTexts& bundles = {});
+  /// Replaces all of the run's cases, as when an import is corrected.
+  void replace_cases(std::int64_t run_id, const std::vector<CaseResult>& cases);
   void add_bandwidth(std::int64_t run_id, const std::vector<BandwidthSample>& samples);
   void finish_run(std::int64_t run_id);
   /// Stores a whole run, unless its uuid is there.

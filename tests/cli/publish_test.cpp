@@ -35,7 +35,7 @@ TEST_F(Cli, ImportStatesConditionsAndChangesThemOnlyWhenTold) {
   EXPECT_THAT(refusal("import icon.csv --map othr=mine"), HasSubstr("Did you mean 'other'?"));
   EXPECT_THAT(refusal("import icon.csv --map-file bad.txt"), HasSubstr("bad.txt: line 2: expected NAME=STENCIL"));
   EXPECT_THAT(refusal("import icon.csv --map other=a --map other=b"), HasSubstr("already mapped to 'a'"));
-  EXPECT_THAT(refusal("import icon.csv --map other=a --map timer=1=a"), HasSubstr("not added up"));
+  EXPECT_THAT(refusal("import icon.csv --map 'o*=a' --map '*r=b'"), HasSubstr("matches both"));
   EXPECT_THAT(refusal("import icon.csv --map-file /dev/null"), HasSubstr("/dev/null: "));
   EXPECT_THAT(refusal("import icon.csv --grid absent.nc"), HasSubstr("absent.nc"));
   EXPECT_THAT(refusal("import icon.csv --directives cuda"), HasSubstr("openacc"));

@@ -30,7 +30,7 @@ TEST(Export, JsonHasOneIterationRowASample) {
     "repetition_index": 2, "threads": 2, "iterations": 1, "real_time": 1.25e8, "cpu_time": 1.25e8, "time_unit": "ns",
     "process": 1, "round": 0, "stencil": "vn", "variant": "lam", "implementation": "generated", "backend": "cpu",
     "grid": "R2B4", "levels": 80, "fusion": "on", "chiplets": 1, "cache": "cold", "compulsory_bytes": 5000000000,
-    "bandwidth_fraction": 0.5, "reference_name": "vn.lam/reference/cpu/R2B4/L80"})"));
+    "precision": "double", "bandwidth_fraction": 0.5, "reference_name": "vn.lam/reference/cpu/R2B4/L80"})"));
   EXPECT_EQ(json["benchmarks"][4]["per_family_instance_index"], 1);
   ASSERT_EQ(json["untimed"].size(), 1);
   EXPECT_EQ(json["untimed"][0]["status"], "failed");

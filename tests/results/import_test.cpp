@@ -1,33 +1,12 @@
 #include "results/import.hpp"
 
+#include "results/import_fixture.hpp"
 #include "results/store_fixture.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
 namespace {
-
-Import import_text(const std::string& content, const std::string& unit = "") {
-  const ScratchFolder folder;
-  write_file(folder / "input", content);
-  return read_import(folder / "input", unit);
-}
-
-/// "name: 0.001 0.002; other: failed (why)"
-std::string imported(const std::string& content, const std::string& unit = "") {
-  std::vector<std::string> cases;
-  for (const CaseResult& result : import_text(content, unit).run.cases) {
-    std::string& text = cases.emplace_back(result.name + ":");
-    for (const Sample& sample : result.samples) text += fmt::format(" {:.9g}", sample.seconds);
-    if (result.details.contains("summary")) text += " as " + result.details.at("summary");
-    if (result.status != CaseStatus::timed) text += fmt::format(" {} ({})", status_name(result.status), result.message);
-  }
-  return join(cases, "; ");
-}
-
-std::string import_error(const std::string& content, const std::string& unit = "") {
-  return user_error_of([&] { import_text(content, unit); });
-}
 
 TEST(GoogleBenchmarkImport, TellsSamplesFromAggregatesErrorsAndSkips) {
   EXPECT_EQ(imported(R"({"benchmarks": [
@@ -148,7 +127,7 @@ TEST(CsvImport, RefusesToGuess) {
   EXPECT_THAT(import_error("name,ms\na,\uFF15\n"), HasSubstr("is not a time"));
   EXPECT_THAT(import_error("name,ms\na,5 parsecs\n"), HasSubstr("unknown time unit 'parsecs'"));
   EXPECT_THAT(import_error("name,old_ms,new_ms\na,1,2\n"), HasSubstr("both 'old_ms' and 'new_ms'"));
-  EXPECT_THAT(import_error("name,GB/s\na,1\n"), HasSubstr("--unit"));
+  EXPECT_THAT(import_error("name,GB/s\na,1\n"), HasSubstr("no column of times"));
   EXPECT_THAT(import_error("name,ms\n\"a,1\n"), HasSubstr("line 2: a quote is never closed"));
 }
 

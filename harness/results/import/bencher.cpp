@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "results/import/formats.hpp"
+#include "results/stated_method.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -27,13 +28,14 @@ bool read_bencher(const JsonValue& root, Collector& collector) {
       ++without_latency;
       continue;
     }
-    // Bencher expects nanoseconds, but ICON's timers come in milliseconds and the file cannot tell.
-    collector.add_summary(benchmark.key(), {latency["value"].number(), ""}, "latency");
+    // Bencher expects nanoseconds, but ICON's timers come in milliseconds and the format cannot tell.
+    const std::string unit = latency["unit"].text() + latency["units"].text();
+    collector.add_summary(benchmark.key(), {latency["value"].number(), unit}, "latency");
     if (latency["value"].number() == 0) {
       collector.set_status(benchmark.key(), CaseStatus::untimed, "its time is below the timer's resolution");
     }
     const double calls = benchmark["num_calls"]["value"].number();
-    if (std::isfinite(calls)) collector.case_named(benchmark.key()).metrics["calls"] = calls;
+    if (std::isfinite(calls)) collector.case_named(benchmark.key()).metrics[calls_metric] = calls;
   }
   if (without_latency == std::ssize(benchmarks)) collector.refuse("holds no usable timing: no 'latency' measure");
   if (without_latency > 0) {

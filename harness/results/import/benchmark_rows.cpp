@@ -1,7 +1,12 @@
 #include "results/import/benchmark_rows.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <set>
+#include <utility>
 
+#include "results/stated_method.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -11,6 +16,12 @@ struct RowRole {
   std::string benchmark;
   /// Such as "mean" or "BigO"; empty for a sample.
   std::string aggregate;
+
+  /// How many benchmarks have its name.
+  int namesakes = 1;
+
+  /// A complexity fit belongs to a whole family, not to a case.
+  bool is_fit() const { return aggregate == "BigO" || aggregate == "RMS"; }
 };
 
 /// CSV and old JSON mark an aggregate only by a suffix, which a benchmark's own name may have too.
@@ -55,6 +66,111 @@ class RoleFinder {
   std::string open_set_;
 };
 
+/// Orders the benchmarks that share a name.
+using Registration = std::pair<double, double>;
+
+/// Nothing stops a program from registering two benchmarks under one name. Newer JSON numbers them; elsewhere a
+/// benchmark's rows show where they start again.
+class RegistrationFinder {
+ public:
+  /// Call it for the rows in order.
+  Registration registration_of(const BenchmarkRow& row, const RowRole& role) {
+    if (const double family = count_of(row, "family_index"); family >= 0) {
+      return {family, count_of(row, "per_family_instance_index")};
+    }
+    Seen& seen = seen_[{role.benchmark, row.table}];
+    if (starts_again(row, role, seen)) seen = {.number = seen.number + 1};
+    if (role.aggregate.empty()) {
+      seen.repetitions.insert(count_of(row, "repetition_index"));
+      seen.iterations = count_of(row, "iterations");
+    } else {
+      seen.aggregates.insert(role.aggregate);
+    }
+    return {-1, seen.number};
+  }
+
+ private:
+  struct Seen {
+    int number = 0;
+    double iterations = -1;
+    std::set<double> repetitions;
+    std::set<std::string> aggregates;
+  };
+
+  /// -1 if the row has none.
+  static double count_of(const BenchmarkRow& row, const std::string& key) {
+    const double count = parse_real(row.field(key)).value_or(-1);
+    return std::isfinite(count) ? count : -1;
+  }
+
+  static bool starts_again(const BenchmarkRow& row, const RowRole& role, const Seen& seen) {
+    if (!role.aggregate.empty()) return seen.aggregates.contains(role.aggregate);
+    const double repetition = count_of(row, "repetition_index");
+    // Repetitions share their iteration count, and even separate runs of one benchmark come to much the same.
+    const double iterations = count_of(row, "iterations");
+    const double fewer = std::min(iterations, seen.iterations);
+    return !seen.aggregates.empty() || (repetition >= 0 && seen.repetitions.contains(repetition)) ||
+           (fewer > 0 && std::max(iterations, seen.iterations) > 3 * fewer);
+  }
+
+  std::map<std::pair<std::string, int>, Seen> seen_;
+};
+
+/// The role of each row, with the name of its case in place of the benchmark's.
+std::vector<RowRole> roles_of(const std::vector<BenchmarkRow>& rows, Collector& collector) {
+  RoleFinder role_finder(rows);
+  RegistrationFinder registration_finder;
+  std::map<std::pair<std::string, Registration>, std::vector<std::size_t>> benchmarks;
+  std::vector<RowRole> roles;
+  for (const BenchmarkRow& row : rows) {
+    const RowRole& role = roles.emplace_back(role_finder.role_of(row));
+    if (role.is_fit()) continue;
+    benchmarks[{role.benchmark, registration_finder.registration_of(row, role)}].push_back(roles.size() - 1);
+  }
+  std::map<std::string, int> namesakes;
+  for (const auto& [benchmark, members] : benchmarks) ++namesakes[benchmark.first];
+  for (const auto& [benchmark, members] : benchmarks) {
+    const std::string name = collector.distinct_name(benchmark.first);
+    for (const std::size_t member : members)
+      roles[member] = {name, roles[member].aggregate, namesakes[benchmark.first]};
+    if (rows[members.front()].table != rows[members.back()].table) {
+      collector.note("rows of one name under several headers were taken for samples of one case");
+    }
+  }
+  return roles;
+}
+
+/// Nothing if the file does not show. The JSON has stated the version since 1.8.4.
+std::optional<bool> divides_by_threads(const BenchmarkRow& context) {
+  std::string_view version = context.field("library_version");
+  if (version.empty()) return context.fields.empty() ? std::nullopt : std::optional(true);
+  if (version.starts_with('v')) version.remove_prefix(1);
+  const std::vector<std::string> parts = split(version, '.');
+  const std::int64_t first = parse_integer(parts.front()).value_or(0);
+  // A build outside a checkout calls itself 0.0.0.
+  if (first == 0 || parts.size() < 2) return std::nullopt;
+  return first == 1 && parse_integer(parts[1]).value_or(0) < 9;
+}
+
+void describe_benchmark(const RowRole& role, const BenchmarkRow& row, const BenchmarkRow& context,
+                        Collector& collector) {
+  const std::string& name = role.benchmark;
+  // If one of them comes or goes, the others' numbers shift.
+  collector.state_method(name, "counts of benchmarks with this name", std::to_string(role.namesakes));
+  collector.state_method(name, "library builds", context.field("library_build_type"));
+  collector.state_method(name, "values of cpu_scaling_enabled", context.field("cpu_scaling_enabled"));
+  constexpr std::string_view threads_part = "/threads:";
+  std::string threads = row.field("threads");
+  if (const std::size_t at = name.rfind(threads_part); threads.empty() && at != std::string::npos) {
+    threads = name.substr(at + threads_part.size());
+  }
+  collector.state_method(name, "thread counts", threads);
+  const auto count = static_cast<double>(parse_integer(threads).value_or(1));
+  if (const auto divides = divides_by_threads(context); divides.has_value() && count > 1) {
+    collector.case_named(name).metrics[time_divisor_metric] = *divides ? count : 1;
+  }
+}
+
 /// Tells whether the row reports an error or a skip.
 bool collect_trouble(const BenchmarkRow& row, const std::string& name, Collector& collector) {
   const std::string& error = row.field("error_message");
@@ -95,15 +211,15 @@ const std::string& BenchmarkRow::field(const std::string& key) const {
 
 bool BenchmarkRow::is_true(const std::string& key) const { return to_lower(field(key)) == "true"; }
 
-void collect_benchmark_rows(const std::vector<BenchmarkRow>& rows, Collector& collector) {
-  RoleFinder roles(rows);
+void collect_benchmark_rows(const std::vector<BenchmarkRow>& rows, const BenchmarkRow& context, Collector& collector) {
+  const std::vector<RowRole> roles = roles_of(rows, collector);
   std::map<std::string, std::map<std::string, const BenchmarkRow*>> aggregates;
-  for (const BenchmarkRow& row : rows) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const BenchmarkRow& row = rows[i];
+    const RowRole& role = roles[i];
+    if (role.is_fit()) continue;
     collector.move_to(row.place);
-    const RowRole role = roles.role_of(row);
-    // A complexity fit belongs to a whole family, not to a case.
-    if (role.aggregate == "BigO" || role.aggregate == "RMS") continue;
-    collector.case_named(role.benchmark);
+    if (collector.case_named(role.benchmark).samples.empty()) describe_benchmark(role, row, context, collector);
     if (collect_trouble(row, role.benchmark, collector)) continue;
     if (role.aggregate.empty()) {
       collector.add_time(role.benchmark, time_of(row));

@@ -17,6 +17,8 @@ struct BenchmarkRow {
   std::map<std::string, std::string> fields;
   /// NaN if there is none.
   double real_time = 0;
+  /// How many headers of a CSV file came before its own.
+  int table = 0;
 
   /// "" if there is none.
   const std::string& field(const std::string& key) const;
@@ -24,8 +26,9 @@ struct BenchmarkRow {
   bool is_true(const std::string& key) const;
 };
 
-/// Tells samples from aggregates and errors.
-void collect_benchmark_rows(const std::vector<BenchmarkRow>& rows, Collector& collector);
+/// Tells samples from aggregates and errors, and benchmarks of one name from each other. `context` is the JSON's
+/// object of that name, and has no fields for a CSV file.
+void collect_benchmark_rows(const std::vector<BenchmarkRow>& rows, const BenchmarkRow& context, Collector& collector);
 
 /// Collects the rows of our own export with their process, round, status and configuration. `about_run` has the
 /// date, commit, compiler and machine.

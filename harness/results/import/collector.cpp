@@ -5,6 +5,9 @@
 #include <cmath>
 #include <ctime>
 
+#include "results/gpu_figures.hpp"
+#include "results/stated_conditions.hpp"
+#include "results/stated_method.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -14,6 +17,7 @@ namespace {
 
 constexpr std::size_t longest_name = 4096;
 constexpr std::size_t most_cases = 100'000;
+constexpr std::int64_t most_samples = 5'000'000;
 /// Keeps every time finite in any unit.
 constexpr double longest_seconds = 1e100;
 
@@ -29,6 +33,15 @@ std::optional<std::string> iso_date_to_utc(std::string text) {
   return utc_text(timegm(&written) - zone.tm_gmtoff);
 }
 
+/// C++ templates make names of any length. The hash keeps those apart that differ only later.
+std::string shortened_name(std::string_view name) {
+  if (name.size() <= longest_name) return std::string(name);
+  std::size_t kept = 200;
+  const auto continues_character = [](unsigned char byte) { return (byte & 0xC0U) == 0x80; };
+  while (kept > 0 && continues_character(name[kept])) --kept;
+  return fmt::format("{}...{}", name.substr(0, kept), digest_of(name).hex(12));
+}
+
 }  // namespace
 
 std::optional<double> units_per_second(std::string_view unit) {
@@ -42,6 +55,8 @@ std::optional<double> units_per_second(std::string_view unit) {
         for (const char* second : {"s", "sec", "secs", "second", "seconds"}) spellings[prefix + second] = per_second;
       }
     }
+    for (const char* minute : {"min", "mins", "minute", "minutes"}) spellings[minute] = 1.0 / 60;
+    for (const char* hour : {"h", "hr", "hrs", "hour", "hours"}) spellings[hour] = 1.0 / 3600;
     return spellings;
   }();
   const auto found = units.find(to_lower(trim(unit)));
@@ -49,7 +64,7 @@ std::optional<double> units_per_second(std::string_view unit) {
 }
 
 Collector::Collector(std::filesystem::path file, std::string given_unit)
-    : import_{std::move(file), {}, {}}, given_unit_(std::move(given_unit)) {}
+    : import_{.file = std::move(file)}, given_unit_(std::move(given_unit)) {}
 
 void Collector::refuse(std::string_view cause) const {
   constexpr std::size_t longest_cause = 600;
@@ -57,7 +72,18 @@ void Collector::refuse(std::string_view cause) const {
        printable(cause.substr(0, longest_cause)));
 }
 
-void Collector::note(std::string_view text) { import_.notes.push_back(printable(text)); }
+void Collector::note(std::string_view text) {
+  constexpr std::size_t most_notes = 40;
+  constexpr std::size_t longest_note = 600;
+  std::vector<std::string>& notes = import_.notes;
+  const std::string shown = printable(text.substr(0, longest_note));
+  if (notes.size() < most_notes && std::find(notes.begin(), notes.end(), shown) == notes.end()) notes.push_back(shown);
+}
+
+void Collector::mark_as_export(const std::string& uuid) {
+  import_.is_export = true;
+  import_.exported_uuid = uuid;
+}
 
 void Collector::set_date(const std::string& text) {
   if (const std::optional<std::string> utc = iso_date_to_utc(text)) {
@@ -74,14 +100,27 @@ void Collector::set_machine(const std::string& description) {
 CaseResult& Collector::case_named(std::string_view name) {
   name = trim(name);
   if (name.empty()) refuse("a result has no name");
-  if (name.size() > longest_name) refuse(fmt::format("a name is longer than the limit of {} bytes", longest_name));
-  const auto [entry, is_new] = case_index_.try_emplace(std::string(name), run().cases.size());
+  const auto [entry, is_new] = case_index_.try_emplace(shortened_name(name), run().cases.size());
   if (is_new) {
+    const std::string& stored = entry->first;
     if (case_index_.size() > most_cases) refuse(fmt::format("more than the limit of {} cases", most_cases));
-    if (printable(name) != name) refuse(fmt::format("the name '{}' holds a control character", name));
-    run().cases.emplace_back().name = name;
+    if (printable(stored) != stored) refuse(fmt::format("the name '{}' holds a control character", stored));
+    if (stored != name) note(fmt::format("names of over {} bytes were shortened, and end in a hash", longest_name));
+    run().cases.emplace_back().name = stored;
   }
   return run().cases[entry->second];
+}
+
+std::string Collector::distinct_name(std::string_view name) {
+  const std::string plain = shortened_name(trim(name));
+  int& uses = name_uses_[plain];
+  if (++uses == 1) return std::string(trim(name));
+  while (!name_uses_.try_emplace(fmt::format("{} #{}", plain, uses), 1).second) ++uses;
+  return fmt::format("{} #{}", plain, uses);
+}
+
+void Collector::state_method(std::string_view name, std::string_view what, std::string_view value) {
+  if (!value.empty()) case_named(name).details[printable(fmt::format("{}{}", method_prefix, what))] = printable(value);
 }
 
 void Collector::add_time(std::string_view name, const WrittenTime& time, int process, std::optional<int> round) {
@@ -102,6 +141,7 @@ void Collector::add_time(std::string_view name, const WrittenTime& time, int pro
   if (!per_second) refuse(fmt::format("unknown time unit '{}'; use s, ms, us or ns", time.unit));
   const double seconds = time.value / *per_second;
   if (!std::isnormal(seconds) || seconds > longest_seconds) refuse(fmt::format("{} is no plausible time", time.value));
+  if (++samples_ > most_samples) refuse(fmt::format("more than the limit of {} samples", most_samples));
   result.samples.push_back({process, round.value_or(static_cast<int>(result.samples.size())), seconds});
   content_.add(fmt::format("{} {} {} {}", name, process, time.value, time.unit.empty() ? 0 : *per_second));
 }
@@ -132,10 +172,24 @@ void Collector::settle_status(CaseResult& result) {
   }
 }
 
+void Collector::note_shared_names() {
+  const auto is_shared = [](const auto& uses) { return uses.second > 1; };
+  const auto first = std::find_if(name_uses_.begin(), name_uses_.end(), is_shared);
+  if (first == name_uses_.end()) return;
+  note(fmt::format("different results share {0}, and were kept apart, as '{1:.100}' and '{1:.100} #2'",
+                   counted(std::count_if(first, name_uses_.end(), is_shared), "name"), first->first));
+}
+
 std::string Collector::content_uuid() {
   const RunInfo& info = run().info;
   content_.add(info.origin).add(info.started_at).add(info.commit).add(info.machine.fingerprint);
   for (const CaseResult& result : run().cases) content_.add(result.name).add(status_name(result.status));
+  // Times tell two runs apart; without any, the figures and the exported run's own uuid must.
+  for (const CaseResult& result : run().cases) {
+    if (!figure::is_compiled(result) && !figure::is_modelled(result)) continue;
+    for (const auto& [key, value] : result.metrics) content_.add(fmt::format("{} {}", key, value));
+  }
+  if (samples_ == 0) content_.add(import_.exported_uuid);
   return content_.digest().hex();
 }
 
@@ -146,19 +200,20 @@ Import Collector::finish(const std::string& format) && {
     return std::count_if(cases.begin(), cases.end(), [&](const CaseResult& result) { return result.status == status; });
   };
   move_to("");
-  if (count(CaseStatus::timed) == 0) {
+  if (count(CaseStatus::timed) == 0 && (!import_.is_export || cases.empty())) {
     refuse("holds no usable timing" + (first_failure_.empty() ? "" : " (" + first_failure_ + ")"));
   }
   if (const std::int64_t failed = count(CaseStatus::failed); failed > 0) {
     note(fmt::format("{} failed, first {}", counted(failed, "case"), first_failure_));
   }
+  note_shared_names();
   if (unusable_times_ > 0) {
     note(fmt::format("left out {} without a positive, finite time", counted(unusable_times_, "value")));
   }
   if (!given_unit_.empty() && !used_given_unit_) note("--unit was not used: the file states its own units");
   RunInfo& info = run().info;
   info.origin = format;
-  info.finished = true;
+  if (!import_.is_export) info.finished = true;
   info.uuid = content_uuid();
   if (info.started_at.empty()) info.started_at = utc_now();
   info.command_line = "import " + printable(import_.file.filename().string());

@@ -1,9 +1,14 @@
 // The keys that `export` adds to Google Benchmark's rows.
 
+#include <cmath>
 #include <limits>
 
 #include "results/case_facts.hpp"
+#include "results/gpu_figures.hpp"
 #include "results/import/benchmark_rows.hpp"
+#include "results/import/json.hpp"
+#include "results/precision_facts.hpp"
+#include "results/stated_conditions.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -32,6 +37,39 @@ std::map<std::string, std::string> axes_in_name(const std::string& name, const C
   return axes;
 }
 
+/// The members of the JSON object that the field holds as text.
+std::vector<JsonValue> members_in(const BenchmarkRow& row, const std::string& key, const Collector& collector) {
+  return row.field(key).empty() ? std::vector<JsonValue>() : JsonValue::parse(row.field(key), collector).children();
+}
+
+void read_metric(CaseResult& result, const std::string& key, double value) {
+  if (std::isfinite(value)) result.metrics[printable(key)] = value;
+}
+
+void read_figures(CaseResult& result, const BenchmarkRow& row, const Collector& collector) {
+  for (const char* name : figure::all) {
+    if (const auto value = parse_real(row.field(name))) read_metric(result, name, *value);
+  }
+  for (const char* key : {"kernels", "kernel_figures"}) {
+    for (const JsonValue& kernel : members_in(row, key, collector)) {
+      for (const char* name : figure::all) {
+        read_metric(result, fmt::format("{}/{}", name, kernel.key()), kernel[name].number());
+      }
+    }
+  }
+}
+
+/// What another tool's file and the user said about a case that was itself imported.
+void read_stated_facts(CaseResult& result, const BenchmarkRow& row, const Collector& collector) {
+  for (const JsonValue& stated : members_in(row, "stated", collector)) {
+    if (stated.json().starts_with('"')) {
+      result.details[printable(stated.key())] = printable(stated.text());
+    } else {
+      read_metric(result, stated.key(), stated.number());
+    }
+  }
+}
+
 void describe_case(CaseResult& result, const BenchmarkRow& row, const Collector& collector) {
   const auto text = [&](const char* key) { return printable(row.field(key)); };
   CaseConfig config = {.stencil = text("stencil"),
@@ -51,16 +89,22 @@ void describe_case(CaseResult& result, const BenchmarkRow& row, const Collector&
   for (const char* key : fact::exported_metrics) {
     if (const auto value = parse_real(row.field(key))) result.metrics[key] = *value;
   }
+  for (const auto& [key, value] : row.fields) {
+    if (is_precision_metric(key)) read_metric(result, key, parse_real(value).value_or(std::nan("")));
+  }
   // An unpaired share follows from the run's own bandwidth samples.
   if (!result.metrics.contains(fact::probe_rate)) result.metrics.erase(fact::bandwidth_fraction);
   for (const char* key : fact::exported_details) {
     if (!row.field(key).empty()) result.details[key] = text(key);
   }
+  if (!row.field(device_detail).empty()) result.details[device_detail] = text(device_detail);
 }
 
 void describe_run(const BenchmarkRow& row, Collector& collector) {
   collector.set_date(row.field("date"));
   RunInfo& info = collector.run().info;
+  collector.mark_as_export(row.field("uuid"));
+  info.finished = row.field("finished").empty() || row.is_true("finished");
   info.commit = printable(row.field("commit"));
   info.dirty = row.is_true("dirty");
   info.compiler = printable(row.field("compiler"));
@@ -78,8 +122,13 @@ void collect_exported_rows(const std::vector<BenchmarkRow>& rows, const Benchmar
     if (row.field("run_type") == "aggregate") continue;
     collector.move_to(row.place);
     const std::string& name = row.field("name");
+    if (row.field("uuid") != rows.front().field("uuid")) {
+      collector.refuse("here starts the export of another run; import each from a file of its own");
+    }
     CaseResult& result = collector.case_named(name);
     if (!result.config && !row.field("stencil").empty()) describe_case(result, row, collector);
+    if (result.samples.empty()) read_figures(result, row, collector);
+    if (result.samples.empty() && !result.config) read_stated_facts(result, row, collector);
     const std::optional<CaseStatus> status =
         row.field("status").empty() ? CaseStatus::timed : parse_status(to_lower(row.field("status")));
     if (!status) collector.refuse(fmt::format("unknown status '{}'", row.field("status")));

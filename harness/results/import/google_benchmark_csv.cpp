@@ -27,6 +27,10 @@ bool is_benchmark_header(const TableRow& row) {
   return find_column(row, "name") && find_column(row, "real_time") && find_column(row, "time_unit");
 }
 
+bool is_export_header(const TableRow& row) {
+  return find_column(row, "machine_fingerprint") && find_column(row, "process");
+}
+
 /// A row of results has a number, or else says that it is an error, a skip or a case without a time.
 bool is_result_cell(const std::string& cell) {
   const std::string word = to_lower(cell);
@@ -56,14 +60,14 @@ void read_preamble(std::span<const TableRow> preamble, Collector& collector) {
   collector.set_machine(join(hardware, ", "));
 }
 
-std::vector<BenchmarkRow> rows_below(const Table& table, std::size_t header_index, bool own_export,
-                                     Collector& collector) {
-  const TableRow& header = table.rows[header_index];
-  const TimeColumn times(table, header_index + 1, find_column(header, "real_time").value_or(0));
-  std::vector<BenchmarkRow> rows;
+/// Appends the results among `lines`, and returns how many lines of text it left out.
+std::int64_t append_csv_rows(std::vector<BenchmarkRow>& rows, const TableRow& header, std::span<const TableRow> lines,
+                             char separator, Collector& collector) {
+  const bool own_export = is_export_header(header);
+  const TimeColumn times(lines, find_column(header, "real_time").value_or(0), separator);
+  const int table = rows.empty() ? 0 : rows.back().table + 1;
   std::int64_t text_lines = 0;
-  for (const TableRow& line : table.rows_from(header_index + 1)) {
-    if (line.cells == header.cells) continue;
+  for (const TableRow& line : lines) {
     if (line.cells.size() == 1 || is_total_row(line) ||
         std::none_of(line.cells.begin(), line.cells.end(), is_result_cell)) {
       ++text_lines;
@@ -71,30 +75,34 @@ std::vector<BenchmarkRow> rows_below(const Table& table, std::size_t header_inde
     }
     collector.move_to(line.place());
     refuse_wider_row(line, header, collector);
-    BenchmarkRow& row = rows.emplace_back(BenchmarkRow{line.place(), {}, times.read(line, collector).value});
+    BenchmarkRow& row = rows.emplace_back(BenchmarkRow{line.place(), {}, times.read(line, collector).value, table});
     for (std::size_t column = 0; column < line.cells.size(); ++column) {
       const std::string& cell = line.cells[column];
       // Our export puts an apostrophe before text that looks like a formula.
       row.fields[column_key(header.cells[column])] = cell.substr(own_export && cell.starts_with('\'') ? 1 : 0);
     }
   }
-  if (text_lines > 0) collector.note(fmt::format("left out {} of text among the results", counted(text_lines, "line")));
-  return rows;
+  return text_lines;
 }
 
 }  // namespace
 
 bool read_google_benchmark_csv(const Table& table, Collector& collector) {
-  const auto header = std::find_if(table.rows.begin(), table.rows.end(), is_benchmark_header);
-  if (header == table.rows.end()) return false;
-  const auto header_index = static_cast<std::size_t>(header - table.rows.begin());
-  const bool own_export = find_column(*header, "machine_fingerprint") && find_column(*header, "process");
-  const std::vector<BenchmarkRow> rows = rows_below(table, header_index, own_export, collector);
-  if (own_export && !rows.empty()) {
+  const auto first = std::find_if(table.rows.begin(), table.rows.end(), is_benchmark_header);
+  if (first == table.rows.end()) return false;
+  std::vector<BenchmarkRow> rows;
+  std::int64_t text_lines = 0;
+  for (auto header = first; header != table.rows.end();) {
+    const auto next = std::find_if(header + 1, table.rows.end(), is_benchmark_header);
+    text_lines += append_csv_rows(rows, *header, {header + 1, next}, table.separator, collector);
+    header = next;
+  }
+  if (text_lines > 0) collector.note(fmt::format("left out {} of text among the results", counted(text_lines, "line")));
+  if (is_export_header(*first) && !rows.empty()) {
     collect_exported_rows(rows, rows.front(), collector);
   } else {
-    read_preamble({table.rows.begin(), header}, collector);
-    collect_benchmark_rows(rows, collector);
+    read_preamble({table.rows.begin(), first}, collector);
+    collect_benchmark_rows(rows, {}, collector);
   }
   return true;
 }

@@ -10,7 +10,9 @@ namespace {
 
 BenchmarkRow row_of_object(const JsonValue& object, std::string place) {
   BenchmarkRow row{std::move(place), {}, object["real_time"].number()};
-  for (const JsonValue& member : object.children()) row.fields[member.key()] = member.text();
+  for (const JsonValue& member : object.children()) {
+    row.fields[member.key()] = member.is_object() ? member.json() : member.text();
+  }
   return row;
 }
 
@@ -64,7 +66,7 @@ bool read_google_benchmark_json(const JsonValue& root, Collector& collector) {
     collect_exported_rows(rows, row_of_object(own, ""), collector);
   } else {
     read_benchmark_context(root["context"], collector);
-    collect_benchmark_rows(rows, collector);
+    collect_benchmark_rows(rows, row_of_object(root["context"], ""), collector);
   }
   return true;
 }

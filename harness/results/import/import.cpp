@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <utility>
 
 #include "results/import/formats.hpp"
+#include "results/import/unread_formats.hpp"
 #include "results/stated_conditions.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -14,7 +17,9 @@
 namespace stencilbench {
 namespace {
 
-constexpr std::size_t largest_import_bytes = 100'000'000;
+/// Logs and profiles are read line by line. All else is parsed whole, which takes many times its size in memory.
+constexpr std::size_t largest_log_bytes = 1'000'000'000;
+constexpr std::size_t largest_parsed_bytes = 100'000'000;
 
 template <class Content>
 struct ImportFormat {
@@ -22,10 +27,12 @@ struct ImportFormat {
   bool (*read)(const Content&, Collector&);
 };
 
-constexpr std::array<ImportFormat<JsonValue>, 4> json_formats = {{{"pytest-benchmark", read_pytest_benchmark},
+constexpr std::array<ImportFormat<JsonValue>, 6> json_formats = {{{"pytest-benchmark", read_pytest_benchmark},
                                                                   {"nvbench", read_nvbench},
                                                                   {"google-benchmark", read_google_benchmark_json},
-                                                                  {"bencher", read_bencher}}};
+                                                                  {"gt4py", read_gt4py_metrics},
+                                                                  {"bencher", read_bencher},
+                                                                  {"json", read_plain_json}}};
 constexpr std::array<ImportFormat<Table>, 2> csv_formats = {
     {{"google-benchmark", read_google_benchmark_csv}, {"csv", read_plain_csv}}};
 
@@ -44,10 +51,11 @@ std::optional<std::string> as_utf8(std::string text, const char* encoding) {
   return from_left == 0 ? std::optional(std::move(converted)) : std::nullopt;
 }
 
-std::string load_import_text(const std::filesystem::path& file, Collector& collector) {
-  std::string text = read_text_file(file, largest_import_bytes);
-  if (trim(text).empty()) collector.refuse("the file is empty");
-  if (text.starts_with("SQLite format 3")) collector.refuse("this is a database; use `merge` or `baseline import`");
+std::string decoded_text(std::string text, Collector& collector) {
+  if (text.size() > largest_parsed_bytes) {
+    collector.refuse(fmt::format("larger than the limit of {} for a file that has no profile or timer report of ICON",
+                                 format_bytes(largest_parsed_bytes)));
+  }
   if (text.find('\0') != std::string::npos) collector.refuse("not a text file; unpack it, or save it as CSV in UTF-8");
   if (as_utf8(text, "UTF-8")) return text;
   // What Excel writes as "CSV" in western Europe and the Americas.
@@ -72,76 +80,68 @@ std::string without_wrapping(std::string text) {
     blank(0, text.find('\n'));
     blank(text.rfind("\n```"), text.size());
   }
-  const std::size_t json_start = text.find("\n{\n");
+  const std::size_t json_start = std::min(text.find("\n{\n"), text.find("\n{\""));
   if (json_start != std::string::npos && !starts_like_json(text)) blank(0, json_start);
   return text;
 }
 
+/// The name of the first format that reads the content, or null.
 template <class Content, std::size_t Count>
-Import read_first_format(const std::array<ImportFormat<Content>, Count>& formats, const Content& content,
-                         Collector&& collector, std::string_view otherwise) {
+const char* read_first_format(const std::array<ImportFormat<Content>, Count>& formats, const Content& content,
+                              Collector& collector) {
   for (const auto& [name, read] : formats) {
-    if (read(content, collector)) return std::move(collector).finish(name);
+    if (read(content, collector)) return name;
   }
-  collector.refuse(otherwise);
+  return nullptr;
 }
 
-/// Adds what was stated at an earlier import of the same file, and is not stated anew. A map is replaced whole.
-void keep_statements(const Run& stored, Run& run) {
-  const bool mapped_anew = std::any_of(run.cases.begin(), run.cases.end(), [](const CaseResult& result) {
-    return result.details.contains(stands_for_detail);
-  });
-  for (std::size_t i = 0; i < std::min(stored.cases.size(), run.cases.size()); ++i) {
-    std::map<std::string, std::string> earlier = stored.cases[i].details;
-    if (mapped_anew) earlier.erase(stands_for_detail);
-    run.cases[i].details.merge(earlier);
+/// These two are found among other output, which may hold any bytes.
+const char* read_log(std::string_view text, Launches launches, Collector& collector) {
+  const char* profiler = read_profile(text, launches, collector);
+  if (profiler == nullptr) return read_icon_timers(text, collector) ? "icon" : nullptr;
+  if (text.find("# calls") != std::string_view::npos && text.find("t_avg") != std::string_view::npos) {
+    collector.note("read the profiler's table, and not ICON's timer report in the same file");
   }
+  return profiler;
 }
 
-/// The unit that the user gave for the run's times, or "".
-std::string given_unit_of(const Run& run) {
-  for (const CaseResult& result : run.cases) {
-    if (const auto unit = result.details.find(given_unit_detail); unit != result.details.end()) return unit->second;
+const char* read_document(const std::string& text, Collector& collector) {
+  if (starts_like_json(text)) {
+    const JsonValue root = JsonValue::parse(text, collector);
+    const char* format = read_first_format(json_formats, root, collector);
+    if (format == nullptr) collector.refuse(describe_unread_json(root));
+    return format;
   }
-  return "";
+  const Table table = parse_table(text, collector);
+  const char* format = read_first_format(csv_formats, table, collector);
+  if (format == nullptr) collector.refuse(describe_unread_table(table));
+  return format;
 }
 
 }  // namespace
 
-Import read_import(const std::filesystem::path& file, const std::string& unit) {
+Import read_import(const std::filesystem::path& file, const std::string& unit, Launches launches) {
   if (!unit.empty()) require_choice("unit", unit, {"s", "ms", "us", "ns"});
   Collector collector(file, unit);
-  const std::string text = without_wrapping(load_import_text(file, collector));
-  if (starts_like_json(text)) {
-    const JsonValue root = JsonValue::parse(text, collector);
-    return read_first_format(json_formats, root, std::move(collector),
-                             "this JSON holds no results of Google Benchmark, pytest-benchmark, nvbench or Bencher");
+  if (const std::string what = describe_binary_file(file); !what.empty()) collector.refuse(what);
+  std::string text = read_text_file(file, largest_log_bytes);
+  if (trim(text).empty()) collector.refuse("the file is empty");
+  const char* format = read_log(text, launches, collector);
+  if (format == nullptr) {
+    const std::string what = describe_unread_text(text);
+    try {
+      format = read_document(without_wrapping(decoded_text(std::move(text), collector)), collector);
+    } catch (const UserError&) {
+      // The reader's own complaint would mislead about a file that is no table at all.
+      if (what.empty()) throw;
+      collector.move_to("");
+      collector.refuse(what);
+    }
   }
-  const Table table = parse_table(text, collector);
-  return read_first_format(csv_formats, table, std::move(collector),
-                           "found no columns of names and times; give the file a header such as 'name,time_ms'");
-}
-
-AddedRun store_import(Store& store, const Import& imported, bool replace) {
-  const AddedRun added = store.add_run(imported.run);
-  if (added.is_new) return added;
-  const Run stored = store.load_run(added.id);
-  Run run = imported.run;
-  keep_statements(stored, run);
-  const std::string stored_unit = given_unit_of(stored);
-  const std::string unit = given_unit_of(run);
-  if (unit != stored_unit && !replace) {
-    fail("{}: already imported as run {}, with --unit {}; pass --replace to change its times to {}",
-         imported.file.string(), added.id, printable(stored_unit), unit);
-  }
-  const std::string statements = statements_in(stored);
-  const bool restated = statements_in(run) != statements;
-  if (restated && !replace) {
-    fail("{}: already imported as run {}, with {:.400}; pass --replace to change that", imported.file.string(),
-         added.id, statements.empty() ? "no grid, levels, device or mapped name" : statements);
-  }
-  if (unit != stored_unit || restated) store.save_cases(added.id, run.cases);
-  return added;
+  Import imported = std::move(collector).finish(format);
+  // An export of an import has them already, and they are made anew when the run is stored.
+  remove_sums(imported.run);
+  return imported;
 }
 
 }  // namespace stencilbench

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -35,6 +36,9 @@ std::string to_strict_json(std::string_view text, const Collector& collector) {
   strict.reserve(text.size());
   int depth = 0;
   int values = 0;
+  // Several formats have the names of benchmarks there, and the parser would keep only the last of a name.
+  std::set<std::string_view> top_keys;
+  std::string_view last_string;
   while (!text.empty()) {
     const std::string_view token = text.substr(0, json_token_length(text));
     text.remove_prefix(token.size());
@@ -46,6 +50,11 @@ std::string to_strict_json(std::string_view text, const Collector& collector) {
     if (token == "," && ++values == most_json_values) {
       collector.refuse(fmt::format("over the limit of {} values", most_json_values));
     }
+    if (token.starts_with('"')) last_string = token;
+    if (token == ":" && depth == 1 && !top_keys.insert(last_string).second) {
+      collector.refuse(fmt::format("the key {:.200} comes twice; give each result a name of its own", last_string));
+    }
+    if (depth == 0 && token == "}") top_keys.clear();
     const bool non_finite = token.size() > 1 && !std::isfinite(parse_real(token).value_or(0));
     strict += non_finite ? "null" : token;
   }
@@ -86,6 +95,8 @@ std::string JsonValue::text() const {
   if (!exists() || value_->is_null() || value_->is_structured()) return "";
   return value_->is_string() ? value_->get<std::string>() : value_->dump();
 }
+
+std::string JsonValue::json() const { return exists() ? value_->dump() : ""; }
 
 double JsonValue::number() const {
   if (exists() && value_->is_number()) return value_->get<double>();

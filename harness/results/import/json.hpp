@@ -32,6 +32,8 @@ class JsonValue {
   bool is_true() const { return text() == "true"; }
   /// A string, or a number or Boolean as it is written; otherwise "".
   std::string text() const;
+  /// Any value as JSON text; "" if it is absent.
+  std::string json() const;
   /// A number, also one in a string; otherwise NaN.
   double number() const;
 

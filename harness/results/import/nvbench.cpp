@@ -12,10 +12,18 @@
 namespace stencilbench {
 namespace {
 
+struct NvbenchTimer {
+  std::string_view tag;
+  /// The same in every version.
+  std::string_view method;
+};
+
 /// In order of preference.
-constexpr std::array<std::string_view, 5> nvbench_timers = {"nv/cold/time/gpu/mean", "Average GPU Time (Cold)",
-                                                            "nv/cpu_only/time/cpu/mean", "nv/batch/time/gpu/mean",
-                                                            "Average GPU Time (Batch)"};
+constexpr std::array<NvbenchTimer, 5> nvbench_timers = {{{"nv/cold/time/gpu/mean", "nvbench cold"},
+                                                         {"Average GPU Time (Cold)", "nvbench cold"},
+                                                         {"nv/cpu_only/time/cpu/mean", "nvbench CPU-only"},
+                                                         {"nv/batch/time/gpu/mean", "nvbench batch"},
+                                                         {"Average GPU Time (Batch)", "nvbench batch"}}};
 
 std::string entry_name(const JsonValue& entry) {
   if (!entry.key().empty()) return entry.key();
@@ -58,10 +66,11 @@ void read_state(const JsonValue& state, const std::string& name, Collector& coll
     collector.set_status(name, threw ? CaseStatus::failed : CaseStatus::untimed, threw ? reason : "skipped: " + reason);
     return;
   }
-  for (const std::string_view timer : nvbench_timers) {
-    if (const auto summary = find_entry(state["summaries"], timer)) {
+  for (const NvbenchTimer& timer : nvbench_timers) {
+    if (const auto summary = find_entry(state["summaries"], timer.tag)) {
       collector.add_summary(name, {summary_value(*summary), "s"}, "mean");
-      collector.case_named(name).details["timer"] = timer;
+      collector.case_named(name).details["timer"] = timer.tag;
+      collector.state_method(name, "timers", timer.method);
       return;
     }
   }
@@ -79,7 +88,7 @@ bool read_nvbench(const JsonValue& root, Collector& collector) {
   for (const JsonValue& benchmark : benchmarks) {
     collector.move_to(fmt::format("benchmark {}", ++number));
     for (const JsonValue& state : benchmark["states"].children()) {
-      read_state(state, state_case_name(benchmark, state), collector);
+      read_state(state, collector.distinct_name(state_case_name(benchmark, state)), collector);
       used_devices.insert(state["device"].text());
     }
   }

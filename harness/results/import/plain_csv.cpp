@@ -1,177 +1,48 @@
-// A table of names and times, as people make them by hand or in a spreadsheet.
+// Tables of names and times, as people make them by hand or in a spreadsheet.
 
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <map>
+#include <set>
 
+#include "results/import/column_title.hpp"
+#include "results/import/csv_layout.hpp"
 #include "results/import/formats.hpp"
 #include "results/import/time_column.hpp"
+#include "results/stated_method.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
 namespace {
 
-struct CsvLayout {
-  /// Null if the file has none.
-  const TableRow* header = nullptr;
-  std::size_t first_row = 0;
-  std::size_t name_column = 0;
-  std::size_t time_column = 0;
-  std::optional<std::size_t> unit_column;
-};
-
-/// A column's title in lower-case words, and apart from them its unit: "Wall time (ms)", "time_ms" or "timeMs".
-struct ColumnTitle {
-  std::vector<std::string> words;
-  std::string unit;
-
-  explicit ColumnTitle(std::string_view title) {
-    std::string spaced;
-    unsigned char previous = ' ';
-    for (const unsigned char letter : title) {
-      if (std::isupper(letter) != 0 && std::islower(previous) != 0) spaced += ' ';
-      spaced += letter >= 0x80 || std::isalnum(letter) != 0 ? static_cast<char>(letter) : ' ';
-      previous = letter;
-    }
-    // "GB/s" and "items per second" are not times, but "time/ms" is.
-    const std::string lower = to_lower(spaced);
-    const bool is_rate = (lower + " ").find("per s ") != std::string::npos ||
-                         lower.find("per sec") != std::string::npos ||
-                         (title.find("/s") != std::string_view::npos && lower.find("time") == std::string::npos);
-    for (const std::string& word : split(lower, ' ')) {
-      if (units_per_second(word) && !is_rate) {
-        unit = word;
-      } else if (!word.empty() && word != "in") {
-        words.push_back(word);
-      }
-    }
-  }
-
-  bool has_any(std::initializer_list<std::string_view> wanted) const {
-    return std::find_first_of(words.begin(), words.end(), wanted.begin(), wanted.end()) != words.end();
-  }
-};
-
-// How well a title fits a role: 0 not at all, and the higher the better.
-
-int name_fit(const ColumnTitle& title) {
-  if (title.words.size() == 1 && title.has_any({"name"})) return 3;
-  const bool names_code =
-      title.has_any({"benchmark", "case", "stencil", "kernel", "test", "timer", "function", "routine", "program"});
-  if (names_code && title.words.size() == 2 && title.has_any({"name"})) return 2;
-  return names_code && title.words.size() == 1 ? 1 : 0;
-}
-
-int unit_fit(const ColumnTitle& title) { return title.words.size() <= 2 && title.has_any({"unit", "units"}) ? 1 : 0; }
-
-int time_fit(const ColumnTitle& title) {
-  const bool says_time = title.has_any({"time", "times", "runtime", "walltime", "duration", "elapsed", "latency"});
-  const bool only_says_time = title.words.size() == (says_time ? 1 : 0);
-  if (title.has_any({"unit", "units", "std", "stddev", "stdev", "error", "date", "start", "end"})) return 0;
-  if (only_says_time) return title.unit.empty() ? (says_time ? 5 : 0) : 6;
-  if (title.has_any({"median"})) return 4;
-  if (title.has_any({"mean", "avg", "average"})) return 3;
-  if (says_time && title.has_any({"real", "wall"})) return 2;
-  return says_time || !title.unit.empty() ? 1 : 0;
-}
-
-/// All that fit equally well.
-std::vector<std::size_t> best_columns(const TableRow& header, int (*fit)(const ColumnTitle&)) {
-  std::vector<std::size_t> best;
-  int best_fit = 1;
-  for (std::size_t column = 0; column < header.cells.size(); ++column) {
-    const int column_fit = fit(ColumnTitle(header.cells[column]));
-    if (column_fit > best_fit) best.clear();
-    if (column_fit >= best_fit) best.push_back(column);
-    best_fit = std::max(best_fit, column_fit);
-  }
-  return best;
-}
-
-std::size_t only_column(const std::vector<std::size_t>& columns, const TableRow& header, std::string_view role,
-                        Collector& collector) {
-  if (columns.size() == 1) return columns.front();
-  collector.move_to(header.place());
-  collector.refuse(fmt::format("both '{}' and '{}' could be the {}; keep one, or call it '{}'", header.cell(columns[0]),
-                               header.cell(columns[1]), role, role));
-}
-
-std::optional<CsvLayout> layout_from_titles(const Table& table, std::size_t index, Collector& collector) {
-  const TableRow& row = table.rows[index];
-  if (std::any_of(row.cells.begin(), row.cells.end(), looks_like_time)) return std::nullopt;
-  const std::vector<std::size_t> names = best_columns(row, name_fit);
-  const std::vector<std::size_t> times = best_columns(row, time_fit);
-  const std::vector<std::size_t> units = best_columns(row, unit_fit);
-  if (names.empty() || times.empty() || names == times) return std::nullopt;
-  CsvLayout layout = {&row, index + 1, only_column(names, row, "name", collector),
-                      only_column(times, row, "time", collector)};
-  if (!units.empty()) layout.unit_column = only_column(units, row, "unit", collector);
-  return layout;
-}
-
-bool could_be_title(std::string_view cell) {
-  const ColumnTitle title(cell);
-  if (cell.starts_with('#') || cell.find_first_of("0123456789") != std::string_view::npos) return false;
-  if (title.words.empty()) return !title.unit.empty();
-  return to_lower(cell) != "n/a" &&
-         !title.has_any({"nan", "inf", "infinity", "na", "null", "none", "error", "failed", "timeout", "skipped"});
-}
-
-/// For a file whose header is missing or in words that we do not know: a name, a time, and perhaps a unit.
-std::optional<CsvLayout> layout_from_values(const Table& table, std::size_t index) {
-  const std::vector<std::string>& cells = table.rows[index].cells;
-  const auto name = static_cast<std::size_t>(
-      std::find_if(cells.begin(), cells.end(), [](auto& cell) { return !cell.empty(); }) - cells.begin());
-  const bool has_unit = cells.size() == name + 3 && units_per_second(cells.back());
-  if ((cells.size() != name + 2 && !has_unit) || !looks_like_time(cells[name + 1])) return std::nullopt;
-  CsvLayout layout = {nullptr, index, name, name + 1};
-  if (has_unit) layout.unit_column = name + 2;
-  // Rows of the same shape just above are results without a readable time, up to the header if there is one.
-  while (layout.header == nullptr && layout.first_row > 0) {
-    const TableRow& above = table.rows[layout.first_row - 1];
-    if (above.cells.size() != cells.size()) break;
-    if (could_be_title(above.cell(layout.time_column))) {
-      layout.header = &above;
-    } else {
-      --layout.first_row;
-    }
-  }
-  return layout;
-}
-
-std::optional<CsvLayout> find_layout(const Table& table, Collector& collector) {
-  const std::size_t searched = std::min(table.rows.size(), header_search_rows);
-  for (std::size_t index = 0; index < searched; ++index) {
-    if (auto layout = layout_from_titles(table, index, collector)) return layout;
-  }
-  for (std::size_t index = 0; index < searched; ++index) {
-    if (auto layout = layout_from_values(table, index)) return layout;
-    // Without titles, a row of results in another shape must not pass for a title row.
-    const std::vector<std::string>& cells = table.rows[index].cells;
-    if (cells.size() > 2 && looks_like_time(cells.back())) break;
-  }
-  return std::nullopt;
-}
-
-void note_unread_parts(const Table& table, const CsvLayout& layout, Collector& collector) {
-  const std::size_t above = layout.first_row - (layout.header == nullptr ? 0 : 1);
-  if (above > 0) collector.note(fmt::format("left out the text above line {}", table.rows[above].line));
-  if (layout.header == nullptr) return;
-  std::vector<std::string> unread;
-  for (std::size_t column = 0; column < layout.header->cells.size(); ++column) {
-    const bool used = column == layout.name_column || column == layout.time_column || column == layout.unit_column;
-    if (!used && !layout.header->cell(column).empty()) unread.push_back(layout.header->cells[column]);
-  }
-  if (unread.empty()) return;
-  collector.note(fmt::format("read the times in '{}', and not the columns '{}'",
-                             layout.header->cell(layout.time_column), join(unread, "', '")));
-}
-
 /// A comment, a section's title, or a row of units below the header.
 bool is_remark(const TableRow& row, const CsvLayout& layout) {
   if (looks_like_time(row.cell(layout.time_column))) return row.cells.front().starts_with("# ");
-  return row.cells.front().starts_with('#') || row.cell(layout.name_column).empty();
+  const std::string name = to_lower(row.cell(layout.name_column));
+  return row.cells.front().starts_with('#') || name.empty() || name == "unit" || name == "units" ||
+         (row.cells.size() == 1 && name.find(' ') != std::string::npos && ColumnTitle(name).says_time());
+}
+
+bool repeats_header(const TableRow& row, const CsvLayout& layout) {
+  return layout.header != nullptr && row.cells == layout.header->cells;
+}
+
+/// The unit in a title or comment such as "# all times in microseconds" or "unit: us", or "".
+std::string unit_in_remark(const TableRow& row) {
+  const std::string text = to_lower(join(row.cells, " "));
+  const ColumnTitle title(text);
+  if (!units_per_second(title.unit) || (!title.says_time() && !title.has_any({"unit", "units", "timings", "values"}))) {
+    return "";
+  }
+  for (const char* before : {"in ", "(", "[", ": ", ":", "= ", "=", "unit ", "units "}) {
+    const std::size_t at = text.rfind(before + title.unit);
+    if (at == std::string::npos) continue;
+    const std::size_t end = at + std::string_view(before).size() + title.unit.size();
+    if (end == text.size() || std::isalnum(static_cast<unsigned char>(text[end])) == 0) return title.unit;
+  }
+  return "";
 }
 
 /// Whether the row is a spreadsheet's sum of those above. ICON has a timer called "total", so the name is not enough.
@@ -180,31 +51,217 @@ bool is_total(std::string_view name, double value, double sum_above) {
   return (word == "total" || word == "sum") && std::abs(value - sum_above) <= 1e-3 * sum_above;
 }
 
+/// Rows of one name are different benchmarks if they differ in a column such as `backend` or `size`.
+class RowNamer {
+ public:
+  RowNamer(const CsvLayout& layout, Collector& collector) : layout_(layout) {
+    if (layout.header == nullptr) return;
+    const std::vector<ColumnTitle> titles = titles_of(*layout.header);
+    std::map<std::string_view, const TableRow*> first_rows;
+    std::set<std::size_t> ignored;
+    for (const TableRow& row : layout.rows) {
+      if (is_remark(row, layout) || repeats_header(row, layout)) continue;
+      const std::string_view name = row.cell(layout.name_column);
+      const TableRow& first = *first_rows.try_emplace(name, &row).first->second;
+      for (std::size_t column = 0; column < titles.size(); ++column) {
+        if (row.cell(column) == first.cell(column) || column == layout.time_column) continue;
+        if (varies_by_sample(titles[column])) continue;
+        const bool tells_apart =
+            is_condition(titles[column]) || (is_word(row.cell(column)) && is_word(first.cell(column)));
+        (tells_apart ? keys_[name] : ignored).insert(column);
+      }
+    }
+    if (!keys_.empty()) {
+      collector.note(fmt::format("rows of one name differ in another column, and were kept apart, as '{:.200}'",
+                                 name_of(*first_rows.at(keys_.begin()->first))));
+    }
+    for (const std::size_t column : ignored) {
+      collector.note(fmt::format("rows of one name were taken for samples of one case, although they differ in '{}'",
+                                 layout.header->cell(column)));
+    }
+  }
+
+  std::string name_of(const TableRow& row) const {
+    std::string name(row.cell(layout_.name_column));
+    const auto keys = keys_.find(name);
+    if (keys == keys_.end()) return name;
+    for (const std::size_t column : keys->second) {
+      name += fmt::format("/{}={}", layout_.header->cell(column), row.cell(column));
+    }
+    return name;
+  }
+
+ private:
+  static bool is_word(std::string_view cell) {
+    return !cell.empty() && std::isalpha(static_cast<unsigned char>(cell.front())) != 0;
+  }
+
+  static bool is_condition(const ColumnTitle& title) {
+    return title.has_any({"backend",
+                          "variant",
+                          "implementation",
+                          "config",
+                          "configuration",
+                          "mode",
+                          "precision",
+                          "device",
+                          "grid",
+                          "resolution",
+                          "size",
+                          "n",
+                          "nx",
+                          "ny",
+                          "nz",
+                          "cells",
+                          "edges",
+                          "elements",
+                          "levels",
+                          "nlev",
+                          "nproma",
+                          "block",
+                          "threads",
+                          "ranks",
+                          "nodes",
+                          "gpus"});
+  }
+
+  static bool varies_by_sample(const ColumnTitle& title) {
+    return time_fit(title) > 0 || (title.is_no_time() && !is_condition(title)) || title.words.empty() ||
+           title.has_any({"run",    "rep",   "repeat", "repetition", "iteration", "iter",    "sample",
+                          "trial",  "round", "step",   "index",      "seed",      "process", "day",
+                          "status", "note",  "notes",  "comment",    "comments",  "remark",  "remarks"});
+  }
+
+  const CsvLayout& layout_;
+  std::map<std::string_view, std::set<std::size_t>> keys_;
+};
+
+class PlainCsvReader {
+ public:
+  PlainCsvReader(const Table& table, const CsvLayout& first, Collector& collector)
+      : separator_(table.separator), collector_(collector) {
+    const TableRow* start = first.header == nullptr ? first.rows.data() : first.header;
+    if (start != table.rows.data()) collector.note(fmt::format("left out the text above line {}", start->line));
+    for (const TableRow* row = table.rows.data(); row != start; ++row) {
+      if (std::none_of(row->cells.begin(), row->cells.end(), looks_like_time)) take_remark(*row);
+    }
+  }
+
+  void read(const CsvLayout& layout) {
+    note_unread_columns(layout);
+    const TableRow& model = layout.header == nullptr ? layout.rows.front() : *layout.header;
+    const TimeColumn times(layout.rows, layout.time_column, separator_);
+    const RowNamer names(layout, collector_);
+    start_table(layout);
+    for (const TableRow& row : layout.rows) {
+      collector_.move_to(row.place());
+      if (repeats_header(row, layout)) {
+        ++headers_;
+      } else if (is_remark(row, layout)) {
+        take_remark(row);
+        if (!row.cells.front().starts_with('#')) take_unit_cell(row.cell(layout.time_column));
+      } else {
+        refuse_wider_row(row, model, collector_);
+        read_result(row, layout, names.name_of(row), times);
+      }
+    }
+  }
+
+ private:
+  /// Where a name was first seen.
+  struct FirstUse {
+    int header = 0;
+    std::string quantity;
+  };
+
+  void start_table(const CsvLayout& layout) {
+    title_ = layout.header == nullptr ? ColumnTitle("") : titles_of(*layout.header)[layout.time_column];
+    // Plain words for time all mean the same, but "cpu time" and "gpu time" do not.
+    quantity_ = time_fit(title_) >= 5 ? "" : join(title_.words, " ");
+    sum_ = 0;
+    ++headers_;
+  }
+
+  void take_remark(const TableRow& row) {
+    if (std::string unit = unit_in_remark(row); !unit.empty()) remarked_unit_ = std::move(unit);
+  }
+
+  /// From a row of units.
+  void take_unit_cell(std::string_view cell) {
+    const ColumnTitle stated(cell);
+    if (stated.is_no_time()) collector_.refuse(fmt::format("'{}' is no unit of time", cell));
+    if (units_per_second(cell)) {
+      title_.unit = cell;
+    } else if (!stated.unit.empty()) {
+      title_.unit = stated.unit;
+    }
+  }
+
+  std::string unit_for(const TableRow& row, const CsvLayout& layout) const {
+    if (layout.unit_column && !row.cell(*layout.unit_column).empty()) return std::string(row.cell(*layout.unit_column));
+    if (!title_.unit.empty()) return title_.unit;
+    if (remarked_unit_.empty() && title_.says_time() && title_.words.back() == "min") {
+      collector_.refuse("'min' in the header may mean minutes or the minimum; write 'time (minutes)' or 'min (ms)'");
+    }
+    return remarked_unit_;
+  }
+
+  void read_result(const TableRow& row, const CsvLayout& layout, std::string name, const TimeColumn& times) {
+    WrittenTime time = times.read(row, collector_);
+    if (is_total(name, time.value, sum_))
+      return collector_.note(fmt::format("left out the total in line {}", row.line));
+    if (std::isfinite(time.value)) sum_ += time.value;
+    if (time.unit.empty()) time.unit = unit_for(row, layout);
+    const FirstUse& first = first_uses_.try_emplace(name, FirstUse{headers_, quantity_}).first->second;
+    if (first.quantity != quantity_) {
+      name += "/" + (quantity_.empty() ? "time" : quantity_);
+      collector_.note("rows of one name under different titles of time were kept apart, as NAME and NAME/TITLE");
+    } else if (first.header != headers_) {
+      collector_.note("rows of one name under several headers were taken for samples of one case");
+    }
+    if (layout.calls_column) {
+      const double calls = times.read(row.cell(*layout.calls_column), collector_).value;
+      time.value /= calls;
+      if (calls > 0) collector_.case_named(name).metrics[calls_metric] += calls;
+    }
+    collector_.add_time(name, time);
+  }
+
+  void note_unread_columns(const CsvLayout& layout) {
+    if (layout.header == nullptr) return;
+    const std::string_view time = layout.header->cell(layout.time_column);
+    if (layout.calls_column) {
+      collector_.note(fmt::format("divided '{}' by '{}'", time, layout.header->cell(*layout.calls_column)));
+    }
+    std::vector<std::string> unread;
+    for (std::size_t column = 0; column < layout.header->cells.size(); ++column) {
+      const bool used = column == layout.name_column || column == layout.time_column || column == layout.unit_column ||
+                        column == layout.calls_column;
+      if (!used && !layout.header->cell(column).empty()) unread.push_back(layout.header->cells[column]);
+    }
+    if (unread.empty()) return;
+    collector_.note(fmt::format("read the times in '{}', and not the columns '{}'", time, join(unread, "', '")));
+  }
+
+  char separator_;
+  Collector& collector_;
+  /// Holds until another remark states a unit.
+  std::string remarked_unit_;
+  std::map<std::string, FirstUse> first_uses_;
+  int headers_ = 0;
+  // Of the present table.
+  ColumnTitle title_{""};
+  std::string quantity_;
+  double sum_ = 0;
+};
+
 }  // namespace
 
 bool read_plain_csv(const Table& table, Collector& collector) {
-  const std::optional<CsvLayout> layout = find_layout(table, collector);
-  if (!layout) return false;
-  note_unread_parts(table, *layout, collector);
-  const TableRow& model = layout->header == nullptr ? table.rows[layout->first_row] : *layout->header;
-  const std::string header_unit = layout->header == nullptr ? "" : ColumnTitle(model.cell(layout->time_column)).unit;
-  const TimeColumn times(table, layout->first_row, layout->time_column);
-  double sum = 0;
-  for (const TableRow& row : table.rows_from(layout->first_row)) {
-    const bool repeats_header = layout->header != nullptr && row.cells == model.cells;
-    if (repeats_header || is_remark(row, *layout)) continue;
-    collector.move_to(row.place());
-    refuse_wider_row(row, model, collector);
-    WrittenTime time = times.read(row, collector);
-    if (is_total(row.cell(layout->name_column), time.value, sum)) {
-      collector.note(fmt::format("left out the total in line {}", row.line));
-      continue;
-    }
-    if (std::isfinite(time.value)) sum += time.value;
-    if (time.unit.empty() && layout->unit_column) time.unit = row.cell(*layout->unit_column);
-    if (time.unit.empty()) time.unit = header_unit;
-    collector.add_time(row.cell(layout->name_column), time);
-  }
+  const std::vector<CsvLayout> layouts = find_layouts(table, collector);
+  if (layouts.empty()) return false;
+  PlainCsvReader reader(table, layouts.front(), collector);
+  for (const CsvLayout& layout : layouts) reader.read(layout);
   return true;
 }
 

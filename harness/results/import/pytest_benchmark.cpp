@@ -24,6 +24,30 @@ bool has_all_rounds(const JsonValue& stats) {
   return !data.empty() && !shortened && std::none_of(data.begin(), data.end(), is_remark);
 }
 
+/// pytest-benchmark repeats a short call until a round lasts `min_time`. A count that follows from that changes with
+/// the speed of the code, and is no change of method.
+std::string iterations_per_round(const JsonValue& benchmark) {
+  const JsonValue iterations = benchmark["stats"]["iterations"];
+  const double round_over_least =
+      iterations.number() * benchmark["stats"]["median"].number() / benchmark["options"]["min_time"].number();
+  const bool is_calibrated = round_over_least >= 0.5 && (iterations.number() == 1 || round_over_least <= 20);
+  return is_calibrated ? "as calibrated" : iterations.text();
+}
+
+void read_pytest_method(const JsonValue& benchmark, const std::string& name, Collector& collector) {
+  const JsonValue options = benchmark["options"];
+  const std::string warmup = options["warmup"].text();
+  collector.state_method(name, "warm-ups", warmup == "false" || warmup == "0" ? "none" : warmup);
+  if (collector.case_named(name).details.contains("timer")) {
+    collector.state_method(name, "timers", gt4py_compute_timer);
+    return;
+  }
+  collector.state_method(name, "timers", "pytest-benchmark");
+  collector.state_method(name, "clocks", options["timer"].text());
+  collector.state_method(name, "values of disable_gc", options["disable_gc"].text());
+  collector.state_method(name, "iterations per round", iterations_per_round(benchmark));
+}
+
 void read_pytest_times(const JsonValue& benchmark, const std::string& name, Collector& collector) {
   const auto add_samples = [&](const JsonValue& list) {
     for (const JsonValue& value : list.children()) collector.add_time(name, {value.number(), "s"});
@@ -60,7 +84,9 @@ bool read_pytest_benchmark(const JsonValue& root, Collector& collector) {
   for (const JsonValue& benchmark : benchmarks) {
     collector.move_to(fmt::format("benchmark {}", ++number));
     const std::string full_name = benchmark["fullname"].text();
-    read_pytest_times(benchmark, full_name.empty() ? benchmark["name"].text() : full_name, collector);
+    const std::string name = collector.distinct_name(full_name.empty() ? benchmark["name"].text() : full_name);
+    read_pytest_times(benchmark, name, collector);
+    read_pytest_method(benchmark, name, collector);
   }
   return true;
 }

@@ -24,7 +24,8 @@ std::string_view trim_cell(std::string_view text) {
 /// Takes rows off the front of CSV text.
 class RowReader {
  public:
-  RowReader(std::string_view text, char separator) : text_(text), cell_ends_{separator, '\n'} {}
+  RowReader(std::string_view text, char separator, std::size_t widest = most_columns)
+      : text_(text), separator_(separator), widest_(widest) {}
 
   /// The next row that is not blank. Stops reading a row that has too many cells.
   std::optional<TableRow> next() {
@@ -32,7 +33,7 @@ class RowReader {
       TableRow row{line_, {}};
       do {
         row.cells.push_back(take_cell());
-      } while (take_separator() && row.cells.size() <= most_columns);
+      } while (take_separator() && row.cells.size() <= widest_);
       while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
       if (!row.cells.empty()) return row;
     }
@@ -46,7 +47,9 @@ class RowReader {
   std::string take_cell() {
     text_.remove_prefix(std::min(text_.find_first_not_of(' '), text_.size()));
     std::string cell = text_.starts_with('"') ? take_quoted() : "";
-    const std::string_view bare = text_.substr(0, text_.find_first_of(cell_ends_));
+    std::size_t end = 0;
+    while (end < text_.size() && text_[end] != separator_ && text_[end] != '\n') ++end;
+    const std::string_view bare = text_.substr(0, end);
     text_.remove_prefix(bare.size());
     return std::string(trim_cell(cell.append(bare)));
   }
@@ -75,7 +78,8 @@ class RowReader {
   }
 
   std::string_view text_;
-  std::string cell_ends_;
+  char separator_;
+  std::size_t widest_;
   std::size_t line_ = 1;
   bool quote_is_open_ = false;
 };
@@ -126,6 +130,16 @@ Table parse_table(std::string_view text, Collector& collector) {
   }
   collector.move_to("");
   return table;
+}
+
+std::optional<TableRow> parse_line(std::string_view line, std::size_t number, char separator) {
+  // Nsight Compute's raw page has a column for each of thousands of metrics.
+  constexpr std::size_t widest = 50'000;
+  RowReader reader(line, separator, widest);
+  std::optional<TableRow> row = reader.next();
+  if (!row || reader.quote_is_open() || row->cells.size() > widest) return std::nullopt;
+  row->line = number;
+  return row;
 }
 
 void refuse_wider_row(const TableRow& row, const TableRow& header, const Collector& collector) {

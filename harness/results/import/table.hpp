@@ -36,6 +36,9 @@ constexpr std::size_t header_search_rows = 200;
 /// Splits at tabs, semicolons or commas, whichever sets most numbers apart.
 Table parse_table(std::string_view text, Collector& collector);
 
+/// One line of a large file. Nothing if it is blank, ends inside quotes or has over 50,000 cells.
+std::optional<TableRow> parse_line(std::string_view line, std::size_t number, char separator);
+
 /// Refuses a row that has more cells than the header, as when a decimal comma splits a number.
 void refuse_wider_row(const TableRow& row, const TableRow& header, const Collector& collector);
 

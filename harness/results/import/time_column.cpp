@@ -20,18 +20,6 @@ struct Readings {
   std::string unit;
 };
 
-/// Turns typographic minus signs, spaces and apostrophes into plain ones.
-std::string plain_typography(std::string_view cell) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> replacements = {
-      {{"\u2212", "-"}, {"\u00A0", " "}, {"\u202F", " "}, {"\u2009", " "}, {"\u2019", "'"}}};
-  std::string text(cell);
-  for (const auto& [fancy, plain] : replacements) {
-    for (auto at = text.find(fancy); at != std::string::npos; at = text.find(fancy))
-      text.replace(at, fancy.size(), plain);
-  }
-  return text;
-}
-
 /// The digits of "1234" or "1,234", provided that any groups are of three.
 std::optional<std::string> ungrouped(std::string_view whole) {
   const std::size_t first_mark = whole.find_first_not_of(decimal_digits);
@@ -60,6 +48,7 @@ std::optional<double> number_with_mark(std::string_view number, char decimal_mar
 Readings readings_of(std::string_view cell) {
   constexpr std::size_t longest_time = 100;
   if (cell.size() > longest_time) return {};
+  if (const auto whole = parse_integer(cell)) return {static_cast<double>(*whole), static_cast<double>(*whole), ""};
   const std::string text = plain_typography(cell);
   // A spreadsheet marks a number that is stored as text with an apostrophe.
   const std::size_t start = text.starts_with('\'') ? 1 : 0;
@@ -72,25 +61,44 @@ Readings readings_of(std::string_view cell) {
 
 }  // namespace
 
+std::string plain_typography(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, char>, 7> replacements = {{{"\u2212", '-'},
+                                                                              {"\u00A0", ' '},
+                                                                              {"\u202F", ' '},
+                                                                              {"\u2009", ' '},
+                                                                              {"\u2019", '\''},
+                                                                              {"\uFF08", '('},
+                                                                              {"\uFF09", ')'}}};
+  std::string plain;
+  plain.reserve(text.size());
+  while (!text.empty()) {
+    const auto starts_text = [&](const auto& replacement) { return text.starts_with(replacement.first); };
+    const bool is_ascii = static_cast<unsigned char>(text.front()) < 0x80;
+    const auto* found =
+        is_ascii ? replacements.end() : std::find_if(replacements.begin(), replacements.end(), starts_text);
+    plain += found == replacements.end() ? text.front() : found->second;
+    text.remove_prefix(found == replacements.end() ? 1 : found->first.size());
+  }
+  return plain;
+}
+
 bool looks_like_time(std::string_view cell) {
   const Readings readings = readings_of(cell);
   return (readings.with_point || readings.with_comma) && (readings.unit.empty() || units_per_second(readings.unit));
 }
 
-TimeColumn::TimeColumn(const Table& table, std::size_t first_row, std::size_t column) : column_(column) {
-  bool points = false;
-  bool commas = false;
-  for (const TableRow& row : table.rows_from(first_row)) {
-    const Readings readings = readings_of(row.cell(column));
-    points = points || (readings.with_point && !readings.with_comma);
-    commas = commas || (readings.with_comma && !readings.with_point);
-  }
-  if (points != commas) decimal_mark_ = points ? '.' : ',';
-  point_is_decimal_ = !commas && table.separator != ';';
+TimeColumn::TimeColumn(std::span<const TableRow> rows, std::size_t column, char separator)
+    : column_(column), separator_(separator) {
+  for (const TableRow& row : rows) observe(row.cell(column));
 }
 
-WrittenTime TimeColumn::read(const TableRow& row, const Collector& collector) const {
-  const std::string_view cell = row.cell(column_);
+void TimeColumn::observe(std::string_view cell) {
+  const Readings readings = readings_of(cell);
+  has_points_ = has_points_ || (readings.with_point && !readings.with_comma);
+  has_commas_ = has_commas_ || (readings.with_comma && !readings.with_point);
+}
+
+WrittenTime TimeColumn::read(std::string_view cell, const Collector& collector) const {
   // Full-width digits, which start with these bytes, are refused rather than taken for a missing time.
   const bool has_digits = cell.find_first_of(decimal_digits) != std::string_view::npos || cell.starts_with("\xEF\xBC");
   if (!has_digits || cell.starts_with('#')) {
@@ -99,9 +107,11 @@ WrittenTime TimeColumn::read(const TableRow& row, const Collector& collector) co
   const auto [with_point, with_comma, unit] = readings_of(cell);
   if (!with_point && !with_comma) collector.refuse(fmt::format("'{}' is not a time", cell));
   if (!with_point) return {*with_comma, unit};
-  if (!with_comma || with_point == with_comma || decimal_mark_ == '.') return {*with_point, unit};
-  if (decimal_mark_ == ',') return {*with_comma, unit};
-  if (point_is_decimal_ && cell.find(',') == std::string_view::npos) return {*with_point, unit};
+  if (!with_comma || with_point == with_comma) return {*with_point, unit};
+  if (has_points_ != has_commas_) return {has_points_ ? *with_point : *with_comma, unit};
+  // Nothing suggests that the file was written where points group digits.
+  const bool point_is_decimal = !has_commas_ && separator_ != ';';
+  if (point_is_decimal && (commas_group_ || cell.find(',') == std::string_view::npos)) return {*with_point, unit};
   const double small = std::min(*with_point, *with_comma);
   const double large = std::max(*with_point, *with_comma);
   collector.refuse(

@@ -1,0 +1,29 @@
+// Finds the tables of a hand-made CSV file, and the columns of each.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "results/import/collector.hpp"
+#include "results/import/table.hpp"
+
+namespace stencilbench {
+
+struct CsvLayout {
+  /// Null if the file has none.
+  const TableRow* header = nullptr;
+  /// Up to the next header that differs.
+  std::span<const TableRow> rows;
+  std::size_t name_column = 0;
+  std::size_t time_column = 0;
+  std::optional<std::size_t> unit_column;
+  /// Only if the time is a total over that many calls.
+  std::optional<std::size_t> calls_column;
+};
+
+/// The tables that have names and times, in order. Notes those that have not.
+std::vector<CsvLayout> find_layouts(const Table& table, Collector& collector);
+
+}  // namespace stencilbench

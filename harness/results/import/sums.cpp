@@ -1,0 +1,189 @@
+// Adds up the timers or kernels that were mapped to one stencil.
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+
+#include "results/case_facts.hpp"
+#include "results/stated_conditions.hpp"
+#include "results/stated_method.hpp"
+#include "results/summary.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+constexpr std::string_view alone_suffix = " (alone)";
+
+using SumParts = std::vector<const CaseResult*>;
+
+double calls_of_part(const CaseResult* part) {
+  const double stated = case_metric(*part, calls_metric).value_or(0);
+  return stated > 0 ? stated : static_cast<double>(part->samples.size());
+}
+
+/// Nothing says which call of one timer belongs to which of another, so the fastest are added, then the second fastest,
+/// and so on. The median is then the sum of the medians, and the spread is the widest that any pairing could give.
+std::vector<double> sum_by_rank(std::vector<std::vector<double>> parts) {
+  const auto [fewest, most] = std::minmax_element(
+      parts.begin(), parts.end(), [](const auto& left, const auto& right) { return left.size() < right.size(); });
+  // Unequal parts are interpolated, and an odd count then has a sample at the median.
+  const std::size_t count = fewest->size() - (fewest->size() != most->size() && fewest->size() % 2 == 0 ? 1 : 0);
+  std::vector<double> sums(count);
+  for (std::vector<double>& seconds : parts) {
+    std::sort(seconds.begin(), seconds.end());
+    const std::size_t last = seconds.size() - 1;
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t steps = count == 1 ? 2 : count - 1;
+      const std::size_t scaled = count == 1 ? last : i * last;
+      const std::size_t below = scaled / steps;
+      const double beyond = static_cast<double>(scaled % steps) / static_cast<double>(steps);
+      sums[i] += seconds[below] + beyond * (seconds[std::min(below + 1, last)] - seconds[below]);
+    }
+  }
+  return sums;
+}
+
+/// Process by process, for those that have all the parts.
+std::vector<Sample> summed_samples(const SumParts& parts, double fewest_calls) {
+  std::map<int, std::map<const CaseResult*, std::vector<double>>> by_process;
+  for (const CaseResult* part : parts) {
+    const double weight = part->details.contains(weighed_detail) ? calls_of_part(part) / fewest_calls : 1;
+    for (const Sample& sample : part->samples) by_process[sample.process][part].push_back(weight * sample.seconds);
+  }
+  std::vector<Sample> samples;
+  for (auto& [process, by_part] : by_process) {
+    if (by_part.size() < parts.size()) continue;
+    std::vector<std::vector<double>> seconds;
+    seconds.reserve(parts.size());
+    for (const CaseResult* part : parts) seconds.push_back(std::move(by_part[part]));
+    int round = 0;
+    for (const double sum : sum_by_rank(std::move(seconds))) samples.push_back({process, round++, sum});
+  }
+  return samples;
+}
+
+class SumMaker {
+ public:
+  explicit SumMaker(const Run& run) {
+    for (const CaseResult& result : run.cases) by_name_[result.name] = &result;
+  }
+
+  CaseResult sum_of(const std::string& stencil, SumParts parts) {
+    CaseResult sum{.name = stencil, .status = CaseStatus::untimed, .message = "none of its parts has a time"};
+    sum.details = shared_details(parts);
+    sum.details[stands_for_detail] = stencil;
+    const auto has_failed = [](const CaseResult* part) { return part->status == CaseStatus::failed; };
+    if (const auto failed = std::find_if(parts.begin(), parts.end(), has_failed); failed != parts.end()) {
+      sum.status = CaseStatus::failed;
+      sum.message = fmt::format("its part '{}' failed", (*failed)->name);
+    }
+    leave_out(parts, stencil, "within another of its timers", [&](const CaseResult* part) { return is_nested(*part); });
+    leave_out(parts, stencil, "without a time", [](const CaseResult* part) { return part->samples.empty(); });
+    sum.details[sum_of_detail] = names_of_parts(parts);
+    if (parts.empty() || sum.status == CaseStatus::failed) return sum;
+    notes.push_back(fmt::format("{} = {}", stencil, sum.details[sum_of_detail]));
+    sum.metrics[calls_metric] = fewest_calls(parts, stencil);
+    sum.samples = summed_samples(parts, sum.metrics[calls_metric]);
+    sum.status = sum.samples.empty() ? CaseStatus::untimed : CaseStatus::timed;
+    sum.message = sum.samples.empty() ? "no pooled file has all of its parts" : "";
+    return sum;
+  }
+
+  std::vector<std::string> notes;
+
+ private:
+  /// The stated conditions and the method, as far as the parts do not contradict each other.
+  static std::map<std::string, std::string> shared_details(const SumParts& parts) {
+    std::map<std::string, std::string> details;
+    std::set<std::string> dropped = {summed_into_detail, within_detail};
+    for (const CaseResult* part : parts) {
+      for (const auto& [key, value] : part->details) {
+        if (details.try_emplace(key, value).first->second != value) dropped.insert(key);
+      }
+    }
+    for (const std::string& key : dropped) details.erase(key);
+    return details;
+  }
+
+  static std::string names_of_parts(const SumParts& parts) {
+    constexpr std::size_t most_named = 10;
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < std::min(parts.size(), most_named); ++i)
+      names.push_back(printable(parts[i]->name.substr(0, 100)));
+    if (parts.size() > most_named) names.push_back(fmt::format("{} more", parts.size() - most_named));
+    return join(names, " + ");
+  }
+
+  /// Whether the file says that its time is included in that of another part of the same sum.
+  bool is_nested(const CaseResult& part) const {
+    constexpr int deepest = 100;
+    const CaseResult* outer = &part;
+    for (int depth = 0; depth < deepest; ++depth) {
+      const auto found = by_name_.find(case_detail(*outer, within_detail));
+      if (found == by_name_.end()) break;
+      outer = found->second;
+      if (!outer->samples.empty() && case_detail(*outer, summed_into_detail) == case_detail(part, summed_into_detail))
+        return true;
+    }
+    return false;
+  }
+
+  template <class Unwanted>
+  void leave_out(SumParts& parts, const std::string& stencil, std::string_view reason, Unwanted unwanted) {
+    const auto first = std::find_if(parts.begin(), parts.end(), unwanted);
+    if (first == parts.end()) return;
+    const std::string name = (*first)->name;
+    const auto count = static_cast<std::int64_t>(std::erase_if(parts, unwanted));
+    notes.push_back(fmt::format("{}: left out {} {}, first '{:.100}'", stencil, counted(count, "timer"), reason, name));
+  }
+
+  double fewest_calls(const SumParts& parts, const std::string& stencil) {
+    const auto [least, most] = std::minmax_element(parts.begin(), parts.end(), [](const auto* left, const auto* right) {
+      return calls_of_part(left) < calls_of_part(right);
+    });
+    if (calls_of_part(*least) != calls_of_part(*most)) {
+      notes.push_back(fmt::format("{}: '{:.100}' has {} calls and '{:.100}' has {}; {}", stencil, (*least)->name,
+                                  calls_of_part(*least), (*most)->name, calls_of_part(*most),
+                                  (*least)->details.contains(weighed_detail)
+                                      ? "the sum is for one call of the first"
+                                      : "each counts once in the sum, unless you pass --weigh-by-calls"));
+    }
+    return calls_of_part(*least);
+  }
+
+  std::map<std::string, const CaseResult*> by_name_;
+};
+
+}  // namespace
+
+std::vector<std::string> add_sums(Run& run) {
+  std::map<std::string, SumParts> parts;
+  for (const CaseResult& result : run.cases) {
+    if (result.details.contains(summed_into_detail)) parts[result.details.at(summed_into_detail)].push_back(&result);
+  }
+  SumMaker maker(run);
+  std::vector<CaseResult> sums;
+  sums.reserve(parts.size());
+  for (const auto& [stencil, timers] : parts) sums.push_back(maker.sum_of(stencil, timers));
+  for (CaseResult& result : run.cases) {
+    if (parts.contains(result.name)) result.name += alone_suffix;
+  }
+  run.cases.insert(run.cases.end(), sums.begin(), sums.end());
+  return maker.notes;
+}
+
+void remove_sums(Run& run) {
+  std::set<std::string> displaced;
+  for (const CaseResult& result : run.cases) {
+    if (result.details.contains(sum_of_detail)) displaced.insert(result.name + std::string(alone_suffix));
+  }
+  std::erase_if(run.cases, [](const CaseResult& result) { return result.details.contains(sum_of_detail); });
+  for (CaseResult& result : run.cases) {
+    if (displaced.contains(result.name)) result.name.resize(result.name.size() - alone_suffix.size());
+  }
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,47 @@
+#include "results/stated_method.hpp"
+
+#include "results/case_facts.hpp"
+#include "results/stated_conditions.hpp"
+#include "results/summary.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// "" for a detail that does not keep two times from being compared.
+std::string plural_of_detail(const std::string& key) {
+  if (key.starts_with(method_prefix)) return key.substr(method_prefix.size());
+  if (key == grid_detail) return "grids";
+  if (key == levels_detail) return "level counts";
+  return key == device_detail ? "devices" : "";
+}
+
+/// A model such as h100 also stands for the whole name of a device.
+bool is_same_device_name(const std::string& one, const std::string& other) {
+  const auto has_words = [](const std::string& whole, const std::string& part) {
+    return to_lower(" " + whole + " ").find(to_lower(" " + part + " ")) != std::string::npos;
+  };
+  return has_words(one, other) || has_words(other, one);
+}
+
+}  // namespace
+
+std::vector<MethodChange> method_changes(const CaseResult& before, const CaseResult& after) {
+  std::vector<MethodChange> changes;
+  if (before.config || after.config) return changes;
+  for (const auto& [key, value] : before.details) {
+    const std::string other = case_detail(after, key);
+    const std::string what = plural_of_detail(key);
+    if (what.empty() || other.empty() || other == value) continue;
+    if (key != device_detail || !is_same_device_name(value, other)) changes.push_back({what, value, other});
+  }
+  return changes;
+}
+
+double time_scale(const CaseResult& from, const CaseResult& to) {
+  const double old_divisor = case_metric(from, time_divisor_metric).value_or(0);
+  const double new_divisor = case_metric(to, time_divisor_metric).value_or(0);
+  return old_divisor >= 1 && new_divisor >= 1 ? old_divisor / new_divisor : 1;
+}
+
+}  // namespace stencilbench
