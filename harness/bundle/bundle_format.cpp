@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <type_traits>
 
+#include "bundle/foreign_code.hpp"
 #include "bundle/launch_plan.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -23,6 +24,8 @@ constexpr std::size_t bundle_file_limit = 16'000'000;
 constexpr int bundle_nesting_limit = 16;
 
 std::string layout_of(const Bundle& bundle) {
+  // Its description gives the layouts. A release that knows none of this refuses the bundle for this word.
+  if (is_foreign(bundle)) return "foreign";
   return std::string(bundle.backend == Backend::cpu ? levels_contiguous.name : elements_contiguous.name);
 }
 

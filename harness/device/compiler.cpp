@@ -6,7 +6,9 @@
 #include <map>
 #include <mutex>
 
+#include "bundle/foreign_code.hpp"
 #include "device/emulator/emulator.hpp"
+#include "device/foreign/toolchain.hpp"
 #include "device/host_compiler.hpp"
 #include "device/kernel_cache.hpp"
 #include "device/toolchain.hpp"
@@ -21,6 +23,7 @@ namespace {
 
 /// Bundles with equal targets share a toolchain.
 std::string target_of(const Bundle& bundle) {
+  if (is_foreign(bundle)) return foreign_target_of(bundle);
   const bool is_for_host = bundle.backend == Backend::cpu || bundle.backend == Backend::emulated;
   return is_for_host ? "cpu" : name_of(bundle.backend) + " " + gpu_model_named(bundle.arch).architecture;
 }
@@ -46,8 +49,9 @@ const Toolchain& Compiler::toolchain_for(const Bundle& bundle) const {
   const std::scoped_lock lock(toolchains_->searching);
   std::unique_ptr<Toolchain>& toolchain = toolchains_->by_target[target_of(bundle)];
   if (toolchain) return *toolchain;
-  const GpuModel& model = gpu_model_named(bundle.arch);
   const CompilerCommand host{command_, version_, ""};
+  if (is_foreign(bundle)) return *(toolchain = foreign_toolchain(bundle, host));
+  const GpuModel& model = gpu_model_named(bundle.arch);
   if (bundle.backend == Backend::openacc) {
     toolchain = openacc_toolchain(model, host, [&](const Toolchain& candidate, const Bundle& trial) {
       return compile_with(candidate, trial).log;
@@ -78,6 +82,18 @@ Compiled Compiler::compile_with(const Toolchain& toolchain, const Bundle& bundle
 }
 
 Compiled Compiler::compile(const Bundle& bundle) const {
+  if (is_foreign(bundle)) {
+    try {
+      const Compiled library = compile_with(toolchain_for(bundle), library_bundle(bundle));
+      if (library.object.empty()) return {{}, library.log};
+      Compiled caller = compile(caller_bundle(bundle, library.object.filename()));
+      caller.seconds = bundle.files.contains(foreign_library_file) ? 0 : library.seconds;
+      return caller;
+    } catch (const UserError& error) {
+      // A baseline's code that cannot be built here costs only its replay.
+      return {{}, error.what()};
+    }
+  }
   return compile_with(toolchain_for(bundle), bundle.backend == Backend::emulated ? bundle_for_host(bundle) : bundle);
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -85,6 +86,10 @@ class Gpu {
   virtual void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) = 0;
   /// An OpenACC bundle has one launch, with no grid and with all its arguments.
   virtual std::unique_ptr<GpuProgram> load(const Executable& executable, std::vector<ReadyLaunch> launches) = 0;
+  /// Someone else's host code, which launches its own kernels on the device's memory. `openacc_library` is its file if
+  /// we have built it with OpenACC, and else empty.
+  virtual std::unique_ptr<GpuProgram> load_routine(std::function<void()> routine, const std::string& arch,
+                                                   const std::filesystem::path& openacc_library) = 0;
 };
 
 }  // namespace stencilbench

@@ -67,7 +67,8 @@ CompilerCommand identify_compiler(std::vector<std::string> words) {
   // nvc++ starts with an empty line, and a wrapper may put warnings before that.
   const std::vector<std::string> lines = split(trim(answer.output), '\n');
   for (const std::string& line : lines) {
-    if (CompilerCommand compiler{words, printable(line), ""}; compiler.is_nvhpc()) return compiler;
+    CompilerCommand compiler{words, printable(line), ""};
+    if (compiler.is_nvhpc() || line.starts_with("nvfortran ")) return compiler;
   }
   return {std::move(words), printable(lines[0]), ""};
 }

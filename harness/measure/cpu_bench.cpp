@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <set>
 
 #include "device/eviction.hpp"
+#include "device/foreign/foreign_kernels.hpp"
 #include "device/kernels.hpp"
 #include "measure/bench.hpp"
 #include "measure/disturbance.hpp"
@@ -15,8 +17,14 @@ namespace {
 constexpr std::int64_t cpu_spots_per_output = 128;
 constexpr std::int64_t cpu_spot_bytes = 64;
 
-/// The memory that one implementation uses.
-struct Footprint {
+/// One implementation, and the memory that it uses.
+struct CpuEntry {
+  /// It is one of these.
+  std::unique_ptr<CpuKernels> own;
+  std::unique_ptr<ForeignKernels> foreign;
+  std::vector<Field*> fields;
+  /// Those that it reads and writes.
+  std::vector<Field*> updated;
   MemoryRanges read_only;
   MemoryRanges written;
   /// Recent times for flushing `written` when none of it is in a cache.
@@ -32,63 +40,74 @@ class CpuBench : public Bench {
         cache_(cache),
         outputs_(outputs),
         temporaries_(call, team, placement),
+        foreign_arrays_(team, placement),
         spots_(cpu_spots_per_output, cpu_spot_bytes, placement) {
     for (const auto& entry : call.fields) cached_.insert(&entry.second);
   }
 
   void add(const Executable& implementation, const Scalars& scalars) override {
-    const CpuKernels& kernels = implementations_.emplace_back(implementation, call_, temporaries_, scalars);
-    Footprint& footprint = footprints_.emplace_back();
-    for (const auto& [argument, field] : kernels.fields()) {
+    CpuEntry& entry = implementations_.emplace_back();
+    if (is_foreign(implementation.bundle)) {
+      // Its copies are made from these.
+      reset_outputs();
+      entry.foreign = std::make_unique<ForeignKernels>(implementation, call_, temporaries_, foreign_arrays_, scalars);
+    } else {
+      entry.own = std::make_unique<CpuKernels>(implementation, call_, temporaries_, scalars);
+    }
+    for (const auto& [argument, field] : entry.foreign ? entry.foreign->copies() : entry.own->fields()) {
       const bool is_written = argument->is_output() || argument->role == Role::temporary;
-      (is_written ? footprint.written : footprint.read_only).emplace_back(field->bytes());
-      if (argument->role == Role::inout) updated_.insert(argument->name);
+      entry.fields.push_back(field);
+      (is_written ? entry.written : entry.read_only).emplace_back(field->bytes());
+      if (argument->role == Role::inout) entry.updated.push_back(field);
       if (argument->role == Role::inout || (argument->is_output() && outputs_ == Outputs::checked))
         keep_first_values(argument->name, *field);
     }
-    restore_for_call();
-    run(size() - 1, std::nullopt);
+    restore_for_call(entry);
+    run(entry, std::nullopt);
   }
 
   std::size_t size() const override { return implementations_.size(); }
 
   double time(std::size_t implementation) override {
-    prepare(implementation);
+    CpuEntry& entry = implementations_[implementation];
+    prepare(entry);
     start_watching_threads(team_);
-    double seconds = run(implementation, std::nullopt);
-    if (flushes_lines()) seconds += write_back(footprints_[implementation]);
+    double seconds = run(entry, std::nullopt);
+    if (flushes_lines()) seconds += write_back(entry);
     lost_seconds_ = seconds_lost_by_threads(team_);
     if (flushes_lines()) {
       // The rest goes too, so that the next call finds the same state whichever came before.
-      evict_from_caches(footprints_[implementation].read_only, team_);
+      evict_from_caches(entry.read_only, team_);
       cached_.clear();
     }
     return seconds;
   }
 
   double time_plainly(std::size_t implementation, std::optional<std::size_t> launch) override {
-    prepare(implementation);
-    return run(implementation, launch);
+    prepare(implementations_[implementation]);
+    return run(implementations_[implementation], launch);
   }
 
   double lost_seconds() const override { return lost_seconds_; }
   const SpotChecks& spots() const override { return spots_; }
 
   void reset_outputs() override {
-    for (const auto& entry : first_values_) restore(entry.first);
+    for (const auto& entry : first_values_) restore(*entry.first);
   }
 
   const Fields& results() override {
-    for (const auto& entry : first_values_) cached_.insert(&call_.fields.at(entry.first));
+    if (last_run_->foreign) last_run_->foreign->fetch_outputs();
+    for (const auto& entry : first_values_) cached_.insert(entry.first);
     return call_.fields;
   }
 
  private:
   bool flushes_lines() const { return cache_ == CacheState::cold && can_flush_lines(); }
 
-  void keep_first_values(const std::string& name, const Field& field) {
-    const auto [entry, added] =
-        first_values_.try_emplace(name, field.type(), field.shape(), call_.mesh->counts, call_.nlev());
+  void keep_first_values(const std::string& name, Field& field) {
+    const std::int64_t count = field.layout().elements;
+    const auto [entry, added] = first_values_.try_emplace(&field, field.type(), field.shape(),
+                                                          ElementCounts{count, count, count}, call_.nlev());
     if (!added) return;
     entry->second.copy_from(field, team_);
     cached_.insert(&entry->second);
@@ -104,22 +123,21 @@ class CpuBench : public Bench {
       spot_lines_.emplace_back(values + offset, cpu_spot_bytes);
   }
 
-  void restore(const std::string& output) {
-    Field& field = call_.fields.at(output);
-    if (flushes_lines()) return copy_past_caches(field.bytes(), first_values_.at(output).bytes(), team_);
-    field.copy_from(first_values_.at(output), team_);
+  void restore(Field& field) {
+    if (flushes_lines()) return copy_past_caches(field.bytes(), first_values_.at(&field).bytes(), team_);
+    field.copy_from(first_values_.at(&field), team_);
   }
 
-  void restore_for_call() {
-    for (const std::string& name : updated_) restore(name);
+  void restore_for_call(const CpuEntry& entry) {
+    for (Field* field : entry.updated) restore(*field);
     spots_.reset();
   }
 
-  void prepare(std::size_t implementation) {
-    restore_for_call();
+  void prepare(const CpuEntry& entry) {
+    restore_for_call(entry);
     if (cache_ == CacheState::warm) {
-      run(implementation, std::nullopt);
-      restore_for_call();
+      run(entry, std::nullopt);
+      restore_for_call(entry);
       return;
     }
     MemoryRanges ranges = spot_lines_;
@@ -128,28 +146,32 @@ class CpuBench : public Bench {
     cached_.clear();
   }
 
-  double run(std::size_t implementation, std::optional<std::size_t> launch) {
-    const CpuKernels& kernels = implementations_[implementation];
+  double run(const CpuEntry& entry, std::optional<std::size_t> launch) {
     const Stopwatch clock;
-    launch ? kernels.run(*launch) : kernels.run();
+    if (entry.foreign) {
+      entry.foreign->call();
+    } else {
+      launch ? entry.own->run(*launch) : entry.own->run();
+    }
     const double seconds = clock.seconds();
-    for (const auto& entry : kernels.fields()) cached_.insert(entry.second);
+    cached_.insert(entry.fields.begin(), entry.fields.end());
+    last_run_ = &entry;
     return seconds;
   }
 
   /// Streaming stores reach memory during the call, and ordinary ones partly after it. Flushing them takes longer than
   /// flushing the same addresses once more, and the difference is what the call still owed.
-  double write_back(Footprint& footprint) {
+  double write_back(CpuEntry& entry) {
     constexpr std::size_t remembered = 3;
     constexpr int calls_per_idle_flush = 4;
     const auto flush = [&] {
       const Stopwatch clock;
-      evict_from_caches(footprint.written, team_);
+      evict_from_caches(entry.written, team_);
       return clock.seconds();
     };
     const double seconds = flush();
-    std::deque<double>& idle = footprint.idle_flushes;
-    if (footprint.timed_calls++ % calls_per_idle_flush == 0 || idle.size() < remembered) idle.push_back(flush());
+    std::deque<double>& idle = entry.idle_flushes;
+    if (entry.timed_calls++ % calls_per_idle_flush == 0 || idle.size() < remembered) idle.push_back(flush());
     if (idle.size() > remembered) idle.pop_front();
     std::vector<double> sorted(idle.begin(), idle.end());
     std::sort(sorted.begin(), sorted.end());
@@ -161,10 +183,10 @@ class CpuBench : public Bench {
   CacheState cache_;
   Outputs outputs_;
   Temporaries temporaries_;
-  std::deque<CpuKernels> implementations_;
-  std::vector<Footprint> footprints_;
-  Fields first_values_;
-  std::set<std::string> updated_;
+  ForeignArrays foreign_arrays_;
+  std::deque<CpuEntry> implementations_;
+  const CpuEntry* last_run_ = nullptr;
+  std::map<Field*, Field> first_values_;
   SpotChecks spots_;
   MemoryRanges spot_lines_;
   /// The fields that may be in a cache.

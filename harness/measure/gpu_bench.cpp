@@ -1,7 +1,8 @@
 #include <deque>
+#include <map>
 #include <random>
-#include <set>
 
+#include "device/foreign/foreign_kernels.hpp"
 #include "device/gpu_kernels.hpp"
 #include "measure/bench.hpp"
 #include "support/stopwatch.hpp"
@@ -13,6 +14,16 @@ namespace {
 constexpr std::int64_t gpu_spots_per_output = 32;
 constexpr std::int64_t gpu_spot_bytes = 256;
 
+struct GpuEntry {
+  /// It is one of these.
+  std::unique_ptr<GpuKernels> own;
+  std::unique_ptr<ForeignKernels> foreign;
+  /// The arrays that it reads and writes.
+  std::vector<GpuArray*> updated;
+
+  GpuProgram& program() const { return foreign ? foreign->program() : own->program(); }
+};
+
 class GpuBench : public Bench {
  public:
   GpuBench(CallData& call, const Team& team, CacheState cache, Gpu& gpu, Outputs outputs)
@@ -21,31 +32,38 @@ class GpuBench : public Bench {
         outputs_(outputs),
         temporaries_(call, team),
         arrays_(gpu, team),
+        foreign_arrays_(team, 0, &arrays_),
         spots_(gpu_spots_per_output, gpu_spot_bytes, std::random_device()()) {}
 
   void add(const Executable& implementation, const Scalars& scalars) override {
-    const GpuKernels& kernels = implementations_.emplace_back(implementation, call_, temporaries_, arrays_, scalars);
-    kernels.upload();
-    for (const auto& [argument, field] : kernels.fields()) {
-      if (argument->role == Role::inout) updated_.insert(argument->name);
+    GpuEntry& entry = implementations_.emplace_back();
+    if (is_foreign(implementation.bundle)) {
+      entry.foreign = std::make_unique<ForeignKernels>(implementation, call_, temporaries_, foreign_arrays_, scalars);
+    } else {
+      entry.own = std::make_unique<GpuKernels>(implementation, call_, temporaries_, arrays_, scalars);
+      entry.own->upload();
+    }
+    for (const auto& [argument, field] : entry.foreign ? entry.foreign->copies() : entry.own->fields()) {
+      if (argument->role == Role::inout) entry.updated.push_back(&arrays_.of(*field, argument->name));
       if (argument->role == Role::inout || (argument->is_output() && outputs_ == Outputs::checked))
         keep_first_values(*argument, *field);
     }
-    kernels.program().run();
+    restore_for_call(entry);
+    entry.program().run();
   }
 
   std::size_t size() const override { return implementations_.size(); }
 
   double time(std::size_t implementation) override {
-    return implementations_[implementation].program().time([&] { prepare(implementation); },
-                                                           cache_ == CacheState::cold);
+    const GpuEntry& entry = implementations_[implementation];
+    return entry.program().time([&] { prepare(entry); }, cache_ == CacheState::cold);
   }
 
   double time_plainly(std::size_t implementation, std::optional<std::size_t> launch) override {
-    prepare(implementation);
+    const GpuEntry& entry = implementations_[implementation];
+    prepare(entry);
     const Stopwatch clock;
-    GpuProgram& program = implementations_[implementation].program();
-    launch ? program.run(*launch) : program.run();
+    launch ? entry.program().run(*launch) : entry.program().run();
     return clock.seconds();
   }
 
@@ -56,40 +74,46 @@ class GpuBench : public Bench {
   const SpotChecks& spots() const override { return spots_; }
 
   void reset_outputs() override {
-    for (const auto& [name, first] : first_values_) array(name).copy_from(first);
+    for (const auto& [array, first] : first_values_) array->copy_from(first);
   }
 
   const Fields& results() override {
-    for (const auto& entry : first_values_) array(entry.first).download(call_.fields.at(entry.first), arrays_.team());
+    if (last_run_->foreign) {
+      last_run_->foreign->fetch_outputs();
+      return call_.fields;
+    }
+    for (const auto& [argument, field] : last_run_->own->fields()) {
+      if (argument->is_output()) arrays_.of(*field, argument->name).download(*field, arrays_.team());
+    }
     return call_.fields;
   }
 
  private:
-  GpuArray& array(const std::string& name) { return arrays_.of(call_.fields.at(name), name); }
-
   void keep_first_values(const Argument& output, const Field& field) {
     Gpu& gpu = arrays_.gpu();
-    const auto [entry, added] = first_values_.try_emplace(output.name, gpu, field, output.name);
+    GpuArray& array = arrays_.of(field, output.name);
+    const auto [entry, added] = first_values_.try_emplace(&array, gpu, field, output.name);
     if (!added) return;
-    entry->second.copy_from(array(output.name));
+    entry->second.copy_from(array);
     if (outputs_ == Outputs::unchecked) return;
-    const KernelArgument bound = array(output.name).as(output);
-    const DeviceAddress start = bound.bits + bound.first * size_of(output.type);
-    spots_.watch({output.name, output.type, (bound.end - bound.first) * size_of(output.type),
+    const KernelArgument bound = array.as(output);
+    const DeviceAddress start = bound.bits + bound.first * size_of(field.type());
+    spots_.watch({output.name, field.type(), (bound.end - bound.first) * size_of(field.type()),
                   [&gpu, start](std::int64_t at, std::span<std::byte> to) { gpu.download(to, start + at); },
                   [&gpu, start](std::int64_t at, std::span<const std::byte> from) { gpu.upload(start + at, from); }});
   }
 
-  void restore_for_call() {
-    for (const std::string& name : updated_) array(name).copy_from(first_values_.at(name));
+  void restore_for_call(const GpuEntry& entry) {
+    for (GpuArray* array : entry.updated) array->copy_from(first_values_.at(array));
     spots_.reset();
+    last_run_ = &entry;
   }
 
-  void prepare(std::size_t implementation) {
-    restore_for_call();
+  void prepare(const GpuEntry& entry) {
+    restore_for_call(entry);
     if (cache_ == CacheState::cold) return;
-    implementations_[implementation].program().run();
-    restore_for_call();
+    entry.program().run();
+    restore_for_call(entry);
   }
 
   CallData& call_;
@@ -97,9 +121,10 @@ class GpuBench : public Bench {
   Outputs outputs_;
   Temporaries temporaries_;
   GpuArrays arrays_;
-  std::deque<GpuKernels> implementations_;
-  std::map<std::string, GpuArray> first_values_;
-  std::set<std::string> updated_;
+  ForeignArrays foreign_arrays_;
+  std::deque<GpuEntry> implementations_;
+  const GpuEntry* last_run_ = nullptr;
+  std::map<GpuArray*, GpuArray> first_values_;
   SpotChecks spots_;
 };
 

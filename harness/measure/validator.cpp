@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "device/foreign/foreign_kernels.hpp"
 #include "device/gpu_kernels.hpp"
 #include "measure/field_comparison.hpp"
 #include "measure/rounding_check.hpp"
@@ -327,11 +328,21 @@ std::optional<std::string> Validator::check(const Executable& implementation, bo
   // The formulas say nothing about how two builds of a reference with its own method may round.
   const bool by_field = oracle_ && is_build_of(*oracle_, implementation.bundle);
   Temporaries temporaries(call_, team_);
-  if (implementation.bundle.backend == Backend::cpu)
-    return check(CpuKernels(implementation, call_, temporaries), twice, by_field);
-  ensure(gpu_ != nullptr, "validating GPU code without a device");
-  GpuArrays arrays(*gpu_, team_);
-  return check(GpuKernels(implementation, call_, temporaries, arrays), twice, by_field);
+  std::optional<GpuArrays> on_gpu;
+  if (implementation.bundle.backend != Backend::cpu) {
+    ensure(gpu_ != nullptr, "validating GPU code without a device");
+    on_gpu.emplace(*gpu_, team_);
+  }
+  if (is_foreign(implementation.bundle)) {
+    // Its set-up sees the arguments as they are before a call.
+    call();
+    ForeignArrays arrays(team_, 0, on_gpu ? &*on_gpu : nullptr);
+    ForeignKernels kernels(implementation, call_, temporaries, arrays);
+    const std::optional<std::string> fault = check(kernels, twice, by_field);
+    return fault ? fault : kernels.tear_down();
+  }
+  if (on_gpu) return check(GpuKernels(implementation, call_, temporaries, *on_gpu), twice, by_field);
+  return check(CpuKernels(implementation, call_, temporaries), twice, by_field);
 }
 
 std::optional<std::string> Validator::check(const Binding& kernels, bool twice, bool by_field) {

@@ -24,7 +24,7 @@ struct Sample {
 struct CaseConfig {
   std::string stencil;
   std::string variant;
-  /// "generated", "reference", or "edited" for a bundle given by the user.
+  /// "generated", "reference", "edited" for a bundle given by the user, or "foreign" for someone else's code.
   std::string implementation;
   /// Text, since an import may name any.
   std::string backend;

@@ -173,6 +173,11 @@ void Emulator::copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) {
   std::memcpy(on_host(to, bytes), on_host(from, bytes), bytes);
 }
 
+std::unique_ptr<GpuProgram> Emulator::load_routine(std::function<void()> /*routine*/, const std::string& /*arch*/,
+                                                   const std::filesystem::path& /*openacc_library*/) {
+  fail("the emulator runs only kernels in source form, and no library");
+}
+
 std::unique_ptr<GpuProgram> Emulator::load(const Executable& executable, std::vector<ReadyLaunch> launches) {
   return std::make_unique<Program>(*this, executable, std::move(launches));
 }

@@ -23,6 +23,8 @@ class Emulator : public Gpu {
   void download(std::span<std::byte> to, DeviceAddress from) override;
   void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) override;
   std::unique_ptr<GpuProgram> load(const Executable& executable, std::vector<ReadyLaunch> launches) override;
+  std::unique_ptr<GpuProgram> load_routine(std::function<void()> routine, const std::string& arch,
+                                           const std::filesystem::path& openacc_library) override;
 
  private:
   class Memory;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bundle/bundle_format.hpp"
+#include "driver/foreign/foreign_cases.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
@@ -28,7 +29,8 @@ void attach_replay(Case& entry, const CaseResult& old, const ReplaySource& sourc
   const bool same_threads = source.changed_only || !old.config || old.config->threads == entry.result.config->threads;
   const bool identical = same_threads && base.compiler == source.info.compiler &&
                          base.runtime_digest == source.info.runtime_digest &&
-                         old.bundle_digest == entry.result.bundle_digest;
+                         old.bundle_digest == entry.result.bundle_digest &&
+                         case_detail(old, fact::foreign_compiler) == case_detail(entry.result, fact::foreign_compiler);
   if (identical && (!source.always || entry.is_reference()))
     entry.result.replay = {base.uuid, Replay::Outcome::identical};
   if (entry.result.replay || entry.is_reference()) return;
@@ -90,6 +92,8 @@ BundleTexts texts_for_replay(Group& group) {
   const std::string stencil_digest = digest_of(stencil).hex();
   BundleTexts texts = {{stencil_digest, stencil}};
   for (Case& entry : group.cases) {
+    // Foreign code that cannot be bound has none.
+    if (entry.result.bundle_digest.empty()) continue;
     texts[entry.result.bundle_digest] = bundle_to_json(entry.implementation.executable.bundle);
     entry.result.details[stencil_digest_detail] = stencil_digest;
   }

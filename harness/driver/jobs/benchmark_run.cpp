@@ -5,6 +5,7 @@
 #include "driver/baselines/auto_baseline.hpp"
 #include "driver/baselines/replay.hpp"
 #include "driver/build_info.hpp"
+#include "driver/foreign/fitting.hpp"
 #include "driver/planning/machine_fit.hpp"
 #include "driver/planning/partial_plan.hpp"
 #include "driver/planning/precisions.hpp"
@@ -94,6 +95,7 @@ class BenchmarkRun {
             : request_.suite.empty() ? plan_for_run(request_.matrix, progress_)
                                      : plan_suite(request_.suite, progress_);
     for (const std::string& warning : machine_fit_warnings(plan_.groups)) progress_.note(warning);
+    fit_foreign_cases(plan_.groups, measurer_, progress_);
     describe_setup();
     std::vector<std::string> paths = case_paths(request_.write_case, plan_.groups);
     if (!base_ && request_.auto_baseline && store_)
@@ -254,6 +256,7 @@ std::vector<Group> validate_matrix(const Matrix& matrix, const std::string& writ
   const GroupMeasurer measurer(progress, timeout_seconds);
   std::vector<Group> groups = make_plan(matrix, {.home = data_folder()}, progress).groups;
   const std::vector<std::string> paths = case_paths(write_case, groups);
+  fit_foreign_cases(groups, measurer, progress);
   measurer.compile(groups);
   for (std::size_t i = 0; i < groups.size(); ++i) {
     Group& group = groups[i];

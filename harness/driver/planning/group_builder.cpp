@@ -139,8 +139,8 @@ Case& add_case(Group& group, CaseResult result, const std::string& implementatio
   return group.cases.emplace_back(Case{std::move(result)});
 }
 
-/// The emulator's memory is the host's, which so holds each array of a bundle a second time.
-std::vector<Argument> with_emulated_copies(const std::vector<Argument>& arguments) {
+/// The host holds each array a second time for the emulator, and for foreign code.
+std::vector<Argument> with_copies(const std::vector<Argument>& arguments) {
   std::vector<Argument> held = arguments;
   for (const Argument& argument : arguments) {
     if (argument.role != Role::scalar) held.emplace_back(argument).role = Role::temporary;
@@ -186,7 +186,10 @@ void add_reference(Group& group, const SelectedVariant& selected, const Mesh& me
 }  // namespace
 
 GroupBuilder::GroupBuilder(const Matrix& matrix, const PlanOptions& options, Progress& progress)
-    : matrix_(matrix), options_(options), progress_(progress) {
+    : matrix_(matrix),
+      options_(options),
+      progress_(progress),
+      foreign_(options.for_running ? matrix[axis::foreign] : std::vector<std::string>()) {
   for (const std::string& unit : matrix[axis::simd]) {
     if (!host_supports(vector_unit_named(unit).name) && options.for_running)
       fail("--simd {}: this CPU cannot run that code", unit);
@@ -349,12 +352,14 @@ Group GroupBuilder::build_sound(const Target& target, const SelectedVariant& sel
   if (target.device) shared.details["device"] = target.device->name;
   add_generated(group, target, program, mesh, shared);
   add_edited(group, program, mesh, shared);
+  foreign_.add_to(group, shared,
+                  {stencil, mesh.counts, workload.levels, selected.gt4py.value_or(Gt4pyOrigin()).parameters});
   if (!matrix_.compile_only) add_reference(group, selected, mesh, shared, progress_);
 
   std::vector<std::vector<Argument>> temporaries;
   for (const Case& entry : group.cases) {
     const std::vector<Argument>& arguments = entry.implementation.executable.bundle.arguments;
-    temporaries.push_back(target.backend == Backend::emulated ? with_emulated_copies(arguments) : arguments);
+    temporaries.push_back(target.backend == Backend::emulated || entry.foreign ? with_copies(arguments) : arguments);
   }
   if (!group.oracle) temporaries.push_back(program.arguments);
   if (selected.in_double) add_arrays_of_double(temporaries, *selected.in_double);

@@ -3,12 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "driver/foreign/foreign_cases.hpp"
 #include "driver/planning/plan.hpp"
 #include "driver/planning/targets.hpp"
 
 namespace stencilbench {
 
-/// Makes the cases of one workload: a generated one for each build, the user's edited bundles, and the reference.
+/// Makes the cases of one workload: a generated one for each build, the user's edited bundles, foreign code, and the
+/// reference.
 class GroupBuilder {
  public:
   GroupBuilder(const Matrix& matrix, const PlanOptions& options, Progress& progress);
@@ -26,6 +28,7 @@ class GroupBuilder {
   /// Without --backend and --arch, edited bundles run where they were made for.
   Matrix with_targets_of_bundles(Matrix matrix) const;
   void require_every_bundle_used() const;
+  const ForeignCases& foreign() const { return foreign_; }
 
  private:
   struct Edited {
@@ -47,6 +50,7 @@ class GroupBuilder {
   const PlanOptions& options_;
   Progress& progress_;
   std::vector<Edited> edited_;
+  ForeignCases foreign_;
 };
 
 }  // namespace stencilbench

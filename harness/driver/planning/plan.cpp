@@ -35,14 +35,21 @@ class Planner {
     matrix_[axis::case_file].empty() ? plan_grids() : plan_case_files();
     if (!options_.is_partial) require_sound_group(plan_.groups);
     if (faults_of(plan_.groups).empty()) builder_.require_every_bundle_used();
+    builder_.foreign().settle(plan_.groups, progress_);
     refiner_.conclude();
     return std::move(plan_);
   }
 
  private:
+  /// Without any, the stencils are those for which the user brings code.
+  std::vector<std::string> implied_selectors() const {
+    std::vector<std::string> selectors = builder_.edited_variants();
+    if (!selectors.empty() || !matrix_.gt4py.empty()) return selectors;
+    return builder_.foreign().shipped_stencils(options_.home);
+  }
+
   void plan_grids() {
-    SortedSelectors selectors(matrix_.selectors.empty() ? builder_.edited_variants() : matrix_.selectors,
-                              matrix_.gt4py);
+    SortedSelectors selectors(matrix_.selectors.empty() ? implied_selectors() : matrix_.selectors, matrix_.gt4py);
     const Translator select = [&](const std::string& precision) {
       selectors.programs.precision = precision;
       return select_all(selectors, options_.home, progress_);

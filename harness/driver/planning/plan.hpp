@@ -15,6 +15,7 @@
 
 namespace stencilbench {
 
+class ForeignSource;
 struct Recipe;
 
 /// One implementation of a workload, and what is known of it so far.
@@ -30,6 +31,8 @@ struct Case {
   std::vector<Sample> twin_samples;
   /// Null unless the code is generated.
   std::shared_ptr<const Recipe> recipe;
+  /// Where its code is from, if that is someone else's.
+  std::shared_ptr<const ForeignSource> foreign;
 
   bool is_pending() const { return result.status == CaseStatus::pending; }
   bool is_reference() const { return result.config->implementation == "reference"; }

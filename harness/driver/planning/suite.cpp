@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "driver/build_info.hpp"
+#include "driver/foreign/discovery.hpp"
 #include "driver/strict_json.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -50,7 +51,9 @@ void add_suite_key(SuiteArguments& entry, std::string key, const SuiteJson& give
           fmt::format("--set={}={}", item.key(), join(suite_values(item.key(), item.value()), ",")));
   } else {
     for (const std::string& value : suite_values(key, given)) {
-      const std::string placed = is_path_in_suite(folder, key, value) ? (folder / value).string() : value;
+      std::string placed = is_path_in_suite(folder, key, value) ? (folder / value).string() : value;
+      if (const ForeignOption option = split_foreign_option(value); key == axis::foreign.name && !option.name.empty())
+        placed = option.name + "=" + (folder / option.path).string();
       key == "select" ? entry.selectors.push_back(placed)
                       : entry.options.push_back(fmt::format("--{}={}", key, placed));
     }

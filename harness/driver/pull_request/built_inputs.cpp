@@ -1,6 +1,7 @@
 #include "driver/pull_request/built_inputs.hpp"
 
 #include "bundle/bundle_format.hpp"
+#include "driver/foreign/discovery.hpp"
 #include "driver/git.hpp"
 #include "driver/pull_request/inventory.hpp"
 #include "support/files.hpp"
@@ -11,7 +12,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string folder_in_option(const Axis& /*option*/, const std::string& value) { return value; }
+std::string folder_in_option(const Axis& option, const std::string& value) {
+  return &option == &axis::foreign ? split_foreign_option(value).path.string() : value;
+}
 
 }  // namespace
 
@@ -81,6 +84,7 @@ Matrix BuiltInputs::matrix_at(const Side& side, Matrix matrix) const {
 std::vector<std::string> stencils_with_other_code(const Matrix& matrix) {
   std::vector<std::string> names;
   for (const std::string& folder : matrix[axis::bundle]) names.push_back(read_bundle_folder(folder).stencil);
+  for (const auto& source : find_foreign_sources(matrix[axis::foreign])) names.push_back(source->stencil);
   return names;
 }
 

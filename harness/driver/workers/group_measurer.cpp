@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "bundle/foreign_code.hpp"
+#include "driver/foreign/foreign_cases.hpp"
 #include "driver/workers/case_sides.hpp"
 #include "measure/bandwidth.hpp"
 #include "results/case_facts.hpp"
@@ -30,6 +32,27 @@ void record_resources(const Bundle& bundle, const std::vector<KernelResources>& 
   }
 }
 
+void keep_expected(const TaskResults& results, const std::vector<CaseSide>& sides) {
+  for (const CaseSide& side : sides) {
+    if (side.is_live()) side.implementation().expected = results.expected;
+  }
+  for (const NarrowResults& own : results.narrow) {
+    const CaseSide& side = sides[own.implementation];
+    if (!side.is_live()) continue;
+    side.implementation().expected = own.expected;
+    if (side.is_replay) continue;
+    for (const auto& [output, deviation] : own.from_double)
+      record_error(side.owner->result, output, {deviation.max, deviation.rms});
+  }
+}
+
+void hint_at_other_call(Case& entry) {
+  std::string& message = entry.result.message;
+  const bool has_strayed = message.find("overrun") != std::string::npos || message.starts_with("the worker crashed");
+  if (has_strayed && entry.foreign && entry.foreign->fits_one_call)
+    message += ". Its bounds are compiled in, so it may be built for a larger --grid or more --levels";
+}
+
 }  // namespace
 
 std::string GroupMeasurer::settle_toolchains(std::vector<Group>& groups) const {
@@ -39,7 +62,9 @@ std::string GroupMeasurer::settle_toolchains(std::vector<Group>& groups) const {
       const Bundle& bundle = entry.implementation.executable.bundle;
       try {
         const std::string toolchain = compiler_.toolchain_of(bundle);
-        versions.insert(toolchain);
+        // Someone else's compiler has no bearing on the run's other cases.
+        if (is_foreign(bundle) && !toolchain.empty()) entry.result.details[fact::foreign_compiler] = toolchain;
+        if (!is_foreign(bundle)) versions.insert(toolchain);
         if (bundle.backend == Backend::openacc) entry.result.details[fact::openacc_compiler] = toolchain;
         return false;
       } catch (const UserError& error) {
@@ -80,6 +105,8 @@ void GroupMeasurer::compile(std::vector<Group>& groups) const {
         if (!compiled.object.empty()) return;
         if (!side.is_replay && result.details.contains("bundle_folder"))
           fail("{}: the bundle does not compile: {}", result.details["bundle_folder"], compiled.log);
+        if (!side.is_replay && side.owner->foreign)
+          fail("{}: the sources do not compile: {}", result.details[fact::foreign_folder], compiled.log);
         side.fail_with("it does not compile: " + compiled.log);
       });
     }
@@ -93,25 +120,23 @@ void GroupMeasurer::compile(std::vector<Group>& groups) const {
 
 void GroupMeasurer::validate(Group& group, bool for_timing, const std::string& write_case,
                              WorkerTask::Checks checks) const {
-  const std::vector<CaseSide> sides = pending_sides(group);
-  const TaskResults results = run_on_sides(launcher_,
-                                           {.kind = WorkerTask::Kind::validate,
-                                            .workload = group.workload,
-                                            .oracle = group.oracle,
-                                            .for_timing = for_timing,
-                                            .write_case = write_case,
-                                            .checks = checks},
-                                           sides);
-  for (const CaseSide& side : sides) {
-    if (side.is_live()) side.implementation().expected = results.expected;
-  }
-  for (const NarrowResults& own : results.narrow) {
-    const CaseSide& side = sides[own.implementation];
+  WorkerTask task{.kind = WorkerTask::Kind::validate,
+                  .workload = group.workload,
+                  .oracle = group.oracle,
+                  .for_timing = for_timing,
+                  .write_case = write_case,
+                  .checks = checks};
+  std::vector<CaseSide> own;
+  std::vector<CaseSide> foreign;
+  for (const CaseSide& side : pending_sides(group))
+    (is_foreign(side.implementation().executable.bundle) ? foreign : own).push_back(side);
+  keep_expected(run_on_sides(launcher_, task, own), own);
+  // Each keeps the scalars that it has compiled in, and one that writes wildly spoils no other's check.
+  task.write_case.clear();
+  for (const CaseSide& side : foreign) {
     if (!side.is_live()) continue;
-    side.implementation().expected = own.expected;
-    if (side.is_replay) continue;
-    for (const auto& [output, deviation] : own.from_double)
-      record_error(side.owner->result, output, {deviation.max, deviation.rms});
+    keep_expected(run_on_sides(launcher_, task, {side}), {side});
+    hint_at_other_call(*side.owner);
   }
 }
 

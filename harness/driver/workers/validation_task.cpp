@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "bundle/foreign_code.hpp"
+#include "driver/workers/foreign_checks.hpp"
 #include "driver/workers/open_workload.hpp"
 #include "measure/blind_inputs.hpp"
 #include "measure/level_cut.hpp"
@@ -20,8 +22,7 @@ class Validation {
   TaskResults run() {
     // The model's inputs come first: if the user's bounds are invalid, that is the call to name.
     run_on(InputSet::model, open_.case_file ? "" : "with the model inputs, ");
-    if (!open_.case_file && task_.checks != WorkerTask::Checks::timed_call)
-      run_on(InputSet::test, "with the test inputs, ");
+    if (!open_.case_file && task_.checks != WorkerTask::Checks::timed_call) run_on_test_inputs();
     return {.expected = timed_results_, .narrow = narrow_results_};
   }
 
@@ -29,6 +30,8 @@ class Validation {
   const Bundle& bundle_of(int implementation) const { return task_.implementations[implementation].executable.bundle; }
 
   bool checks_all() const { return task_.checks == WorkerTask::Checks::all; }
+  /// Such code has a task to itself.
+  bool has_foreign_code() const { return is_foreign(bundle_of(0)); }
 
   std::set<int> passing() const {
     std::set<int> implementations;
@@ -44,6 +47,8 @@ class Validation {
     for (const int i : implementations) {
       const auto& own = bundle_of(i).preconditions.fixed;
       fixed.insert(own.begin(), own.end());
+      if (is_foreign(bundle_of(i)))
+        fixed.merge(compiled_in_scalars(bundle_of(i), open_.stencil, open_.inputs(InputSet::model)->scalars()));
     }
     return fixed;
   }
@@ -67,9 +72,16 @@ class Validation {
     return false;
   }
 
+  std::optional<std::string> fault_of(const Executable& code, Validator& validator) const {
+    std::optional<std::string> fault = validator.check(code);
+    if (!fault || !is_foreign(code.bundle) || set_ != InputSet::model || open_.case_file) return fault;
+    const std::optional<std::string> region = describe_other_region(code, open_, validator, team_, gpu_);
+    return region ? *region + ". As it is, " + *fault : fault;
+  }
+
   void check_implementations(Validator& validator) {
     for (const int i : passing()) {
-      if (passes(i, [&] { return validator.check(task_.implementations[i].executable); }))
+      if (passes(i, [&] { return fault_of(task_.implementations[i].executable, validator); }))
         note_narrow_results(i, validator);
     }
     report_({Event::Kind::started, Event::harness});
@@ -112,6 +124,19 @@ class Validation {
     }
   }
 
+  void run_on_test_inputs() {
+    if (has_foreign_code() && passing().empty()) return;
+    try {
+      run_on(InputSet::test, "with the test inputs, ");
+    } catch (const UserError& error) {
+      if (!has_foreign_code()) throw;
+      note(
+          fmt::format("{}.{}: foreign code is checked with the model inputs alone, as the test inputs do not suit the "
+                      "scalars that it has compiled in: {}",
+                      open_.program.stencil, open_.program.variant, error.what()));
+    }
+  }
+
   void run_on(InputSet set, const std::string& context) {
     if (failed_.contains(Event::oracle)) return;
     context_ = context;
@@ -128,6 +153,9 @@ class Validation {
     if (!has_expected || task_.for_timing) {
       if (!task_.oracle) validator.expect_from_interpreter();
       if (task_.oracle && !passes(Event::oracle, [&] { return validator.expect_from_oracle(*task_.oracle); })) return;
+      // The test inputs were chosen for other scalars than those that it has compiled in.
+      if (set == InputSet::test && has_foreign_code() && !validator.expects_finite_values())
+        fail("they give results that are not finite");
       check_implementations(validator);
     }
     if (task_.for_timing && set == InputSet::model) {
@@ -140,6 +168,8 @@ class Validation {
                       validator.expected());
     }
     if (passing().empty() || has_empty_domain(inputs->scalars())) return;
+    // Like a reference, it may assume whole columns.
+    if (has_foreign_code()) return;
     // What a case file's values leave unchecked matters only if it is the one check before a timing.
     if (open_.case_file && !task_.for_timing) return;
     if (checks_all()) blind_inputs_.sample(validator);

@@ -2,6 +2,7 @@
 
 #include "mesh/half_header.hpp"
 #include "optimizer/codegen/bundling.hpp"
+#include "optimizer/codegen/call_check.hpp"
 #include "optimizer/codegen/cpu/map_writer.hpp"
 #include "optimizer/codegen/cpu/scan_writer.hpp"
 #include "optimizer/codegen/cpu/sum_writer.hpp"
@@ -125,6 +126,7 @@ Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit) {
   if (!bundle.preconditions.libraries.empty()) code.line("#define SB_LIBMVEC");
   code.line("#include \"prelude.hpp\"");
   codegen::include_more_math(program, bundle, code);
+  code.line(codegen::call_check_include);
 
   codegen::Identifiers names;
   codegen::ProgramScope shared(program, bundle.arguments);
@@ -137,10 +139,12 @@ Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit) {
     code.close();
     code.line("");
     code.open("extern \"C\" void {}(const sb_call* call)", name);
+    code.line(codegen::call_check_statement);
     code.line("#pragma omp parallel");
     code.line("thread_of_{}(call);", name);
     code.close();
   }
+  codegen::add_call_check(bundle);
   bundle.files[bundle.source] = code.text();
   return bundle;
 }

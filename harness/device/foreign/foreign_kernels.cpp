@@ -1,0 +1,123 @@
+#include "device/foreign/foreign_kernels.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "device/foreign/library.hpp"
+#include "device/foreign/toolchain.hpp"
+#include "support/error.hpp"
+
+namespace stencilbench {
+
+ForeignKernels::ForeignKernels(const Executable& executable, CallData& call, Temporaries& temporaries,
+                               ForeignArrays& arrays, const Scalars& scalars)
+    : Binding(executable.bundle, call, temporaries, scalars), arrays_(arrays) {
+  const ForeignCode code = foreign_code_of(executable.bundle);
+  const std::filesystem::path file =
+      executable.object.parent_path() / static_cast<const char*>(load_symbol(executable.object, "sb_library"));
+  const ForeignLibrary library(file, arrays.team());
+  bind_copies(code);
+  load_copies();
+  if (arrays.on_gpu() != nullptr) {
+    const bool has_probe = code.directives == Directives::openacc && !code.sources.empty();
+    program_ =
+        arrays.on_gpu()->gpu().load_routine([this] { routine_.call(); }, executable.bundle.arch, has_probe ? file : "");
+  }
+
+  Scalars values = scalars;
+  values.insert(call.scalars.begin(), call.scalars.end());
+  const auto bind = [&](const ForeignRoutine& routine, const char* caller) {
+    BoundRoutine bound = bind_parameters(routine, values);
+    bound.caller = reinterpret_cast<ForeignCaller>(load_symbol(executable.object, caller));
+    if (!routine.symbols.empty()) bound.routine = library.routine(routine.symbols);
+    return bound;
+  };
+  handle_ = std::bit_cast<void*>(bind(code.set_up, "sb_call_set_up").call());
+  if (code.has_handle && handle_ == nullptr) fail("{} failed: it gave no handle", code.set_up.symbols.at(0));
+  routine_ = bind(code.routine, "sb_call_routine");
+  tear_down_ = bind(code.tear_down, "sb_call_tear_down");
+  if (tear_down_.routine != nullptr) tear_down_name_ = code.tear_down.symbols[0];
+}
+
+ForeignKernels::~ForeignKernels() { tear_down_.call(); }
+
+std::optional<std::string> ForeignKernels::tear_down() {
+  const std::intptr_t status = std::exchange(tear_down_, {}).call();
+  if (status == 0) return std::nullopt;
+  return fmt::format("{} reported a failure, with the status {}", tear_down_name_, status);
+}
+
+void ForeignKernels::bind_copies(const ForeignCode& code) {
+  for (const ForeignArray& array : code.arrays) {
+    if (array.argument.empty()) {
+      copies_.push_back(&arrays_.of(array, nullptr, nullptr));
+      continue;
+    }
+    const auto bound = std::find_if(fields().begin(), fields().end(),
+                                    [&](const auto& entry) { return entry.first->name == array.argument; });
+    if (bound == fields().end()) fail("it takes '{}', which is not among its bundle's arguments", array.argument);
+    copies_.push_back(&arrays_.of(array, bound->first, bound->second));
+    copied_fields_.emplace_back(bound->first, &copies_.back()->memory());
+  }
+}
+
+void* ForeignKernels::address_of(ForeignCopy& copy) const {
+  if (arrays_.on_gpu() == nullptr) return static_cast<std::byte*>(copy.memory().data()) + copy.lead_bytes();
+  const DeviceAddress start = arrays_.on_gpu()->of(copy.memory(), copy.name()).as({}).bits;
+  return std::bit_cast<void*>(start + copy.lead_bytes());
+}
+
+ForeignKernels::BoundRoutine ForeignKernels::bind_parameters(const ForeignRoutine& routine,
+                                                             const Scalars& scalars) const {
+  BoundRoutine bound;
+  for (const ForeignParameter& parameter : routine.parameters) {
+    void*& pointer = bound.pointers.emplace_back();
+    double& value = bound.values.emplace_back(parameter.value);
+    switch (parameter.kind) {
+      case ForeignParameter::Kind::array: pointer = address_of(*copies_[parameter.array]); break;
+      case ForeignParameter::Kind::handle: pointer = handle_; break;
+      case ForeignParameter::Kind::constant: break;
+      case ForeignParameter::Kind::scalar:
+        if (!scalars.contains(parameter.scalar))
+          fail("it takes '{}', which the stencil does not have", parameter.scalar);
+        value += scalars.at(parameter.scalar);
+        break;
+    }
+  }
+  return bound;
+}
+
+void ForeignKernels::load_copies() const {
+  for (ForeignCopy* copy : copies_) {
+    copy->load(arrays_.team());
+    if (GpuArrays* on_gpu = arrays_.on_gpu())
+      on_gpu->of(copy->memory(), copy->name()).upload(copy->memory(), arrays_.team());
+  }
+}
+
+void ForeignKernels::download(ForeignCopy& copy) const {
+  GpuArrays* on_gpu = arrays_.on_gpu();
+  if (on_gpu != nullptr && on_gpu->of(copy.memory(), copy.name()).download(copy.memory(), arrays_.team()))
+    fail("overrun: it wrote far outside {}", copy.name());
+}
+
+void ForeignKernels::fetch_outputs() const {
+  for (ForeignCopy* copy : copies_) {
+    if (!copy->is_output()) continue;
+    download(*copy);
+    copy->store(arrays_.team());
+  }
+}
+
+void ForeignKernels::run() const {
+  load_copies();
+  program_ ? program_->run() : call();
+  fetch_outputs();
+  for (ForeignCopy* copy : copies_) {
+    if (!copy->is_output()) download(*copy);
+    copy->require_unharmed(arrays_.team());
+  }
+}
+
+}  // namespace stencilbench

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "driver/planning/plan.hpp"
+#include "driver/workers/group_measurer.hpp"
+
+namespace stencilbench {
+
+/// A DaCe library fits one grid, level count and variant, and does not say which. Where there is a choice, this tries
+/// each library on each call. It takes one out of a call that it fails, with a note, if it fits another call or another
+/// library from its cache fits this one. Any other failure stays.
+void fit_foreign_cases(std::vector<Group>& groups, const GroupMeasurer& measurer, Progress& progress);
+
+}  // namespace stencilbench

@@ -1,0 +1,183 @@
+#include "driver/foreign/foreign_cases.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cctype>
+#include <tuple>
+
+#include "bundle/foreign_code.hpp"
+#include "driver/foreign/discovery.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+/// Fit for a case's name.
+std::string as_foreign_label(std::string text) {
+  text.erase(0, text.find_first_not_of('.'));
+  for (char& letter : text) {
+    if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '-' && letter != '.') letter = '_';
+  }
+  return text.empty() ? "_" : text;
+}
+
+/// The last part of a path in which it differs from each of the others.
+std::string telling_part(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others) {
+  const auto parts_of = [](const std::filesystem::path& given) {
+    const std::filesystem::path whole = weakly_canonical(absolute(given));
+    std::vector<std::string> parts(whole.begin(), whole.end());
+    std::erase(parts, "");
+    std::reverse(parts.begin(), parts.end());
+    return parts;
+  };
+  const std::vector<std::string> own = parts_of(path);
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    const auto has_same_part = [&](const std::filesystem::path& other) {
+      const std::vector<std::string> parts = parts_of(other);
+      return i < parts.size() && parts[i] == own[i];
+    };
+    if (std::none_of(others.begin(), others.end(), has_same_part)) return own[i];
+  }
+  return own[0];
+}
+
+std::string label_among(const ForeignSource& source, const std::vector<const ForeignSource*>& all) {
+  std::vector<std::filesystem::path> rivals;
+  for (const ForeignSource* other : all) {
+    if (other == &source || other->label != source.label) continue;
+    // Of the builds in one cache, the latest carries the history on.
+    if (other->given == source.given && std::tie(other->built_at, other->path) > std::tie(source.built_at, source.path))
+      return source.path.filename();
+    if (other->given != source.given) rivals.push_back(other->given);
+  }
+  return rivals.empty() || source.is_named ? source.label : telling_part(source.given, rivals);
+}
+
+bool has_unbound_code(const Case& entry) { return entry.foreign && !entry.is_pending(); }
+
+}  // namespace
+
+ForeignCases::ForeignCases(const std::vector<std::string>& values) : sources_(find_foreign_sources(values)) {}
+
+std::vector<std::string> ForeignCases::shipped_stencils(const std::filesystem::path& home) const {
+  std::set<std::string> selectors;
+  for (const auto& source : sources_) {
+    if (std::error_code unreadable; exists(home / "stencils" / (source->stencil + ".stencil"), unreadable))
+      selectors.insert(source->stencil + (source->variants == "*" ? "" : "." + source->variants));
+  }
+  if (selectors.empty() && !sources_.empty()) {
+    fail("{} implements '{}', which is not built in; name its .stencil or .py file, or give --gt4py DIR",
+         sources_[0]->path.string(), printable(sources_[0]->stencil));
+  }
+  return {selectors.begin(), selectors.end()};
+}
+
+void ForeignCases::add_to(Group& group, const CaseResult& shared, const ForeignCall& call) {
+  const CaseConfig& config = *shared.config;
+  for (const auto& source : sources_) {
+    if (source->stencil != config.stencil || fnmatch(source->variants.c_str(), config.variant.c_str(), 0) != 0)
+      continue;
+    Case entry{shared};
+    entry.foreign = source;
+    entry.result.config->implementation = "foreign";
+    entry.result.config->fusion = "none";
+    entry.result.details[fact::foreign_folder] = printable(source->path.string());
+    try {
+      Bundle bundle = source->bind(call);
+      if (bundle.backend != group.workload.backend) {
+        obstacles_.emplace(source.get(), fmt::format("{0}: it is code for the back end {1}, so give --backend {1}",
+                                                     source->path.string(), name_of(bundle.backend)));
+        continue;
+      }
+      bundle.stencil = config.stencil;
+      bundle.variant = config.variant;
+      bundle.arch = group.workload.arch;
+      entry.result.details[fact::foreign_layout] = foreign_code_of(bundle).layout;
+      entry.set_bundle(std::move(bundle));
+      bound_.insert(source.get());
+    } catch (const UserError& error) {
+      obstacles_.emplace(source.get(), error.what());
+      entry.fail_with(error.what());
+    }
+    group.cases.push_back(std::move(entry));
+  }
+  name_foreign_cases(group);
+}
+
+std::string ForeignCases::why_unused(const ForeignSource& source) const {
+  if (obstacles_.contains(&source)) return obstacles_.at(&source);
+  return fmt::format("{}: it implements {}{}, which is not selected", source.path.string(), printable(source.stencil),
+                     source.variants == "*" ? "" : "." + printable(source.variants));
+}
+
+void ForeignCases::require_use_of(const std::filesystem::path& given) const {
+  constexpr std::size_t most_listed = 20;
+  std::vector<std::string> reasons;
+  for (const auto& source : sources_) {
+    if (source->given != given) continue;
+    if (bound_.contains(source.get())) return;
+    reasons.insert(obstacles_.contains(source.get()) ? reasons.begin() : reasons.end(), why_unused(*source));
+  }
+  if (reasons.size() == 1) fail("{}", reasons[0]);
+  const std::size_t count = reasons.size();
+  reasons.resize(std::min(count, most_listed));
+  fail("--foreign {}: none of its {} implementations can be used:\n  {}{}", given.string(), count,
+       join(reasons, "\n  "), count > most_listed ? "\n  ..." : "");
+}
+
+void ForeignCases::settle(std::vector<Group>& groups, Progress& progress) const {
+  std::set<std::filesystem::path> excused;
+  for (const auto& source : sources_) {
+    // A program that is broken has its own failed cases.
+    const auto is_broken = [&](const Group& group) {
+      return group.is_broken && group.cases[0].result.config->stencil == source->stencil;
+    };
+    if (std::any_of(groups.begin(), groups.end(), is_broken)) excused.insert(source->given);
+  }
+  for (const auto& source : sources_) {
+    if (!excused.contains(source->given)) require_use_of(source->given);
+  }
+  std::set<const ForeignSource*> with_case;
+  for (Group& group : groups) {
+    std::set<std::filesystem::path> served;
+    for (const Case& entry : group.cases) {
+      if (entry.foreign && entry.is_pending()) served.insert(entry.foreign->given);
+    }
+    // Code that another call can use, or that has a stand-in here, is no failure.
+    std::erase_if(group.cases, [&](const Case& entry) {
+      if (!has_unbound_code(entry)) return false;
+      const bool serves_elsewhere = bound_.contains(entry.foreign.get());
+      if (serves_elsewhere) progress.note(fmt::format("left out of {}: {}", group.label, entry.result.message));
+      return serves_elsewhere || served.contains(entry.foreign->given);
+    });
+    name_foreign_cases(group);
+    for (const Case& entry : group.cases) with_case.insert(entry.foreign.get());
+  }
+  std::vector<std::string> rest;
+  for (const auto& source : sources_) {
+    if (!with_case.contains(source.get())) rest.push_back(why_unused(*source));
+  }
+  if (!rest.empty())
+    progress.note(
+        fmt::format("left out {}:\n  {}", counted(std::ssize(rest), "foreign implementation"), join(rest, "\n  ")));
+}
+
+void name_foreign_cases(Group& group) {
+  std::vector<const ForeignSource*> sources;
+  for (const Case& entry : group.cases) {
+    if (entry.foreign) sources.push_back(entry.foreign.get());
+  }
+  std::set<std::string> taken;
+  for (Case& entry : group.cases) {
+    if (!entry.foreign) continue;
+    const std::string wanted = as_foreign_label(label_among(*entry.foreign, sources));
+    std::string label = wanted;
+    for (int ordinal = 2; !taken.insert(label).second; ++ordinal) label = fmt::format("{}-{}", wanted, ordinal);
+    entry.result.config->axes[axis::foreign.name] = label;
+    entry.result.name = case_name(*entry.result.config);
+  }
+}
+
+}  // namespace stencilbench

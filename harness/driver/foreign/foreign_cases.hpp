@@ -1,0 +1,49 @@
+// Gives each call a case for each foreign implementation of its stencil.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "driver/foreign/source.hpp"
+#include "driver/planning/plan.hpp"
+
+namespace stencilbench {
+
+/// Details of a foreign case.
+namespace fact {
+inline constexpr const char* foreign_folder = "foreign_folder";
+inline constexpr const char* foreign_layout = "foreign_layout";
+/// Absent for a built library.
+inline constexpr const char* foreign_compiler = "foreign_compiler";
+}  // namespace fact
+
+class ForeignCases {
+ public:
+  /// Takes the values of --foreign. Throws a UserError for one that leads to no implementation.
+  explicit ForeignCases(const std::vector<std::string>& values);
+
+  /// Those of the stencils in `home` that there is code for. Throws a UserError if there is code, but for none of them.
+  std::vector<std::string> shipped_stencils(const std::filesystem::path& home) const;
+
+  /// `shared` is what the group's cases have in common. Code that cannot be bound gets a failed case, for settle().
+  void add_to(Group& group, const CaseResult& shared, const ForeignCall& call);
+  /// Once all groups are there: says what is left out. Throws a UserError for a value of --foreign that adds nothing.
+  void settle(std::vector<Group>& groups, Progress& progress) const;
+
+ private:
+  std::string why_unused(const ForeignSource& source) const;
+  void require_use_of(const std::filesystem::path& given) const;
+
+  std::vector<std::shared_ptr<const ForeignSource>> sources_;
+  std::set<const ForeignSource*> bound_;
+  /// For those whose stencil is selected: why they could not serve in some call.
+  std::map<const ForeignSource*, std::string> obstacles_;
+};
+
+/// Gives the group's foreign cases their names. Folders' names come into them only where two would be the same.
+void name_foreign_cases(Group& group);
+
+}  // namespace stencilbench
