@@ -99,11 +99,19 @@ async function navigate(reader) {
 /** @param {Reader} reader */
 function focusFromBelow(reader) {
   reader.enter("#outcome", "");
+  // Room for all columns, whatever the fonts.
+  reader.window.document.body.style.width = reader.window.document.body.style.maxWidth = "2000px";
+  reader.window.dispatchEvent(new Event("resize"));
   for (const link of reader.all(".figures a")) link.click();
   const link = reader.all(".figures a")[2];
   reader.window.scrollBy(0, link.getBoundingClientRect().top - 5);
+  link.blur();
   link.focus();
-  seen.focus_clearance = link.getBoundingClientRect().top - reader.all("thead th")[0].getBoundingClientRect().bottom;
+  const headings = reader.all("thead th")[0].getBoundingClientRect();
+  if (Math.abs(headings.top) > 1) throw new Error("the headings do not stick at the top");
+  seen.focus_clearance = link.getBoundingClientRect().top - headings.bottom;
+  reader.window.document.body.removeAttribute("style");
+  reader.window.dispatchEvent(new Event("resize"));
 }
 
 /**

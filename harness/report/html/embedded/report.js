@@ -71,10 +71,12 @@ let fittedWidth = 0;
 function fitTable() {
   if (section.clientWidth === fittedWidth) return;
   fittedWidth = section.clientWidth;
-  table.classList.remove("cards");
   for (const entry of cases) entry.hidden = false;
-  const overflows = table.offsetWidth > fittedWidth;
-  table.classList.toggle("cards", overflows);
+  for (const form of ["", "compact", "cards"]) {
+    table.className = form;
+    if (table.offsetWidth <= fittedWidth) break;
+  }
+  const overflows = table.className === "cards";
   document.documentElement.style.setProperty("--headings-height", `${overflows ? 0 : headings[0].offsetHeight}px`);
   render();
 }
