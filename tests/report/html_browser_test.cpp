@@ -83,7 +83,7 @@ struct BrowsedReport {
   std::string page(bool with_plot) const {
     ReportContent content{run, compare_runs(base, run), awkward_name, histories_of(run, histories, {})};
     content.decisions["digest"] = {{"fuse", "kept " + awkward_name}};
-    for (CaseComparison& compared : content.comparison->cases) compared.source_diff = "-old\n+" + awkward_name + "\n";
+    for (CaseComparison& compared : content.comparison->cases) compared.stencil_diff = "-old\n+" + awkward_name + "\n";
     if (!with_plot) return html_report(content);
     Figure figure = make_figures({run}).figures.at(1);
     figure.series[0].name = awkward_name;

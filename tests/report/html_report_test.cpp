@@ -40,6 +40,20 @@ TEST(HtmlReport, ExplainsTheWordsThatItUsesAndNoOthers) {
               AllOf(HasSubstr("<dt>context</dt>"), HasSubstr("<dt>Spread</dt>"), Not(HasSubstr("<dt>failed</dt>"))));
 }
 
+TEST(HtmlReport, ShowsTheEditFirstAndFoldsTheGeneratedCode) {
+  const auto run = plotted_run();
+  ReportContent content{run, compare_runs(run, run)};
+  CaseComparison& compared = content.comparison->cases.front();
+  compared.verdict = Verdict::regressed;
+  compared.stencil_diff = "--- a.stencil\n+++ a.stencil\n@@ -3,1 +3,1 @@\n-b = a\n+b = sqrt(a)\n";
+  compared.bundle_changes = {"no longer fused"};
+  compared.source_diff = "+double t2;\n";
+  const std::string page = html_report(content);
+  EXPECT_LT(page.find("b = sqrt(a)"), page.find("About this run"));
+  EXPECT_THAT(page, HasSubstr("<ins>+b = sqrt(a)</ins>\n</pre><ul><li>no longer fused</li></ul>\n"
+                              "<details><summary>The generated code</summary>"));
+}
+
 TEST(HtmlReport, SetsOursAgainstForeignCode) {
   auto run = plotted_run();
   add_foreign(run, "a", "dace", 4e-3).details["foreign_layout"] = "elements contiguous";

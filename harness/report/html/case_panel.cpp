@@ -150,7 +150,8 @@ std::string decisions_part(const ReportContent& content, const CaseResult& resul
 std::string diff_markup(const std::string& diff) {
   std::string lines;
   for (const std::string& line : split(diff.substr(0, diff.find_last_not_of('\n') + 1), '\n')) {
-    const char* tag = line.starts_with('+') ? "ins" : line.starts_with('-') ? "del" : line.starts_with("@@") ? "b" : "";
+    const bool is_heading = line.starts_with("@@") || line.starts_with("+++ ") || line.starts_with("--- ");
+    const char* tag = is_heading ? "b" : line.starts_with('+') ? "ins" : line.starts_with('-') ? "del" : "";
     lines += (*tag == 0 ? html_text(line) : html_element(tag, line)) + "\n";
   }
   return "<pre class=\"diff\">" + lines + "</pre>";
@@ -159,11 +160,15 @@ std::string diff_markup(const std::string& diff) {
 std::string diff_part(const ReportContent& content, const CaseEntry& entry) {
   if (entry.compared == nullptr || entry.compared->base_name.empty()) return "";
   const CaseComparison& compared = *entry.compared;
-  if (!compared.source_diff.empty()) return html_list(compared.bundle_changes) + diff_markup(compared.source_diff);
+  // The cause comes first: the edit, then what the optimizer made of it.
+  const std::string generated = generated_diff(compared);
+  const std::string markup = (compared.stencil_diff.empty() ? "" : diff_markup(compared.stencil_diff)) +
+                             html_list(compared.bundle_changes) +
+                             (generated.empty() ? "" : html_details("The generated code", diff_markup(generated)));
+  if (!markup.empty()) return markup;
   const bool has_code = entry.result != nullptr && content.decisions.contains(entry.result->bundle_digest) &&
                         content.comparison->base.origin == "stencilbench";
-  return html_list(compared.bundle_changes) +
-         remark(has_code ? "No difference in the source." : "None: a side has no stored code.");
+  return has_code ? remark("No difference in the source.") : "";
 }
 
 std::string verdict_facts(const CaseComparison& compared, const CaseResult* result) {

@@ -39,8 +39,7 @@ Findings cases_with(const std::set<std::string>& outcomes, const std::vector<Cas
     CaseCells cells = entry.compared != nullptr ? case_cells(*entry.compared) : CaseCells{};
     if (entry.compared == nullptr) cells.note = split(entry.result->message, '\n')[0].substr(0, 300);
     std::vector<std::string> parts = {outcome, std::string(trim(cells.change + " " + cells.interval)), cells.note};
-    if (entry.compared != nullptr && !entry.compared->bundle_changes.empty())
-      parts.push_back(entry.compared->bundle_changes.front());
+    if (entry.compared != nullptr) parts.push_back(first_cause(*entry.compared));
     std::erase(parts, "");
     findings.emplace_back(&entry, join(parts, "; "));
   }
