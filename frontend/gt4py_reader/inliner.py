@@ -160,9 +160,24 @@ class Inliner:
         match given.get("axis"), given.get("forward", Number(value=True, type=Type.BOOL)):
             case Dimension(kind="VERTICAL") as axis, Number(value=forward):
                 initial = given.get("init", Number(0.0, Type.DOUBLE))
-                return axis, bool(forward), as_operand(initial)
+                return axis, bool(forward), self._narrowed(as_operand(initial), function)
         place = function.scope.source.place(function.node)
         raise UserError("a scan needs a vertical `axis`, and a bool as `forward`", place)
+
+    def _narrowed(self, initial: Value, function: Function) -> Value:
+        """Returns a scan's `init`, in which a plain `0.0` has become a float32 if the scan is to return one."""
+
+        def narrowed(first: Value, declared: Value) -> Value:
+            is_wider = declared is Type.FLOAT and as_node(first).type is Type.DOUBLE
+            return operations.cast(as_node(first), Type.FLOAT) if is_wider else first
+
+        if function.node.returns is None:
+            return initial
+        try:
+            returned = self.statics.annotation(function.node.returns, function.scope, function.position)
+            return map_leaves(narrowed, initial, returned)
+        except UserError:
+            return initial  # Nothing else needs the annotation, so it may be one that cannot be read.
 
 
 def _assign(target: ast.expr, value: Value, frame: Frame, start: int) -> None:

@@ -58,13 +58,16 @@ def function(name: str, result: Type, *args: Node) -> Node:
 
 
 def alike(left: Node, right: Node) -> tuple[Node, Node]:
-    """Returns two values in one type. A constant takes the floating type of the other."""
+    """Returns two values in one type. A constant takes the floating type of the other, and a scalar that of a field."""
     if left.type is right.type:
         return left, right
     if Type.BOOL in (left.type, right.type):
         raise UserError(f"a {left.type.value} cannot be combined with a {right.type.value}")
     floating = [node for node in (left, right) if node.type.is_floating]
     deciding = [node for node in floating if node.op is not Op.CONSTANT] or floating
+    # GT4Py refuses such a mix. It comes from a scalar that is declared `float` beside fields of wpfloat.
+    if any(node.type is Type.FLOAT and node.shape != SCALAR for node in deciding):
+        deciding = [node for node in deciding if node.shape != SCALAR]
     common = deciding[0].type if len(deciding) == 1 else Type.DOUBLE
     return cast(left, common), cast(right, common)
 

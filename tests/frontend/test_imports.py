@@ -120,6 +120,17 @@ class Imports(CheckoutTest):
         self.assertIn("<- double(float(x[c,k])*float(0.100000001))\n", self.text(precision="mixed"))
         self.assertIn("in float cell,K x\n", self.text(precision="single"))
 
+    def test_single_precision_has_no_stray_doubles(self) -> None:
+        scan = """
+            @gtx.scan_operator(axis=K, forward=True, init=0.0)
+            def _total(state: float, x: wpfloat) -> wpfloat:
+                return state + x
+            """
+        self.write("a.py", program_with("return _total(x * (2.0 * plain))", above=scan, extra="plain: float"))
+        self.assertNotIn("double", self.text(precision="single"))
+        self.assertIn("x[c,k]*float(2.0*plain)", self.text(precision="single"))
+        self.assertNotIn("float", self.text(precision="mixed"))
+
     def test_text_ignores_what_is_unrelated(self) -> None:
         self.write("a.py", program_with("y = 2.0 * x\nreturn y * y"))
         before = self.text()

@@ -5,6 +5,7 @@
 
 #include "results/precision_facts.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace stencilbench {
 namespace {
@@ -51,6 +52,17 @@ class PrecisionSweep {
     return other != nullptr && other->stencil->source.text == in_double.stencil->source.text;
   }
 
+  void remark_on_doubles(const SelectedVariant& in_single) {
+    std::vector<std::string> names;
+    for (const auto& entry : in_single.stencil->fields) {
+      if (in_single.stencil->program.argument(entry.first).type == ValueType::real)
+        names.push_back(in_single.stencil->outside_name(entry.first));
+    }
+    if (names.empty()) return;
+    left_out_.push_back(fmt::format("in single precision, {} keeps {} in double, as its source declares",
+                                    in_single.gt4py->id, join(names, ", ")));
+  }
+
   void add_program(const SelectedVariant& in_double, const std::string& precision) {
     // One with wpfloat alone is the same in mixed precision, but is still part of such a model.
     if (is_as_in_double(in_double, precision) && is_as_in_double(in_double, "single")) {
@@ -59,6 +71,7 @@ class PrecisionSweep {
                       in_double.gt4py->id, precision));
     } else if (const SelectedVariant* narrow = translation_of(in_double, precision)) {
       swept.variants.emplace_back(*narrow).in_double = in_double.stencil;
+      if (precision == "single") remark_on_doubles(*narrow);
     } else {
       const std::vector<BrokenVariant>& broken = translated(precision).broken;
       auto own = std::find_if(broken.begin(), broken.end(),

@@ -19,7 +19,8 @@ SelectedVariant in_precision(const SelectedVariant& in_double, const std::string
 /// Gives the GT4Py programs of a selection in another precision.
 using Translator = std::function<Selection(const std::string& precision)>;
 
-/// Each variant in each of the precisions that it has. For those that it lacks, `left_out` gets a message.
+/// Each variant in each of the precisions that it has. `left_out` gets a message for each variant, or field,
+/// that lacks one.
 Selection in_precisions(const Selection& in_double, const std::vector<std::string>& precisions,
                         const Translator& translate, std::vector<std::string>& left_out);
 
