@@ -99,6 +99,24 @@ TEST(Schedules, OtherNumbersGiveTheSameResults) {
   }
 }
 
+TEST(Schedules, ATileWiderThanAVectorKeepsTheResultsOfScans) {
+  const char* text =
+      "in cell,K a\nout cell,K y\nscan down {\n s[c,k] = a[c,k] + 0.5*s[c,k-1]  initially 0\n}\n"
+      "scan up {\n r[c,k] = s[c,k] + 0.5*r[c,k+1]  initially 0\n}\ny[c,k] <- 2*r[c,k]\n";
+  const Stencil stencil = short_stencil(text);
+  const Mesh& mesh = small_mesh("R2B0");
+  const RandomInputs inputs(stencil, mesh, resolve_scalars(stencil, stencil.variants[0], mesh, 9, InputSet::test, {}),
+                            InputSet::test);
+  const OptimizerOptions options = options_on(Schedule::Device::cpu);
+  const ir::Program written = short_program(text);
+  ir::Program program = optimize(written, options);
+  program.schedules.at(0).tile_columns = 32;
+  const Team team;
+  Validator validator(written, inputs, team);
+  validator.expect_from_interpreter();
+  EXPECT_EQ(validator.check(Compiler().build(generated(program, options), "the kernels")).value_or("none"), "none");
+}
+
 TEST(Schedules, ReadBackFromTheStoredBundleAndGiveItAgain) {
   for (const Schedule::Device device : {Schedule::Device::cpu, Schedule::Device::gpu}) {
     const OptimizerOptions options = options_on(device);

@@ -85,7 +85,11 @@ Code write_thread_work(codegen::KernelFrame& frame) {
     for (const ir::Map& map : kernel) all = ranges.hull(all, map.elements);
     loops.line("const sb::range mine = sb::my_part({});", bounds.range(all));
     loops.open("for (sb::range tile{{0, mine.begin}}; tile.end < mine.end;)");
-    loops.line("tile = {{tile.end, sb::min(tile.end + {}, mine.end)}};", schedule.tile_columns);
+    // One scan hands its results to the next in buffers that hold one vector of columns.
+    const std::string columns = schedule.scan_across_columns
+                                    ? fmt::format("sb::min({}, sb::lanes)", schedule.tile_columns)
+                                    : std::to_string(schedule.tile_columns);
+    loops.line("tile = {{tile.end, sb::min(tile.end + {}, mine.end)}};", columns);
   }
   for (const ir::Map& map : kernel) {
     loops.line("// {}: {}", map.name(), ir::describe_region(map));
