@@ -6,6 +6,7 @@ channels:
 dependencies:
   - cxx-compiler
   - c-compiler
+  - fortran-compiler
   - cmake>=3.21
   - make
   - pkg-config

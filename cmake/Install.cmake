@@ -3,7 +3,7 @@ set(data_folder ${CMAKE_INSTALL_DATADIR}/stencilbench)
 # Libraries from a conda environment or a module are found again without LD_LIBRARY_PATH.
 set_target_properties(stencilbench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS stencilbench)
-install(DIRECTORY stencils references suites templates DESTINATION ${data_folder})
+install(DIRECTORY stencils references suites templates examples DESTINATION ${data_folder})
 # It suits any repository as it is.
 install(FILES .github/workflows/benchmark-comment.yml DESTINATION ${data_folder}/templates/github)
 install(DIRECTORY frontend DESTINATION ${data_folder} OPTIONAL PATTERN __pycache__ EXCLUDE)

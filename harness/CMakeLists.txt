@@ -16,6 +16,10 @@ add_executable(stencilbench cli/main.cpp)
 target_link_libraries(stencilbench PRIVATE stencilbench_cli)
 set_target_properties(stencilbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# These only direct the work and word its results, and are half of the build's time.
+foreach(folder IN ITEMS report driver cli)
+  target_compile_options(stencilbench_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 set_source_files_properties(report/plots/gnuplot.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The column loops are the whole cost of interpreting, and only -O3 vectorises them.
 set_source_files_properties(optimizer/ir/column_evaluator.cpp optimizer/ir/compulsory_bytes.cpp

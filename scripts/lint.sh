@@ -8,7 +8,7 @@ set_up clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck jq=
 cd "$checkout"
 cmake --preset default --log-level=WARNING > /dev/null
 
-find harness references tests \( -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' \) -print0 |
+find harness references scripts tests \( -name '*.cpp' -o -name '*.hpp' -o -name '*.h' -o -name '*.cu' \) -print0 |
   xargs -0 clang-format --dry-run --Werror
 shellcheck -x scripts/*.sh tests/stand_ins/*/*.sh tests/arm/*.sh .ci/run
 tsc --noEmit --allowJs --checkJs --strict --target es2020 --lib es2020,dom,dom.iterable \
@@ -34,8 +34,12 @@ for backend in cpu emulated; do
 done
 mapfile -t for_the_host < <(find harness -path '*/embedded/*.?pp' ! -name gpu_prelude.hpp ! -name more_math.hpp)
 on_the_host=(-x c++ -std=c++20 -fopenmp -DSB_LANES=2 -DSB_LEVELS_CONTIGUOUS "${switches[@]}" -DSB_TYPE_stored=Half
-  -DSB_TYPE_wp=double -DSB_TYPE_vp=float -DSB_TYPE_summed=float "${embedded[@]}" "-I$emitted/cpu" -idirafter "$("${cxx[@]}" -print-file-name=include)")
+  -DSB_TYPE_wp=double -DSB_TYPE_vp=float -DSB_TYPE_summed=float "${embedded[@]}" "-I$emitted/cpu"
+  -idirafter "$("${cxx[@]}" -print-file-name=include)")
 "${tidy[@]}" references/*.cpp "${for_the_host[@]}" -- "${on_the_host[@]}"
 "${tidy[@]}" harness/optimizer/embedded/more_math.hpp -- "${on_the_host[@]}" -include prelude.hpp
+"${tidy[@]}" harness/optimizer/embedded/prelude.hpp -- "${on_the_host[@]}" -USB_LANES -DSB_LANES=16 -DSB_FLOAT_LANES
+"${tidy[@]}" scripts/*/*.cpp -- "${on_the_host[@]}"
+"${tidy[@]}" scripts/*/*.c -- "${embedded[@]}"
 "${tidy[@]}" harness/*/embedded/*.cu -- -x c++ -std=c++17 -include emulation.hpp "${embedded[@]}" \
   "-I$emitted/emulated" "-Dclock64()=0LL" "-Dwall_clock64()=0LL"
