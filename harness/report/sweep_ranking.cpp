@@ -82,6 +82,8 @@ std::string ranking_of_call(const SweepRows& rows) {
 }  // namespace
 
 std::string sweep_ranking(const Run& run) {
+  // An ablation asks what each pass is worth, and has a table of its own for that.
+  if (run.info.command_line.find(" --ablate") != std::string::npos) return "";
   std::string text;
   for (const SweepRows& rows : rows_by_call(run)) {
     if (is_sweep(rows)) text += ranking_of_call(fastest_first(rows));

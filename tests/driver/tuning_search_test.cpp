@@ -34,7 +34,7 @@ class MadeUpTrials : public Trials {
   }
 
   void validate(const Candidates& candidates, Care care) override {
-    clock_ += slowness * (1 + 0.2 * static_cast<double>(candidates.size())) * (care == Care::screening ? 1 : 3);
+    clock_ += slowness * (1 + 0.2 * static_cast<double>(candidates.size())) * (care == Care::screening ? 1 : 2);
     for (Candidate* candidate : candidates) {
       validated_.emplace(candidate, care);
       if (is_wrong(code_of(candidate), care)) candidate->code.fail_with("b is wrong");
@@ -42,7 +42,7 @@ class MadeUpTrials : public Trials {
   }
 
   std::vector<double> time(const Candidates& candidates, Care care) override {
-    clock_ += slowness * (0.2 + (care == Care::screening ? 0.15 : 0.3) * static_cast<double>(candidates.size()));
+    clock_ += slowness * (0.2 + 0.15 * static_cast<double>(candidates.size()));
     std::vector<double> log_ratios;
     for (const Candidate* candidate : candidates) {
       EXPECT_TRUE(candidate->is_live() && validated_.contains({candidate, care})) << "timed before it passed";
@@ -65,7 +65,7 @@ class TuningSearch : public TuningFixture {
                                             {{"levels_per_thread"}, {"5", "2", "7", "9", "11", "13", "15"}},
                                             {{"fusion"}, {"greedy", "off"}},
                                             {{"product_levels"}, {"48"}}};
-    return search_schedules(planned(on_emulator()), mesh_, {moves_of_rows(rows), hints, budget, budget}, trials_);
+    return search_schedules(planned(on_emulator()), mesh_, {moves_of_rows(rows), hints, budget, searches_}, trials_);
   }
 
   static double gain_if(const Bundle& code, const char* kernel, const char* choice, const char* value) {
@@ -73,6 +73,7 @@ class TuningSearch : public TuningFixture {
   }
 
   MadeUpTrials trials_;
+  int searches_ = 1;
 };
 
 TEST_F(TuningSearch, GivesEachKernelItsOwnChoicesAndAddsUpGains) {
@@ -141,6 +142,19 @@ TEST_F(TuningSearch, SlowCodeGetsFewerCandidatesAndStillAConfirmedWinnerWithinTh
   EXPECT_EQ(search(hurried.least_seconds).outcome, Outcome::faster);
 }
 
+TEST_F(TuningSearch, VariantsShareTheBudgetUnlessThatLeavesEachTooLittle) {
+  trials_.time_of = [](const Bundle& code, Trials::Care) { return gain_if(code, "compute_b", "block_elements", "32"); };
+  searches_ = 3;
+  const auto seconds_taken = [&](double slowness) {
+    trials_.slowness = slowness;
+    const double start = trials_.seconds();
+    EXPECT_EQ(search(50).outcome, Outcome::faster);
+    return trials_.seconds() - start;
+  };
+  EXPECT_LE(seconds_taken(0.5), 50.0 / 3);
+  EXPECT_THAT(seconds_taken(2), AllOf(::testing::Gt(25), ::testing::Le(50)));
+}
+
 TEST_F(TuningSearch, AHintIsTriedFirst) {
   trials_.slowness = 3;
   trials_.time_of = [](const Bundle& code, Trials::Care) { return gain_if(code, "compute_w", "level_unroll", "3"); };
@@ -156,6 +170,24 @@ TEST_F(TuningSearch, MovesThatChangeNoCodeOrBreakAnOptOutMakeNoCandidate) {
   const Candidate* placed = pool.make(pool.usual(), {{.choices = {{"chiplets", "6"}}}});
   ASSERT_NE(placed, nullptr);
   EXPECT_EQ(describe_tuning(placed->tuning), "compute_w: chiplets 6");
+}
+
+TEST_F(TuningSearch, ScansAcrossColumnsGetNoTileWiderThanAVector) {
+  write_stencil(R"(stencil pair
+in  cell,K a
+out cell,K b
+scan down K[0, nlev) {
+  s[c,k] = s[c,k-1] + a[c,k]  initially 0
+}
+scan up K[0, nlev) {
+  r[c,k] = 0.5*r[c,k+1] + s[c,k]  initially 0
+}
+b[c,k] <- r[c,k]
+)");
+  const Case usual = planned();
+  Draft draft(*usual.recipe, mesh_, {});
+  EXPECT_THAT(draft.choose(0, {{"tile_columns", "32"}}).value_or(""), HasSubstr("one vector of columns"));
+  EXPECT_EQ(draft.choose(0, {{"tile_columns", "1"}}), std::nullopt);
 }
 
 TEST_F(TuningSearch, EveryCandidateValueIsOneThatItsDeviceHas) {

@@ -1,6 +1,7 @@
 #include "driver/tuning/moves.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "optimizer/ir/streaming.hpp"
 #include "support/text.hpp"
@@ -35,14 +36,15 @@ ScheduleChoices choices_for(const Move& move, const ir::Kernel& kernel) {
 }  // namespace
 
 Moves moves_of_rows(const std::vector<CandidateRow>& rows) {
-  std::size_t longest = 0;
-  for (const CandidateRow& row : rows) longest = std::max(longest, row.values.size());
-  Moves moves;
-  for (std::size_t rank = 0; rank < longest; ++rank) {
-    for (const CandidateRow& row : rows) {
-      if (rank < row.values.size()) moves.push_back(move_of_value(row, row.values[rank]));
-    }
+  // A row's next value is about as promising as the first of a row this much further down.
+  constexpr std::size_t rows_for_each_value = 5;
+  std::multimap<std::size_t, Move> by_turn;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (std::size_t value = 0; value < rows[row].values.size(); ++value)
+      by_turn.emplace(row + rows_for_each_value * value, move_of_value(rows[row], rows[row].values[value]));
   }
+  Moves moves;
+  for (const auto& entry : by_turn) moves.push_back(entry.second);
   return moves;
 }
 

@@ -24,7 +24,7 @@ struct Move {
 
 using Moves = std::vector<Move>;
 
-/// One for each value, and for all kernels at once: the first value of each row, then the second, and so on.
+/// One for each value, and for all kernels at once. Early values of early rows come first.
 Moves moves_of_rows(const std::vector<CandidateRow>& rows);
 /// Those of `broad` that set choices, for each kernel alone; and one for each output that can be streamed.
 Moves moves_for_single_kernels(const Moves& broad, const Draft& draft);

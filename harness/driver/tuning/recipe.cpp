@@ -18,6 +18,7 @@ std::string describe_tuning(const Tuning& tuning) {
   if (!tuning.without.empty()) parts.push_back("without " + join({tuning.without.begin(), tuning.without.end()}, "+"));
   for (const auto& [kernel, choices] : tuning.kernels) {
     std::vector<std::string> values;
+    values.reserve(choices.size());
     for (const auto& [name, value] : choices) values.push_back(fmt::format("{} {}", name, value));
     parts.push_back(kernel + ": " + join(values, ", "));
   }
@@ -45,6 +46,11 @@ std::optional<std::string> Draft::choose(std::size_t kernel, const ScheduleChoic
   } catch (const UserError& error) {
     return error.what();
   }
+  // Scans across columns are right only on tiles of at most one vector, whose width the verifier does not know.
+  if (const int widest = schedules_of_passes_[kernel].tile_columns;
+      schedule.scan_across_columns && widest > 0 && schedule.tile_columns > widest)
+    return fmt::format("\"tile_columns\" must be at most {}, as the kernel scans one vector of columns at a time",
+                       widest);
   std::optional<std::string> misfit =
       ir::schedule_misfit(program_, {std::as_const(program_).kernels()[kernel], schedule});
   if (!misfit) program_.schedules[kernel] = std::move(schedule);

@@ -116,6 +116,7 @@ void Refiner::avoid_spills(const std::vector<Case*>& cases, const Mesh& mesh) {
   for (Case* entry : cases) open.push_back({entry, entry->implementation.executable.bundle});
   for (const char* again = ""; !open.empty(); again = " again, to avoid spills") {
     std::vector<const Bundle*> bundles;
+    bundles.reserve(open.size());
     for (const Unsettled& code : open) bundles.push_back(&code.bundle);
     const std::vector<Compiled> results = compiler_->compile_all(bundles, [&](std::size_t done, std::size_t total) {
       const std::string text = fmt::format("compiled {} of {}{}", done, total, again);

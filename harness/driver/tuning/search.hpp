@@ -16,10 +16,9 @@ struct SearchRequest {
   Moves moves;
   /// Tried before those, such as what won last time, or for another variant.
   std::vector<Moves> hints;
-  /// The search plans to end within this time.
-  double share_seconds = 0;
-  /// It may go on until then, rather than leave a winner unconfirmed.
-  double limit_seconds = 0;
+  double budget_seconds = 0;
+  /// How many searches, from this one on, share the budget. If it cannot serve them all, this one takes more.
+  int searches = 1;
   DecisionRule rule;
 };
 

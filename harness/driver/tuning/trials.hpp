@@ -26,9 +26,13 @@ class Trials {
   enum class Care : std::uint8_t {
     /// Validation on the timed call, and short timings.
     screening,
-    /// Validation on every call, and longer timings.
+    /// Validation on the other calls, and longer timings.
     confirming,
   };
+
+  /// What one process spends on each candidate, unless five calls take longer.
+  static constexpr double screening_seconds = 0.1;
+  static constexpr double confirming_seconds = 0.2;
 
   virtual ~Trials() = default;
 

@@ -7,6 +7,7 @@
 #include "driver/tuning/schedule_fit.hpp"
 #include "driver/tuning/worker_trials.hpp"
 #include "measure/scalars.hpp"
+#include "results/summary.hpp"
 #include "support/error.hpp"
 
 namespace stencilbench {
@@ -65,6 +66,8 @@ class Tuner {
     chiplets_ = plan.device ? plan.device->chiplets : 1;
     std::vector<Group> groups = one_case_each(plan.groups);
     measurer_.settle_toolchains(groups);
+    // So a command that is repeated comes to the variants that the budget did not reach.
+    std::stable_partition(groups.begin(), groups.end(), [&](const Group& group) { return !is_in_file(group); });
     for (const Group& group : groups) ++budgets_[program_under_conditions(group.cases[0])].calls_left;
     for (auto& entry : budgets_) entry.second.spent_seconds = clock_.seconds() / static_cast<double>(budgets_.size());
 
@@ -92,6 +95,12 @@ class Tuner {
     return request_.budget_seconds - budget.spent_seconds - clock_.seconds();
   }
 
+  bool is_in_file(const Group& group) const {
+    if (group.is_broken) return false;
+    const ScheduleFit fit = nearest_entry(earlier_, entry_describing(group.cases[0], true));
+    return fit.is_usable && fit.other_conditions.empty();
+  }
+
   /// Tuning again starts from what the file has, even if that no longer fits.
   Moves earlier_winner(const Case& usual) const {
     const ScheduleEntry* entry = nearest_entry(earlier_, entry_describing(usual, true)).entry;
@@ -108,20 +117,21 @@ class Tuner {
       return;
     }
     if (budget.least_seconds > 0 && seconds_left(budget) < budget.least_seconds) {
-      call.omission = "the program's other variants have used up the budget; select it alone, or raise --budget";
+      call.omission =
+          "the program's other variants have used up the budget; the same command again starts with this one";
       return;
     }
     const OpenWorkload open(group.workload);
     if (group.oracle) group.oracle = measurer_.compiler().build(group.oracle->bundle, group.reference_path);
     WorkerTrials trials(group, open, measurer_, Hasher().add(request_.seed).add(group.label).digest().low, progress_);
-    const double left = seconds_left(budget);
     call.search = search_schedules(usual, open.mesh,
                                    {.moves = moves_of_rows(candidate_rows(usual.recipe->options, chiplets_)),
                                     .hints = {earlier_winner(usual), budget.last_winner},
-                                    .share_seconds = left / budget.calls_left,
-                                    .limit_seconds = left,
+                                    .budget_seconds = seconds_left(budget),
+                                    .searches = budget.calls_left,
                                     .rule = request_.rule},
                                    trials);
+    call.machine = usual.recipe->options.gpu ? case_detail(usual.result, "device") : host_cpu().description;
     call.was_disturbed = trials.was_disturbed();
     budget.least_seconds = call.search.least_seconds;
     if (call.search.gain) budget.last_winner = call.search.moves;

@@ -23,6 +23,8 @@ struct TuneRequest {
 
 struct TunedCall {
   std::string label;
+  /// The CPU or the GPU, as it names itself.
+  std::string machine;
   /// Why it was not searched, or empty.
   std::string omission;
   SearchResult search;

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <set>
 
 #include "driver/tuning/tune.hpp"
 #include "support/error.hpp"
@@ -16,9 +17,8 @@ std::string outcome_sentence(const SearchResult& search) {
                          search.gain->processes);
     case SearchResult::Outcome::no_gain: return "the default stays, as no candidate proved faster";
     case SearchResult::Outcome::out_of_time:
-      return fmt::format(
-          "not tuned: a candidate was ahead, but confirming it takes a --budget of about {:.0f} s a variant",
-          std::ceil(search.least_seconds));
+      return fmt::format("not tuned: a candidate was ahead, but confirming it takes a --budget of about {:.0f} s",
+                         std::ceil(search.least_seconds));
     case SearchResult::Outcome::failed: return "FAILED: " + search.faults.at(0);
   }
   unreachable("a search has an unknown outcome");
@@ -45,9 +45,11 @@ std::string tuning_text(const std::vector<TunedCall>& calls, const TuneRequest& 
   int searched = 0;
   int faster = 0;
   double log_sum = 0;
+  std::set<std::string> machines;
   for (const TunedCall& call : calls) {
     text += call.label + "\n  " + join(lines_about_call(call), "\n  ") + "\n";
     searched += call.omission.empty() && call.search.outcome != SearchResult::Outcome::failed ? 1 : 0;
+    if (!call.machine.empty()) machines.insert(call.machine);
     if (!call.search.gain) continue;
     ++faster;
     log_sum += std::log(call.search.gain->speedup);
@@ -57,6 +59,7 @@ std::string tuning_text(const std::vector<TunedCall>& calls, const TuneRequest& 
     text += fmt::format("{} of {} got faster. The mean gain is {:.2f}x (geometric, with 1x for the others).\n", faster,
                         counted(searched, "call"), std::exp(log_sum / searched));
   }
+  for (const std::string& machine : machines) text += fmt::format("Timed on: {}\n", machine);
   return printable(text + fmt::format("Wrote {}. To use it, give `run` the same options and --schedules {}\n",
                                       request.out.string(), shell_quoted(request.out.string())),
                    true);

@@ -11,6 +11,7 @@ namespace {
 
 std::vector<CaseSide> sides_of_candidates(const Candidates& candidates) {
   std::vector<CaseSide> sides;
+  sides.reserve(candidates.size());
   for (Candidate* candidate : candidates) sides.push_back({&candidate->code, false});
   return sides;
 }
@@ -45,6 +46,7 @@ bool WorkerTrials::fits_in_memory(const Bundle& bundle) const {
 void WorkerTrials::compile(const Candidates& candidates) {
   show("compiling", candidates);
   std::vector<const Bundle*> bundles;
+  bundles.reserve(candidates.size());
   for (const Candidate* candidate : candidates) bundles.push_back(&candidate->code.implementation.executable.bundle);
   const std::vector<Compiled> results = measurer_.compiler().compile_all(bundles, [](std::size_t, std::size_t) {});
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -68,15 +70,18 @@ void WorkerTrials::validate(const Candidates& candidates, Care care) {
   trial.cases.clear();
   for (Candidate* candidate : candidates) trial.cases.push_back(candidate->code);
   measurer_.validate(trial, true, "",
-                     care == Care::screening ? WorkerTask::Checks::timed_call : WorkerTask::Checks::every_call);
-  for (std::size_t i = 0; i < candidates.size(); ++i) candidates[i]->code = std::move(trial.cases[i]);
+                     care == Care::screening ? WorkerTask::Checks::timed_call : WorkerTask::Checks::other_calls);
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    // Only the timed call says what a timing must give.
+    if (care == Care::screening || !trial.cases[i].is_pending()) candidates[i]->code = std::move(trial.cases[i]);
+  }
 }
 
 std::vector<double> WorkerTrials::time(const Candidates& candidates, Care care) {
   show(care == Care::screening ? "timing" : "confirming with", candidates);
   const WorkerTask task{.kind = WorkerTask::Kind::time,
                         .workload = group_.workload,
-                        .seconds_per_implementation = care == Care::screening ? 0.1 : 0.2,
+                        .seconds_per_implementation = care == Care::screening ? screening_seconds : confirming_seconds,
                         .seed = Hasher().add(seed_).add(processes_++).digest().low};
   const ProcessTimes times = run_on_sides(measurer_.launcher(), task, sides_of_candidates(candidates)).times;
   disturbed_processes_ += times.disturbance.is_serious() ? 1 : 0;

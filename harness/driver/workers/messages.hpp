@@ -16,8 +16,8 @@ namespace stencilbench {
 /// What one worker process does.
 struct WorkerTask {
   enum class Kind : std::uint8_t { validate, time, model };
-  /// How far a validation goes. `every_call` leaves out the search for blind spots, which is about the inputs alone.
-  enum class Checks : std::uint8_t { all, every_call, timed_call };
+  /// What a validation covers. The last two together are all but the search for blind spots, which is about the inputs.
+  enum class Checks : std::uint8_t { all, timed_call, other_calls };
 
   Kind kind = Kind::validate;
   Workload workload;

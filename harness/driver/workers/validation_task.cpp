@@ -21,7 +21,8 @@ class Validation {
 
   TaskResults run() {
     // The model's inputs come first: if the user's bounds are invalid, that is the call to name.
-    run_on(InputSet::model, open_.case_file ? "" : "with the model inputs, ");
+    if (task_.checks != WorkerTask::Checks::other_calls)
+      run_on(InputSet::model, open_.case_file ? "" : "with the model inputs, ");
     if (!open_.case_file && task_.checks != WorkerTask::Checks::timed_call) run_on_test_inputs();
     return {.expected = timed_results_, .narrow = narrow_results_};
   }
