@@ -3,16 +3,12 @@
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=scripts/conda-tools.sh
+source "$(dirname "$0")/conda-tools.sh"
 
-tools=${XDG_DATA_HOME:-$HOME/.local/share}/stencilbench/toolkits/python-linters
-PATH=$tools/bin:$PATH
 if ! is_present ruff || ! is_present mypy; then
-  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
-    die "ruff and mypy are not on PATH, and installing them needs micromamba, mamba or conda"
-  echo "Installing ruff and mypy into $tools" >&2
-  rm -rf "$tools"
-  "$conda" create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge \
-    python=3.12 ruff=0.16 mypy=1.20 > /dev/null || die "$conda could not install ruff and mypy"
+  tools=$(conda_tools python-linters mypy python=3.12 ruff=0.16 mypy=1.20)
+  PATH=$tools:$PATH
 fi
 
 cd "$checkout"

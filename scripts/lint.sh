@@ -3,8 +3,10 @@
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=scripts/conda-tools.sh
+source "$(dirname "$0")/conda-tools.sh"
 
-set_up clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck jq=jq tsc=node-typescript
+set_up clang-format=clang-format shellcheck=shellcheck jq=jq tsc=node-typescript
 cd "$checkout"
 cmake --preset default --log-level=WARNING > /dev/null
 
@@ -15,7 +17,9 @@ tsc --noEmit --allowJs --checkJs --strict --target es2020 --lib es2020,dom,dom.i
   harness/report/html/embedded/*.js tests/report/*.js
 scripts/lint-python.sh
 
-tidy=(clang-tidy --quiet "--config-file=$checkout/.clang-tidy")
+# From version 22 on it leaves system headers alone, and so takes half the time.
+tools=$(conda_tools clang-tidy clang-tidy clang-tools=22.1 clang-22)
+tidy=("$tools/clang-tidy" --quiet "--config-file=$checkout/.clang-tidy")
 # The build's units each include a directory's sources, so heavy headers are read once a directory.
 jq -j '.[].file + "\u0000"' build/compile_commands.json |
   xargs -0 -n 1 -P "$(nproc)" "${tidy[@]}" -p build --checks=-bugprone-suspicious-include
