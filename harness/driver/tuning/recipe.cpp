@@ -46,7 +46,7 @@ std::optional<std::string> Draft::choose(std::size_t kernel, const ScheduleChoic
   } catch (const UserError& error) {
     return error.what();
   }
-  // Scans across columns are right only on tiles of at most one vector, whose width the verifier does not know.
+  // The tile of a scan across columns is one vector wide at most, and the verifier does not know that width.
   if (const int widest = schedules_of_passes_[kernel].tile_columns;
       schedule.scan_across_columns && widest > 0 && schedule.tile_columns > widest)
     return fmt::format("\"tile_columns\" must be at most {}, as the kernel scans one vector of columns at a time",
