@@ -6,8 +6,8 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-turns=${1:-9}
-grid=${2:-R2B4}
+turns=${1:-17}
+grid=${2:-R2B3}
 program=$checkout/build/stencilbench
 [[ -x $program ]] || die "build $program first"
 for tool in gfortran jq; do command -v "$tool" > /dev/null || die "$tool is missing"; done
@@ -16,6 +16,8 @@ parts=$checkout/scripts/benchmark-foreign
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
+# Workers do not see these either.
+unset "${!OMP_@}" "${!GOMP_@}"
 export STENCILBENCH_DB=$scratch/benchmark.db STENCILBENCH_FC=gfortran SAVED_CALL=$scratch/call.bin
 
 # The plain program gets the same tables and bounds, and the same flags.
@@ -29,7 +31,7 @@ median() { jq -s 'sort | (.[(length - 1)/2 | floor] + .[length/2 | floor])/2'; }
 
 for ((turn = 1; turn <= turns; ++turn)); do
   "$program" run --quiet --foreign "$example" --grid "$grid" --fusion on --cache cold,warm --processes 1 --rounds 15 \
-    --json run.json > /dev/null
+    --json run.json &> run.log || die "$(cat run.log)"
   for cache in cold warm; do
     rows='.benchmarks[] | select(.implementation == "foreign" and .run_type == "iteration" and .cache == "'$cache'")'
     jq "$rows"' | .real_time*({ns: 1e-9, us: 1e-6, ms: 1e-3, s: 1}[.time_unit])' run.json | median >> "harness.$cache"

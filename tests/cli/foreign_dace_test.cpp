@@ -74,6 +74,8 @@ TEST_F(CliForeign, WhatCannotBeBoundIsRefusedByName) {
   EXPECT_THAT(refusal("validate --foreign odd"), HasSubstr("'flux', which is not built in"));
   EXPECT_THAT(refusal("validate --foreign absent"), HasSubstr("no such folder"));
   EXPECT_THAT(refusal("validate --foreign tmp"), HasSubstr("found no DaCe build folder"));
+  write("odd/include/flux.h", "#include <dace/dace.h>\n");
+  EXPECT_THAT(refusal("validate flux.stencil --foreign odd" + tiny_call), HasSubstr("does not declare __program_flux"));
   write("bare/libdacestub_flux.so", "");
   EXPECT_THAT(refusal("validate flux.stencil --foreign bare" + tiny_call),
               HasSubstr("DACE_compiler_build_folder_mode"));
@@ -92,6 +94,8 @@ TEST_F(CliForeign, EachBuildInACacheGoesToTheCallThatItFits) {
                           AllOf(HasSubstr("flux.plain/"), ::testing::EndsWith("foreign=dace/threads=1"))));
   EXPECT_THAT(reply.err, AllOf(HasSubstr("other_d: it implements other"), HasSubstr("flux_a is built for flux.doubled"),
                                HasSubstr("flux_c is for another call, or wrong")));
+  EXPECT_THAT(expect(3, "validate flux.stencil:plain --foreign .gt4py_cache/flux_a" + tiny_call),
+              HasSubstr("for another variant"));
   // With nothing in its place, a build that fits no call is a failure.
   EXPECT_THAT(expect(3, "validate flux.stencil --foreign .gt4py_cache/flux_c" + tiny_call), HasSubstr("more --levels"));
 }

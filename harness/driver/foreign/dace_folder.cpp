@@ -81,7 +81,10 @@ std::unique_ptr<ForeignSource> read_dace_folder(const std::filesystem::path& fol
   for (const std::filesystem::path& header : headers) {
     std::error_code unreadable;
     if (header.extension() != ".h" || file_size(header, unreadable) > dace_header_limit) continue;
-    const std::string name = dace_program_in(read_text_file(header, dace_header_limit));
+    std::string name = dace_program_in(read_text_file(header, dace_header_limit));
+    // A header that is cut short is still to be named as the cause.
+    if (name.empty() && exists(folder / "build" / ("lib" + header.stem().string() + ".so"), unreadable))
+      name = header.stem();
     if (!name.empty()) return std::make_unique<DaceFolder>(folder, name, header);
   }
   constexpr std::string_view stub_prefix = "libdacestub_";

@@ -194,6 +194,8 @@ GroupBuilder::GroupBuilder(const Matrix& matrix, const PlanOptions& options, Pro
     if (!host_supports(vector_unit_named(unit).name) && options.for_running)
       fail("--simd {}: this CPU cannot run that code", unit);
   }
+  if (matrix.compile_only && !matrix[axis::foreign].empty())
+    progress.note("--foreign does not apply under --compile-only, which runs nothing");
   for (const std::string& folder : matrix[axis::bundle]) {
     Edited& edited = edited_.emplace_back(Edited{folder, read_bundle_folder(folder)});
     const std::filesystem::path origin = std::filesystem::path(folder) / stencil_origin_file;

@@ -1,6 +1,8 @@
 #include "driver/workers/group_measurer.hpp"
 
 #include <algorithm>
+#include <csignal>
+#include <cstring>
 #include <set>
 
 #include "bundle/foreign_code.hpp"
@@ -46,11 +48,17 @@ void keep_expected(const TaskResults& results, const std::vector<CaseSide>& side
   }
 }
 
-void hint_at_other_call(Case& entry) {
+/// Nothing says which call a DaCe library was built for, so its failure may be the user's choice of options.
+void hint_at_other_call(Case& entry, const Workload& workload) {
+  if (entry.is_pending() || !entry.foreign || !entry.foreign->fits_one_call) return;
   std::string& message = entry.result.message;
-  const bool has_strayed = message.find("overrun") != std::string::npos || message.starts_with("the worker crashed");
-  if (has_strayed && entry.foreign && entry.foreign->fits_one_call)
+  const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
+  if (says("overrun: ") || says(strsignal(SIGSEGV))) {
     message += ". Its bounds are compiled in, so it may be built for a larger --grid or more --levels";
+  } else if (message.starts_with("with the model inputs") && !says("another region") &&
+             parse_stencil(workload.stencil).variants.size() > 1) {
+    message += ". Its switches may be compiled in, for another variant";
+  }
 }
 
 }  // namespace
@@ -136,7 +144,7 @@ void GroupMeasurer::validate(Group& group, bool for_timing, const std::string& w
   for (const CaseSide& side : foreign) {
     if (!side.is_live()) continue;
     keep_expected(run_on_sides(launcher_, task, {side}), {side});
-    hint_at_other_call(*side.owner);
+    hint_at_other_call(*side.owner, group.workload);
   }
 }
 
