@@ -62,16 +62,19 @@ bool has_rival_in(const Variants& variants, const FoundVariant& variant) {
   });
 }
 
-/// Two files may define one stencil, as a draft beside its original does. Only the one that was edited matters.
-void drop_untouched_namesakes(Variants& base, Variants& head) {
+/// Two files may define one stencil, as a draft beside its original does. Takes out those that were not edited.
+std::vector<VariantChange> take_untouched_namesakes(Variants& base, Variants& head) {
+  std::vector<VariantChange> untouched;
   for (std::size_t i = head.size(); i-- > 0;) {
     const auto old = std::find_if(base.begin(), base.end(), [&](const FoundVariant& other) {
       return other.file == head[i].file && other.key() == head[i].key() && VariantChange{other, head[i]}.is_unchanged();
     });
     if (old == base.end() || !has_rival_in(base, *old) || !has_rival_in(head, head[i])) continue;
+    untouched.push_back({*old, head[i]});
     base.erase(old);
     head.erase(head.begin() + static_cast<std::ptrdiff_t>(i));
   }
+  return untouched;
 }
 
 /// Leaves one variant of each name, which is broken if its namesakes differ from it.
@@ -148,7 +151,7 @@ bool VariantChange::is_named_by(const std::string& selector) const {
 std::vector<VariantChange> changes_between(Variants base, Variants head) {
   head = with_names_from(base, head);
   base = with_names_from(head, base);
-  drop_untouched_namesakes(base, head);
+  const std::vector<VariantChange> namesakes = take_untouched_namesakes(base, head);
   base = one_of_each_name(base);
 
   std::vector<VariantChange> changes;
@@ -170,6 +173,7 @@ std::vector<VariantChange> changes_between(Variants base, Variants head) {
   for (FoundVariant& variant : base) {
     if (variant.error.empty()) changes.push_back({.base = std::move(variant)});
   }
+  changes.insert(changes.end(), namesakes.begin(), namesakes.end());
   return changes;
 }
 

@@ -22,6 +22,7 @@ struct VariantChange {
 };
 
 /// Pairs variants by name, else by their file, else by their text. A broken side takes the name of its sound partner.
+/// Where two files define one name, an edited one comes before an untouched one.
 std::vector<VariantChange> changes_between(std::vector<FoundVariant> base, std::vector<FoundVariant> head);
 
 }  // namespace stencilbench

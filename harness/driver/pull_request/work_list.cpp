@@ -33,7 +33,10 @@ class WorkLister {
     SideWork head{entry.place, {built.matrix_at(job_.head, matrix)}, &templates};
     const Changes changes = selected_changes(matrix, {base.matrices[0], head.matrices[0]});
     require_known_settings(matrix, changes);
-    for (const VariantChange& change : changes) sort_in(change, has_other_inputs(matrix), base, head);
+    std::set<std::string> keys;
+    for (const VariantChange& change : changes) {
+      if (keys.insert(latest_of(change).key()).second) sort_in(change, has_other_inputs(matrix), base, head);
+    }
     if (job_.checks_registers() && !head.variants.empty()) add_gpus(base, head);
     work_.base.push_back(std::move(base));
     work_.head.push_back(std::move(head));
