@@ -1,0 +1,191 @@
+#include <map>
+
+#include "cli/gt4py_fixture.hpp"
+
+namespace stencilbench {
+namespace {
+
+using ::testing::EndsWith;
+using ::testing::Pair;
+using ::testing::StartsWith;
+
+/// Times a changed case once, which is enough to see that it was paired.
+const std::string at_a_glance = quick + " --budget 0.001 --threshold 900%";
+
+/// The folder "model" is a team's repository.
+template <class Fixture>
+class WithRepository : public Fixture {
+ protected:
+  void git(const std::string& script) const {
+    const Reply reply = this->shell(
+        "export GIT_CONFIG_GLOBAL=/dev/null GIT_AUTHOR_NAME=T GIT_COMMITTER_NAME=T EMAIL=t@example.invalid && cd model "
+        "&& " +
+        script);
+    ASSERT_EQ(reply.status, 0) << reply;
+  }
+
+  void commit_as(const std::string& tag) const {
+    git(fmt::format("git init -q && git add -A && git commit -q --allow-empty -m {0} && git tag {0}", tag));
+  }
+
+  Reply pr(int status, const std::string& words, const std::string& folder = "model") const {
+    Reply reply = this->shell(
+        fmt::format(R"(out=$PWD/out; cd '{}' && exec '{}' pr --out "$out" {})", folder, STENCILBENCH_PROGRAM, words));
+    EXPECT_EQ(reply.status, status) << words << "\n" << reply;
+    return reply;
+  }
+
+  /// "verdict method" by variant.
+  std::map<std::string, std::string> verdicts(const std::string& part = "/generated/cpu/") const {
+    std::map<std::string, std::string> found;
+    const json report = json::parse(this->read("out/report.json"));
+    for (const json& entry : report.at("cases")) {
+      const std::string name = entry.at("name");
+      if (name.find(part) != std::string::npos)
+        found[split(name, '/')[0]] =
+            entry.at("verdict").get<std::string>() + " " + entry.at("method").get<std::string>();
+    }
+    return found;
+  }
+};
+
+using CliPr = WithRepository<Cli>;
+using CliPrGt4py = WithRepository<CliGt4py>;
+
+TEST_F(CliPr, LeadsWithTheEditedLineAndLeavesTheRepositoryAlone) {
+  write("model/dy core/[x] é's.stencil", fast_stencil());
+  write("model/physics/other.stencil", fast_stencil("other"));
+  commit_as("base");
+  write("model/dy core/[x] é's.stencil", slow_stencil());
+  commit_as("slow");
+  write("model/physics/other.stencil", "work in progress");
+  const std::string state = "find model -type f | sort | xargs -d '\\n' cksum";
+  const std::string before = shell(state).out;
+
+  const Reply reply = pr(1, "base --no-gpu --" + decisive, "model/physics");
+  EXPECT_THAT(verdicts(),
+              ElementsAre(Pair("mine.default", "regressed paired"), Pair("other.default", "unchanged identical")));
+  EXPECT_THAT(reply.out,
+              AllOf(HasSubstr("(regressed):\n    --- dy core/[x] é's.stencil\n"), HasSubstr("    +s1[c,k] = "),
+                    Not(HasSubstr("sb_call")), EndsWith("Regression: 1 regressed, 1 unchanged.\n")));
+  EXPECT_THAT(reply.err, AllOf(HasSubstr("uncommitted changes are left out"), Not(HasSubstr("other.default"))));
+  EXPECT_THAT(read("out/report.md"), AllOf(StartsWith("## Regression"), HasSubstr("```diff\n--- dy core/")));
+  EXPECT_THAT(read("out/junit.xml"), HasSubstr("<failure "));
+  EXPECT_THAT(expect(1, "compare base --db out/comparison.db --show-code"), HasSubstr("in the generated code:"));
+  EXPECT_EQ(shell(state).out, before);
+  EXPECT_THAT(entries_of(path("tmp")), ElementsAre());
+}
+
+TEST_F(CliPr, TellsRenamedFromRemovedAndNewlyBrokenFromBrokenAlready) {
+  write("model/a.stencil", fast_stencil("moved"));
+  write("model/b.stencil", replaced(fast_stencil("old_name"), "+ 1", "+ 2"));
+  write("model/c.stencil", replaced(fast_stencil("doomed"), "+ 1", "+ 3"));
+  write("model/d.stencil", fast_stencil("fragile"));
+  write("model/draft.stencil", "oops");
+  write("model/copy/a.stencil", replaced(fast_stencil("moved"), "+ 1", "+ 4"));
+  commit_as("base");
+  git("mkdir new && git mv a.stencil new/ && echo '# A comment.' >> new/a.stencil && rm b.stencil");
+  write("model/renamed.stencil", replaced(fast_stencil("new_name"), "+ 1", "+ 2"));
+  commit_as("tidy");
+  EXPECT_THAT(pr(0, "base --" + quick).out,
+              AllOf(HasSubstr("broken at both revisions: 1 variant. The first error: draft.stencil:1"),
+                    EndsWith("No regression: 4 unchanged.\n")));
+
+  git("rm c.stencil && echo oops >> d.stencil");
+  commit_as("harm");
+  EXPECT_THAT(pr(3, "tidy --" + quick).out, HasSubstr(" d.stencil:8:"));
+  EXPECT_THAT(verdicts(), ElementsAre(Pair("doomed.default", "missing none"), Pair("fragile.default", "failed none"),
+                                      Pair("moved.default", "unchanged identical"),
+                                      Pair("new_name.default", "unchanged identical")));
+  pr(0, "tidy -- 'new_*' new/" + quick);
+  EXPECT_EQ(verdicts().size(), 2);
+}
+
+TEST_F(CliPr, JudgesAFirstStencilAndACallThatTheOldCodeDoesNotFit) {
+  write("model/README", "");
+  commit_as("empty");
+  write("model/mine.stencil", fast_stencil());
+  commit_as("first");
+  write("model/mine.stencil", replaced(replaced(fast_stencil(), "  a  ", "  q  "), "*a[", "*q["));
+  commit_as("second");
+  EXPECT_THAT(pr(0, "empty first --no-gpu --" + quick).out, EndsWith("No regression: 1 new.\n"));
+  pr(0, "first --no-gpu --" + at_a_glance);
+  EXPECT_THAT(verdicts()["mine.default"], EndsWith(" stored"));
+  EXPECT_THAT(pr(2, "empty empty").err, HasSubstr("neither revision has a .stencil file"));
+}
+
+TEST_F(CliPr, WorksInAShallowCloneAndRefusesWhatItCannotFind) {
+  write("model/mine.stencil", fast_stencil());
+  for (const char* tag : {"one", "two", "three"}) commit_as(tag);
+  git("git clone -q --depth 2 \"file://$PWD\" ../shallow");
+  EXPECT_EQ(shell("cd shallow && '" STENCILBENCH_PROGRAM "' pr HEAD^ -- --grid R2B0 >&2 && git status --short").out,
+            "");
+  EXPECT_THAT(read("shallow/results/pull-request/report.md"), StartsWith("## No regression: 1 unchanged"));
+  pr(0, "HEAD^ -- --grid R2B0", "shallow");
+  EXPECT_THAT(pr(2, "HEAD~2", "shallow").err, HasSubstr("there is no commit 'HEAD~2'. This clone is shallow"));
+  EXPECT_FALSE(has("out/report.md"));
+  EXPECT_THAT(pr(2, "one -- mien --grid R2B0").err, HasSubstr("Did you mean 'mine'?"));
+  EXPECT_THAT(pr(2, "one -- --set fcator=1 --grid R2B0").err, HasSubstr("no selected stencil has this name"));
+  EXPECT_THAT(pr(2, "one -- --db x").err, HasSubstr("--db is not for"));
+}
+
+TEST_F(CliPr, SaysWhenRegistersWereNotChecked) {
+  write("model/mine.stencil", fast_stencil());
+  commit_as("base");
+  write("model/mine.stencil", replaced(fast_stencil(), "+ 1", "+ 2"));
+  commit_as("head");
+  const ScopedVariable no_hiprtc("STENCILBENCH_HIPRTC", "/absent/libhiprtc.so");
+  pr(0, "base --" + at_a_glance);
+  EXPECT_THAT(read("out/report.md"), HasSubstr("**Warning:** GPU registers were not checked for gfx942: "));
+  if (read("out/report.md").find("not checked for sm\\_90") != std::string::npos) GTEST_SKIP() << "needs NVRTC";
+  EXPECT_THAT(verdicts("/cuda/"), ElementsAre(Pair("mine.default", "unchanged compiled")));
+}
+
+TEST_F(CliPr, JudgesWhatATeamsOwnGeneratorMakesAtEachRevision) {
+  const auto write_generator = [&](int repeats) {
+    write("model/generate.sh", fmt::format(R"sh(mkdir kernels && cd kernels
+printf 'stencil mine\nsources k.cpp\nroutine k\nlayout elements-contiguous\narguments num_cells, nlev, a, b\n' > ours.manifest
+cat > k.cpp << END
+extern "C" void k(int n, int nlev, const double* a, volatile double* b) {{
+  for (int repeat = 0; repeat < {}; ++repeat)
+    for (int i = 0; i < n * nlev; ++i) b[i] = 2 * a[i] + 1;
+}}
+END
+)sh",
+                                           repeats));
+  };
+  write("model/deep/mine.stencil", fast_stencil());
+  write_generator(1);
+  commit_as("base");
+  write_generator(100);
+  commit_as("slow");
+  const std::string generator = " --build 'sh generate.sh' --foreign kernels --";
+  EXPECT_THAT(pr(1, "base" + generator + decisive).out, HasSubstr("    +  for (int repeat = 0; repeat < 100;"));
+  EXPECT_THAT(verdicts("/foreign/"), ElementsAre(Pair("mine.default", "regressed paired")));
+  EXPECT_FALSE(has("model/kernels"));
+
+  write("model/generate.sh", "echo 'error: no compiler'; exit 1");
+  commit_as("broken");
+  pr(2, "slow" + generator + quick);
+  EXPECT_THAT(read("out/report.md"), StartsWith("## No comparison: the head does not build\n\n    error: no compiler"));
+}
+
+TEST_F(CliPrGt4py, AnEditedHelperSelectsItsProgramsAndIsShownAsPython) {
+  commit_as("base");
+  write_shared_operator("sqrt(a * a)");
+  commit_as("head");
+  const Reply reply = pr(0, "base --no-gpu -- blend.plain shift" + at_a_glance);
+  EXPECT_THAT(verdicts(),
+              ElementsAre(Pair("blend.plain", EndsWith(" paired")), Pair("shift.default", "unchanged identical")));
+  const std::string diff = compared("base --db out/comparison.db", "blend.").at("stencil_diff");
+  EXPECT_THAT(diff,
+              AllOf(StartsWith("--- weather/shared.py\n"), EndsWith("-    return 2.0 * a\n+    return sqrt(a * a)\n")));
+
+  write_shared_operator("sqrt(");
+  commit_as("broken");
+  EXPECT_THAT(pr(3, "head --" + quick).out,
+              AllOf(HasSubstr(" weather/shared.py:9:"), EndsWith("3 failed, 1 unchanged.\n")));
+}
+
+}  // namespace
+}  // namespace stencilbench
