@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "driver/foreign/fitting.hpp"
 #include "driver/pull_request/work_list.hpp"
 #include "report/run_report.hpp"
 #include "results/shard.hpp"
@@ -57,6 +58,10 @@ class ChangedVariants {
     on_side(job_.base, [&] { base = plan_of(std::move(work.base)); });
     on_side(job_.head, [&] { head = plan_of(std::move(work.head)); });
     set_aside_same_code(base, head);
+    // Only a trial pairs the builds of two caches, and it may show that more calls have the same code.
+    on_side(job_.base, [&] { fit_builds(base); });
+    on_side(job_.head, [&] { fit_builds(head); });
+    set_aside_same_code(base, head);
 
     Run base_run;
     on_side(job_.base, [&] { base_run = store_base(base); });
@@ -94,6 +99,11 @@ class ChangedVariants {
       }
     }
     return plan;
+  }
+
+  void fit_builds(Plan& plan) {
+    const GroupMeasurer measurer(progress_, job_.request.run.timeout_seconds);
+    fit_foreign_cases(plan.groups, measurer, progress_);
   }
 
   RunRequest request_for(Plan plan) const {
