@@ -100,6 +100,41 @@ TEST_F(CliForeign, EachBuildInACacheGoesToTheCallThatItFits) {
   EXPECT_THAT(expect(3, "validate flux.stencil --foreign .gt4py_cache/flux_c" + tiny_call), HasSubstr("more --levels"));
 }
 
+TEST_F(CliForeign, AWrongBuildFailsBesideARightOneInTheSameCache) {
+  const std::string validate = "validate flux.stencil:plain --foreign cache" + tiny_call;
+  build_dace("cache/flux_a");
+  build_dace("cache/flux_b", {.factor = "2"});
+  const Reply reply = call(validate);
+  EXPECT_EQ(reply.status, 0) << reply;
+  EXPECT_THAT(reply.err, HasSubstr("flux_b is built for the variant doubled"));
+  build_dace("cache/flux_c", {.factor = "1.01"});
+  EXPECT_THAT(expect(3, validate), HasSubstr("flux_c passes no variant"));
+}
+
+TEST_F(CliForeign, EachBuildOfAPullRequestIsPairedWithThatOfItsVariant) {
+  const std::string commit =
+      "export GIT_CONFIG_GLOBAL=/dev/null GIT_AUTHOR_NAME=T GIT_COMMITTER_NAME=T EMAIL=t@example.invalid && cd model "
+      "&& git init -q && git add -A && git commit -q -m builds";
+  write("model/flux.stencil", read("flux.stencil"));
+  build_dace("model/cache/flux_a");
+  build_dace("model/cache/flux_b", {.factor = "2"});
+  ASSERT_EQ(shell(commit).status, 0);
+  std::filesystem::remove_all(path("model/cache/flux_a"));
+  build_dace("model/cache/flux_c", {.factor = "1.0 * dtime / dtime"});
+  ASSERT_EQ(shell(commit).status, 0);
+
+  const json report =
+      json::parse(fine("pr HEAD~1 --repo model --out out --no-gpu --format json --foreign model/cache --" + tiny_call +
+                       " --processes 1 --rounds 2 --threshold 900%"));
+  std::set<std::string> methods;
+  for (const json& entry : report.at("cases")) {
+    const std::string name = entry.at("name");
+    if (name.find("/foreign/") != std::string::npos)
+      methods.insert(name.substr(0, name.find('/')) + " " + entry.at("method").get<std::string>());
+  }
+  EXPECT_THAT(methods, ElementsAre("flux.doubled identical", "flux.plain paired"));
+}
+
 TEST_F(CliForeign, AProgramsUnusedParametersAndTuplesAreBound) {
   try {
     find_python();

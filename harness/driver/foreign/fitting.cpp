@@ -1,7 +1,10 @@
 #include "driver/foreign/fitting.hpp"
 
 #include <algorithm>
+#include <csignal>
+#include <cstring>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "driver/foreign/foreign_cases.hpp"
@@ -44,21 +47,51 @@ std::vector<Fitting> fittings_in(std::vector<Group>& groups) {
   return fittings;
 }
 
-void try_out(Fitting& fitting, const GroupMeasurer& measurer, Progress& progress) {
+/// Validates the library by itself. Nothing if the call itself is invalid.
+std::optional<Case> trial_of(const Fitting& fitting, const Workload& workload, const std::optional<Executable>& oracle,
+                             const GroupMeasurer& measurer) {
   const Group& group = *fitting.group;
-  progress.flash(fmt::format("trying {} on {}", fitting.source().path.filename().string(), group.label));
-  std::vector<Group> trial = {
-      {group.label, group.workload, group.scalars, group.oracle, group.reference_path, {*fitting.entry}}};
+  std::vector<Group> trial = {{group.label, workload, group.scalars, oracle, group.reference_path, {*fitting.entry}}};
+  trial[0].cases[0].result.status = CaseStatus::pending;
   measurer.compile(trial);
   try {
     measurer.validate(trial[0], false);
   } catch (const UserError&) {
-    // The call itself is invalid, which its own validation will say.
-    return;
+    return std::nullopt;
   }
-  const Case& tried = trial[0].cases[0];
-  fitting.passes = tried.is_pending();
-  if (!fitting.passes) fitting.entry->fail_with(tried.result.message);
+  return std::move(trial[0].cases[0]);
+}
+
+void try_out(Fitting& fitting, const GroupMeasurer& measurer, Progress& progress) {
+  const Group& group = *fitting.group;
+  progress.flash(fmt::format("trying {} on {}", fitting.source().path.filename().string(), group.label));
+  const std::optional<Case> tried = trial_of(fitting, group.workload, group.oracle, measurer);
+  // The call's own validation will say that it is invalid.
+  if (!tried) return;
+  fitting.passes = tried->is_pending();
+  if (!fitting.passes) fitting.entry->fail_with(tried->result.message);
+}
+
+/// Whether other bounds, levels or another grid would explain its failure. In a case file's call they always might.
+bool may_have_other_extent(const Fitting& failed) {
+  const auto says = [&](const char* words) { return failed.entry->result.message.find(words) != std::string::npos; };
+  return says("another region") || says("overrun: ") || says(strsignal(SIGSEGV)) ||
+         !failed.group->workload.case_file.empty();
+}
+
+/// The name of a variant that the library passes, whether that is selected or not.
+std::optional<std::string> variant_that_fits(const Fitting& failed, const GroupMeasurer& measurer) {
+  const Workload& own = failed.group->workload;
+  const Stencil stencil = parse_stencil(own.stencil);
+  for (const Variant& variant : stencil.variants) {
+    if (variant.switches == own.variant.switches) continue;
+    Workload other = own;
+    other.variant = variant;
+    // The reference is built for this call's switches.
+    const std::optional<Case> tried = trial_of(failed, other, std::nullopt, measurer);
+    if (tried && tried->is_pending()) return variant.name;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -83,10 +116,16 @@ void fit_foreign_cases(std::vector<Group>& groups, const GroupMeasurer& measurer
     const std::string path = own.source().path.string();
     if (home != fittings.end()) {
       progress.note(fmt::format("left out of {}: {} is built for {}", own.group->label, path, home->group->label));
-    } else if (any([&](const Fitting& other) { return other.passes && other.is_rival_of(own); })) {
+    } else if (!any([&](const Fitting& other) { return other.passes && other.is_rival_of(own); })) {
+      continue;
+    } else if (may_have_other_extent(own)) {
       progress.note(fmt::format("left out of {}, which another build fits: {} is for another call, or wrong: {}",
                                 own.group->label, path, own.entry->result.message));
+    } else if (const std::optional<std::string> variant = variant_that_fits(own, measurer)) {
+      progress.note(fmt::format("left out of {}: {} is built for the variant {}", own.group->label, path, *variant));
     } else {
+      own.entry->result.message +=
+          fmt::format(". {} passes no variant; remove it if it is outdated, or built for other scalars", path);
       continue;
     }
     left_out[own.group].insert(own.entry->result.name);

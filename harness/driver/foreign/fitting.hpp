@@ -8,8 +8,9 @@
 namespace stencilbench {
 
 /// A DaCe library fits one grid, level count and variant, and does not say which. Where there is a choice, this tries
-/// each library on each call. It takes one out of a call that it fails, with a note, if it fits another call or another
-/// library from its cache fits this one. Any other failure stays.
+/// each library on each call. It takes one out of a call that it fails, with a note, if it fits another call, or if
+/// another library from its cache fits this one and other bounds or another variant explain the failure. Any other
+/// failure stays.
 void fit_foreign_cases(std::vector<Group>& groups, const GroupMeasurer& measurer, Progress& progress);
 
 }  // namespace stencilbench
