@@ -79,17 +79,42 @@ bool may_have_other_extent(const Fitting& failed) {
          !failed.group->workload.case_file.empty();
 }
 
-/// The name of a variant that the library passes, whether that is selected or not.
+/// The stencil's other variants, and then other settings of the bool switches, since GT4Py builds each combination.
+std::vector<Variant> alternatives_to(const Variant& own, const Stencil& stencil) {
+  constexpr std::size_t most_combinations = 32;
+  std::vector<Variant> variants = {own};
+  const auto add = [&](const Variant& variant) {
+    const auto is_same = [&](const Variant& known) { return known.switches == variant.switches; };
+    if (std::none_of(variants.begin(), variants.end(), is_same)) variants.push_back(variant);
+  };
+  for (const Variant& variant : stencil.variants) add(variant);
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    for (const auto& [name, type] : stencil.switch_types) {
+      if (type != ValueType::boolean || variants.size() >= most_combinations) continue;
+      Variant flipped = variants[i];
+      flipped.switches[name] = flipped.switches[name] == 0 ? 1 : 0;
+      add(flipped);
+    }
+  }
+  variants.erase(variants.begin());
+  return variants;
+}
+
+/// Names other switches with which the library passes, whether they are selected or not.
 std::optional<std::string> variant_that_fits(const Fitting& failed, const GroupMeasurer& measurer) {
-  const Workload& own = failed.group->workload;
-  const Stencil stencil = parse_stencil(own.stencil);
-  for (const Variant& variant : stencil.variants) {
-    if (variant.switches == own.variant.switches) continue;
-    Workload other = own;
+  Workload other = failed.group->workload;
+  const Stencil stencil = parse_stencil(other.stencil);
+  for (const Variant& variant : alternatives_to(failed.group->workload.variant, stencil)) {
     other.variant = variant;
     // The reference is built for this call's switches.
     const std::optional<Case> tried = trial_of(failed, other, std::nullopt, measurer);
-    if (tried && tried->is_pending()) return variant.name;
+    if (!tried || !tried->is_pending()) continue;
+    std::string text = variant.name;
+    for (const auto& [name, value] : variant.switches) {
+      if (value != stencil.variant(variant.name).switches.at(name))
+        text += fmt::format(", {}={}", stencil.outside_name(name), value);
+    }
+    return text;
   }
   return std::nullopt;
 }
