@@ -58,7 +58,19 @@ struct Findings {
     if (worst.size() > most_kept) worst.erase(std::prev(worst.end()));
   }
 
+  /// An even sample of the faults, by the hashes of their offsets. The worst may all lie where terms cancel.
+  std::map<std::uint64_t, std::pair<double, std::int64_t>> sampled_faults;
+
+  void keep_if_in_sample(const std::pair<double, std::int64_t>& fault) {
+    constexpr std::size_t most_sampled = 4096;
+    const std::uint64_t hash = mix_bits(fault.second);
+    if (sampled_faults.size() == most_sampled && hash > sampled_faults.rbegin()->first) return;
+    sampled_faults.emplace(hash, fault);
+    if (sampled_faults.size() > most_sampled) sampled_faults.erase(std::prev(sampled_faults.end()));
+  }
+
   void add(const Findings& other) {
+    for (const auto& entry : other.sampled_faults) keep_if_in_sample(entry.second);
     for (const auto& fault : other.worst) keep_if_among_worst(fault);
     faults.add(other.faults);
     doubts += other.doubts;
@@ -105,7 +117,10 @@ Findings compare_columns(const Field& actual, const Field& expected, const Agree
       if (!agrees) {
         const double size = std::isnan(error) ? std::numeric_limits<double>::infinity() : error;
         findings.faults.add({1, size, start + level, tolerance.of_field});
-        if (agreement.is_rounding) findings.keep_if_among_worst({-size, start + level});
+        if (agreement.is_rounding) {
+          findings.keep_if_among_worst({-size, start + level});
+          findings.keep_if_in_sample({-size, start + level});
+        }
       } else if (error > tolerance.relative * std::fabs(wanted[level]) && tolerance.relative != 0 &&
                  error > tolerance_from_surroundings(expected, agreement.written, start + level, tolerance)) {
         ++findings.doubts;
@@ -116,14 +131,30 @@ Findings compare_columns(const Field& actual, const Field& expected, const Agree
   return findings;
 }
 
-/// Drops the faults if rounding explains the worst of them. Errors that cost half of the digits must all be explained,
-/// and be few, as where a comparison falls the other way.
+/// The worst faults, with every one above `jump`, and then a sample of the others.
+std::vector<std::pair<double, std::int64_t>> faults_to_explain(const Findings& findings, double jump) {
+  constexpr std::size_t least_of_the_worst = 256;
+  std::vector<std::pair<double, std::int64_t>> faults;
+  for (const auto& fault : findings.worst) {
+    if (faults.size() < least_of_the_worst || -fault.first > jump) faults.push_back(fault);
+  }
+  if (faults.empty()) return faults;
+  const std::pair<double, std::int64_t> last_of_the_worst = faults.back();
+  for (const auto& entry : findings.sampled_faults) {
+    if (entry.second > last_of_the_worst) faults.push_back(entry.second);
+  }
+  return faults;
+}
+
+/// Drops the faults if rounding explains the worst and a sample. Errors that cost half of the digits must all be
+/// explained, and be few, as where a comparison falls the other way.
 void excuse_rounding(Findings& findings, const Agreement& agreement) {
   constexpr double tolerances_in_a_jump = 64;
   constexpr std::int64_t most_jumps = 1000;
   std::int64_t excused = 0;
-  for (const auto& [negated_error, offset] : findings.worst) {
-    const bool is_jump = -negated_error > tolerances_in_a_jump * agreement.tolerance;
+  const double jump = tolerances_in_a_jump * agreement.tolerance;
+  for (const auto& [negated_error, offset] : faults_to_explain(findings, jump)) {
+    const bool is_jump = -negated_error > jump;
     const std::optional<bool> is_rounding = agreement.is_rounding(offset);
     if (is_jump && (!is_rounding || excused == most_jumps)) return;
     if (!is_rounding) break;

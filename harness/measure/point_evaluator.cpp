@@ -51,8 +51,15 @@ bool PointEvaluator::can_give(const std::string& output, const Point& point, dou
   const PointValue& written = results_[formula.value];
   if (std::isnan(condition.value)) return false;
   if ((condition.value == 0 || condition.error > 0) && value == before) return true;
-  return (condition.value != 0 || condition.error > 0) && std::isfinite(written.error) &&
-         std::fabs(value - written.value) <= written.error;
+  // Through a scan a bound can grow with each level, until it allows any value. That of a turned comparison is also
+  // large, but about as large as the miss.
+  constexpr double most_misses_in_a_bound = 100;
+  const double miss = std::fabs(value - written.value);
+  const bool allows_anything =
+      written.error > std::fabs(value) + std::fabs(written.value) && written.error > most_misses_in_a_bound * miss &&
+      std::any_of(program_.maps.begin(), program_.maps.end(), [](const ir::Map& map) { return map.is_scan(); });
+  return (condition.value != 0 || condition.error > 0) && std::isfinite(written.error) && !allows_anything &&
+         miss <= written.error;
 }
 
 void PointEvaluator::prepare(Formula& formula) {
@@ -126,9 +133,16 @@ std::optional<PointValue> PointEvaluator::evaluate(const Site& site) {
 void PointEvaluator::run(const Site& site, int summed_level) {
   const std::vector<Operation>& operations = std::get<Formula*>(site)->operations;
   results_.resize(operations.size());
-  for (std::size_t i = 0; i < operations.size(); ++i)
-    results_[i] = rounded(operations[i].node->type, run(operations[i], site, summed_level),
-                          operations[i].node->op == ir::Op::math);
+  for (std::size_t i = 0; i < operations.size(); ++i) {
+    const ir::Node& node = *operations[i].node;
+    const PointValue exact = run(operations[i], site, summed_level);
+    // Choosing loses nothing, so a comparison of max(x, 0) with 0 cannot fall the other way.
+    const bool is_exact = node.op == ir::Op::min || node.op == ir::Op::max || node.op == ir::Op::select ||
+                          (node.op == ir::Op::constant && node.value == 0);
+    results_[i] = rounds_by_type_ && is_exact && !std::isnan(exact.value)
+                      ? exact
+                      : rounded(node.type, exact, node.op == ir::Op::math);
+  }
   work_ += std::ssize(operations);
 }
 

@@ -1,5 +1,6 @@
 #include "measure/double_results.hpp"
 #include "measure/reference.hpp"
+#include "measure/rounding_check.hpp"
 #include "measure/short_call.hpp"
 #include "support/files.hpp"
 #include "testing/testing.hpp"
@@ -27,6 +28,7 @@ constexpr FloatCase float_cases[] = {
     {"tie_gives_neither_side", "a[c,k] if a[c,k]/3*3 < a[c,k] and k == 2 else 0*b[c,k]", "y = k == 2 ? 3 * a : 0",
      "worst of"},
     {"threshold_moved", "a[c,k] if a[c,k] < b[c,k] else 0", "y = a < b + 0.5F ? a : 0", "worst of"},
+    {"exact_tie_turned", "a[c,k] if max(b[c,k] - 291, 0) > 0 else 3*a[c,k]", "y = a", "worst of"},
     {"tie_decides_a_write", "b[c,k] where a[c,k]/3*3 < a[c,k] and k == 2", "if (k == 2) y = b", "^right$"},
     {"write_without_a_tie", "b[c,k] where a[c,k]/3*3 < a[c,k] and k == 2", "if (k == 3) y = b", "must not change"}};
 
@@ -63,6 +65,21 @@ TEST(FloatRounding, IsForgivenButWrongCodeIsNot) {
     ShortCall call = float_call(entry.formula);
     EXPECT_THAT(call.validator.check(kernel).value_or("right"), ::testing::ContainsRegex(entry.verdict)) << entry.name;
   }
+}
+
+TEST(FloatRounding, ExplainsNothingOnceItsBoundHasOutgrownAScan) {
+  ShortCall call(
+      "in float cell,K r test [0.3, 0.9]\nin float cell,K t test [1, 2]\nout float cell,K y\nscan down {\n"
+      " float x[c,k] = x[c,k-1] + r[c,k]*(t[c,k] - x[c,k-1])  initially float(1)\n}\ny[c,k] <- x[c,k]",
+      "torus:6x5", 80);
+  RoundingCheck rounding(call.program, call.inputs, call.validator.call(), "y", call.team);
+  const Field& expected = call.validator.expected().at("y");
+  const auto explains = [&](int level, double factor) {
+    const std::int64_t offset = expected.layout().offset(20, 0, level);
+    return rounding.explains(offset, factor * expected.get(offset));
+  };
+  EXPECT_EQ(explains(5, 1 + 1e-7), true);
+  EXPECT_EQ(explains(70, 0), false);
 }
 
 TEST(DoubleResults, GiveTheLargestAndTheTypicalError) {
