@@ -76,6 +76,7 @@ fi
 name=$backend-$(date -u +%Y%m%d-%H%M%S)
 mkdir -p "$folder" || exit 2
 exec > >(tee -ia "$folder/gpu-check.log") 2>&1
+logger=$!
 
 if [[ -z ${STENCILBENCH_CACHE:-}${XDG_CACHE_HOME:-} && ! -w ${HOME:-} ]]; then
   # Or each process would compile everything anew.
@@ -198,4 +199,7 @@ for stage in "${stages[@]}"; do
 done
 echo "== The results are in $folder"
 printf '%s\n' "${summary[@]}"
+# The log must be whole before the caller reads it.
+exec > /dev/null 2>&1
+timeout 5 tail --pid "$logger" --sleep-interval 0.05 -f /dev/null || true
 exit "$worst"

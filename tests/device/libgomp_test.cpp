@@ -9,9 +9,6 @@
 #include "stand_in_device.hpp"
 #include "testing/gpu_toolkits.hpp"
 
-// LeakSanitizer asks for this. libgomp keeps its records of a device's memory until the process ends.
-extern "C" const char* __lsan_default_suppressions() { return "leak:libgomp.so"; }
-
 namespace stencilbench {
 namespace {
 

@@ -160,7 +160,8 @@ std::vector<std::string> bundle_changes(const Bundle& before, const Bundle& afte
   list_decisions(lines, "before", old_decisions, new_decisions);
   list_decisions(lines, "now", new_decisions, old_decisions);
   for (const auto& [name, text] : after.files) {
-    if (!before.files.contains(name) || before.files.at(name) != text) lines.push_back(name + " changed");
+    if (!before.files.contains(name) || before.files.at(name) != text)
+      lines.push_back((name.ends_with(".base64") ? "the built library" : name) + " changed");
   }
   return lines;
 }

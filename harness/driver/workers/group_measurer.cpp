@@ -55,7 +55,7 @@ void hint_at_other_call(Case& entry, const Workload& workload) {
   const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
   if (says("overrun: ") || says(strsignal(SIGSEGV))) {
     message += ". Its bounds are compiled in, so it may be built for a larger --grid or more --levels";
-  } else if (message.starts_with("with the model inputs") && !says("another region") &&
+  } else if (message.starts_with("with the model inputs") && !says("another region") && !says("changed the input") &&
              parse_stencil(workload.stencil).variants.size() > 1) {
     message += ". Its switches may be compiled in, for another variant";
   }

@@ -145,8 +145,9 @@ class SumMaker {
       return calls_of_part(left) < calls_of_part(right);
     });
     if (calls_of_part(*least) != calls_of_part(*most)) {
-      notes.push_back(fmt::format("{}: '{:.100}' has {} calls and '{:.100}' has {}; {}", stencil, (*least)->name,
-                                  calls_of_part(*least), (*most)->name, calls_of_part(*most),
+      notes.push_back(fmt::format("{}: '{:.100}' has {} call{} and '{:.100}' has {}; {}", stencil, (*least)->name,
+                                  calls_of_part(*least), calls_of_part(*least) == 1 ? "" : "s", (*most)->name,
+                                  calls_of_part(*most),
                                   (*least)->details.contains(weighed_detail)
                                       ? "the sum is for one call of the first"
                                       : "each counts once in the sum, unless you pass --weigh-by-calls"));
