@@ -30,10 +30,12 @@ class CliAxes : public Cli {
     return tried.form == Axis::Form::flag ? "true" : "3";
   }
 
-  /// Case files and GT4Py programs have tests of their own.
+  /// Case files, foreign code and GT4Py programs have tests of their own.
   static std::vector<const Axis*> swept_axes() {
     std::vector<const Axis*> axes = all_axes();
-    std::erase_if(axes, [](const Axis* one) { return one == &axis::case_file || one->form == Axis::Form::no_option; });
+    std::erase_if(axes, [](const Axis* one) {
+      return one == &axis::case_file || one == &axis::foreign || one->form == Axis::Form::no_option;
+    });
     if (host_vector_unit().name == "generic") std::erase(axes, &axis::simd);
     return axes;
   }
@@ -66,7 +68,14 @@ class CliAxes : public Cli {
   Group last_group(const Matrix& matrix) { return make_plan(matrix, {.for_running = false}, progress_).groups.back(); }
   CaseResult last_case(const Matrix& matrix) { return last_group(matrix).cases.back().result; }
 
-  void SetUp() override { fine("explain mine.stencil --emit edited"); }
+  static std::string with_precisions() {
+    return replaced(fast_stencil(), "domain", "type wp\nprecision single: wp = float\ndomain");
+  }
+
+  void SetUp() override {
+    write("mine.stencil", with_precisions());
+    fine("explain mine.stencil --emit edited");
+  }
 
   Progress progress_{true};
 };
@@ -124,8 +133,9 @@ TEST_F(CliAxes, BisectPassesOnEachThatShapesTheCode) {
 
 TEST_F(CliAxes, SetRefusesExactlyTheNamesThatACaseNameUses) {
   for (const Axis* tried : swept_axes()) {
-    write("mine.stencil", replaced(fast_stencil(), "scalar", fmt::format("scalar {} = 1\nscalar", tried->name)));
-    const Matrix matrix = parsed({"--grid=torus:6x5", fmt::format("--set={}=2", tried->name)});
+    write("mine.stencil", replaced(with_precisions(), "scalar", fmt::format("scalar {} = 1\nscalar", tried->name)));
+    // In double, a scalar may still be called `precision`.
+    const Matrix matrix = parsed({"--grid=torus:6x5", "--precision=single", fmt::format("--set={}=2", tried->name)});
     if (tried->keyed) {
       EXPECT_THAT(user_error_of([&] { last_case(matrix); }), HasSubstr("stands for the option " + tried->option()));
     } else {

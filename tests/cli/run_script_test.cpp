@@ -22,7 +22,7 @@ class CliRunScript : public CliScripts {
 TEST_F(CliRunScript, CoversTwoGridsSavesABaselineAndWritesTheReportIntoTheCheckout) {
   const Reply first = run_script("--backend cpu");
   EXPECT_EQ(first.status, 0) << first;
-  EXPECT_THAT(first.out, AllOf(HasSubstr("on R2B4"), HasSubstr("on lam:10000"), HasSubstr("saved as the baseline"),
+  EXPECT_THAT(first.out, AllOf(HasSubstr("On R2B4"), HasSubstr("On lam:10000"), HasSubstr("saved as the baseline"),
                                HasSubstr("repo/results/report/index.html")));
   EXPECT_TRUE(has("repo/results/stencilbench.db"));
   EXPECT_FALSE(has("results"));
