@@ -31,16 +31,23 @@ worst() {
       AND cases.name NOT LIKE 'apply_vertical_operator%'"
 }
 
-# with_ranking OPTIONS: the tables, and how well the cost model ranks those cases.
-with_ranking() {
-  tables_of "$@"
+# ranking OPTIONS: how well the cost model ranks the cases of the latest run, which these options select.
+ranking() {
   "$program" explain --show decisions "$@" > "$scratch/decisions.txt"
   figures ranking --rawfile decisions "$scratch/decisions.txt"
 }
 
-speed() { with_ranking '*' --fusion off,on,greedy; }
+speed() {
+  tables_of --fusion off,on,greedy
+  ranking '*' --fusion off,on,greedy
+}
 
-gt4py() { tables_of --gt4py "${ICON4PY:?name a checkout of icon4py}" --fusion off,on; }
+gt4py() {
+  local programs
+  tables_of --gt4py "${ICON4PY:?name a checkout of icon4py}"
+  mapfile -t programs < <(jq -r '[.benchmarks[].stencil] | unique[]' "$scratch/run.json")
+  ranking --gt4py "$ICON4PY" "${programs[@]}" --fusion off,on
+}
 
 precision() {
   "$program" run --quiet --json "$scratch/run.json" --fusion on --precision double,mixed,single > /dev/null
@@ -49,7 +56,7 @@ precision() {
 
 levels() {
   local stencils=(calculate_nabla4 fused_velocity_advection_stencil_1_to_7.corrector solve_tridiagonal_matrix_for_w)
-  "$program" run --quiet --json "$scratch/run.json" --fusion on "${stencils[@]}" --levels 41,47,65,80,90,95,129 > /dev/null
+  "$program" run --quiet --json "$scratch/run.json" --fusion on "${stencils[@]}" --levels 41,47,65,80,95,129 > /dev/null
   figures levels
   "$program" run --quiet --json "$scratch/run.json" --fusion on calculate_nabla4 --set vertical_start=0,3 \
     --set vertical_end=80,77 > /dev/null

@@ -16,17 +16,37 @@
 
 namespace stencilbench {
 
-/// AddressSanitizer does not know fibers, so its marks on a stack would outlive the fiber that left them there.
+struct StackBounds {
+  const void* bottom = nullptr;
+  std::size_t size = 0;
+};
+
+/// Returns the bounds of the stack before. AddressSanitizer must be told, or it cannot clear the frames that an
+/// exception leaves.
+StackBounds now_on_stack([[maybe_unused]] const StackBounds& stack) {
+  StackBounds before;
+#if defined(__SANITIZE_ADDRESS__)
+  void* kept = nullptr;
+  __sanitizer_start_switch_fiber(&kept, stack.bottom, stack.size);
+  __sanitizer_finish_switch_fiber(kept, &before.bottom, &before.size);
+#endif
+  return before;
+}
+
 struct LaneStacks : boost::context::pooled_fixedsize_stack {
   using boost::context::pooled_fixedsize_stack::pooled_fixedsize_stack;
 
   boost::context::stack_context allocate() {
     const boost::context::stack_context stack = boost::context::pooled_fixedsize_stack::allocate();
+    newest = {static_cast<char*>(stack.sp) - stack.size, stack.size};
 #if defined(__SANITIZE_ADDRESS__)
-    __asan_unpoison_memory_region(static_cast<char*>(stack.sp) - stack.size, stack.size);
+    // A fiber ends with a jump, which leaves the marks of its last frames.
+    __asan_unpoison_memory_region(newest.bottom, newest.size);
 #endif
     return stack;
   }
+
+  StackBounds newest;
 };
 
 struct BlockRunner::State {
@@ -50,12 +70,14 @@ struct BlockRunner::State {
   /// While a lane runs: where it goes back to, and once it has, the lane if it was suspended.
   boost::context::fiber* scheduler = nullptr;
   Lane* just_suspended = nullptr;
+  StackBounds scheduler_stack;
   std::exception_ptr error;
   /// One warp goes on at a time, and each of its lanes has read this when the next warp does.
   alignas(64) std::array<std::byte, std::size_t{64} * sb_most_exchanged_bytes> exchanged{};
 
   boost::context::fiber run_lanes(boost::context::fiber caller) {
     scheduler = &caller;
+    scheduler_stack = now_on_stack(stacks.newest);
     try {
       while (started < lanes.size()) {
         const std::size_t turn = started++;
@@ -73,7 +95,9 @@ struct BlockRunner::State {
     lane.status = status;
     state.just_suspended = &lane;
     boost::context::fiber* const caller = state.scheduler;
+    const StackBounds own = now_on_stack(state.scheduler_stack);
     *caller = std::move(*caller).resume();
+    now_on_stack(own);
     state.scheduler = caller;
   }
 
@@ -106,6 +130,7 @@ struct BlockRunner::State {
 
   void enter(boost::context::fiber fiber) {
     fiber = std::move(fiber).resume();
+    now_on_stack(scheduler_stack);
     if (error) std::rethrow_exception(error);
     if (fiber) just_suspended->suspended = std::move(fiber);
   }

@@ -40,6 +40,7 @@ std::string StoreWriter::written_range(const std::string& field, const ir::Writt
     return name;
   }
   std::vector<std::string> tests;
+  tests.reserve(written.column_tests.size());
   for (const ir::Expr& test : written.column_tests) tests.push_back(scalars.value(test));
   const std::string last = frame_.identifiers().fresh(field + "_zone");
   frame_.head().line("int {} = -1;", last);

@@ -20,7 +20,7 @@ bool ValueWriter::is_vector(const Expr& expr) const {
 
 ValueWriter::Text ValueWriter::spell_leaf(const Expr& expr) {
   if (!is_vector(expr)) {
-    const Text text = ExpressionWriter::spell_leaf(expr);
+    Text text = ExpressionWriter::spell_leaf(expr);
     if (expr->op != Op::constant || !is_narrow(expr->type)) return text;
     if (!std::isfinite(expr->value)) return {"float(" + text.text + ")"};
     const std::string digits = fmt::format("{}", static_cast<float>(expr->value));
