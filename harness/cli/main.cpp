@@ -54,13 +54,14 @@ int run_command(const std::vector<std::string>& arguments) {
     declare_alias(top);
     declare_prebuild(top);
     declare_worker(top);
+    const std::string last_example_and_statuses =
+        "run --help                   # each command has its own help\n\n"
+        "Exit status: 0 fine; 1 a regression; 2 bad usage, input or environment; 3 a case wrong, crashed or missing.";
     top.examples({"run                          # everything, on R2B4 with 80 levels",
                   "baseline save main           # name that run",
                   "run --baseline main          # after a change: is anything slower?",
                   "pr main                      # the same for the commits since main, in any repository",
-                  "run --help                   # each command has its own help\n\n"
-                  "Exit status: 0 fine; 1 a regression; 2 bad usage, input or environment; 3 a case wrong, crashed or "
-                  "missing."});
+                  last_example_and_statuses});
   });
 }
 

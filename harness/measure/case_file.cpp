@@ -130,6 +130,7 @@ Variant CaseFile::variant(const Stencil& stencil) const {
   if (is_of_program_) fitting = {fitting.empty() ? stencil.variants[0] : fitting[0]};
   if (fitting.size() != 1) {
     std::vector<std::string> names;
+    names.reserve(stencil.variants.size());
     for (const Variant& variant : stencil.variants) names.push_back(variant.name);
     fail("{}: the global attribute 'variant' must be one of {}, but is {}.{}", name(), join(names, ", "),
          named ? "'" + *named + "'" : "missing", named ? suggestion(*named, names) : "");

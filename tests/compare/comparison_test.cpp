@@ -277,6 +277,7 @@ TEST(CompareRuns, TheWorstComeFirstAndTheMeanUsesMatchedCases) {
   const Comparison comparison = compare_cases({imported_case("a", 1), imported_case("b", 1), imported_case("gone", 7)},
                                               {imported_case("new", 5), imported_case("a", 2), imported_case("b", 8)});
   std::vector<std::string> names;
+  names.reserve(comparison.cases.size());
   for (const CaseComparison& result : comparison.cases) names.push_back(result.name);
   EXPECT_THAT(names, ElementsAre("gone", "b", "a", "new"));
   EXPECT_NEAR(*comparison.geometric_mean, 4, 1e-9);

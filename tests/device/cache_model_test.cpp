@@ -72,6 +72,7 @@ TEST(CacheModel, AStoreCostsOneWriteAndNoRead) {
 TEST(CacheModel, TheLanesOfAWarpAskForALineOnce) {
   const auto reads = [](const std::function<std::uint32_t(std::uint32_t)>& line_of) {
     std::vector<Accesses> lanes;
+    lanes.reserve(128);
     for (std::uint32_t lane = 0; lane < 128; ++lane) lanes.push_back({read_of(line_of(lane))});
     CacheModel cache = small_gpu();
     add_block(cache, lanes);

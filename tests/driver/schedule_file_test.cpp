@@ -119,7 +119,7 @@ TEST_F(ScheduleFile, EachMistakeIsRefusedWithItsPlace) {
            {"[]", "entry 1: an entry is an object"},
            {R"({"variant": "pair"})", "entry 1: 'variant' must be"},
            {R"({"variant": "pair.default"})", "entry 1: 'tuned_for' must have a 'target'"},
-           {head + "}, " + head + "}", "entry 2: entry 1 is for the same"},
+           {fmt::format("{0}}}, {0}}}", head), "entry 2: entry 1 is for the same"},
            {head + R"(, "kernel": {}})", "Did you mean 'kernels'?"},
            {head + R"(, "kernels": {}, "kernels": {}})", "appears twice"},
            {head + R"(, "fusion": "of"})", "unknown fusion mode"},

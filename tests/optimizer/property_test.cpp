@@ -148,6 +148,7 @@ TEST(RandomPrograms, CompiledCodeAgreesWithTheInterpreter) {
     const Variant variant = dice.among(stencil.variants);
     const ir::Program program = stencil.instantiate(variant);
     std::vector<RandomCall> calls;
+    calls.reserve(9);
     for (std::uint64_t i = 0; i < 9; ++i)
       calls.push_back(random_call(stencil, variant, small_grids[(seed + i) % small_grids.size()], dice));
     const OptimizerOptions options = options_to_compile(seed, calls[0], dice);

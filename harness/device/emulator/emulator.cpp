@@ -119,6 +119,7 @@ class Emulator::Program : public GpuProgram {
   void launch_one(ReadyLaunch& launch) {
     if (launch.blocks() == 0) return;
     std::vector<sb_array> parameters;
+    parameters.reserve(launch.arguments.size());
     for (KernelArgument& argument : launch.arguments) parameters.push_back(parameter_for(argument));
     const auto dim3 = [](const auto& sizes) {
       return sb_dim3{static_cast<unsigned>(sizes[0]), static_cast<unsigned>(sizes[1]), static_cast<unsigned>(sizes[2])};

@@ -101,10 +101,11 @@ void ForeignCopy::for_each_value(const Team& team, Visit visit) const {
   const int our_size = size_of(original_->type());
   const bool is_wider = size_of(memory_.type()) > our_size;
   if (our_size == 8) return walk_as(std::int64_t(), std::int64_t());
-  if (our_size == 4)
-    return is_wider ? walk_as(std::int32_t(), std::int64_t()) : walk_as(std::int32_t(), std::int32_t());
+  if (our_size == 4 && is_wider) return walk_as(std::int32_t(), std::int64_t());
+  if (our_size == 4) return walk_as(std::int32_t(), std::int32_t());
   if (our_size == 2) return walk_as(std::int16_t(), std::int16_t());
-  is_wider ? walk_as(std::uint8_t(), std::int32_t()) : walk_as(std::uint8_t(), std::uint8_t());
+  if (is_wider) return walk_as(std::uint8_t(), std::int32_t());
+  walk_as(std::uint8_t(), std::uint8_t());
 }
 
 void ForeignCopy::load(const Team& team) {

@@ -42,6 +42,7 @@ CaseResult profile_case(const ProfileRequest& request, Progress& progress) {
   Group& group = groups[0];
   Case& profiled = group.cases[0];
   std::vector<std::string> kernels;
+  kernels.reserve(profiled.implementation.executable.bundle.plan.size());
   for (const Launch& launch : profiled.implementation.executable.bundle.plan) kernels.push_back(launch.kernel);
   if (!request.kernel.empty()) require_choice("kernel", request.kernel, kernels);
   std::optional<std::size_t> launch;

@@ -119,6 +119,7 @@ class Planner {
   bool add_call_of_stencil(const std::string& path, const Selection& selection) {
     const CaseFile file(path);
     std::vector<std::string> known;
+    known.reserve(selection.variants.size());
     for (const SelectedVariant& selected : selection.variants) known.push_back(selected.stencil->name());
     const auto position = std::find(known.begin(), known.end(), file.stencil_name());
     if (matrix_.selectors.empty() && matrix_.gt4py.empty()) {

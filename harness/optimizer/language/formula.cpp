@@ -36,6 +36,7 @@ std::vector<IndexName> parse_index_names(TokenStream& tokens) {
 
 std::string Formula::index_list() const {
   std::vector<std::string> texts;
+  texts.reserve(indices.size());
   for (const auto& [index, table] : indices)
     texts.push_back(table ? fmt::format("{}:{}", index.text, info(*table).name) : index.text);
   return join(texts, ",");

@@ -268,6 +268,7 @@ FormulaLowering::Index FormulaLowering::bind(const Syntax& argument, const Index
 
 Expr FormulaLowering::expand(const Syntax& syntax, const Abbreviation& abbreviation) {
   std::vector<std::string> parameters;
+  parameters.reserve(abbreviation.indices.size());
   for (const IndexName& index : abbreviation.indices) parameters.push_back(index.name.text);
   expect_indices(syntax, parameters.size(), join(parameters, ","));
   std::map<std::string, Index> bound;

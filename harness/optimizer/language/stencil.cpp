@@ -40,6 +40,7 @@ std::string Stencil::inside_name(const std::string& outside) const {
 
 const Variant& Stencil::variant(const std::string& variant_name) const {
   std::vector<std::string> names;
+  names.reserve(variants.size());
   for (const Variant& entry : variants) names.push_back(entry.name);
   require_choice("variant of " + name(), variant_name, names);
   return variants[std::find(names.begin(), names.end(), variant_name) - names.begin()];

@@ -162,9 +162,9 @@ std::string diff_part(const ReportContent& content, const CaseEntry& entry) {
   const CaseComparison& compared = *entry.compared;
   // The cause comes first: the edit, then what the optimizer made of it.
   const std::string generated = generated_diff(compared);
-  const std::string markup = (compared.stencil_diff.empty() ? "" : diff_markup(compared.stencil_diff)) +
-                             html_list(compared.bundle_changes) +
-                             (generated.empty() ? "" : html_details("The generated code", diff_markup(generated)));
+  std::string markup = (compared.stencil_diff.empty() ? "" : diff_markup(compared.stencil_diff)) +
+                       html_list(compared.bundle_changes) +
+                       (generated.empty() ? "" : html_details("The generated code", diff_markup(generated)));
   if (!markup.empty()) return markup;
   const bool has_code = entry.result != nullptr && content.decisions.contains(entry.result->bundle_digest) &&
                         content.comparison->base.origin == "stencilbench";
