@@ -43,7 +43,7 @@ __attribute__((noinline)) static int check_call(const sb_call* call, char* messa
     const sb_argument& given = call->arguments[i];
     const expected_argument& expected = expected_arguments[i];
     const long long column = expected.levels ? expected.levels_before + SB_PADDED(nlev + expected.levels_after) : 1;
-    const long long element = expected.elements * (expected.slots ? expected.slots : 1) * column;
+    const long long element = column * expected.elements * (expected.slots ? expected.slots : 1);
     const long long slot = expected.slots ? column : 0;
     const bool knows_column = !expected.levels || nlev >= 0;
     if ((expected.levels && given.level_stride != 1) || (knows_column && expected.slots && given.slot_stride != slot) ||
@@ -79,6 +79,7 @@ static inline void require_valid_call(const sb_call* call) {
 
 }  // namespace sb
 
+// NOLINTNEXTLINE(misc-definitions-in-headers): a bundle has one source, which must export this.
 extern "C" int sb_check_call(const sb_call* call, char* message, int64_t message_size) {
   char unread[1];
   const bool has_room = message != nullptr && message_size > 0;
