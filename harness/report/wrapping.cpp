@@ -28,7 +28,8 @@ std::string wrap_lines(std::string_view text, std::size_t width) {
     if (line.size() <= width) continue;
     const std::string indent(std::min(line.find_first_not_of(' '), width / 2), ' ');
     const std::string further = indent + "    ";
-    line = join(wrap_text(line, width - further.size()), "\n" + further).insert(0, indent);
+    const std::string line_break = "\n" + further;
+    line = join(wrap_text(line, width - further.size()), line_break).insert(0, indent);
   }
   return join(lines, "\n");
 }
