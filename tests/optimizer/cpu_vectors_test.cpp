@@ -116,6 +116,11 @@ TEST(FloatLanes, ScansRingsProductsAndGathersAgreeWithTheInterpreter) {
   }
 }
 
+TEST(FloatLanes, AStepThatStartsAboveLevel0IsAValidArgument) {
+  expect_back_ends_agree(
+      short_stencil("in float cell,K a\nout float cell,K y\nt[c,k] = a[c,0]*k\ny[c,k] <- t[c,k-1]\n"), {Fusion::off});
+}
+
 /// For code whose streamed stores have been made to write NaN.
 void expect_only_whole_lines_streamed(const Field& output, const std::function<bool(int element, int level)>& written) {
   const Layout& layout = output.layout();

@@ -57,7 +57,8 @@ __attribute__((noinline)) static int check_call(const sb_call* call, char* messa
       return 1;
     }
     const int excess = (int)((uintptr_t)given.data % 64);
-    if (!expected.levels || excess == 0) continue;
+    // A temporary that starts above level 0 is never streamed, and its level 0 need not start a line.
+    if (!expected.levels || expected.levels_before != 0 || excess == 0) continue;
     __builtin_snprintf(message, size, "%s starts %d bytes past a multiple of 64, but the kernels need that alignment",
                        expected.name, excess);
     return 1;
