@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import struct
 import tempfile
 import unittest
@@ -232,4 +233,8 @@ class Values(unittest.TestCase):
         selected = ["*"] if full else ["level_offsets", "scan_ranges", "level_shifts"]
         options = ["--grid", "torus:4x4", "--levels", "9", "--fusion", "on"]
         result = stencilbench("validate", "--quiet", "--gt4py", HERE / "programs", *selected, *options)
-        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        # These two are valid only for bounds that their source does not give, so they must be refused.
+        need_bounds = ["domains", "partial_columns"] if full else []
+        output = result.stdout + result.stderr
+        self.assertEqual(re.findall(r"(?m)^FAILED +(\w+)", output), need_bounds, output)
+        self.assertEqual(result.returncode, 3 if need_bounds else 0, output)
