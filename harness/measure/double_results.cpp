@@ -5,8 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "measure/field_comparison.hpp"
-
 namespace stencilbench {
 namespace {
 

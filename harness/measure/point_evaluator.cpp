@@ -1,7 +1,11 @@
 #include "measure/point_evaluator.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 #include <utility>
 
@@ -11,204 +15,227 @@
 namespace stencilbench {
 namespace {
 
-constexpr double unbounded = std::numeric_limits<double>::infinity();
-constexpr PointValue unknown_value{std::numeric_limits<double>::quiet_NaN(), unbounded};
+const Rounded no_value{.value = std::numeric_limits<double>::quiet_NaN()};
+const Rounded no_operand;
 
-/// What a result near zero can lose. Hardware may flush subnormal floats and doubles to zero.
-double underflow_error(ValueType type) {
-  if (type == ValueType::half) return 0x1p-24;
-  return type == ValueType::single ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+/// A float constant as the stencil file spells it.
+double as_spelled(const ir::Node& constant) {
+  if (constant.type != ValueType::single) return constant.value;
+  return std::strtod(fmt::format("{}", static_cast<float>(constant.value)).c_str(), nullptr);
 }
 
 }  // namespace
 
-PointEvaluator::PointEvaluator(const ir::Program& program, const CallData& call, const Fields& on_entry,
-                               double relative, std::optional<StandIn> stand_in)
-    : program_(program), call_(call), on_entry_(on_entry), relative_(relative), stand_in_(std::move(stand_in)) {
-  for (const ir::Map& map : program.maps) {
-    for (const ir::Assignment& assignment : map.body) formulas_[assignment.field] = {&map, &assignment};
+UsualSizes sample_usual_sizes(const FormulasOfCall& formulas, const std::string& output) {
+  constexpr int sampled_elements = 31;
+  // The lower quartile is not misled by fill values, and the factor makes up for it.
+  constexpr double quartiles_in_usual_size = 8;
+  const UsualSizes none;
+  PointEvaluator evaluator(formulas, none);
+  std::map<std::pair<const ir::Node*, std::int64_t>, std::vector<double>> sampled;
+  evaluator.sampled_sizes_ = &sampled;
+  PointEvaluator::Formula& formula = evaluator.formulas_.at(output);
+  evaluator.prepare(formula);
+  const std::int64_t elements = formula.end_element - formula.first_element;
+  for (std::int64_t i = 0; i < std::min<std::int64_t>(sampled_elements, elements); ++i) {
+    const std::int64_t element =
+        formula.first_element + i * std::max<std::int64_t>(elements, sampled_elements) / sampled_elements;
+    for (std::int64_t level = formula.first_level; level < formula.end_level; ++level)
+      evaluator.output_at(output, {element, 0, level});
+  }
+  UsualSizes usual;
+  for (auto& [place, sizes] : sampled) {
+    const auto quartile = sizes.begin() + std::ssize(sizes) / 4;
+    std::nth_element(sizes.begin(), quartile, sizes.end());
+    std::vector<double>& by_level = usual[place.first];
+    by_level.resize(place.second + max_level_margin + 1);
+    by_level.back() = quartiles_in_usual_size * *quartile;
+  }
+  return usual;
+}
+
+PointEvaluator::PointEvaluator(const FormulasOfCall& formulas, const UsualSizes& usual, std::optional<StandIn> stand_in)
+    : call_(formulas), usual_(usual), stand_in_(std::move(stand_in)) {
+  for (const ir::Map& map : formulas.program.maps) {
+    for (const ir::Assignment& assignment : map.body)
+      formulas_.emplace(assignment.field, Formula{&map, &assignment, formulas_.size()});
   }
 }
 
-PointEvaluator PointEvaluator::for_rounding(const ir::Program& program, const CallData& call, const Fields& on_entry) {
-  PointEvaluator evaluator(program, call, on_entry, 0);
-  evaluator.rounds_by_type_ = true;
-  return evaluator;
+std::uint64_t PointEvaluator::Site::key() const {
+  constexpr unsigned element_bits = 32;
+  constexpr unsigned level_bits = 13;
+  return (formula->number << element_bits | element) << level_bits | (level + max_level_margin);
 }
 
-bool PointEvaluator::can_give(const std::string& output, const Point& point, double value, double before) {
-  Formula& formula = formulas_.at(output);
-  const Site site{&formula, point.element, point.level};
-  const auto covers = [&](const ir::Range& range, std::int64_t index) {
-    const auto at = static_cast<double>(index);
-    return ir::evaluate(range.begin, call_.scalars) <= at && at < ir::evaluate(range.end, call_.scalars);
-  };
-  if (!covers(formula.map->elements, point.element) || !covers(formula.map->levels, point.level)) return false;
-  output_at(output, point);
-  if (!known_.contains(site)) return false;
-  run(site, 0);
-  const PointValue& condition = results_[formula.condition];
-  const PointValue& written = results_[formula.value];
-  if (std::isnan(condition.value)) return false;
-  if ((condition.value == 0 || condition.error > 0) && value == before) return true;
-  // Through a scan a bound can grow with each level, until it allows any value. That of a turned comparison is also
-  // large, but about as large as the miss.
-  constexpr double most_misses_in_a_bound = 100;
-  const double miss = std::fabs(value - written.value);
-  const bool allows_anything =
-      written.error > std::fabs(value) + std::fabs(written.value) && written.error > most_misses_in_a_bound * miss &&
-      std::any_of(program_.maps.begin(), program_.maps.end(), [](const ir::Map& map) { return map.is_scan(); });
-  return (condition.value != 0 || condition.error > 0) && std::isfinite(written.error) && !allows_anything &&
-         miss <= written.error;
+bool PointEvaluator::set_if_fixed(const ir::Node& node, Rounded& result) const {
+  if ((node.op == ir::Op::scalar || node.op == ir::Op::load) && stand_in_ && stand_in_->input == node.name) {
+    result.set(rounded_to(node.type, stand_in_->value));
+  } else if (node.op == ir::Op::constant) {
+    set_narrowed(result, node.value, as_spelled(node));
+  } else if (node.op == ir::Op::scalar) {
+    result.set(call_.call.scalars.at(node.name));
+  } else if (node.op == ir::Op::switch_value) {
+    result.set(call_.program.switches.at(node.name));
+  } else {
+    return false;
+  }
+  return true;
 }
 
 void PointEvaluator::prepare(Formula& formula) {
   if (!formula.operations.empty()) return;
+  const std::vector<ir::Expr> values = ir::distinct_values({formula.assignment->condition, formula.assignment->value});
+  formula.results.resize(values.size());
   std::map<ir::Expr, std::size_t> index_of;
-  for (const ir::Expr& expr : ir::distinct_values({formula.assignment->condition, formula.assignment->value})) {
-    Operation operation{&*expr};
-    for (std::size_t i = 0; i < expr->operands.size(); ++i) operation.operands.at(i) = index_of.at(expr[i]);
-    if (expr->op == ir::Op::constant) operation.fixed = expr->value;
-    if (expr->op == ir::Op::scalar) operation.fixed = call_.scalars.at(expr->name);
-    if (expr->op == ir::Op::switch_value) operation.fixed = program_.switches.at(expr->name);
-    if (expr->op == ir::Op::load && program_.is_temporary(expr->name)) {
+  for (const ir::Expr& expr : values) {
+    const std::size_t index = index_of[expr] = formula.operations.size();
+    Operation operation{&*expr, {&no_operand, &no_operand, &no_operand}};
+    for (std::size_t i = 0; i < expr->operands.size(); ++i)
+      operation.operands.at(i) = &formula.results[index_of.at(expr[i])];
+    operation.is_fixed = set_if_fixed(*expr, formula.results[index]);
+    if (expr->op == ir::Op::load && call_.program.is_temporary(expr->name)) {
       operation.step = &formulas_.at(expr->name);
     } else if (expr->op == ir::Op::load) {
-      operation.field = &(on_entry_.contains(expr->name) ? on_entry_ : call_.fields).at(expr->name);
+      operation.field = &(call_.on_entry.contains(expr->name) ? call_.on_entry : call_.call.fields).at(expr->name);
     }
-    const bool is_input = expr->op == ir::Op::scalar || expr->op == ir::Op::load;
-    if (is_input && stand_in_ && stand_in_->input == expr->name) operation.fixed = stand_in_->value;
-    index_of[expr] = formula.operations.size();
+    if (const auto sizes = usual_.find(&*expr); sizes != usual_.end()) operation.usual_sizes = &sizes->second;
     formula.operations.push_back(operation);
   }
-  formula.condition = index_of.at(formula.assignment->condition);
-  formula.value = index_of.at(formula.assignment->value);
-  formula.first_level = ir::evaluate(formula.map->levels.begin, call_.scalars);
-  formula.end_level = ir::evaluate(formula.map->levels.end, call_.scalars);
+  formula.condition = &formula.operations[index_of.at(formula.assignment->condition)];
+  formula.value = &formula.operations[index_of.at(formula.assignment->value)];
+  const auto bound = [&](const ir::Expr& end) { return std::llround(ir::evaluate(end, call_.call.scalars)); };
+  formula.first_element = bound(formula.map->elements.begin);
+  formula.end_element = bound(formula.map->elements.end);
+  formula.first_level = bound(formula.map->levels.begin);
+  formula.end_level = bound(formula.map->levels.end);
 }
 
-std::optional<PointValue> PointEvaluator::output_at(const std::string& output, const Point& point) {
-  // Enough for several scans or sums over the longest column, and about a tenth of a second.
-  constexpr std::int64_t most_work_for_a_point = 2'000'000;
-  const std::int64_t limit = work_ + most_work_for_a_point;
-  const Site wanted{&formulas_.at(output), point.element, point.level};
-  for (waiting_ = {wanted}; !waiting_.empty();) {
-    if (work_ > limit) return unknown_value;
-    const Site site = waiting_.back();
-    const std::size_t waited = waiting_.size();
-    if (!known_.contains(site)) {
-      const std::optional<PointValue> result = evaluate(site);
-      // It has asked for steps that are not known yet, and gets another turn after them.
-      if (waiting_.size() > waited) continue;
-      known_[site] = result;
-    }
-    waiting_.pop_back();
-  }
-  return known_.at(wanted);
-}
-
-std::optional<PointValue> PointEvaluator::evaluate(const Site& site) {
-  Formula& formula = *std::get<Formula*>(site);
+PointValue PointEvaluator::output_at(const std::string& output, const Point& point) {
+  // What neighbours have in common is worth keeping for as long as it fits in a cache.
+  constexpr std::size_t most_known = 30'000;
+  if (known_.size() > most_known && point.element != site_.element) known_.clear();
+  Formula& formula = formulas_.at(output);
   prepare(formula);
-  const auto level = static_cast<double>(std::get<2>(site));
-  if (level < formula.first_level || level >= formula.end_level) return std::nullopt;
+  if (point.element < formula.first_element || point.element >= formula.end_element ||
+      point.level < formula.first_level || point.level >= formula.end_level)
+    return {};
+  const Site site{&formula, point.element, point.level};
+  run(site);
+  site_ = site;
+  const double condition = formula.result_of(formula.condition).value;
+  const Rounded& result = std::isnan(condition) ? no_value : formula.result_of(formula.value);
+  PointValue found{condition != 0, result.value, result.whole, result.bound()};
+  operation_ = formula.value;
+  const ir::Node& last = *operation_->node;
+  if (last.op == ir::Op::select && last.operands[0]->on_data && is_floating(last.type)) {
+    // Code may blend the two sides by arithmetic.
+    const double other = operation_->operands[operation_->operands[0]->value != 0 ? 2 : 1]->value;
+    found.bound += rounding_allowance(last.type) * std::fmin(std::fabs(other), usual_size(std::fabs(result.value)));
+  }
+  return found;
+}
+
+void PointEvaluator::turn(std::set<CloseCall> turned) {
+  turned_ = std::move(turned);
+  close_calls_.clear();
+  known_.clear();
+}
+
+bool PointEvaluator::turns(double close_value) {
+  const CloseCall everywhere = mix_bits(operation_->node->digest.low + std::bit_cast<std::uint64_t>(close_value) +
+                                        mix_bits(std::bit_cast<std::uint64_t>(operation_->operands[0]->value)));
+  const CloseCall here = mix_bits(operation_->node->digest.low + mix_bits(site_.key()) + site_.summed_level);
+  close_calls_.insert(close_calls_.end(), {everywhere, here});
+  return turned_.contains(everywhere) != turned_.contains(here);
+}
+
+double PointEvaluator::usual_size(double own_size) {
+  // The terms of a sum over levels come in any order.
+  if (operation_ == nullptr) return std::numeric_limits<double>::infinity();
+  if (sampled_sizes_ != nullptr && std::isnormal(own_size))
+    (*sampled_sizes_)[{operation_->node, site_.level}].push_back(own_size);
+  const std::vector<double>* sizes = operation_->usual_sizes;
+  const auto index = static_cast<std::size_t>(site_.level + max_level_margin);
+  return sizes != nullptr && index < sizes->size() ? (*sizes)[index] : 0;
+}
+
+const Rounded& PointEvaluator::step_at(const Site& site, const Site& reader) {
+  Formula& formula = *site.formula;
+  prepare(formula);
+  if (site.level < formula.first_level || site.level >= formula.end_level) return no_value;
+  if (const auto found = known_.find(site.key()); found != known_.end()) return found->second;
+  if (!formula.map->is_scan()) return evaluate_step(site);
+  // Within a scan, all that has a value is known by now.
+  if (formula.map == reader.formula->map) return no_value;
+  const std::int64_t direction = formula.map->order == ir::Order::downward ? 1 : -1;
+  const std::int64_t start = direction > 0 ? formula.first_level : formula.end_level - 1;
+  std::int64_t level = site.level;
+  while (level != start && !known_.contains(Site{&formula, site.element, level - direction}.key())) level -= direction;
+  for (; level != site.level + direction; level += direction) {
+    for (const ir::Assignment& assignment : formula.map->body) {
+      Formula& member = formulas_.at(assignment.field);
+      prepare(member);
+      evaluate_step({&member, site.element, level});
+    }
+  }
+  return known_.at(site.key());
+}
+
+const Rounded& PointEvaluator::evaluate_step(const Site& site) {
+  const Formula& formula = *site.formula;
   if (formula.map->order != ir::Order::summed) {
-    run(site, 0);
-    return results_[formula.condition].value != 0 ? std::optional(results_[formula.value]) : std::nullopt;
+    run(site);
+    const bool has_value = formula.result_of(formula.condition).value == 1;
+    return known_.emplace(site.key(), has_value ? formula.result_of(formula.value) : no_value).first->second;
   }
-  const ir::Op combination = formula.map->combination;
-  PointValue total{ir::neutral_of(combination)};
-  for (int summed_level = 0, end = call_.nlev(); summed_level < end; ++summed_level) {
-    run(site, summed_level);
-    const PointValue& term = results_[formula.value];
-    total.value = ir::combined(combination, total.value, term.value);
-    total.error =
-        combination == ir::Op::add
-            ? total.error + (term.error + share_lost_in(formula.assignment->value->type) * std::fabs(total.value))
-            : std::max(total.error, term.error);
+  Rounded total{.value = ir::neutral_of(formula.map->combination)};
+  for (Site term = site; term.summed_level < call_.call.nlev(); ++term.summed_level) {
+    run(term);
+    operation_ = nullptr;
+    accumulate(formula.map->combination, formula.assignment->value->type, total, formula.result_of(formula.value),
+               *this);
   }
-  return rounded(formula.assignment->value->type, total);
+  return known_.emplace(site.key(), total).first->second;
 }
 
-void PointEvaluator::run(const Site& site, int summed_level) {
-  const std::vector<Operation>& operations = std::get<Formula*>(site)->operations;
-  results_.resize(operations.size());
-  for (std::size_t i = 0; i < operations.size(); ++i) {
-    const ir::Node& node = *operations[i].node;
-    const PointValue exact = run(operations[i], site, summed_level);
-    // Choosing loses nothing, so a comparison of max(x, 0) with 0 cannot fall the other way.
-    const bool is_exact = node.op == ir::Op::min || node.op == ir::Op::max || node.op == ir::Op::select ||
-                          (node.op == ir::Op::constant && node.value == 0);
-    results_[i] = rounds_by_type_ && is_exact && !std::isnan(exact.value)
-                      ? exact
-                      : rounded(node.type, exact, node.op == ir::Op::math);
+void PointEvaluator::run(const Site& site) {
+  Formula& formula = *site.formula;
+  Rounded* result = formula.results.data();
+  for (const Operation& operation : formula.operations) {
+    Rounded& own = *result++;
+    if (operation.is_fixed) continue;
+    const ir::Node& node = *operation.node;
+    if (node.op == ir::Op::load) {
+      load(operation, site, own);
+    } else if (node.op == ir::Op::element || node.op == ir::Op::level) {
+      own.set(static_cast<double>(node.op == ir::Op::element ? site.element : site.level));
+    } else if (node.op == ir::Op::summed_level) {
+      own.set(site.summed_level);
+    } else if (node.op == ir::Op::neighbour) {
+      const Rounded& row = *operation.operands[0];
+      own.set(row.value >= 0 ? call_.call.mesh->neighbour(node.table, row.whole, node.slot) : no_value.value);
+    } else {
+      site_ = site;
+      operation_ = &operation;
+      compute(node, operation.operands, own, *this);
+    }
   }
-  work_ += std::ssize(operations);
+  work_ += std::ssize(formula.operations);
 }
 
-PointValue PointEvaluator::run(const Operation& operation, const Site& site, int summed_level) {
-  const ir::Node& node = *operation.node;
-  if (operation.fixed) return {*operation.fixed};
-  if (node.op == ir::Op::element) return {static_cast<double>(std::get<1>(site))};
-  if (node.op == ir::Op::level) return {static_cast<double>(std::get<2>(site))};
-  if (node.op == ir::Op::summed_level) return {static_cast<double>(summed_level)};
-  if (node.op == ir::Op::load) return load(operation);
-  if (node.op != ir::Op::neighbour) return compute(operation);
-  const double row = results_[operation.operands[0]].value;
-  if (!(row >= 0)) return unknown_value;
-  return {static_cast<double>(call_.mesh->neighbour(node.table, static_cast<std::int64_t>(row), node.slot))};
-}
-
-PointValue PointEvaluator::load(const Operation& operation) {
-  const PointValue& row = results_[operation.operands[0]];
-  const PointValue& at_level = results_[operation.operands[1]];
-  if (!(row.value >= 0 && std::fabs(at_level.value) <= 2 * max_levels) || row.error + at_level.error != 0)
-    return unknown_value;
-  const auto element = static_cast<std::int64_t>(row.value);
-  const auto level = static_cast<std::int64_t>(at_level.value);
+void PointEvaluator::load(const Operation& operation, const Site& site, Rounded& result) {
+  const Rounded& row = *operation.operands[0];
+  const Rounded& at_level = *operation.operands[1];
+  result.set(no_value.value);
+  if (!(row.value >= 0 && std::fabs(at_level.value) <= 2 * max_levels) || at_level.has_errors) return;
   if (operation.step != nullptr) {
-    const Site site{operation.step, element, level};
-    if (const auto found = known_.find(site); found != known_.end()) return found->second.value_or(unknown_value);
-    waiting_.push_back(site);
-    return unknown_value;
+    result = step_at({operation.step, row.whole, at_level.whole}, site);
+    return;
   }
   const Layout& layout = operation.field->layout();
-  if (element >= layout.elements || level < layout.first_level || level >= layout.end_level) return unknown_value;
-  return {operation.field->get(layout.offset(element, operation.node->slot, level))};
-}
-
-/// Tries each corner of the operands' intervals, so that no operation needs a rule of its own.
-PointValue PointEvaluator::compute(const Operation& operation) const {
-  const std::size_t arity = operation.node->operands.size();
-  std::array<PointValue, 3> operands{};
-  for (std::size_t i = 0; i < arity; ++i) operands[i] = results_[operation.operands[i]];
-  PointValue result;
-  ir::with_arithmetic(*operation.node, [&](auto apply) {
-    result.value = apply(operands[0].value, operands[1].value, operands[2].value);
-    for (unsigned corner = 0; corner < 1U << arity; ++corner) {
-      const auto end_of = [&](unsigned i) {
-        return operands[i].value + ((corner >> i & 1U) != 0 ? operands[i].error : -operands[i].error);
-      };
-      const double moved = std::fabs(apply(end_of(0), end_of(1), end_of(2)) - result.value);
-      result.error = std::isnan(moved) ? unbounded : std::max(result.error, moved);
-    }
-  });
-  return result;
-}
-
-double PointEvaluator::share_lost_in(ValueType type) const {
-  if (!rounds_by_type_) return relative_;
-  return type == ValueType::half ? 0x1p-10 : type == ValueType::single ? 0x1p-23 : 0x1p-52;
-}
-
-/// Inputs get an error too: in another order of a sum, terms that cancel here are rounded before they do.
-PointValue PointEvaluator::rounded(ValueType type, PointValue exact, bool is_library_call) const {
-  // Vector libraries promise no more.
-  constexpr double units_of_library_call = 4;
-  if (std::isnan(exact.value)) return unknown_value;
-  if (!is_floating(type)) return exact;
-  const double share = share_lost_in(type) * (rounds_by_type_ && is_library_call ? units_of_library_call : 1);
-  return {rounded_to(type, exact.value), exact.error + share * std::fabs(exact.value) + underflow_error(type)};
+  if (row.whole < layout.elements && at_level.whole >= layout.first_level && at_level.whole < layout.end_level)
+    result.set(operation.field->get(layout.offset(row.whole, operation.node->slot, at_level.whole)));
 }
 
 }  // namespace stencilbench

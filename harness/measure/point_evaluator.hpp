@@ -1,26 +1,21 @@
-// Evaluates a stencil's formulas at single points, and bounds what rounding can do to each result. The cost does not
-// depend on the size of the grid. It only advises: expected values never come from here.
+// Evaluates a stencil's formulas at single points, with the errors that rounding can give them. The cost does not
+// depend on the size of the grid.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
-#include <tuple>
+#include <unordered_map>
 #include <vector>
 
+#include "measure/rounded.hpp"
 #include "mesh/field.hpp"
 #include "optimizer/ir/program.hpp"
 
 namespace stencilbench {
-
-struct PointValue {
-  /// NaN if it needs a read without a value, or too much work.
-  double value = 0;
-  /// How far the value can move if each input and each operation is off by the relative tolerance. May be infinite.
-  double error = 0;
-};
 
 /// A constant that takes the place of every value of an input field, or of a scalar.
 struct StandIn {
@@ -28,70 +23,107 @@ struct StandIn {
   double value = 0;
 };
 
-class PointEvaluator {
+/// A program as it was written, and one call of it. The fields in `on_entry` take the place of those in `call`.
+struct FormulasOfCall {
+  const ir::Program& program;
+  const CallData& call;
+  const Fields& on_entry;
+};
+
+struct PointValue {
+  bool is_written = false;
+  /// NaN if it needs a read without a value.
+  double value = 0;
+  /// Of an int.
+  std::int64_t whole = 0;
+  /// How far correct code can be from it. Infinite at a pole.
+  double bound = 0;
+};
+
+/// For each sum and choice, by level: a size that most of its results reach.
+using UsualSizes = std::unordered_map<const ir::Node*, std::vector<double>>;
+/// Evaluates `output` at a sample of its elements.
+UsualSizes sample_usual_sizes(const FormulasOfCall& formulas, const std::string& output);
+
+/// Names a comparison, or a cut to a whole number, that rounding can decide either way.
+using CloseCall = std::uint64_t;
+
+class PointEvaluator : private RoundingContext {
  public:
-  /// `program` is as it was written. The fields in `on_entry` take the place of those in `call`.
-  PointEvaluator(const ir::Program& program, const CallData& call, const Fields& on_entry, double relative,
-                 std::optional<StandIn> stand_in = {});
+  PointEvaluator(const FormulasOfCall& formulas, const UsualSizes& usual, std::optional<StandIn> stand_in = {});
 
-  /// One whose errors are those of rounding alone: a unit in the last place for each value, in that value's own type.
-  static PointEvaluator for_rounding(const ir::Program& program, const CallData& call, const Fields& on_entry);
+  PointValue output_at(const std::string& output, const Point& point);
 
-  /// Whether those errors can leave `value` at a point that held `before`. They may also turn a comparison.
-  bool can_give(const std::string& output, const Point& point, double value, double before);
-  /// Nothing if the call does not write that point.
-  std::optional<PointValue> output_at(const std::string& output, const Point& point);
+  /// Starts afresh, with the other outcome for these close calls.
+  void turn(std::set<CloseCall> turned);
+  /// Those met since then. Each has two names: one for its own place, and one for all places with the same values.
+  const std::vector<CloseCall>& close_calls() const { return close_calls_; }
   /// The operations done so far.
   std::int64_t work() const { return work_; }
 
  private:
+  friend UsualSizes sample_usual_sizes(const FormulasOfCall& formulas, const std::string& output);
   struct Formula;
 
   struct Operation {
     const ir::Node* node;
-    std::array<std::size_t, 3> operands{};
+    std::array<const Rounded*, 3> operands{};
     /// For a load: one of these.
     const Field* field = nullptr;
     Formula* step = nullptr;
-    /// Of a constant, a scalar, or a load that has a stand-in.
-    std::optional<double> fixed;
+    const std::vector<double>* usual_sizes = nullptr;
+    /// Its result is the same everywhere, and was set once.
+    bool is_fixed = false;
   };
 
   struct Formula {
     const ir::Map* map;
     const ir::Assignment* assignment;
+    std::uint64_t number = 0;
     /// The rest is filled when the formula is first needed.
     std::vector<Operation> operations;
-    std::size_t condition = 0;
-    std::size_t value = 0;
-    double first_level = 0;
-    double end_level = 0;
+    /// Of the operations, where they were last run.
+    std::vector<Rounded> results;
+    const Operation* condition = nullptr;
+    const Operation* value = nullptr;
+    std::int64_t first_element = 0;
+    std::int64_t end_element = 0;
+    std::int64_t first_level = 0;
+    std::int64_t end_level = 0;
+
+    const Rounded& result_of(const Operation* operation) const { return results[operation - operations.data()]; }
   };
 
-  /// A formula at an element and a level.
-  using Site = std::tuple<Formula*, std::int64_t, std::int64_t>;
+  struct Site {
+    Formula* formula;
+    std::int64_t element;
+    std::int64_t level;
+    int summed_level = 0;
+
+    std::uint64_t key() const;
+  };
+
+  bool turns(double close_value) override;
+  double usual_size(double own_size) override;
 
   void prepare(Formula& formula);
-  std::optional<PointValue> evaluate(const Site& site);
-  void run(const Site& site, int summed_level);
-  PointValue run(const Operation& operation, const Site& site, int summed_level);
-  PointValue load(const Operation& operation);
-  PointValue compute(const Operation& operation) const;
-  PointValue rounded(ValueType type, PointValue exact, bool is_library_call = false) const;
-  double share_lost_in(ValueType type) const;
+  bool set_if_fixed(const ir::Node& node, Rounded& result) const;
+  const Rounded& step_at(const Site& site, const Site& reader);
+  const Rounded& evaluate_step(const Site& site);
+  void run(const Site& site);
+  void load(const Operation& operation, const Site& site, Rounded& result);
 
-  const ir::Program& program_;
-  const CallData& call_;
-  const Fields& on_entry_;
-  double relative_;
-  bool rounds_by_type_ = false;
+  FormulasOfCall call_;
+  const UsualSizes& usual_;
   std::optional<StandIn> stand_in_;
   std::map<std::string, Formula> formulas_;
-  std::map<Site, std::optional<PointValue>> known_;
-  /// Sites that wait to be evaluated, the last first. Recursion would overflow the stack in a long scan.
-  std::vector<Site> waiting_;
-  /// Of the operations of the formula that is being run.
-  std::vector<PointValue> results_;
+  std::unordered_map<std::uint64_t, Rounded> known_;
+  std::set<CloseCall> turned_;
+  std::vector<CloseCall> close_calls_;
+  /// What is being computed.
+  Site site_{};
+  const Operation* operation_ = nullptr;
+  std::map<std::pair<const ir::Node*, std::int64_t>, std::vector<double>>* sampled_sizes_ = nullptr;
   std::int64_t work_ = 0;
 };
 

@@ -1,5 +1,5 @@
-// Validation and timing run in different processes. A summary carries enough of the right results from one to the other
-// to check a timed call, with no oracle and no second copy of the outputs.
+// Validation and timing run in different processes. A summary carries enough of the validated results from one to the
+// other to check a timed call, with no oracle and no second copy of the outputs.
 #pragma once
 
 #include <cstdint>

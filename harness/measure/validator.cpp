@@ -1,14 +1,11 @@
 #include "measure/validator.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <utility>
 
 #include "device/foreign/foreign_kernels.hpp"
 #include "device/gpu_kernels.hpp"
-#include "measure/field_comparison.hpp"
-#include "measure/rounding_check.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -33,8 +30,6 @@ void scramble_temporaries(const Binding& kernels, const Team& team) {
   }
 }
 
-/// Operations of a PointEvaluator that one look at an output may take: some tens of milliseconds.
-constexpr std::int64_t most_point_work = 1'000'000;
 constexpr std::size_t most_interpreted_points = 4'000'000;
 
 }  // namespace
@@ -87,31 +82,50 @@ const CallData& Validator::call() {
 
 Fields Validator::release_fields() && {
   call();
-  expected_.clear();
+  forget_expected();
   written_.clear();
   return std::move(call_.fields);
 }
 
-void Validator::set_tolerance(const std::string& output, std::span<const std::uint8_t> scale_from) {
-  const Field& expected = expected_.at(output);
-  const FieldSetup& setup = inputs_.stencil().fields.at(output);
-  const double relative = std::max(setup.tolerance, setup.tolerance_per_level * call_.nlev());
-  Tolerance& tolerance = tolerances_[output] = {};
-  if (!is_floating(expected.type())) return;
-  tolerance.of_field = relative * largest_magnitude(expected, scale_from, team_);
-  // A stencil's own tolerance and that of a case file are defined by the whole field.
-  if (!setup.has_own_tolerance && !scale_from.empty()) tolerance.relative = relative;
+void Validator::forget_expected() {
+  oracle_.reset();
+  checks_.clear();
+  expected_.clear();
+}
+
+void Validator::prepare_checks(OutputCheck::Source source) {
+  for (const auto& [name, written] : written_) {
+    const Field& expected = expected_.at(name);
+    const FieldSetup& setup = inputs_.stencil().fields.at(name);
+    Tolerance tolerance;
+    if (is_floating(expected.type())) {
+      // The format of case files scales the tolerance by the whole array.
+      const auto scale_from = source == OutputCheck::Source::file ? std::span<const std::uint8_t>() : written;
+      tolerance = {largest_magnitude(expected, scale_from, team_),
+                   std::max(setup.tolerance, setup.tolerance_per_level * call_.nlev()), setup.has_own_tolerance};
+    }
+    checks_.try_emplace(name, program_, call_, name, expected, source, written, tolerance);
+  }
+}
+
+Validator::Tolerances Validator::tolerances() const {
+  Tolerances tolerances;
+  for (const auto& [name, check] : checks_) tolerances[name] = check.tolerance;
+  return tolerances;
 }
 
 void Validator::widen_tolerances(const Tolerances& of_whole_domain) {
-  for (auto& [name, tolerance] : tolerances_)
-    tolerance.of_field = std::max(tolerance.of_field, of_whole_domain.at(name).of_field);
+  for (auto& [name, check] : checks_)
+    check.tolerance.largest = std::max(check.tolerance.largest, of_whole_domain.at(name).largest);
 }
 
 bool Validator::expects_finite_values() const {
-  return std::none_of(written_.begin(), written_.end(), [&](const auto& entry) {
+  return std::all_of(written_.begin(), written_.end(), [&](const auto& entry) {
     const Field& expected = expected_.at(entry.first);
-    return find_disagreement(entry.first, expected, expected, {entry.second}, team_).has_value();
+    for (std::int64_t at = 0; at < std::ssize(entry.second); ++at) {
+      if (entry.second[at] != 0 && !std::isfinite(expected.get(at))) return false;
+    }
+    return true;
   });
 }
 
@@ -134,7 +148,7 @@ std::optional<std::string> Validator::find_damage(const Binding& kernels) const 
     const auto table = find_table(name);
     Field original = inputs_.make_field(table ? table_argument(*table) : program_.argument(name), team_);
     inputs_.clamp_offsets(name, original);
-    return "it changed the input " + find_disagreement(name, call_.fields.at(name), original, {}, team_).value_or(name);
+    return "it changed the input " + find_change(name, call_.fields.at(name), original).value_or(name);
   }
   return std::nullopt;
 }
@@ -159,36 +173,21 @@ std::optional<std::string> Validator::run_and_check_surroundings(const Binding& 
   return damage;
 }
 
-Fields Validator::inouts_on_entry() const {
-  Fields fields;
-  for (const Argument& argument : arrays_) {
-    if (argument.role == Role::inout) fields.emplace(argument.name, inputs_.make_field(argument, team_));
-  }
-  return fields;
+OutputCheck::OnEntry Validator::values_on_entry(Fields& kept) const {
+  return [this, &kept](const std::string& output) -> const Fields& {
+    std::erase_if(kept, [&](const auto& field) { return program_.argument(field.first).role != Role::inout; });
+    for (const Argument& argument : arrays_) {
+      if ((argument.role == Role::inout || argument.name == output) && !kept.contains(argument.name))
+        kept.emplace(argument.name, inputs_.make_field(argument, team_));
+    }
+    return kept;
+  };
 }
 
-std::optional<std::string> Validator::find_wrong_output(const Fields& actual, const Fields& expected,
-                                                        bool by_field) const {
-  std::optional<Fields> on_entry;
-  for (const auto& entry : written_) {
-    const std::string& name = entry.first;
-    const Tolerance& tolerance = tolerances_.at(name);
-    std::optional<PointEvaluator> formulas;
-    const auto settle_doubt = [&](std::int64_t offset) -> std::optional<double> {
-      if (!on_entry) on_entry = inouts_on_entry();
-      if (!formulas) formulas.emplace(program_, call_, *on_entry, tolerance.relative);
-      if (formulas->work() > most_point_work) return std::nullopt;
-      const Field& field = expected.at(name);
-      const std::optional<PointValue> formula = formulas->output_at(name, point_at(field.layout(), offset));
-      return formula ? tolerance_at(field, entry.second, offset, tolerance, *formula) : tolerance.of_field;
-    };
-    RoundingCheck rounding(program_, inputs_, call_, name, team_);
-    const auto is_rounding = [&](std::int64_t offset) {
-      return rounding.explains(offset, actual.at(name).get(offset));
-    };
-    const Agreement agreement{entry.second, tolerance.of_field, false, by_field ? 0 : tolerance.relative,
-                              settle_doubt, is_rounding};
-    if (auto fault = find_disagreement(name, actual.at(name), expected.at(name), agreement, team_)) return fault;
+std::optional<std::string> Validator::find_wrong_output(const Fields& actual, OutputCheck::Scope scope) {
+  Fields on_entry;
+  for (auto& [name, check] : checks_) {
+    if (auto fault = check.find_fault(actual.at(name), scope, values_on_entry(on_entry), team_)) return fault;
   }
   return std::nullopt;
 }
@@ -205,20 +204,20 @@ Fields Validator::take_outputs() {
 
 std::optional<std::string> Validator::expect_from_oracle(const Executable& oracle) {
   if (auto obstacle = find_obstacle(oracle.bundle)) return obstacle;
-  expected_.clear();
+  forget_expected();
   oracle_ = oracle.bundle;
   {
     Temporaries temporaries(call_, team_);
     if (auto fault = run_and_check_surroundings(CpuKernels(oracle, call_, temporaries))) return fault;
   }
   expected_ = take_outputs();
+  prepare_checks(OutputCheck::Source::reference);
+  Fields on_entry;
   for (const auto& [name, written] : written_) {
-    set_tolerance(name, written);
-    const Field& result = expected_.at(name);
-    RoundingCheck rounding(program_, inputs_, call_, name, team_);
-    const auto is_rounding = [&](std::int64_t offset) { return rounding.explains(offset, result.get(offset)); };
-    const Agreement agreement{.written = written, .unwritten_only = true, .is_rounding = is_rounding};
-    if (auto fault = find_disagreement(name, result, call_.fields.at(name), agreement, team_)) return fault;
+    OutputCheck untouched(program_, call_, name, call_.fields.at(name), OutputCheck::Source::interpreter, written, {});
+    if (auto fault = untouched.find_fault(expected_.at(name), OutputCheck::Scope::unwritten_points,
+                                          values_on_entry(on_entry), team_))
+      return fault;
   }
   return std::nullopt;
 }
@@ -232,25 +231,21 @@ Fields Validator::interpret() {
 }
 
 void Validator::expect_from_interpreter() {
-  oracle_.reset();
-  expected_.clear();
+  forget_expected();
   expected_ = interpret();
-  for (const auto& [name, written] : written_) set_tolerance(name, written);
+  prepare_checks(OutputCheck::Source::interpreter);
 }
 
 std::optional<std::string> Validator::expect_from_file(const CaseFile& file) {
-  oracle_.reset();
-  expected_.clear();
+  forget_expected();
   for (const auto& [name, written] : written_) {
     const Field& before = call().fields.at(name);
     Field& expected = expected_.emplace(name, inputs_.make_field(program_.argument(name), team_)).first->second;
     file.read_field(expected_variable(inputs_.stencil().outside_name(name)), expected);
-    // The format scales the tolerance by the whole array.
-    set_tolerance(name, {});
-    if (const auto fault = find_disagreement(name, before, expected, {written, 0, true}, team_)) {
+    if (const auto fault = find_change(name, before, expected, written))
       return "the file expects a change where the stencil writes nothing, at " + *fault;
-    }
   }
+  prepare_checks(OutputCheck::Source::file);
   return std::nullopt;
 }
 
@@ -260,31 +255,8 @@ bool Validator::can_afford_interpreter() const {
 }
 
 bool Validator::passes_with(const StandIn& stand_in, const std::string& output, const std::vector<Point>& points) {
-  const Field& before = call().fields.at(output);
-  const Field& expected = expected_.at(output);
-  const Tolerance& tolerance = tolerances_.at(output);
-  const std::vector<std::uint8_t>& written = written_.at(output);
-  const Fields none;
-  PointEvaluator formulas(program_, call_, none, tolerance.relative);
-  PointEvaluator altered(program_, call_, none, tolerance.relative, stand_in);
-  RoundingCheck rounding(program_, inputs_, call_, output, team_);
-  for (const Point& point : points) {
-    if (altered.work() > most_point_work) break;
-    const std::int64_t offset = expected.layout().offset(point.element, point.slot, point.level);
-    const double value = altered.output_at(output, point).value_or(PointValue{before.get(offset)}).value;
-    if (std::bit_cast<std::uint64_t>(value) == std::bit_cast<std::uint64_t>(expected.get(offset))) continue;
-    const double error = std::fabs(value - expected.get(offset));
-    if (written[offset] == 0 || !(error <= tolerance.of_field)) {
-      // So large an error is never rounding throughout a field, and asking costs a copy of the output.
-      constexpr double tolerances_beyond_rounding = 64;
-      if (error <= tolerances_beyond_rounding * tolerance.of_field && rounding.explains(offset, value) == true)
-        continue;
-      return false;
-    }
-    const std::optional<PointValue> formula = formulas.output_at(output, point);
-    if (formula && error > tolerance_at(expected, written, offset, tolerance, *formula)) return false;
-  }
-  return true;
+  call();
+  return checks_.at(output).passes_with(stand_in, points);
 }
 
 bool Validator::passes_with(const StandIn& stand_in) {
@@ -308,13 +280,7 @@ bool Validator::passes_with(const StandIn& stand_in) {
     inputs_.restore(program_.argument(stand_in.input), field->second, team_);
     inputs_.clamp_offsets(stand_in.input, field->second);
   }
-  return outputs && !find_wrong_output(*outputs, expected_);
-}
-
-bool Validator::outputs_follow_the_formulas() {
-  if (!can_afford_interpreter()) return false;
-  const Fields outputs = take_outputs();
-  return !find_wrong_output(outputs, interpret());
+  return outputs && !find_wrong_output(*outputs, OutputCheck::Scope::each_point);
 }
 
 std::optional<std::string> Validator::check(const Executable& implementation) { return check(implementation, true); }
@@ -326,7 +292,9 @@ std::optional<std::string> Validator::check_once(const Executable& implementatio
 std::optional<std::string> Validator::check(const Executable& implementation, bool twice) {
   if (auto obstacle = find_obstacle(implementation.bundle)) return obstacle;
   // The formulas say nothing about how two builds of a reference with its own method may round.
-  const bool by_field = oracle_ && is_build_of(*oracle_, implementation.bundle);
+  const OutputCheck::Scope scope = oracle_ && is_build_of(*oracle_, implementation.bundle)
+                                       ? OutputCheck::Scope::whole_field
+                                       : OutputCheck::Scope::each_point;
   Temporaries temporaries(call_, team_);
   std::optional<GpuArrays> on_gpu;
   if (implementation.bundle.backend != Backend::cpu) {
@@ -338,25 +306,21 @@ std::optional<std::string> Validator::check(const Executable& implementation, bo
     call();
     ForeignArrays arrays(team_, 0, on_gpu ? &*on_gpu : nullptr);
     ForeignKernels kernels(implementation, call_, temporaries, arrays);
-    const std::optional<std::string> fault = check(kernels, twice, by_field);
+    const std::optional<std::string> fault = check(kernels, twice, scope);
     return fault ? fault : kernels.tear_down();
   }
-  if (on_gpu) return check(GpuKernels(implementation, call_, temporaries, *on_gpu), twice, by_field);
-  return check(CpuKernels(implementation, call_, temporaries), twice, by_field);
+  if (on_gpu) return check(GpuKernels(implementation, call_, temporaries, *on_gpu), twice, scope);
+  return check(CpuKernels(implementation, call_, temporaries), twice, scope);
 }
 
-std::optional<std::string> Validator::check(const Binding& kernels, bool twice, bool by_field) {
+std::optional<std::string> Validator::check(const Binding& kernels, bool twice, OutputCheck::Scope scope) {
   if (auto damage = run_and_check_surroundings(kernels)) return damage;
-  if (auto wrong = find_wrong_output(call_.fields, expected_, by_field)) {
-    if (oracle_ && outputs_follow_the_formulas())
-      *wrong += "; the code does what the stencil file says, so that file and its reference disagree";
-    return wrong;
-  }
+  if (auto wrong = find_wrong_output(call_.fields, scope)) return wrong;
   if (!twice) return std::nullopt;
   // Timed calls are not first calls, and they find in the temporaries whatever other code has left there.
   scramble_temporaries(kernels, team_);
   auto fault = run_and_check_surroundings(kernels);
-  if (!fault) fault = find_wrong_output(call_.fields, expected_, by_field);
+  if (!fault) fault = find_wrong_output(call_.fields, scope);
   if (fault) return "on a second call, with other leftovers in the temporaries, " + *fault;
   return std::nullopt;
 }

@@ -9,7 +9,7 @@
 #include "device/kernels.hpp"
 #include "measure/case_file.hpp"
 #include "measure/inputs.hpp"
-#include "measure/tolerance.hpp"
+#include "measure/output_check.hpp"
 #include "optimizer/ir/interpreter.hpp"
 
 namespace stencilbench {
@@ -21,6 +21,8 @@ class Validator {
   /// `program` is the variant as it was written. Throws ir::InvalidCall before any compiled code sees a bad call.
   /// Code that is not for the CPU runs on `gpu`. The fields in `ready` have the values of `inputs` already.
   Validator(const ir::Program& program, const Inputs& inputs, const Team& team, Gpu* gpu = nullptr, Fields ready = {});
+  Validator(const Validator&) = delete;
+  Validator& operator=(const Validator&) = delete;
 
   /// What the user should know about the inputs.
   const std::vector<std::string>& notes() const { return notes_; }
@@ -32,11 +34,11 @@ class Validator {
   bool expects_finite_values() const;
 
   using Tolerances = std::map<std::string, Tolerance>;
-  const Tolerances& tolerances() const { return tolerances_; }
+  Tolerances tolerances() const;
   /// For a call that covers a part of another's domain, where the largest values may lie elsewhere.
   void widen_tolerances(const Tolerances& of_whole_domain);
 
-  /// Written points must be finite and within the output's tolerance. All other points, the inputs and the guard
+  /// Written points must be within their error bounds. All other points, the inputs and the guard
   /// zones must keep their bits. It calls the code twice: with NaN in the temporaries, and with huge numbers.
   std::optional<std::string> check(const Executable& implementation);
   /// Only the first of those calls.
@@ -60,20 +62,19 @@ class Validator {
 
  private:
   std::optional<std::string> check(const Executable& implementation, bool twice);
-  std::optional<std::string> check(const Binding& kernels, bool twice, bool by_field);
+  std::optional<std::string> check(const Binding& kernels, bool twice, OutputCheck::Scope scope);
   std::optional<std::string> find_obstacle(const Bundle& bundle) const;
   std::optional<std::string> run_and_check_surroundings(const Binding& kernels);
   std::optional<std::string> find_damage(const Binding& kernels) const;
-  std::optional<std::string> find_wrong_output(const Fields& actual, const Fields& expected,
-                                               bool by_field = false) const;
-  /// The inout fields as they are before a call.
-  Fields inouts_on_entry() const;
-  bool outputs_follow_the_formulas();
+  std::optional<std::string> find_wrong_output(const Fields& actual, OutputCheck::Scope scope);
+  /// Makes the fields only if it is asked, in `kept`.
+  OutputCheck::OnEntry values_on_entry(Fields& kept) const;
   /// Moves the results out of the call, which is then as it was before.
   Fields take_outputs();
   Fields interpret();
   std::map<std::string, Digest> input_digests() const;
-  void set_tolerance(const std::string& output, std::span<const std::uint8_t> scale_from);
+  void forget_expected();
+  void prepare_checks(OutputCheck::Source source);
 
   const ir::Program& program_;
   const Inputs& inputs_;
@@ -84,7 +85,7 @@ class Validator {
   ir::WrittenPoints written_;
   std::map<std::string, Digest> digests_;
   Fields expected_;
-  Tolerances tolerances_;
+  std::map<std::string, OutputCheck> checks_;
   std::vector<std::string> notes_;
   /// The bundle that gave the expected values, if one did.
   std::optional<Bundle> oracle_;

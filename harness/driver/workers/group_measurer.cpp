@@ -35,10 +35,7 @@ void record_resources(const Bundle& bundle, const std::vector<KernelResources>& 
 }
 
 void keep_expected(const TaskResults& results, const std::vector<CaseSide>& sides) {
-  for (const CaseSide& side : sides) {
-    if (side.is_live()) side.implementation().expected = results.expected;
-  }
-  for (const NarrowResults& own : results.narrow) {
+  for (const ValidatedResults& own : results.validated) {
     const CaseSide& side = sides[own.implementation];
     if (!side.is_live()) continue;
     side.implementation().expected = own.expected;

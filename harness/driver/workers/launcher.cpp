@@ -79,7 +79,7 @@ TaskOutcome WorkerLauncher::run(WorkerTask task) const {
       times.implementation = numbers[times.implementation];
     for (ImplementationTraffic& traffic : total.results.traffic)
       traffic.implementation = numbers[traffic.implementation];
-    for (NarrowResults& own : total.results.narrow) own.implementation = numbers[own.implementation];
+    for (ValidatedResults& own : total.results.validated) own.implementation = numbers[own.implementation];
     total.peak_memory_bytes = attempt.peak_memory_bytes;
     break;
   }

@@ -27,8 +27,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImplementationTimes, implementation, seconds,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessTimes, implementations, probe_kernel, probe_rates, disturbance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImplementationTraffic, implementation, hit_rate, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Deviation, max, rms)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NarrowResults, implementation, expected, from_double)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskResults, expected, times, traffic, narrow)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidatedResults, implementation, expected, from_double)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskResults, validated, times, traffic)
 
 namespace {
 

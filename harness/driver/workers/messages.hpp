@@ -63,21 +63,20 @@ struct ImplementationTraffic {
   double bytes = 0;
 };
 
-/// What validation finds of code that rounds to float, whose results are not those of other correct code.
-struct NarrowResults {
+/// What validation finds of code that passes with the timed inputs.
+struct ValidatedResults {
   int implementation = 0;
-  /// Takes the place of TaskResults::expected.
+  /// Its own, since other correct code may turn a close comparison.
   ResultSummary expected;
   /// By the outputs' outside names. Empty unless the workload is in mixed or single precision.
   std::map<std::string, Deviation> from_double;
 };
 
-/// Each kind of task fills one member, and validation also `narrow`.
+/// Each kind of task fills one member.
 struct TaskResults {
-  ResultSummary expected;
+  std::vector<ValidatedResults> validated;
   ProcessTimes times;
   std::vector<ImplementationTraffic> traffic;
-  std::vector<NarrowResults> narrow;
 };
 
 /// What a worker reports as it goes.

@@ -24,7 +24,7 @@ class Validation {
     if (task_.checks != WorkerTask::Checks::other_calls)
       run_on(InputSet::model, open_.case_file ? "" : "with the model inputs, ");
     if (!open_.case_file && task_.checks != WorkerTask::Checks::timed_call) run_on_test_inputs();
-    return {.expected = timed_results_, .narrow = narrow_results_};
+    return {.validated = validated_};
   }
 
  private:
@@ -83,20 +83,17 @@ class Validation {
   void check_implementations(Validator& validator) {
     for (const int i : passing()) {
       if (passes(i, [&] { return fault_of(task_.implementations[i].executable, validator); }))
-        note_narrow_results(i, validator);
+        note_results(i, validator);
     }
     report_({Event::Kind::started, Event::harness});
   }
 
-  void note_narrow_results(int implementation, const Validator& validator) {
-    const auto rounds_to_float = [](const auto& field) { return field.second.rounds_to_float; };
-    if (set_ != InputSet::model ||
-        (!in_double_ && std::none_of(open_.stencil.fields.begin(), open_.stencil.fields.end(), rounds_to_float)))
-      return;
-    NarrowResults& own = narrow_results_.emplace_back(NarrowResults{implementation});
+  void note_results(int implementation, const Validator& validator) {
+    if (set_ != InputSet::model) return;
+    ValidatedResults& own = validated_.emplace_back(ValidatedResults{implementation});
     for (const auto& [name, tolerance] : validator.tolerances()) {
       if (task_.for_timing)
-        own.expected[name] = summarize_output(validator.results().at(name), tolerance.of_field, team_);
+        own.expected[name] = summarize_output(validator.results().at(name), tolerance.of_field(), team_);
     }
     if (!in_double_) return;
     for (const auto& [name, deviation] : in_double_->deviations_of(validator))
@@ -158,10 +155,6 @@ class Validation {
       if (set == InputSet::test && has_foreign_code() && !validator.expects_finite_values())
         fail("they give results that are not finite");
       check_implementations(validator);
-    }
-    if (task_.for_timing && set == InputSet::model) {
-      for (const auto& [name, field] : validator.expected())
-        timed_results_[name] = summarize_output(field, validator.tolerances().at(name).of_field, team_);
     }
     if (!task_.write_case.empty() && (open_.case_file || task_.for_timing == (set == InputSet::model))) {
       const std::string mesh = open_.case_file ? open_.case_file->name() : task_.workload.grid;
@@ -227,10 +220,9 @@ class Validation {
   BlindInputs blind_inputs_;
   std::string context_;
   std::set<int> failed_;
-  ResultSummary timed_results_;
   InputSet set_ = InputSet::model;
   std::optional<DoubleResults> in_double_;
-  std::vector<NarrowResults> narrow_results_;
+  std::vector<ValidatedResults> validated_;
 };
 
 }  // namespace
