@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <type_traits>
 
 #include "bundle/foreign_code.hpp"
@@ -238,6 +239,21 @@ Bundle parse_bundle(const std::string& text, const std::string& origin, ReadFile
   }
 }
 
+constexpr const char* unedited_name = "unedited.json";
+constexpr const char* stencil_path_name = "stencil-path.txt";
+
+/// None if the folder holds no bundle.
+std::set<std::string> files_of_earlier_bundle(const std::filesystem::path& folder) {
+  try {
+    std::set<std::string> names = {manifest_name, unedited_name, stencil_path_name};
+    const std::optional<Bundle> unedited = unedited_bundle_in(folder);
+    for (const auto& file : (unedited ? *unedited : read_bundle_folder(folder)).files) names.insert(file.first);
+    return names;
+  } catch (const UserError&) {
+    return {};
+  }
+}
+
 }  // namespace
 
 std::string bundle_to_json(const Bundle& bundle) { return manifest_text(bundle, bundle.files); }
@@ -258,18 +274,39 @@ std::string bundle_digest(const Bundle& bundle) {
   return Hasher().add(code_digest(bundle)).add(describe(bundle).dump()).digest().hex();
 }
 
-void write_bundle_folder(const Bundle& bundle, const std::filesystem::path& folder, bool overwrite) {
+void write_bundle_folder(const Bundle& bundle, const std::string& stencil_path, const std::filesystem::path& folder,
+                         bool overwrite) {
   Json names = Json::array();
   for (const auto& file : bundle.files) names.push_back(file.first);
   auto files = bundle.files;
   files[manifest_name] = manifest_text(bundle, names);
+  files[unedited_name] = bundle_to_json(bundle);
+  if (!stencil_path.empty()) files[stencil_path_name] = stencil_path + "\n";
+  const auto differs = [&](const std::string& name, const std::string& text) {
+    return std::filesystem::exists(folder / name) && read_file(folder / name, bundle_file_limit) != text;
+  };
+  const std::set<std::string> ours = files_of_earlier_bundle(folder);
   for (const auto& [name, text] : files) {
-    if (!overwrite && std::filesystem::exists(folder / name) && read_file(folder / name, bundle_file_limit) != text) {
+    if (!differs(name, text)) continue;
+    if (!ours.contains(name))
+      fail("{} is no part of a bundle, so it is left as it is; choose another folder", (folder / name).string());
+    if (!overwrite)
       fail("{} exists with other content; choose another folder, or give --force to overwrite it",
            (folder / name).string());
-    }
   }
+  if (stencil_path.empty() && ours.contains(stencil_path_name)) std::filesystem::remove(folder / stencil_path_name);
   for (const auto& [name, text] : files) write_file(folder / name, text);
+}
+
+std::string stencil_path_in(const std::filesystem::path& folder) {
+  const std::filesystem::path file = folder / stencil_path_name;
+  return exists(file) ? std::string(trim(read_text_file(file, bundle_file_limit))) : "";
+}
+
+std::optional<Bundle> unedited_bundle_in(const std::filesystem::path& folder) {
+  const std::filesystem::path file = folder / unedited_name;
+  if (!exists(file)) return std::nullopt;
+  return bundle_from_json(read_text_file(file, bundle_file_limit), file.string());
 }
 
 Bundle read_bundle_folder(const std::filesystem::path& folder) {

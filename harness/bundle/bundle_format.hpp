@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "bundle/bundle.hpp"
@@ -21,9 +22,14 @@ std::string schedules_to_json(const Bundle& bundle);
 /// describe the code, so the same code keeps its digest whatever is said of it.
 std::string bundle_digest(const Bundle& bundle);
 
-/// Writes the sources as files, and the rest as bundle.json. Refuses to overwrite a file with other content, which
-/// may be a user's edit, unless `overwrite` is set.
-void write_bundle_folder(const Bundle& bundle, const std::filesystem::path& folder, bool overwrite);
+/// Writes the sources as files, the rest as bundle.json, and a copy of both to compare an edit with. `stencil_path` is
+/// empty for a built-in stencil. An earlier bundle's file with other content may be a user's edit, and is replaced only
+/// under `overwrite`. No other file is.
+void write_bundle_folder(const Bundle& bundle, const std::string& stencil_path, const std::filesystem::path& folder,
+                         bool overwrite);
 Bundle read_bundle_folder(const std::filesystem::path& folder);
+std::string stencil_path_in(const std::filesystem::path& folder);
+/// Nothing for a bundle that was put together by hand.
+std::optional<Bundle> unedited_bundle_in(const std::filesystem::path& folder);
 
 }  // namespace stencilbench

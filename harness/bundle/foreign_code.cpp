@@ -85,6 +85,18 @@ NativeType native_type_of(ValueType type) {
   unknown_value_type();
 }
 
+ValueType container_of(NativeType type) {
+  switch (type) {
+    case NativeType::float64:
+    case NativeType::int64: return ValueType::real;
+    case NativeType::float32: return ValueType::single;
+    case NativeType::float16: return ValueType::half;
+    case NativeType::int32: return ValueType::integer;
+    case NativeType::boolean: return ValueType::boolean;
+  }
+  unreachable("an unknown native type");
+}
+
 bool can_pass_as(ValueType type, NativeType native) {
   return native == native_type_of(type) || (type == ValueType::integer && native == NativeType::int64) ||
          (type == ValueType::boolean && native == NativeType::int32);

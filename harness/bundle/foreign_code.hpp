@@ -27,6 +27,8 @@ std::string_view name_of(NativeType type);
 std::optional<NativeType> find_native_type(std::string_view name);
 /// The one with the same bits.
 NativeType native_type_of(ValueType type);
+/// A type of the same size.
+ValueType container_of(NativeType type);
 /// Whether an array of `type` can be passed as `native`: with the same bits, or as a wider integer.
 bool can_pass_as(ValueType type, NativeType native);
 
@@ -41,7 +43,7 @@ struct ForeignArray {
   Content content = Content::values;
   /// What a table counts from. A missing neighbour is one less.
   int first_index = 0;
-  /// The elements in a block. Without blocks, all of them.
+  /// The elements in a block. Without blocks, all of them and their padding.
   std::int64_t block_size = 1;
   std::int64_t block_stride = 0;
   std::int64_t element_stride = 0;

@@ -8,6 +8,7 @@
 #include "report/comparison_report.hpp"
 #include "report/export.hpp"
 #include "support/files.hpp"
+#include "support/output_folder.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -49,7 +50,8 @@ void read_run_arguments(PrValues& values) {
   if (!suite_file.empty()) run.suite = load_suite(suite_file, run.matrix);
   if (request.head_program.empty() && !run.write_case.empty()) fail("--write-case is not for `stencilbench pr`");
   if (request.head_program.empty() && values.json_file == "-") fail("--json needs a file here; or see --format json");
-  if (!values.json_file.empty() && values.json_file != "-") require_writable(values.json_file);
+  if (!values.json_file.empty() && values.json_file != "-")
+    require_replaceable(values.json_file, export_json_mark, "JSON export");
 }
 
 int judge_revisions(PrValues& values) {

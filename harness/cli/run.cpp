@@ -10,6 +10,7 @@
 #include "report/export.hpp"
 #include "report/run_report.hpp"
 #include "support/error.hpp"
+#include "support/output_folder.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -37,7 +38,7 @@ void shard_option(Command& command, std::optional<Shard>& shard) {
 void require_usable_json_file(const fs::path& file, const fs::path& database) {
   if (fs::weakly_canonical(fs::absolute(file)) == fs::weakly_canonical(fs::absolute(database)))
     fail("--json {}: that is the database", file.string());
-  require_writable(file);
+  require_replaceable(file, export_json_mark, "JSON export");
 }
 
 /// Saves the run as a further automatic baseline if it has new cases, or else says how to move the one in use.

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "compare/doubts.hpp"
 #include "compare/paired.hpp"
 #include "compare/stored.hpp"
 #include "compare/untimed.hpp"
@@ -42,6 +43,9 @@ std::optional<double> typical_time(const CaseResult* result) {
 std::vector<std::string> differing_conditions(const CasePair& pair) {
   std::vector<std::string> found;
   for (const MethodChange& change : method_changes(*pair.base, *pair.candidate)) found.push_back(change.what);
+  if (known_to_differ(case_detail(*pair.base, fact::foreign_layout),
+                      case_detail(*pair.candidate, fact::foreign_layout)))
+    found.emplace_back("layouts");
   if (!pair.base->config || !pair.candidate->config) return found;
   if (pair.base->config->threads != pair.candidate->config->threads) found.emplace_back("thread counts");
   if (pair.base->config->cache != pair.candidate->config->cache) found.emplace_back("cache states");
@@ -68,6 +72,18 @@ void note_stated_changes(const CasePair& pair, CaseComparison& result) {
   const std::string before = case_detail(*pair.base, gt4py_backend_detail);
   const std::string after = case_detail(*pair.candidate, gt4py_backend_detail);
   if (known_to_differ(before, after)) add_note(result, fmt::format("back end: {} -> {}", before, after));
+}
+
+void heed_inputs(const CasePair& pair, CaseComparison& result) {
+  const std::string doubt = doubt_about_inputs(*pair.base, *pair.candidate, result.method == Method::paired);
+  if (doubt.empty() && result.method == Method::stored &&
+      known_to_differ(inputs_of(*pair.base), inputs_of(*pair.candidate)))
+    add_note(result, "the inputs differ");
+  if (doubt.empty()) return;
+  result.verdict = Verdict::inconclusive;
+  result.rests_on_inputs = true;
+  // First, as a long note is cut.
+  add_note(result, std::exchange(result.note, doubt));
 }
 
 /// Identical code has the ratio 1, which its two times may seem to contradict.
@@ -118,7 +134,7 @@ std::vector<std::string> CaseJudge::mismatches(const CasePair& pair) const {
 bool CaseJudge::is_identical(const CasePair& pair) const {
   const auto identity = [](const RunInfo& info, const CaseResult& result) {
     return std::tuple(result.bundle_digest, info.compiler, info.runtime_digest, info.machine.fingerprint,
-                      inputs_of(result));
+                      inputs_of(result), case_detail(result, fact::dependencies));
   };
   return !pair.base->bundle_digest.empty() && mismatches(pair).empty() &&
          identity(base_.info, *pair.base) == identity(candidate_.info, *pair.candidate);
@@ -148,15 +164,36 @@ void CaseJudge::compare_paired(const CasePair& pair, const DecisionRule& rule, C
   const Judgement judgement = judge_paired(log_ratios, rule);
   result.verdict = judgement.verdict;
   result.change = judgement.change;
-  // The two medians need not be in the ratio that the rounds show, so they are moved into it.
-  const double middle = std::sqrt(typical_seconds(replayed) * typical_seconds(pair.candidate->samples));
-  result.base_seconds = middle / std::sqrt(judgement.change.ratio);
-  result.candidate_seconds = middle * std::sqrt(judgement.change.ratio);
+  result.base_seconds = typical_seconds(replayed);
   add_note(result, counted(std::ssize(log_ratios), "process"));
   if (result.verdict == Verdict::inconclusive) add_note(result, "too few to decide");
   if (result.disturbed) add_note(result, "disturbed");
+  if (medians_disagree(typical_seconds(pair.candidate->samples) / *result.base_seconds, judgement.change.ratio))
+    add_note(result, "the times drifted, so trust the change and not the medians");
   if (!differing_conditions(pair).empty())
     add_note(result, "the base's own run had different " + join(differing_conditions(pair), " and "));
+}
+
+/// Such a replay says nothing about a change in those, so "unchanged" needs the stored times to agree.
+void CaseJudge::heed_replaced_dependencies(const CasePair& pair, const DecisionRule& rule,
+                                           CaseComparison& result) const {
+  const bool same_toolchain =
+      base_.info.compiler == candidate_.info.compiler && base_.info.machine == candidate_.info.machine &&
+      case_detail(*pair.base, fact::foreign_compiler) == case_detail(*pair.candidate, fact::foreign_compiler);
+  const auto [of_toolchain, of_user] = replaced_dependencies(*pair.base, *pair.candidate, same_toolchain);
+  std::vector<std::string> names = of_user;
+  names.insert(names.end(), of_toolchain.begin(), of_toolchain.end());
+  if (names.empty()) return;
+  if (!of_user.empty() && result.verdict != Verdict::regressed) {
+    result.verdict = Verdict::inconclusive;
+    if (has_usable_times(*pair.base)) {
+      result.method = Method::stored;
+      result.base_seconds = typical_time(pair.base);
+      result.note.clear();
+      compare_stored(pair, rule, result);
+    }
+  }
+  add_note(result, fmt::format("the replay ran with other {} than the base's own run", join(names, ", ")));
 }
 
 void CaseJudge::compare_stored(const CasePair& pair, const DecisionRule& rule, CaseComparison& result) const {
@@ -167,7 +204,6 @@ void CaseJudge::compare_stored(const CasePair& pair, const DecisionRule& rule, C
   const std::vector<std::string> differing = mismatches(pair);
   if (!differing.empty()) add_note(result, "different " + join(differing, " and "));
   note_stated_changes(pair, result);
-  if (known_to_differ(inputs_of(*pair.base), inputs_of(*pair.candidate))) add_note(result, "the inputs differ");
   if (!differing.empty() && !options_.allow_mismatch) return;
   result.verdict = stored.judgement.verdict;
   result.change = stored.judgement.change;
@@ -189,7 +225,10 @@ CaseComparison CaseJudge::compare(const CasePair& pair, const DecisionRule& rule
                         .disturbed = pair.candidate != nullptr && is_disturbed(*pair.candidate)};
   switch (result.method) {
     case Method::none: std::tie(result.verdict, result.note) = without_times(pair); break;
-    case Method::paired: compare_paired(pair, rule, result); break;
+    case Method::paired:
+      compare_paired(pair, rule, result);
+      heed_replaced_dependencies(pair, rule, result);
+      break;
     case Method::stored: compare_stored(pair, rule, result); break;
     case Method::compiled:
     case Method::modelled: {
@@ -207,8 +246,12 @@ CaseComparison CaseJudge::compare(const CasePair& pair, const DecisionRule& rule
       break;
   }
   // Where there are times, they decide, and the compiler's figures help to explain.
-  if (result.method == Method::paired || result.method == Method::stored)
+  if (result.method == Method::paired || result.method == Method::stored) {
     add_note(result, judge_compiled(*pair.base, *pair.candidate).changes);
+    heed_inputs(pair, result);
+  }
+  if (!result.rests_on_inputs && result.candidate_seconds && pair.candidate->details.contains(fact::assumed))
+    add_note(result, "assumed: " + case_detail(*pair.candidate, fact::assumed));
   if (result.method == Method::paired && toolchain_differs() && has_usable_times(*pair.base) &&
       has_usable_times(*pair.candidate)) {
     CaseComparison stored;

@@ -27,6 +27,7 @@ class CaseJudge {
   const Replay* replay_of(const CaseResult& candidate) const;
   bool is_identical(const CasePair& pair) const;
   void compare_paired(const CasePair& pair, const DecisionRule& rule, CaseComparison& result) const;
+  void heed_replaced_dependencies(const CasePair& pair, const DecisionRule& rule, CaseComparison& result) const;
   void compare_stored(const CasePair& pair, const DecisionRule& rule, CaseComparison& result) const;
 
   const Run& base_;

@@ -10,6 +10,7 @@
 #include "results/case_facts.hpp"
 #include "results/shard.hpp"
 #include "results/stated_conditions.hpp"
+#include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -48,6 +49,10 @@ std::vector<std::string> run_warnings(const RunInfo& base, const RunInfo& candid
   if (!candidate.finished) warnings.emplace_back("The candidate run did not finish.");
   if (const std::string missing = setting_of(candidate, run_setting::missing_shards); !missing.empty())
     warnings.push_back(fmt::format("The candidate lacks these shards: {}.", missing));
+  for (const auto& [side, info] : {std::pair("base", &base), std::pair("candidate", &candidate)}) {
+    for (const std::string& line : left_out_of(*info))
+      warnings.push_back(fmt::format("Left out of the {}: {}", side, line));
+  }
   const std::string machines =
       fmt::format("base: {}; candidate: {}", machine_label(base.machine), machine_label(candidate.machine));
   if (base.machine.fingerprint.empty() || candidate.machine.fingerprint.empty()) {
@@ -139,7 +144,7 @@ Comparison compare_runs(const Run& base, const Run& candidate, const CompareOpti
   for (const CasePair& pair : matching.pairs) {
     const bool stored = case_judge.method_for(pair) == Method::stored;
     const auto& result = comparison.cases.emplace_back(case_judge.compare(pair, stored ? stored_rule : paired_rule));
-    if (!result.change || result.is_reference) continue;
+    if (!result.change || result.is_reference || result.rests_on_inputs) continue;
     const auto differing = stored || result.stored_change ? case_judge.mismatches(pair) : std::vector<std::string>();
     mismatches.insert(differing.begin(), differing.end());
     if (stored && !differing.empty() && !options.allow_mismatch) continue;

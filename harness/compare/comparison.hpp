@@ -37,7 +37,7 @@ struct CaseComparison {
   std::optional<Change> change;
   /// Why the verdict is what it is, or what limits it. May be empty.
   std::string note;
-  /// Typical times. After a replay, the base's is that of the replay.
+  /// Median times. After a replay, the base's is that of the replay.
   std::optional<double> base_seconds;
   std::optional<double> candidate_seconds;
   /// The change against stored times, beside a replay that cannot see a change of compiler or harness runtime.
@@ -54,6 +54,8 @@ struct CaseComparison {
   /// A unified diff of what the user wrote: the stencil, the Python source or hand-written code. Each file starts with
   /// "--- NAME" and "+++ NAME". compare_runs leaves it empty.
   std::string stencil_diff;
+  /// The change may come from inputs that nobody described, or that differ, so it counts towards no mean.
+  bool rests_on_inputs = false;
 };
 
 struct CompareOptions {

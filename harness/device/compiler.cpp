@@ -7,10 +7,12 @@
 #include <mutex>
 
 #include "bundle/foreign_code.hpp"
+#include "device/elf_image.hpp"
 #include "device/emulator/emulator.hpp"
 #include "device/foreign/toolchain.hpp"
 #include "device/host_compiler.hpp"
 #include "device/kernel_cache.hpp"
+#include "device/outside_files.hpp"
 #include "device/toolchain.hpp"
 #include "device/vendor/openacc_compiler.hpp"
 #include "device/vendor/runtime_compiler.hpp"
@@ -28,6 +30,15 @@ std::string target_of(const Bundle& bundle) {
   return is_for_host ? "cpu" : name_of(bundle.backend) + " " + gpu_model_named(bundle.arch).architecture;
 }
 
+/// The cache cannot tell when outside files change, so such an object is named by its content, and only this process
+/// knows what it was built from. Records `name` if that is given.
+std::string name_of_own_build(const std::string& key, const std::string& name = "") {
+  static std::mutex recording;
+  static std::map<std::string, std::string> names;
+  const std::scoped_lock lock(recording);
+  return name.empty() ? names[key] : names[key] = name;
+}
+
 }  // namespace
 
 struct Compiler::Toolchains {
@@ -39,7 +50,9 @@ Compiler::Compiler() : toolchains_(std::make_shared<Toolchains>()) {
   const CompilerCommand host = find_host_compiler();
   command_ = host.words;
   version_ = host.version;
-  toolchains_->by_target["cpu"] = command_toolchain(host, "");
+  CompilerCommand aligning = host;
+  aligning.words.insert(aligning.words.end(), code_alignment_flags.begin(), code_alignment_flags.end());
+  toolchains_->by_target["cpu"] = command_toolchain(aligning, "");
   cache_ = std::make_shared<KernelCache>();
 }
 
@@ -69,16 +82,34 @@ std::string Compiler::toolchain_of(const Bundle& bundle) const { return toolchai
 
 Compiled Compiler::compile_with(const Toolchain& toolchain, const Bundle& bundle) const {
   const std::string key = Hasher().add(code_digest(bundle)).add(toolchain.label().identity).digest().hex();
-  const std::string name = key + toolchain.label().extension;
-  const std::filesystem::path object = cache_folder() / name;
-  if (const auto cached = cache_->find(name)) return {object, "", 0, toolchain.resources(*cached)};
+  const std::string& extension = toolchain.label().extension;
+  const bool is_repeatable = is_self_contained(bundle);
+  std::string name = is_repeatable ? key + extension : name_of_own_build(key);
+  if (const auto cached = name.empty() ? std::nullopt : cache_->find(name))
+    return {cache_folder() / name, "", 0, toolchain.resources(*cached)};
 
   const Stopwatch clock;
   const Built built = toolchain.build(bundle);
   if (built.object.empty()) return {{}, built.log};
   std::vector<KernelResources> kernels = toolchain.resources(built);
+  if (!is_repeatable) name = name_of_own_build(key, digest_of(built.object).hex() + extension);
   cache_->store(name, built);
-  return {object, "", clock.seconds(), std::move(kernels)};
+  return {cache_folder() / name, "", clock.seconds(), std::move(kernels)};
+}
+
+Compiler::OutsideFiles Compiler::outside_files_of(const Bundle& bundle) const {
+  const bool is_repeatable = is_self_contained(bundle);
+  if (is_repeatable && !is_foreign(bundle)) return {};
+  const Compiled compiled =
+      is_foreign(bundle) ? compile_with(toolchain_for(bundle), library_bundle(bundle)) : compile(bundle);
+  if (compiled.object.empty()) return {};
+  const bool is_library = compiled.object.extension() == ".so";
+  OutsideFiles files;
+  if (is_library) files.libraries = libraries_loaded_with(compiled.object);
+  if (is_repeatable) return files;
+  const std::string object = read_file(compiled.object, largest_compiler_output);
+  files.build = (is_library ? digest_of_loaded_sections(object) : digest_of(object)).hex();
+  return files;
 }
 
 Compiled Compiler::compile(const Bundle& bundle) const {

@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +21,8 @@ class Toolchain;
 struct Executable {
   Bundle bundle;
   std::filesystem::path object;
+  /// If set, the code is loaded from a copy of its own, at a place in memory that this picks.
+  std::optional<std::uint64_t> placement;
 };
 
 struct Compiled {
@@ -32,7 +36,8 @@ struct Compiled {
   std::vector<KernelResources> kernels;
 };
 
-/// The compilers of all back ends, behind a cache that is keyed by source, flags, compiler version and target.
+/// The compilers of all back ends, behind a cache that is keyed by source, flags, compiler version and target. A
+/// bundle that uses outside files is built anew in each process.
 /// NVRTC, hipRTC and the OpenACC compiler are looked for when a bundle first needs them.
 /// Several threads and processes may use one cache at once.
 class Compiler {
@@ -55,6 +60,13 @@ class Compiler {
                                     const std::function<void(std::size_t, std::size_t)>& on_done) const;
   /// Throws a UserError that starts with `what` if the source is refused.
   Executable build(Bundle bundle, const std::string& what) const;
+  /// What a bundle that compiles takes from outside today.
+  struct OutsideFiles {
+    /// Hashes the object, if outside files may have gone into it.
+    std::string build;
+    std::map<std::string, std::string> libraries;
+  };
+  OutsideFiles outside_files_of(const Bundle& bundle) const;
   /// PTX for CUDA; otherwise labels and instructions.
   std::string assembly(const Bundle& bundle) const;
 

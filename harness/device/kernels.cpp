@@ -1,9 +1,13 @@
 #include "device/kernels.hpp"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 
+#include <cerrno>
 #include <cstring>
 
+#include "device/elf_image.hpp"
+#include "device/toolchain.hpp"
 #include "support/error.hpp"
 
 namespace stencilbench {
@@ -28,6 +32,16 @@ void* load_symbol(const std::filesystem::path& object, const std::string& name) 
   void* symbol = dlsym(library, name.c_str());
   if (symbol == nullptr) fail("the compiled code has no extern \"C\" function '{}'", name);
   return symbol;
+}
+
+std::filesystem::path placed_object(const std::filesystem::path& object, std::optional<std::uint64_t> placement) {
+  if (!placement) return object;
+  // It stays open, as the loader knows a library by its path.
+  const int descriptor = memfd_create("stencilbench-code", MFD_CLOEXEC);
+  if (descriptor < 0) fail("cannot make a copy of compiled code: {}", std::strerror(errno));
+  std::filesystem::path copy = fmt::format("/proc/self/fd/{}", descriptor);
+  write_file(copy, moved_within_pages(read_file(object, largest_compiler_output), *placement));
+  return copy;
 }
 
 Field& Temporaries::get(const Argument& argument, int ordinal) {
@@ -64,8 +78,9 @@ Binding::Binding(const Bundle& bundle, CallData& call, Temporaries& temporaries,
 
 CpuKernels::CpuKernels(const Executable& executable, CallData& call, Temporaries& temporaries, const Scalars& scalars)
     : Binding(executable.bundle, call, temporaries, scalars) {
+  const std::filesystem::path object = placed_object(executable.object, executable.placement);
   for (const Launch& launch : executable.bundle.plan)
-    kernels_.push_back(reinterpret_cast<sb_kernel>(load_symbol(executable.object, launch.kernel)));
+    kernels_.push_back(reinterpret_cast<sb_kernel>(load_symbol(object, launch.kernel)));
 }
 
 const Argument* Binding::changed_scalar() const {

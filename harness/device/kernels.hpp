@@ -15,6 +15,9 @@ namespace stencilbench {
 /// Loads a shared object for the rest of the process's life. Throws a UserError if that fails or the name is absent.
 void* load_symbol(const std::filesystem::path& object, const std::string& name);
 
+/// The path from which to load a shared object. With a placement that is a new copy in memory, moved within its pages.
+std::filesystem::path placed_object(const std::filesystem::path& object, std::optional<std::uint64_t> placement);
+
 /// The temporaries of several implementations. They share memory, so that its placement favours none of them.
 class Temporaries {
  public:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@ namespace stencilbench {
 
 inline constexpr double compile_timeout_seconds = 600;
 inline constexpr std::size_t largest_compiler_output = 256'000'000;
+/// A loop's speed depends on where it starts in a line of the instruction cache, which any edit above it would change.
+inline constexpr std::array code_alignment_flags = {"-falign-functions=64", "-falign-loops=64"};
 
 struct Built {
   /// The bytes of the object. Empty if the compiler refused the source.

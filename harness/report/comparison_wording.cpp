@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compare/stencil_diff.hpp"
+#include "report/ratios.hpp"
 #include "results/shard.hpp"
 #include "support/text.hpp"
 
@@ -23,6 +24,8 @@ std::string_view outcome_of(const Comparison& comparison) {
 }
 
 std::string interval_text(const Interval& interval) {
+  // One that lies to one side of no change says something, however wide it is.
+  if (says_nothing(interval) && interval.low < 1 && interval.high > 1) return too_few_processes;
   return fmt::format("[{}, {}]", format_change(interval.low), format_change(interval.high));
 }
 

@@ -4,6 +4,8 @@
 
 #include "report/case_wording.hpp"
 #include "report/precision_report.hpp"
+#include "results/case_facts.hpp"
+#include "results/summary.hpp"
 
 namespace stencilbench {
 namespace {
@@ -36,8 +38,12 @@ std::vector<Gain> further_gains(const Run& run, const CaseResult& result) {
     for (const CaseResult& other : run.cases) {
       if (!is_foreign_case(other) || !is_same_call(*other.config, *result.config)) continue;
       if (const auto speedup = paired_speedup(other, result))
-        gains.push_back({implementation_label(*other.config), *speedup});
+        gains.push_back({implementation_label(*other.config), *speedup, has_drifted(other, result)});
     }
+  }
+  if (const CaseResult* unedited = find_case(run, case_detail(result, fact::edited_from))) {
+    if (const auto speedup = paired_speedup(*unedited, result))
+      gains.push_back({"unedited", *speedup, has_drifted(*unedited, result)});
   }
   if (const auto speedup = speedup_over_double(run, result))
     gains.push_back({speedup->paired ? "double" : "double (unpaired)", speedup->ratio});

@@ -19,6 +19,7 @@ struct Gain {
   /// Such as "foreign=dace", "double", or "double (unpaired)".
   std::string over;
   Measured speedup;
+  bool has_drifted = false;
 };
 
 /// The speedup of generated code over each foreign implementation of its call, and of any case over double precision.

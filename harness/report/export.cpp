@@ -180,12 +180,13 @@ std::string csv_cell(const ExportJson& value) {
   return value.is_null() ? "" : value.dump();
 }
 
-/// A later axis comes last, so that no column moves.
+/// What was added later comes last, so that no column moves.
 std::vector<std::string> csv_columns() {
   std::vector<std::string> columns = split(csv_header, ',');
   for (const Axis* axis : all_axes()) {
     if (axis->exported && std::count(columns.begin(), columns.end(), axis->name) == 0) columns.emplace_back(axis->name);
   }
+  columns.emplace_back(fact::assumed);
   return columns;
 }
 

@@ -22,10 +22,16 @@ Measured covering(double value, const std::optional<Interval>& interval) {
 /// The ends of an interval have the form and the unit of the value.
 std::string with_interval(const Measured& figure, std::string (*text)(double)) {
   if (!figure.interval) return text(figure.value);
+  if (says_nothing(*figure.interval)) return fmt::format("{} [{}]", text(figure.value), too_few_processes);
   return fmt::format("{} [{}, {}]", text(figure.value), text(figure.interval->low), text(figure.interval->high));
 }
 
 }  // namespace
+
+bool says_nothing(const Interval& interval) {
+  constexpr double widest_factor = 4;
+  return interval.high > widest_factor * interval.low;
+}
 
 std::string ratio_text(double ratio) {
   constexpr double most_decimals = 6;
@@ -87,25 +93,9 @@ const CaseResult* speedup_partner(const Run& run, const CaseResult& result) {
   return find_case(run, case_name(unfused));
 }
 
-std::map<std::string, double> consistent_seconds(const Run& run) {
-  std::map<std::string, double> seconds;
-  std::map<std::string, std::map<std::string, double>> speedups_by_partner;
-  for (const CaseResult& result : run.cases) {
-    if (!has_usable_times(result)) continue;
-    seconds[result.name] = typical_seconds(result.samples);
-    const CaseResult* partner = speedup_partner(run, result);
-    if (partner == nullptr || !has_usable_times(*partner)) continue;
-    if (const auto speedup = paired_ratio(partner->samples, result.samples))
-      speedups_by_partner[partner->name][result.name] = *speedup;
-  }
-  for (auto& [partner, speedups] : speedups_by_partner) {
-    speedups[partner] = 1;
-    double log_sum = 0;
-    for (const auto& [name, speedup] : speedups) log_sum += std::log(seconds[name] * speedup);
-    const double partner_seconds = std::exp(log_sum / static_cast<double>(speedups.size()));
-    for (const auto& [name, speedup] : speedups) seconds[name] = partner_seconds / speedup;
-  }
-  return seconds;
+bool has_drifted(const CaseResult& slow, const CaseResult& fast) {
+  const std::optional<Measured> speedup = paired_speedup(slow, fast);
+  return speedup && medians_disagree(typical_seconds(slow.samples) / typical_seconds(fast.samples), speedup->value);
 }
 
 std::optional<Measured> unpaired_speedup(const CaseResult& slow, const CaseResult& fast) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +17,10 @@ struct Measured {
   Measured times(double factor) const;
   Measured reciprocal() const;
 };
+
+/// Whether it is too wide to be worth showing. These words then stand in its place.
+bool says_nothing(const Interval& interval);
+inline constexpr const char* too_few_processes = "too few processes";
 
 /// Such as "1.35x", "0.0042x" or "1100x": never with an exponent.
 std::string ratio_text(double ratio);
@@ -42,9 +45,8 @@ std::optional<Measured> measured_share(const Run& run, const CaseResult& result)
 /// the run lacks that.
 const CaseResult* speedup_partner(const Run& run, const CaseResult& result);
 
-/// The time to print for each timed case, by name. Medians of noisy times need not be in the ratio that their rounds
-/// show, so the cases that share a partner are put in their paired ratios, with the geometric mean of their medians.
-std::map<std::string, double> consistent_seconds(const Run& run);
+/// Whether the two medians contradict the paired speedup, as they do when the machine's speed changes between rounds.
+bool has_drifted(const CaseResult& slow, const CaseResult& fast);
 
 /// As paired_speedup, for cases of two runs. If `slow` has a single time, the interval is that of `fast` alone.
 std::optional<Measured> unpaired_speedup(const CaseResult& slow, const CaseResult& fast);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compare/stored.hpp"
 #include "report/conditions.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
@@ -37,8 +38,10 @@ std::vector<std::string> warnings_about(const Run& run) {
   if (is_disturbed(run)) warnings.push_back(disturbance_sentence(run));
   std::vector<const CaseResult*> warned;
   std::vector<const CaseResult*> too_fast;
+  std::vector<const CaseResult*> assuming;
   for (const CaseResult& result : run.cases) {
     if (result.details.contains(fact::warning)) warned.push_back(&result);
+    if (result.details.contains(fact::assumed) && has_usable_times(result)) assuming.push_back(&result);
     if (outruns_the_probe(run, result)) too_fast.push_back(&result);
   }
   const auto named = [](const std::vector<const CaseResult*>& cases) {
@@ -52,6 +55,12 @@ std::vector<std::string> warnings_about(const Run& run) {
                     "memory to limit it.",
                     named(too_fast)));
   }
+  if (!assuming.empty()) {
+    warnings.push_back(
+        fmt::format("{}: timed with assumed inputs (in the first, {}). A call description can give them.",
+                    named(assuming), case_detail(*assuming[0], fact::assumed)));
+  }
+  for (const std::string& line : left_out_of(run.info)) warnings.push_back("Left out: " + line);
   return warnings;
 }
 

@@ -8,7 +8,8 @@
 
 namespace stencilbench {
 
-/// One sentence each: disturbed cases, warnings of a device, and shares of bandwidth that cannot be right.
+/// One sentence each: disturbed cases, warnings of a device, shares of bandwidth that cannot be right, assumed inputs,
+/// and foreign code that was left out.
 std::vector<std::string> warnings_about(const Run& run);
 
 /// "OpenMP", or "OpenACC" with the compiler's name, since compilers' offloaded code differs by more than most speedups.

@@ -72,7 +72,10 @@ std::string ranking_of_call(const SweepRows& rows) {
     const bool is_tied = !ratio.interval || ratio.interval->low <= 1;
     tied += is_tied ? 1 : 0;
     table.add_row({std::to_string(i + 1), implementation_label(*rows[i]->config), fmt::format("{:.2f}x", ratio.value),
-                   ratio.interval ? fmt::format("{:.2f} to {:.2f}", ratio.interval->low, ratio.interval->high) : "-",
+                   !ratio.interval ? "-"
+                   : says_nothing(*ratio.interval)
+                       ? too_few_processes
+                       : fmt::format("{:.2f} to {:.2f}", ratio.interval->low, ratio.interval->high),
                    is_tied ? "not told apart" : ""});
   }
   return fmt::format("\nRanking of {}\n{}  {}\n", printable(call_label(*rows[0]->config)), table.render("  "),

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "compare/stored.hpp"
 #include "report/case_wording.hpp"
 #include "report/comparison_wording.hpp"
 #include "report/counterparts.hpp"
@@ -23,10 +24,16 @@ bool belongs_among_times(const CaseResult& result) {
   return result.status != CaseStatus::untimed || !(figure::is_compiled(result) || figure::is_modelled(result));
 }
 
+constexpr const char* drift_mark = " (drift)";
+
+std::string ratio_cell(const Measured& ratio, bool is_marked) {
+  return ratio_text(ratio.value) + (is_marked ? drift_mark : "");
+}
+
 class TimeTable {
  public:
   TimeTable(const Run& run, const std::optional<Comparison>& comparison)
-      : run_(run), rows_(variant_rows(run, belongs_among_times)), seconds_(consistent_seconds(run)) {
+      : run_(run), rows_(variant_rows(run, belongs_among_times)) {
     if (!comparison) return;
     for (const CaseComparison& compared : comparison->cases) {
       if (!compared.is_reference) compared_[compared.name] = &compared;
@@ -67,20 +74,22 @@ class TimeTable {
     TitledCells cells = {{"change", change_cell(row)}};
     for (const CaseResult* result : row.cases) cells[implementation_kind(*result->config)] = time_cell(*result);
     const CaseResult& main = row.main();
-    if (!seconds_.contains(main.name)) return cells;
+    if (!has_usable_times(main)) return cells;
     const CaseResult* partner = speedup_partner(run_, main);
     if (const auto speedup = partner == nullptr ? std::nullopt : paired_speedup(*partner, main))
-      cells[main.reference_name.empty() ? "over off" : "speedup"] = ratio_text(speedup->value);
-    for (const Gain& gain : further_gains(run_, main)) cells["over " + gain.over] = ratio_text(gain.speedup.value);
+      cells[main.reference_name.empty() ? "over off" : "speedup"] = ratio_cell(*speedup, has_drifted(*partner, main));
+    for (const Gain& gain : further_gains(run_, main))
+      cells["over " + gain.over] = ratio_cell(gain.speedup, gain.has_drifted);
     if (main.samples.size() > 1) cells["spread"] = fmt::format("{:.1f}%", 100 * relative_spread(main.samples));
     if (main.compulsory_bytes > 0)
-      cells["GB/s"] = fmt::format("{:.1f}", static_cast<double>(main.compulsory_bytes) / seconds_.at(main.name) / 1e9);
+      cells["GB/s"] =
+          fmt::format("{:.1f}", static_cast<double>(main.compulsory_bytes) / typical_seconds(main.samples) / 1e9);
     cells["of bandwidth"] = share_text(measured_share(run_, main));
     return cells;
   }
 
-  std::string time_cell(const CaseResult& result) const {
-    if (seconds_.contains(result.name)) return format_seconds(seconds_.at(result.name));
+  static std::string time_cell(const CaseResult& result) {
+    if (has_usable_times(result)) return format_seconds(typical_seconds(result.samples));
     return result.status == CaseStatus::failed ? "FAILED" : status_name(result.status);
   }
 
@@ -104,14 +113,16 @@ class TimeTable {
 
   const Run& run_;
   std::vector<VariantRow> rows_;
-  std::map<std::string, double> seconds_;
   std::map<std::string, const CaseComparison*> compared_;
 };
 
 }  // namespace
 
 std::string time_table(const Run& run, const std::optional<Comparison>& comparison) {
-  return TimeTable(run, comparison).render();
+  const std::string table = TimeTable(run, comparison).render();
+  if (table.find(drift_mark) == std::string::npos) return table;
+  return table +
+         "(drift): the machine's speed changed, so the medians disagree with this ratio, which is paired by round.\n";
 }
 
 }  // namespace stencilbench

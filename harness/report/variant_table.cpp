@@ -17,7 +17,7 @@ std::string marked_name(const VariantRow& row) {
                        [&](const CaseResult* result) { return result->details.contains(detail); });
   };
   return row.name + (any_has(fact::disturbance) ? " (disturbed)" : "") +
-         (any_has(fact::warning) ? " (see the warning)" : "");
+         (any_has(fact::assumed) ? " (assumed inputs)" : "") + (any_has(fact::warning) ? " (see the warning)" : "");
 }
 
 /// The titles come again before they have scrolled off a screen.

@@ -33,12 +33,25 @@ inline constexpr const char* disturbance = "disturbance";
 inline constexpr const char* warning = "warning";
 /// Of an OpenACC reference.
 inline constexpr const char* openacc_compiler = "openacc_compiler";
+/// Of foreign code. A built library has no compiler.
+inline constexpr const char* foreign_folder = "foreign_folder";
+inline constexpr const char* foreign_layout = "foreign_layout";
+inline constexpr const char* foreign_compiler = "foreign_compiler";
+/// The dependencies_text() of the case's code, and that of the baseline's code as it was replayed.
+inline constexpr const char* dependencies = "dependencies";
+inline constexpr const char* replayed_dependencies = "replayed_dependencies";
+/// The work_inputs_text() of the timed call.
+inline constexpr const char* work_inputs = "work_inputs";
+/// The inputs whose values nobody gave, such as "dtime, nrdmax". Absent if there are none.
+inline constexpr const char* assumed = "assumed";
+/// Of an edited bundle: the case that has the code which was edited.
+inline constexpr const char* edited_from = "edited_from";
 
 /// What `export` adds to a case's rows, and `import` reads back.
 inline constexpr std::array exported_metrics = {
     probe_rate,         bandwidth_fraction, bandwidth_fraction_low, bandwidth_fraction_high,
     empty_nest_seconds, calls_per_step};
-inline constexpr std::array exported_details = {disturbance, warning, openacc_compiler};
+inline constexpr std::array exported_details = {disturbance, warning, openacc_compiler, assumed};
 
 }  // namespace fact
 

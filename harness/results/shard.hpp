@@ -29,6 +29,8 @@ inline constexpr const char* missing_shards = "missing_shards";
 inline constexpr const char* nightly = "nightly";
 /// The base's commit, in the head's run of `pr`, which has all the cases that are left of the base's.
 inline constexpr const char* pull_request = "pull_request";
+/// Foreign code that was given but has no case in some call: a line for each, with the reason.
+inline constexpr const char* left_out = "left_out";
 }  // namespace run_setting
 
 /// The setting's value, or "".

@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "results/case_facts.hpp"
+#include "results/shard.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace stencilbench {
 
@@ -58,6 +60,16 @@ std::optional<double> paired_ratio(const std::vector<Sample>& numerator, const s
   }
   if (ratios.empty()) return std::nullopt;
   return median(std::move(ratios));
+}
+
+bool medians_disagree(double ratio_of_medians, double paired) {
+  constexpr double unremarkable = 1.05;
+  return std::max(ratio_of_medians / paired, paired / ratio_of_medians) > unremarkable;
+}
+
+std::vector<std::string> left_out_of(const RunInfo& info) {
+  const std::string lines = setting_of(info, run_setting::left_out);
+  return lines.empty() ? std::vector<std::string>() : split(lines, '\n');
 }
 
 std::optional<double> measured_bandwidth(const Run& run, int threads, std::string_view cache) {

@@ -24,6 +24,11 @@ std::vector<double> process_medians(const std::vector<Sample>& samples);
 double relative_spread(const std::vector<Sample>& samples);
 /// The median of the ratios of samples that share a process and a round, if any do.
 std::optional<double> paired_ratio(const std::vector<Sample>& numerator, const std::vector<Sample>& denominator);
+/// Whether the ratio of two medians is further from the paired one than a reader would put down to rounding and noise.
+bool medians_disagree(double ratio_of_medians, double paired);
+
+/// The lines of run_setting::left_out.
+std::vector<std::string> left_out_of(const RunInfo& info);
 
 /// The median bytes per second of the probes beside the cases with these threads and this cache state. For a run whose
 /// probe was not paired, that of its fastest kernel.

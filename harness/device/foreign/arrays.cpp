@@ -11,19 +11,6 @@
 namespace stencilbench {
 namespace {
 
-/// A type of the same size.
-ValueType container_of(NativeType type) {
-  switch (type) {
-    case NativeType::float64:
-    case NativeType::int64: return ValueType::real;
-    case NativeType::float32: return ValueType::single;
-    case NativeType::float16: return ValueType::half;
-    case NativeType::int32: return ValueType::integer;
-    case NativeType::boolean: return ValueType::boolean;
-  }
-  unreachable("an unknown native type");
-}
-
 std::int64_t margin_of(const ForeignArray& array) {
   const std::int64_t block = array.block_stride < array.size ? array.block_stride : 0;
   const std::int64_t step = std::max({block, array.element_stride, array.slot_stride, array.level_stride});
@@ -149,8 +136,9 @@ void ForeignCopy::require_poison_around_values() const {
         const std::int64_t at =
             array_.offset_of_element(element) + slot * array_.slot_stride + level * array_.level_stride;
         if (!damage(at, at + 1)) continue;
-        fail("overrun: it wrote {}, in the unused part of the last block",
-             describe_point(name(), layout.shape, {element, slot, layout.first_level + level}));
+        fail("overrun: it wrote {}, in the {}",
+             describe_point(name(), layout.shape, {element, slot, layout.first_level + level}),
+             array_.block_stride == 0 ? "padding" : "unused part of the last block");
       }
     }
   }

@@ -25,6 +25,7 @@ class ForeignCopy {
   Field& memory() { return memory_; }
   /// From the start of memory() to what the routine is given.
   std::int64_t lead_bytes() const { return margin_ * size_of(memory_.type()); }
+  void* values() { return static_cast<std::byte*>(memory_.data()) + lead_bytes(); }
 
   /// Takes the original's values, and poisons all around them.
   void load(const Team& team);

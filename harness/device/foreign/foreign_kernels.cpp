@@ -4,7 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "device/foreign/library.hpp"
 #include "device/foreign/toolchain.hpp"
 #include "support/error.hpp"
 
@@ -16,7 +15,7 @@ ForeignKernels::ForeignKernels(const Executable& executable, CallData& call, Tem
   const ForeignCode code = foreign_code_of(executable.bundle);
   const std::filesystem::path file =
       executable.object.parent_path() / static_cast<const char*>(load_symbol(executable.object, "sb_library"));
-  const ForeignLibrary library(file, arrays.team());
+  const ForeignLibrary library(placed_object(file, executable.placement), arrays.team());
   bind_copies(code);
   load_copies();
   if (arrays.on_gpu() != nullptr) {
@@ -35,9 +34,36 @@ ForeignKernels::ForeignKernels(const Executable& executable, CallData& call, Tem
   };
   handle_ = std::bit_cast<void*>(bind(code.set_up, "sb_call_set_up").call());
   if (code.has_handle && handle_ == nullptr) fail("{} failed: it gave no handle", code.set_up.symbols.at(0));
+  if (code.has_handle) give_workspaces(library, executable.object, bind_parameters(code.set_up, values));
   routine_ = bind(code.routine, "sb_call_routine");
   tear_down_ = bind(code.tear_down, "sb_call_tear_down");
   if (tear_down_.routine != nullptr) tear_down_name_ = code.tear_down.symbols[0];
+}
+
+void ForeignKernels::give_workspaces(const ForeignLibrary& library, const std::filesystem::path& caller,
+                                     const BoundRoutine& set_up) {
+  static const Argument workspace{"its workspace", Role::temporary};
+  for (const std::string storage : {"Default", "CPU_Heap", "CPU_Pinned", "CPU_ThreadLocal", "GPU_Global"}) {
+    // Both take what the set-up does, after the handle and for the second the address.
+    const auto call_with = [&](std::initializer_list<void*> first, const std::string& function, const char* role) {
+      BoundRoutine bound = set_up;
+      bound.pointers.insert(bound.pointers.begin(), first);
+      bound.values.insert(bound.values.begin(), first.size(), 0);
+      bound.caller = reinterpret_cast<ForeignCaller>(load_symbol(caller, role));
+      bound.routine = library.routine({function + storage});
+      return bound.call();
+    };
+    if (!library.exports("__dace_set_external_memory_" + storage)) continue;
+    const std::int64_t bytes = call_with({handle_}, "__dace_get_external_memory_size_", "sb_call_workspace_size");
+    if (bytes < 0) fail("it asks for a workspace of {} bytes", bytes);
+    // The storage's name keeps two workspaces of one size apart.
+    const ForeignArray array{.argument = storage, .size = bytes / std::int64_t{sizeof(double)} + 1};
+    ForeignCopy& copy = *copies_.emplace_back(&arrays_.of(array, &workspace, nullptr));
+    copied_fields_.emplace_back(&workspace, &copy.memory());
+    load_copy(copy);
+    call_with({handle_, storage == "GPU_Global" ? address_of(copy) : copy.values()}, "__dace_set_external_memory_",
+              "sb_call_set_workspace");
+  }
 }
 
 ForeignKernels::~ForeignKernels() { tear_down_.call(); }
@@ -63,7 +89,7 @@ void ForeignKernels::bind_copies(const ForeignCode& code) {
 }
 
 void* ForeignKernels::address_of(ForeignCopy& copy) const {
-  if (arrays_.on_gpu() == nullptr) return static_cast<std::byte*>(copy.memory().data()) + copy.lead_bytes();
+  if (arrays_.on_gpu() == nullptr) return copy.values();
   const DeviceAddress start = arrays_.on_gpu()->of(copy.memory(), copy.name()).as({}).bits;
   return std::bit_cast<void*>(start + copy.lead_bytes());
 }
@@ -88,12 +114,14 @@ ForeignKernels::BoundRoutine ForeignKernels::bind_parameters(const ForeignRoutin
   return bound;
 }
 
+void ForeignKernels::load_copy(ForeignCopy& copy) const {
+  copy.load(arrays_.team());
+  if (GpuArrays* on_gpu = arrays_.on_gpu())
+    on_gpu->of(copy.memory(), copy.name()).upload(copy.memory(), arrays_.team());
+}
+
 void ForeignKernels::load_copies() const {
-  for (ForeignCopy* copy : copies_) {
-    copy->load(arrays_.team());
-    if (GpuArrays* on_gpu = arrays_.on_gpu())
-      on_gpu->of(copy->memory(), copy->name()).upload(copy->memory(), arrays_.team());
-  }
+  for (ForeignCopy* copy : copies_) load_copy(*copy);
 }
 
 void ForeignKernels::download(ForeignCopy& copy) const {

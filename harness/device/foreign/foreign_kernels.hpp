@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "device/foreign/arrays.hpp"
+#include "device/foreign/library.hpp"
 #include "device/kernels.hpp"
 
 namespace stencilbench {
@@ -43,11 +44,14 @@ class ForeignKernels : public Binding {
   void bind_copies(const ForeignCode& code);
   void* address_of(ForeignCopy& copy) const;
   BoundRoutine bind_parameters(const ForeignRoutine& routine, const Scalars& scalars) const;
+  /// DaCe leaves the memory of temporaries to its caller if it is told to.
+  void give_workspaces(const ForeignLibrary& library, const std::filesystem::path& caller, const BoundRoutine& set_up);
+  void load_copy(ForeignCopy& copy) const;
   void load_copies() const;
   void download(ForeignCopy& copy) const;
 
   ForeignArrays& arrays_;
-  /// In the order of ForeignCode::arrays.
+  /// In the order of ForeignCode::arrays, and then the workspaces.
   std::vector<ForeignCopy*> copies_;
   std::vector<std::pair<const Argument*, Field*>> copied_fields_;
   void* handle_ = nullptr;

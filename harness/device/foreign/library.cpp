@@ -68,6 +68,8 @@ void ForeignLibrary::share_threads_of(const Team& team) const {
   in_parallel(pin, &threads, threads.processors.size(), 0);
 }
 
+bool ForeignLibrary::exports(const std::string& symbol) const { return dlsym(handle_, symbol.c_str()) != nullptr; }
+
 void* ForeignLibrary::routine(const std::vector<std::string>& symbols) const {
   for (const std::string& symbol : symbols) {
     if (void* found = dlsym(handle_, symbol.c_str())) return found;

@@ -14,6 +14,7 @@ class ForeignLibrary {
   /// It stays loaded for the rest of the process's life. Throws a UserError if it cannot be.
   ForeignLibrary(const std::filesystem::path& file, const Team& team);
 
+  bool exports(const std::string& symbol) const;
   /// The first of these that it exports. Throws a UserError if there is none.
   void* routine(const std::vector<std::string>& symbols) const;
 

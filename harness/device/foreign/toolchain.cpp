@@ -50,6 +50,7 @@ std::vector<std::string> foreign_options(const CompilerCommand& compiler, const 
   if (offloads_with_openacc(bundle, code)) return offload_options(is_nvidia, gpu_model_named(bundle.arch));
   std::vector<std::string> options = is_nvidia ? std::vector<std::string>{"-O3"} : timed_cpu_flags();
   std::erase_if(options, [](const std::string& flag) { return flag == "-fopenmp" || flag.starts_with("-std="); });
+  if (!is_nvidia) options.insert(options.end(), code_alignment_flags.begin(), code_alignment_flags.end());
   if (code.directives == Directives::openmp) options.emplace_back(is_nvidia ? "-mp" : "-fopenmp");
   if (code.directives == Directives::openacc && is_nvidia) options.emplace_back("-acc=multicore");
   if (code.directives == Directives::openacc && !is_nvidia)
@@ -191,9 +192,15 @@ std::unique_ptr<Toolchain> foreign_toolchain(const Bundle& foreign, const Compil
 
 Bundle caller_bundle(const Bundle& foreign, const std::string& library) {
   const ForeignCode code = foreign_code_of(foreign);
+  const auto set_up_after = [&](std::size_t pointers) {
+    ForeignRoutine routine = code.set_up;
+    routine.parameters.insert(routine.parameters.begin(), pointers, {.kind = ForeignParameter::Kind::handle});
+    return routine;
+  };
   const std::string text =
       fmt::format("#include <stdint.h>\nextern \"C\" const char sb_library[] = \"{}\";\n", library) +
       caller_of("set_up", code.set_up, code.has_handle ? "void*" : "void") +
+      caller_of("workspace_size", set_up_after(1), "int64_t") + caller_of("set_workspace", set_up_after(2), "void") +
       caller_of("routine", code.routine, "void") +
       caller_of("tear_down", code.tear_down, code.has_handle ? "int" : "void");
   return bundle_of_source("caller.cpp", text, {"-O1"});

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "bundle/bundle_format.hpp"
-#include "driver/foreign/foreign_cases.hpp"
+#include "bundle/foreign_code.hpp"
+#include "mesh/layout.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
@@ -27,10 +28,12 @@ void attach_replay(Case& entry, const CaseResult& old, const ReplaySource& sourc
   const RunInfo& base = source.base.info;
   // The default thread count is not in a case's name. --changed-only asks about the code alone.
   const bool same_threads = source.changed_only || !old.config || old.config->threads == entry.result.config->threads;
-  const bool identical = same_threads && base.compiler == source.info.compiler &&
-                         base.runtime_digest == source.info.runtime_digest &&
-                         old.bundle_digest == entry.result.bundle_digest &&
-                         case_detail(old, fact::foreign_compiler) == case_detail(entry.result, fact::foreign_compiler);
+  const auto is_same = [&](const char* detail) {
+    return case_detail(old, detail) == case_detail(entry.result, detail);
+  };
+  const bool identical =
+      same_threads && base.compiler == source.info.compiler && base.runtime_digest == source.info.runtime_digest &&
+      old.bundle_digest == entry.result.bundle_digest && is_same(fact::foreign_compiler) && is_same(fact::dependencies);
   if (identical && (!source.always || entry.is_reference()))
     entry.result.replay = {base.uuid, Replay::Outcome::identical};
   if (entry.result.replay || entry.is_reference()) return;
@@ -38,6 +41,10 @@ void attach_replay(Case& entry, const CaseResult& old, const ReplaySource& sourc
     Bundle bundle = stored_bundle(source.store, old);
     if (base.foreign && !source.trusted)
       fail("the baseline's code came from another database, and runs only with --trust-baseline");
+    // Only a DaCe build has a handle, and its layout is our choice and none of its own.
+    if (is_foreign(bundle) && foreign_code_of(bundle).has_handle &&
+        foreign_code_of(bundle).layout != elements_contiguous.name)
+      fail("the base's arrays are {}, and GT4Py's are not", case_detail(old, fact::foreign_layout));
     entry.replayed = Implementation{{std::move(bundle)}};
     entry.result.replay = {base.uuid, Replay::Outcome::paired};
   } catch (const UserError& obstacle) {

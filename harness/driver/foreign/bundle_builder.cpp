@@ -57,7 +57,9 @@ ForeignArray ForeignBundleBuilder::arrange(const Argument& argument, NativeType 
   }
   const Layout extents(argument.shape, call_.counts, call_.levels);
   const bool has_blocks = argument.shape.elements && std::count(order.begin(), order.end(), ArrayIndex::block) > 0;
-  ForeignArray array{.argument = argument.name, .type = type, .block_size = has_blocks ? block_size : extents.elements};
+  const std::int64_t multiple = argument.shape.elements ? std::max<std::int64_t>(block_size, 1) : 1;
+  const std::int64_t padded = (extents.elements + multiple - 1) / multiple * multiple;
+  ForeignArray array{.argument = argument.name, .type = type, .block_size = has_blocks ? block_size : padded};
   const auto add_index = [&](bool is_present, std::int64_t& stride, std::int64_t extent) {
     if (!is_present) return;
     stride = array.size;

@@ -30,8 +30,8 @@ class ForeignBundleBuilder {
   /// All that those two find.
   std::vector<std::string> known_names() const;
 
-  /// With no padding, as NumPy and Fortran store it. `block_size` counts only if `order` has the block. Throws a
-  /// UserError if the values cannot be passed in that type.
+  /// As NumPy and Fortran store it. If `order` has the block, that has `block_size` elements; otherwise the elements
+  /// are padded to a multiple of any that is given. Throws a UserError if the values cannot be passed in that type.
   ForeignArray arrange(const Argument& argument, NativeType type, const IndexOrder& order,
                        std::int64_t block_size = 0) const;
   ForeignParameter pass_array(const Argument& argument, const ForeignArray& array);

@@ -70,12 +70,11 @@ class DaceBinding {
     for (const auto& entry : declared_) {
       if (const auto symbol = as_symbol(entry.first)) symbols_.emplace(symbol->array, *symbol);
     }
-    has_levels_contiguous_ = takes_element_strides();
   }
 
   void run() {
     ForeignCode& code = builder_.code;
-    code.layout = has_levels_contiguous_ ? levels_contiguous.name : elements_contiguous.name;
+    code.layout = elements_contiguous.name;
     code.has_handle = true;
     code.routine = bind_function("__program_" + name_);
     code.set_up = bind_function("__dace_init_" + name_);
@@ -117,25 +116,7 @@ class DaceBinding {
     return std::any_of(begin, end, [&](const auto& entry) { return test(entry.second); });
   }
 
-  /// Unless GT4Py is told that elements have stride 1, it passes their strides too, and keeps levels contiguous.
-  bool takes_element_strides() const {
-    bool takes_any = false;
-    for (const auto& entry : declared_) {
-      const std::optional<Argument> array = array_called(entry.first);
-      if (!array || !array->shape.elements) continue;
-      const auto has_stride = [&](bool of_elements) {
-        return has_symbol(entry.first, [&](const ArraySymbol& symbol) {
-          const bool is_of_elements = index_called(symbol.dimension, array->shape) == FieldIndex::element ||
-                                      is_flattened(symbol.dimension, array->shape);
-          return symbol.fact == ArraySymbol::Fact::stride && is_of_elements == of_elements;
-        });
-      };
-      if (has_stride(false) && !has_stride(true)) return false;
-      takes_any |= has_stride(true) && (array->shape.levels || array->shape.slots);
-    }
-    return takes_any;
-  }
-
+  /// As GT4Py's allocators do it, whichever strides the header takes: elements first and padded, then levels.
   ForeignArray arranged(const std::string& name, const Argument& argument) const {
     const bool is_flat =
         has_symbol(name, [&](const ArraySymbol& symbol) { return is_flattened(symbol.dimension, argument.shape); });
@@ -143,10 +124,11 @@ class DaceBinding {
     const auto declared = declared_.find(name);
     const bool has_type =
         declared != declared_.end() && declared->second.type && can_pass_as(argument.type, *declared->second.type);
-    return builder_.arrange(argument, has_type ? *declared->second.type : native_type_of(argument.type),
-                            is_flat                  ? flat
-                            : has_levels_contiguous_ ? levels_first
-                                                     : elements_first);
+    const NativeType type = has_type ? *declared->second.type : native_type_of(argument.type);
+    if (is_flat) return builder_.arrange(argument, type, flat);
+    const int alignment = builder_.bundle.backend == Backend::cpu ? 64 : 128;
+    return builder_.arrange(argument, type, {ArrayIndex::element, ArrayIndex::level, ArrayIndex::slot},
+                            alignment / size_of(container_of(type)));
   }
 
   std::int64_t value_of(const ArraySymbol& symbol, const Argument& argument) const {
@@ -227,7 +209,6 @@ class DaceBinding {
   /// The program's own parameters, and by array those that describe it.
   std::map<std::string, DaceParameter> declared_;
   std::multimap<std::string, ArraySymbol> symbols_;
-  bool has_levels_contiguous_ = false;
   std::vector<std::string> faults_;
 };
 

@@ -40,17 +40,24 @@ class DaceFolder : public ForeignSource {
           "DACE_compiler_build_folder_mode=development is set, and the cache is empty",
           path.string(), stencil);
     }
+    if (std::error_code absent; !exists(library_, absent))
+      fail("{} is missing, so DaCe has not finished building it", library_.string());
+    const std::string library = read_shared_object(library_);
     ForeignBundleBuilder builder(call);
+    builder.bundle.backend = backend_of_dace_library(library);
+    if (builder.bundle.backend != Backend::cpu && call.device != 0) {
+      fail(
+          "{0}: a DaCe build always selects device 0, so it cannot run with --device {1}; leave that out, and set "
+          "{2}={1}",
+          path.string(), call.device,
+          builder.bundle.backend == Backend::cuda ? "CUDA_VISIBLE_DEVICES" : "ROCR_VISIBLE_DEVICES");
+    }
     const std::string header = read_text_file(header_, dace_header_limit);
     try {
       bind_dace_header(stencil, header, call, builder);
     } catch (const UserError& error) {
       fail("{}: {}", header_.string(), error.what());
     }
-    if (std::error_code absent; !exists(library_, absent))
-      fail("{} is missing, so DaCe has not finished building it", library_.string());
-    const std::string library = read_shared_object(library_);
-    builder.bundle.backend = backend_of_dace_library(library);
     store_foreign_library(library, builder.bundle);
     keep_sources(builder.bundle);
     return builder.finish();

@@ -20,6 +20,12 @@ class ForeignSearch {
  public:
   explicit ForeignSearch(fs::path start) : start_(std::move(start)) {}
 
+  std::vector<std::unique_ptr<ForeignSource>> dace_builds() {
+    reads_manifests_ = false;
+    search(start_, 0);
+    return std::move(found_);
+  }
+
   std::vector<std::unique_ptr<ForeignSource>> run() {
     std::error_code unreadable;
     if (!fs::exists(start_, unreadable)) fail("--foreign {}: no such folder", start_.string());
@@ -46,7 +52,7 @@ class ForeignSearch {
     const std::size_t before = found_.size();
     std::error_code unreadable;
     // Other tools have files of this ending too, so deeper ones are not taken for ours.
-    for (const fs::path& entry : depth <= 1 ? entries : std::vector<fs::path>()) {
+    for (const fs::path& entry : depth <= 1 && reads_manifests_ ? entries : std::vector<fs::path>()) {
       if (entry.extension() == manifest_extension && fs::is_regular_file(entry, unreadable))
         found_.push_back(read_manifest(entry));
     }
@@ -59,6 +65,7 @@ class ForeignSearch {
   }
 
   fs::path start_;
+  bool reads_manifests_ = true;
   int folders_ = 0;
   std::vector<std::unique_ptr<ForeignSource>> found_;
 };
@@ -69,6 +76,10 @@ std::string read_shared_object(const fs::path& file) {
   std::string bytes = read_file(file, foreign_library_limit);
   if (!bytes.starts_with("\177ELF")) fail("{} is no shared library", file.string());
   return bytes;
+}
+
+std::vector<std::unique_ptr<ForeignSource>> find_dace_builds(const fs::path& folder) {
+  return ForeignSearch(folder).dace_builds();
 }
 
 ForeignOption split_foreign_option(const std::string& value) {

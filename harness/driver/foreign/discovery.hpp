@@ -20,5 +20,7 @@ ForeignOption split_foreign_option(const std::string& value);
 
 /// Every implementation that the values of --foreign lead to, each once. Throws a UserError for a value with none.
 std::vector<std::shared_ptr<const ForeignSource>> find_foreign_sources(const std::vector<std::string>& values);
+/// Only those. None if there is no such folder.
+std::vector<std::unique_ptr<ForeignSource>> find_dace_builds(const std::filesystem::path& folder);
 
 }  // namespace stencilbench

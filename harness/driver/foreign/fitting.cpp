@@ -1,8 +1,6 @@
 #include "driver/foreign/fitting.hpp"
 
 #include <algorithm>
-#include <csignal>
-#include <cstring>
 #include <map>
 #include <optional>
 #include <set>
@@ -72,13 +70,6 @@ void try_out(Fitting& fitting, const GroupMeasurer& measurer, Progress& progress
   if (!fitting.passes) fitting.entry->fail_with(tried->result.message);
 }
 
-/// Whether other bounds, levels or another grid would explain its failure. In a case file's call they always might.
-bool may_have_other_extent(const Fitting& failed) {
-  const auto says = [&](const char* words) { return failed.entry->result.message.find(words) != std::string::npos; };
-  return says("another region") || says("overrun: ") || says(strsignal(SIGSEGV)) ||
-         !failed.group->workload.case_file.empty();
-}
-
 /// The stencil's other variants, and then other settings of the bool switches, since GT4Py builds each combination.
 std::vector<Variant> alternatives_to(const Variant& own, const Stencil& stencil) {
   constexpr std::size_t most_combinations = 32;
@@ -108,7 +99,7 @@ std::optional<std::string> variant_that_fits(const Fitting& failed, const GroupM
     other.variant = variant;
     // The reference is built for this call's switches.
     const std::optional<Case> tried = trial_of(failed, other, std::nullopt, measurer);
-    if (!tried || !tried->is_pending()) continue;
+    if (!tried || (!tried->is_pending() && !passes_with_other_bounds(tried->result.message))) continue;
     std::string text = variant.name;
     for (const auto& [name, value] : variant.switches) {
       if (value != stencil.variant(variant.name).switches.at(name))
@@ -121,8 +112,8 @@ std::optional<std::string> variant_that_fits(const Fitting& failed, const GroupM
 
 }  // namespace
 
-void fit_foreign_cases(std::vector<Group>& groups, const GroupMeasurer& measurer, Progress& progress) {
-  std::vector<Fitting> fittings = fittings_in(groups);
+void fit_foreign_cases(Plan& plan, const GroupMeasurer& measurer, Progress& progress) {
+  std::vector<Fitting> fittings = fittings_in(plan.groups);
   const auto any = [&](auto test) { return std::any_of(fittings.begin(), fittings.end(), test); };
   for (Fitting& own : fittings) {
     if (any([&](const Fitting& other) { return other.is_elsewhere_than(own) || other.is_rival_of(own); }))
@@ -140,17 +131,19 @@ void fit_foreign_cases(std::vector<Group>& groups, const GroupMeasurer& measurer
                                    [&](const Fitting& other) { return other.passes && other.is_elsewhere_than(own); });
     const std::string path = own.source().path.string();
     if (home != fittings.end()) {
-      progress.note(fmt::format("left out of {}: {} is built for {}", own.group->label, path, home->group->label));
+      leave_out(plan, *own.group, fmt::format("{} is built for {}", path, home->group->label), progress);
     } else if (!any([&](const Fitting& other) { return other.passes && other.is_rival_of(own); })) {
       continue;
-    } else if (may_have_other_extent(own)) {
-      progress.note(fmt::format("left out of {}, which another build fits: {} is for another call, or wrong: {}",
-                                own.group->label, path, own.entry->result.message));
+    } else if (passes_with_other_bounds(own.entry->result.message)) {
+      leave_out(plan, *own.group, fmt::format("{} is built for other bounds: {}", path, own.entry->result.message),
+                progress);
     } else if (const std::optional<std::string> variant = variant_that_fits(own, measurer)) {
-      progress.note(fmt::format("left out of {}: {} is built for the variant {}", own.group->label, path, *variant));
+      leave_out(plan, *own.group, fmt::format("{} is built for the variant {}", path, *variant), progress);
     } else {
-      own.entry->result.message +=
-          fmt::format(". {} passes no variant; remove it if it is outdated, or built for other scalars", path);
+      own.entry->result.message += fmt::format(
+          ". {} passes no variant; remove it if it is outdated or built for other scalars, or select its grid and "
+          "levels too",
+          path);
       continue;
     }
     left_out[own.group].insert(own.entry->result.name);

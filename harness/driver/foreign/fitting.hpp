@@ -11,6 +11,6 @@ namespace stencilbench {
 /// each library on each call. It takes one out of a call that it fails, with a note, if it fits another call, or if
 /// another library from its cache fits this one and other bounds or another variant explain the failure. Any other
 /// failure stays.
-void fit_foreign_cases(std::vector<Group>& groups, const GroupMeasurer& measurer, Progress& progress);
+void fit_foreign_cases(Plan& plan, const GroupMeasurer& measurer, Progress& progress);
 
 }  // namespace stencilbench

@@ -8,6 +8,7 @@
 
 #include "bundle/foreign_code.hpp"
 #include "driver/foreign/discovery.hpp"
+#include "results/case_facts.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -127,7 +128,8 @@ void ForeignCases::require_use_of(const std::filesystem::path& given) const {
        join(reasons, "\n  "), count > most_listed ? "\n  ..." : "");
 }
 
-void ForeignCases::settle(std::vector<Group>& groups, Progress& progress) const {
+void ForeignCases::settle(Plan& plan, Progress& progress) const {
+  std::vector<Group>& groups = plan.groups;
   std::set<std::filesystem::path> excused;
   for (const auto& source : sources_) {
     // A program that is broken has its own failed cases.
@@ -149,19 +151,29 @@ void ForeignCases::settle(std::vector<Group>& groups, Progress& progress) const 
     std::erase_if(group.cases, [&](const Case& entry) {
       if (!has_unbound_code(entry)) return false;
       const bool serves_elsewhere = bound_.contains(entry.foreign.get());
-      if (serves_elsewhere) progress.note(fmt::format("left out of {}: {}", group.label, entry.result.message));
+      if (serves_elsewhere) leave_out(plan, group, entry.result.message, progress);
       return serves_elsewhere || served.contains(entry.foreign->given);
     });
     name_foreign_cases(group);
     for (const Case& entry : group.cases) with_case.insert(entry.foreign.get());
   }
   std::vector<std::string> rest;
+  std::set<std::string> unselected;
   for (const auto& source : sources_) {
-    if (!with_case.contains(source.get())) rest.push_back(why_unused(*source));
+    if (with_case.contains(source.get())) continue;
+    rest.push_back(why_unused(*source));
+    if (obstacles_.contains(source.get())) plan.left_out.push_back(rest.back());
+    if (!obstacles_.contains(source.get())) unselected.insert(printable(source->stencil));
   }
+  if (!unselected.empty())
+    plan.left_out.push_back("code for what is not selected: " + join({unselected.begin(), unselected.end()}, ", "));
   if (!rest.empty())
     progress.note(
         fmt::format("left out {}:\n  {}", counted(std::ssize(rest), "foreign implementation"), join(rest, "\n  ")));
+}
+
+void leave_out(Plan& plan, const Group& call, const std::string& reason, Progress& progress) {
+  progress.note("left out of " + plan.left_out.emplace_back(call.label + ": " + reason));
 }
 
 void name_foreign_cases(Group& group) {

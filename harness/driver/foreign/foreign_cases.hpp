@@ -12,14 +12,6 @@
 
 namespace stencilbench {
 
-/// Details of a foreign case.
-namespace fact {
-inline constexpr const char* foreign_folder = "foreign_folder";
-inline constexpr const char* foreign_layout = "foreign_layout";
-/// Absent for a built library.
-inline constexpr const char* foreign_compiler = "foreign_compiler";
-}  // namespace fact
-
 class ForeignCases {
  public:
   /// Takes the values of --foreign. Throws a UserError for one that leads to no implementation.
@@ -30,8 +22,9 @@ class ForeignCases {
 
   /// `shared` is what the group's cases have in common. Code that cannot be bound gets a failed case, for settle().
   void add_to(Group& group, const CaseResult& shared, const ForeignCall& call);
-  /// Once all groups are there: says what is left out. Throws a UserError for a value of --foreign that adds nothing.
-  void settle(std::vector<Group>& groups, Progress& progress) const;
+  /// Once all groups are there: records what is left out. Throws a UserError for a value of --foreign that adds
+  /// nothing.
+  void settle(Plan& plan, Progress& progress) const;
 
  private:
   std::string why_unused(const ForeignSource& source) const;
@@ -42,6 +35,9 @@ class ForeignCases {
   /// For those whose stencil is selected: why they could not serve in some call.
   std::map<const ForeignSource*, std::string> obstacles_;
 };
+
+/// Says so now, and keeps it for the reports.
+void leave_out(Plan& plan, const Group& call, const std::string& reason, Progress& progress);
 
 /// Gives the group's foreign cases their names. Folders' names come into them only where two would be the same.
 void name_foreign_cases(Group& group);

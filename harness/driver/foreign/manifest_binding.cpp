@@ -142,7 +142,8 @@ class ManifestBinding {
 
   ForeignParameter bind_array(const ArgumentWord& word, const Argument& argument, ForeignArray::Content content) {
     if (word.offset != 0) fail("nothing can be added to an array");
-    ForeignArray array = builder_.arrange(argument, type_of(word, argument.type), order_of(word, argument), nproma_);
+    ForeignArray array =
+        builder_.arrange(argument, type_of(word, argument.type), order_of(word, argument), has_blocks() ? nproma_ : 0);
     array.content = content;
     if (argument.role == Role::table) array.first_index = manifest_.first_index;
     return builder_.pass_array(argument, array);

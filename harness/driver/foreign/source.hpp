@@ -19,6 +19,8 @@ struct ForeignCall {
   int levels = 0;
   /// Of a GT4Py program, in order, with those that it never uses. A member of a tuple is called `q.v`.
   std::vector<std::string> signature;
+  /// Which of the vendor's GPUs.
+  int device = 0;
 };
 
 /// One implementation of one stencil.

@@ -95,7 +95,7 @@ class BenchmarkRun {
             : request_.suite.empty() ? plan_for_run(request_.matrix, progress_)
                                      : plan_suite(request_.suite, progress_);
     for (const std::string& warning : machine_fit_warnings(plan_.groups)) progress_.note(warning);
-    fit_foreign_cases(plan_.groups, measurer_, progress_);
+    fit_foreign_cases(plan_, measurer_, progress_);
     describe_setup();
     std::vector<std::string> paths = case_paths(request_.write_case, plan_.groups);
     if (!base_ && request_.auto_baseline && store_)
@@ -173,6 +173,8 @@ class BenchmarkRun {
     info_.settings.insert(request_.settings.begin(), request_.settings.end());
     if (request_.shard) info_.settings[run_setting::shard] = shard_text(*request_.shard);
     info_.settings.emplace(run_setting::plan, plan_digest(plan_.groups, info_));
+    for (std::string& line : plan_.left_out) std::ranges::replace(line, '\n', ' ');
+    if (!plan_.left_out.empty()) info_.settings[run_setting::left_out] = join(plan_.left_out, "\n");
   }
 
   void keep_remaining_work(std::vector<std::string>& case_files) {
@@ -254,9 +256,10 @@ RunOutcome run_benchmarks(RunRequest request, Progress& progress) {
 std::vector<Group> validate_matrix(const Matrix& matrix, const std::string& write_case, double timeout_seconds,
                                    Progress& progress) {
   const GroupMeasurer measurer(progress, timeout_seconds);
-  std::vector<Group> groups = make_plan(matrix, {.home = data_folder()}, progress).groups;
+  Plan plan = make_plan(matrix, {.home = data_folder()}, progress);
+  std::vector<Group>& groups = plan.groups;
   const std::vector<std::string> paths = case_paths(write_case, groups);
-  fit_foreign_cases(groups, measurer, progress);
+  fit_foreign_cases(plan, measurer, progress);
   measurer.compile(groups);
   for (std::size_t i = 0; i < groups.size(); ++i) {
     Group& group = groups[i];
@@ -272,7 +275,7 @@ std::vector<Group> validate_matrix(const Matrix& matrix, const std::string& writ
         entry.result.status = has_empty_domain(group.scalars) ? CaseStatus::empty : CaseStatus::untimed;
     }
   }
-  return groups;
+  return std::move(groups);
 }
 
 }  // namespace stencilbench

@@ -79,13 +79,7 @@ class Explainer {
     return Json{{"cases", cases}}.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
   }
 
-  /// An edited bundle outlives this command, so it is tied to a grid only if the user named one.
-  bool for_any_mesh() const {
-    return !request_.emit.empty() && request_.matrix[axis::grid].empty() && request_.matrix[axis::case_file].empty();
-  }
-
-  ir::Program trace(const ir::Program& program, OptimizerOptions options, std::string& explanation) const {
-    if (for_any_mesh()) options.mesh = nullptr;
+  ir::Program trace(const ir::Program& program, const OptimizerOptions& options, std::string& explanation) const {
     std::string shown = ir::to_string(program);
     std::size_t decided = 0;
     if (parts_.contains("ir")) explanation = "\n-- as written\n" + shown;
@@ -119,15 +113,11 @@ class Explainer {
     std::replace(name.begin(), name.end(), '/', '_');
     const fs::path folder = one_of_several ? request_.emit / name : request_.emit;
     const Bundle& bundle = entry.implementation.executable.bundle;
-    write_bundle_folder(bundle, folder, request_.overwrite);
     // `run --bundle` finds built-in stencils by name, and others by this path.
-    const Source& source = group.workload.stencil;
+    const fs::path source = fs::absolute(group.workload.stencil.path).lexically_normal();
     std::error_code ignored;
-    if (!group.gt4py && fs::equivalent(fs::absolute(source.path).parent_path(), data_folder() / "stencils", ignored)) {
-      fs::remove(folder / stencil_origin_file, ignored);
-    } else {
-      write_file(folder / stencil_origin_file, fs::absolute(source.path).lexically_normal().string() + "\n");
-    }
+    const bool is_built_in = !group.gt4py && fs::equivalent(source.parent_path(), data_folder() / "stencils", ignored);
+    write_bundle_folder(bundle, is_built_in ? "" : source.string(), folder, request_.overwrite);
     return folder.string();
   }
 

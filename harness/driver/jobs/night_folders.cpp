@@ -8,6 +8,7 @@
 #include "report/export.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/output_folder.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -29,42 +30,49 @@ bool write_with_subcommand(std::vector<std::string> arguments, const char* what,
   return result.succeeded();
 }
 
-void write_comparison(const fs::path& stem, const std::optional<Comparison>& comparison) {
+void write_comparison(const OutputFolder& folder, const std::string& stem,
+                      const std::optional<Comparison>& comparison) {
   if (!comparison) return;
-  write_file(stem.string() + ".md", comparison_markdown(*comparison));
-  write_file(stem.string() + ".json", comparison_json(*comparison));
-  write_file(stem.string() + ".xml", comparison_junit(*comparison));
+  folder.write(stem + ".md", comparison_markdown(*comparison));
+  folder.write(stem + ".json", comparison_json(*comparison));
+  folder.write(stem + ".xml", comparison_junit(*comparison));
+}
+
+bool is_name_of_night(const std::string& name) {
+  return fnmatch("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]-run[0-9]*", name.c_str(), 0) == 0 &&
+         parse_integer(name.substr(std::string_view("YYYY-MM-DD-run").size()));
 }
 
 void point_link_at(const fs::path& link, const fs::path& target, Progress& progress) {
   std::error_code error;
-  if (fs::is_symlink(link, error)) fs::remove(link, error);
+  if (is_name_of_night(fs::read_symlink(link, error))) fs::remove(link, error);
   fs::create_directory_symlink(target, link, error);
   if (error) progress.note(fmt::format("{}: cannot make the link: {}", link.string(), error.message()));
 }
 
 bool is_night_folder(const fs::directory_entry& entry) {
-  return fnmatch("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]-run[0-9]*", entry.path().filename().c_str(), 0) == 0 &&
-         parse_integer(entry.path().filename().string().substr(std::string_view("YYYY-MM-DD-run").size())) &&
-         !entry.is_symlink() && fs::exists(entry.path() / night_run_file);
+  return is_name_of_night(entry.path().filename()) && !entry.is_symlink() && fs::exists(entry.path() / night_run_file);
 }
 
 }  // namespace
 
-NightFolders::NightFolders(fs::path root) : root_(std::move(root)) { require_writable(root_ / unreported_file); }
+NightFolders::NightFolders(fs::path root) : root_(std::move(root)) {
+  OutputFolder(root_).require_free(unreported_file);
+}
 
 std::string NightFolders::unreported_run() const {
   return fs::exists(root_ / unreported_file) ? read_file(root_ / unreported_file, 1000) : "";
 }
 
-void NightFolders::mark_unreported(const RunInfo& run) const { write_file(root_ / unreported_file, run.uuid); }
+void NightFolders::mark_unreported(const RunInfo& run) const { OutputFolder(root_).write(unreported_file, run.uuid); }
 
 void NightFolders::write(Night& night, const fs::path& database, Progress& progress) const {
   const RunInfo& info = night.outcome.run.info;
   night.folder = root_ / fmt::format("{}-run{}", info.started_at.substr(0, info.started_at.find('T')), info.id);
-  write_file(night.folder / night_run_file, export_json(night.outcome.run));
-  write_comparison(night.folder / "against-pinned", night.outcome.comparison);
-  write_comparison(night.folder / "against-previous", night.against_previous);
+  const OutputFolder folder(night.folder);
+  folder.write(night_run_file, export_json(night.outcome.run));
+  write_comparison(folder, "against-pinned", night.outcome.comparison);
+  write_comparison(folder, "against-previous", night.against_previous);
 
   const std::string id = std::to_string(info.id);
   const std::string database_option = "--db=" + database.string();
@@ -74,7 +82,7 @@ void NightFolders::write(Night& night, const fs::path& database, Progress& progr
   write_with_subcommand({"plot", id, database_option, "--out=" + (night.folder / "plots").string()}, "plots", progress);
 
   point_link_at(root_ / "latest", night.folder.filename(), progress);
-  fs::remove(root_ / unreported_file);
+  OutputFolder(root_).remove(unreported_file);
 }
 
 int NightFolders::prune(int keep, const fs::path& tonight) const {
@@ -89,8 +97,10 @@ int NightFolders::prune(int keep, const fs::path& tonight) const {
   };
   std::sort(others.begin(), others.end(), [&](const auto& one, const auto& other) { return age(one) < age(other); });
   const int surplus = std::max(0, static_cast<int>(others.size()) + 1 - keep);
-  for (int i = 0; i < surplus; ++i) fs::remove_all(root_ / others[i]);
-  return surplus;
+  return static_cast<int>(std::count_if(others.begin(), others.begin() + surplus, [&](const std::string& name) {
+    OutputFolder(root_ / name / "plots").remove_all();
+    return OutputFolder(root_ / name).remove_all();
+  }));
 }
 
 }  // namespace stencilbench

@@ -9,7 +9,7 @@
 #include "report/plots/figures.hpp"
 #include "report/plots/gnuplot.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/output_folder.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -173,20 +173,25 @@ PlotFiles write_plots(const PublishOptions& options, const PlotChoices& choices)
   keep_kinds(set, choices.kinds);
   if (set.figures.empty()) fail("run {} allows no figure:\n  {}", run.info.id, join(set.left_out, "\n  "));
   PlotFiles files{.left_out = set.left_out};
+  const OutputFolder folder(options.folder);
+  for (const Figure& figure : set.figures) {
+    for (const char* extension : {".csv", ".gp", ".svg", ".png", ".pdf"}) folder.require_free(figure.name + extension);
+  }
   for (const Figure& plain : set.figures) {
     const Figure figure = restyled(plain, choices.style);
-    const std::string stem = files.figures.emplace_back(options.folder / figure.name).string();
-    write_file(stem + ".csv", figure_csv(figure));
+    files.figures.push_back(folder / figure.name);
+    folder.write(figure.name + ".csv", figure_csv(figure));
     for (const auto& [extension, content] : render_figure(figure, {"svg", "png", "pdf"}))
-      write_file(fmt::format("{}.{}", stem, extension), content);
+      folder.write(fmt::format("{}.{}", figure.name, extension), content);
   }
   return files;
 }
 
 std::filesystem::path write_report(const PublishOptions& options, const std::string& baseline,
                                    const std::function<void(const std::string&)>& note) {
-  std::filesystem::path page = options.folder / "index.html";
-  require_writable(page);
+  const OutputFolder folder(options.folder);
+  const std::string page = "index.html";
+  folder.require_free(page);
   const Publication publication(options);
   ReportContent content{.run = publication.run, .histories = publication.sources.histories};
   add_comparison(content, publication, baseline);
@@ -206,8 +211,8 @@ std::filesystem::path write_report(const PublishOptions& options, const std::str
     content.left_out.insert(content.left_out.begin(), error.what());
     note(error.what());
   }
-  write_file(page, html_report(content));
-  return page;
+  folder.write(page, html_report(content));
+  return folder / page;
 }
 
 }  // namespace stencilbench

@@ -4,6 +4,7 @@
 
 #include "bundle/bundle_format.hpp"
 #include "driver/planning/grid_outline.hpp"
+#include "driver/planning/input_facts.hpp"
 #include "driver/planning/memory_needs.hpp"
 #include "driver/tuning/recipe.hpp"
 #include "measure/inputs.hpp"
@@ -59,16 +60,6 @@ Axes apply_settings(Workload& workload, const Stencil& stencil, const Mesh& mesh
   return axes;
 }
 
-/// Each as NAME=VALUE, in the order of declaration.
-std::vector<std::string> spelled(const Scalars& values, const Stencil& stencil) {
-  std::vector<std::string> texts;
-  for (const ScalarSetup& setup : settable_in(stencil)) {
-    if (values.contains(setup.name))
-      texts.push_back(stencil.outside_name(setup.name) + "=" + format_setting(setup, values.at(setup.name)));
-  }
-  return texts;
-}
-
 /// Names the call for people, with whatever tells it from others of the same command.
 std::string label_of(const VariantIdentity& identity, const Workload& workload, const Matrix& matrix,
                      const std::vector<std::string>& settings) {
@@ -112,22 +103,6 @@ CaseResult shared_by_cases(const VariantIdentity& identity, const std::string& g
                              .cache = cache,
                              .axes = std::move(axes)};
   return shared;
-}
-
-/// Records what the timed call gets, so that two runs can tell whether they timed the same thing.
-void describe_inputs(const Group& group, const Stencil& stencil, CaseResult& result) {
-  Hasher inputs;
-  for (const auto& [name, setup] : stencil.fields) {
-    inputs.add(name)
-        .add(static_cast<std::uint64_t>(setup.model.kind))
-        .add(setup.model.first->digest)
-        .add(setup.model.second->digest);
-  }
-  result.details["scalars"] = join(spelled(group.scalars, stencil), " ");
-  result.details["inputs"] = inputs.add(result.details["scalars"]).digest().hex(16);
-  result.details["stencil_file"] = stencil.source.path;
-  result.details[group.workload.case_file.empty() ? "grid" : "case_file"] =
-      group.workload.grid + group.workload.case_file;
 }
 
 Case& add_case(Group& group, CaseResult result, const std::string& implementation, const std::string& fusion,
@@ -196,11 +171,8 @@ GroupBuilder::GroupBuilder(const Matrix& matrix, const PlanOptions& options, Pro
   }
   if (matrix.compile_only && !matrix[axis::foreign].empty())
     progress.note("--foreign does not apply under --compile-only, which runs nothing");
-  for (const std::string& folder : matrix[axis::bundle]) {
-    Edited& edited = edited_.emplace_back(Edited{folder, read_bundle_folder(folder)});
-    const std::filesystem::path origin = std::filesystem::path(folder) / stencil_origin_file;
-    if (exists(origin)) edited.origin = trim(read_text_file(origin, 10'000));
-  }
+  for (const std::string& folder : matrix[axis::bundle])
+    edited_.push_back({folder, read_bundle_folder(folder), unedited_bundle_in(folder), stencil_path_in(folder)});
 }
 
 std::vector<std::string> GroupBuilder::edited_variants() const {
@@ -278,18 +250,35 @@ void GroupBuilder::add_edited(Group& group, const ir::Program& program, const Me
     edited.used = true;
     for (const auto& obstacle : {argument_mismatch(edited.bundle, program.arguments),
                                  unmet_precondition(edited.bundle, mesh, group.scalars)}) {
-      if (obstacle) fail("{}: the bundle cannot run as {}: {}", edited.folder, group.label, *obstacle);
+      if (obstacle)
+        fail("{}: the bundle cannot run as {}: {}. Give `explain --emit` the options that you run with", edited.folder,
+             group.label, *obstacle);
     }
     const std::string label = printable(std::filesystem::canonical(edited.folder).filename().string());
     if (!labels.insert(label).second)
       fail("two bundle folders are called '{}', and that name is what tells their cases apart", label);
-    // One kernel text serves every GPU back end.
-    Bundle bundle = edited.bundle;
-    bundle.backend = group.workload.backend;
-    bundle.arch = group.workload.arch;
-    Case& added = add_case(group, shared, "edited", "none", {{axis::bundle.name, label}});
-    added.set_bundle(std::move(bundle));
-    added.result.details["bundle_folder"] = edited.folder;
+    const auto add = [&](Bundle bundle, const std::string& own_label) -> CaseResult& {
+      // One kernel text serves every GPU back end.
+      bundle.backend = group.workload.backend;
+      bundle.arch = group.workload.arch;
+      Case& added = add_case(group, shared, "edited", "none", {{axis::bundle.name, own_label}});
+      added.set_bundle(std::move(bundle));
+      added.result.details["bundle_folder"] = edited.folder;
+      return added.result;
+    };
+    std::string origin;
+    if (edited.unedited && !argument_mismatch(*edited.unedited, program.arguments) &&
+        !unmet_precondition(*edited.unedited, mesh, group.scalars)) {
+      // Another grid, other options or another release may give other code today.
+      const auto same = std::ranges::find_if(group.cases, [&](const Case& entry) {
+        const Bundle& bundle = entry.implementation.executable.bundle;
+        return !entry.result.details.contains(fact::edited_from) && bundle.files == edited.unedited->files &&
+               bundle.flags == edited.unedited->flags;
+      });
+      origin = (same != group.cases.end() ? same->result : add(*edited.unedited, label + ".unedited")).name;
+    }
+    CaseResult& added = add(edited.bundle, label);
+    if (!origin.empty()) added.details[fact::edited_from] = origin;
   }
 }
 
@@ -354,8 +343,9 @@ Group GroupBuilder::build_sound(const Target& target, const SelectedVariant& sel
   if (target.device) shared.details["device"] = target.device->name;
   add_generated(group, target, program, mesh, shared);
   add_edited(group, program, mesh, shared);
-  foreign_.add_to(group, shared,
-                  {stencil, mesh.counts, workload.levels, selected.gt4py.value_or(Gt4pyOrigin()).parameters});
+  foreign_.add_to(
+      group, shared,
+      {stencil, mesh.counts, workload.levels, selected.gt4py.value_or(Gt4pyOrigin()).parameters, workload.device});
   if (!matrix_.compile_only) add_reference(group, selected, mesh, shared, progress_);
 
   std::vector<std::vector<Argument>> temporaries;

@@ -34,6 +34,7 @@ class GroupBuilder {
   struct Edited {
     std::string folder;
     Bundle bundle;
+    std::optional<Bundle> unedited;
     /// The selector of its file, or empty for a shipped stencil.
     std::string origin;
     bool used = false;

@@ -35,7 +35,7 @@ class Planner {
     matrix_[axis::case_file].empty() ? plan_grids() : plan_case_files();
     if (!options_.is_partial) require_sound_group(plan_.groups);
     if (faults_of(plan_.groups).empty()) builder_.require_every_bundle_used();
-    builder_.foreign().settle(plan_.groups, progress_);
+    builder_.foreign().settle(plan_, progress_);
     refiner_.conclude();
     return std::move(plan_);
   }

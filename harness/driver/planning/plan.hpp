@@ -64,10 +64,9 @@ struct Plan {
   std::vector<std::string> patterns;
   /// The real GPU that some groups run on.
   std::optional<DeviceInfo> device;
+  /// Foreign code that has no case in some call, each with the reason.
+  std::vector<std::string> left_out;
 };
-
-/// In a bundle's folder: holds the path of the stencil file, unless the stencil is built in.
-inline constexpr const char* stencil_origin_file = "stencil-path.txt";
 
 struct PlanOptions {
   /// The folder with stencils/.

@@ -125,6 +125,7 @@ Plan plan_suite(std::vector<SuiteEntry> suite, Progress& progress) {
       fail("{}: {}", entry.place, error.what());
     }
     if (part.device) whole.device = part.device;
+    whole.left_out.insert(whole.left_out.end(), part.left_out.begin(), part.left_out.end());
     selects_all |= part.patterns.empty();
     for (const std::string& pattern : part.patterns) {
       if (std::count(whole.patterns.begin(), whole.patterns.end(), pattern) == 0) whole.patterns.push_back(pattern);

@@ -1,11 +1,14 @@
 #include "driver/pull_request/built_inputs.hpp"
 
 #include "bundle/bundle_format.hpp"
+#include "device/outside_files.hpp"
 #include "driver/foreign/discovery.hpp"
 #include "driver/git.hpp"
 #include "driver/pull_request/inventory.hpp"
+#include "results/dependencies.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "support/text.hpp"
 
 namespace stencilbench {
 namespace {
@@ -18,22 +21,38 @@ std::string folder_in_option(const Axis& option, const std::string& value) {
 
 }  // namespace
 
-BuiltInputs::BuiltInputs(const PullRequestJob& job, const std::vector<SuiteEntry>& entries, Progress& progress)
-    : job_(job) {
-  std::vector<fs::path> folders;
+BuiltInputs::BuiltInputs(PullRequestJob& job, const std::vector<SuiteEntry>& entries, Progress& progress) : job_(job) {
+  if (job_.request.build_command.empty()) return;
+  std::set<fs::path> folders;
   for (const SuiteEntry& entry : entries) {
     for (const auto& [option, values] : entry.matrix.values) {
       if (option->decides != Axis::Decides::other_code) continue;
-      for (const std::string& value : values) folders.emplace_back(folder_in_option(*option, value));
+      for (const std::string& value : values) folders.insert(folder_in_option(*option, value));
     }
   }
-  for (const Side* side : {&job.base, &job.head}) build(*side, folders, progress);
+  std::map<fs::path, WatchedBuilds> at_start;
+  for (const fs::path& folder : folders) at_start[folder] = watch_builds(folder);
+  std::map<fs::path, std::string> base_dependencies;
+  for (JobSide* side : {&job.base, &job.head}) {
+    std::map<fs::path, WatchedBuilds> before;
+    for (const fs::path& folder : folders) before[folder] = watch_builds(folder_at(*side, folder));
+    build(*side, progress);
+    for (const fs::path& folder : folders) keep_own_builds(*side, folder, at_start[folder], before[folder]);
+    const std::map<fs::path, std::string> now = dependencies_of_base(folders);
+    if (side == &job.base) base_dependencies = now;
+    for (const auto& [library, before_head] : base_dependencies) {
+      const std::vector<std::string> replaced = changed_dependencies(before_head, now.at(library));
+      if (replaced.empty()) continue;
+      fail(
+          "the head's build has replaced {}, which the base's {} needs; have the command write it inside the "
+          "repository",
+          join(replaced, ", "), job.without_checkouts(library));
+    }
+  }
 }
 
-void BuiltInputs::build(const Side& side, const std::vector<fs::path>& folders, Progress& progress) {
+void BuiltInputs::build(const JobSide& side, Progress& progress) const {
   const std::string log_file = "build-" + side.name + ".log";
-  fs::remove(job_.folder / log_file);
-  if (job_.request.build_command.empty()) return;
   progress.step(fmt::format("building the {}, {:.10}", side.name, side.checkout.commit()));
   const fs::path start = side.checkout.counterpart_of(fs::current_path()).value_or(side.checkout.path());
   make_folder(start);
@@ -42,24 +61,57 @@ void BuiltInputs::build(const Side& side, const std::vector<fs::path>& folders, 
   const std::string log = job_.without_checkouts(result.output) + "The build command " + result.how_it_ended() + ".\n";
   write_file(job_.folder / log_file, log);
   if (!result.succeeded()) job_.folder.give_up(fmt::format("the {} does not build", side.name), log, log_file);
+}
 
-  // Both builds write to the same place outside the repository.
-  for (const fs::path& folder : folders) {
-    if (side.checkout.counterpart_of(folder) || !fs::exists(folder) || copies_.contains({side.name, folder})) continue;
-    const fs::path copy =
-        side.checkout.path().parent_path() / fmt::format("built-{}", copies_.size()) / fs::canonical(folder).filename();
-    make_folder(copy);
+void BuiltInputs::keep_own_builds(JobSide& side, const fs::path& given, const WatchedBuilds& at_start,
+                                  const WatchedBuilds& before) {
+  fs::path folder = folder_at(side, given);
+  if (!fs::exists(folder)) return;
+  const BuildsOfOthers others = builds_of_others(at_start, before, watch_builds(folder));
+  // Both commands write to the same place outside the repository, where a link in it may lead too.
+  const bool is_shared = !fs::canonical(folder).string().starts_with(side.checkout.path().string() + "/") &&
+                         !fs::equivalent(folder, side.checkout.path());
+  if (is_shared) {
+    const fs::path place = side.checkout.path().parent_path() / fmt::format("built-{}", copies_.size());
+    const fs::path copy = place / fs::canonical(folder).filename();
+    make_folder(fs::is_directory(folder) ? copy : place);
     fs::copy(folder, copy, fs::copy_options::recursive);
-    copies_[{side.name, folder}] = copy;
+    job_.copied_folders[place] = fs::canonical(folder).parent_path();
+    folder = copies_[{side.name, given}] = copy;
+    for (const auto& [stencil, builds] : others.unclaimed) {
+      side.unclaimed_builds[stencil] = fmt::format(
+          "{} holds {} of {}, and the command of the {} wrote to none, so nothing tells which is its own; empty the "
+          "folder",
+          given.string(), counted(std::ssize(builds), "build"), stencil, side.name);
+    }
+  }
+  for (const fs::path& build : others.passed_over) {
+    // Only ever in the job's own scratch folder. A link is removed, and not what it leads to.
+    fs::path own = folder;
+    for (auto part = build.begin(); part != build.end() && (own == folder || !fs::is_symlink(own)); ++part)
+      own /= *part;
+    fs::remove_all(own);
+    side.left_out.push_back(fmt::format("{}: the {}'s command did not write it", (given / build).string(), side.name));
   }
 }
 
-fs::path BuiltInputs::folder_at(const Side& side, const fs::path& given) const {
+std::map<fs::path, std::string> BuiltInputs::dependencies_of_base(const std::set<fs::path>& folders) const {
+  std::map<fs::path, std::string> dependencies;
+  for (const fs::path& given : folders) {
+    if (!fs::is_directory(folder_at(job_.base, given))) continue;
+    for (const fs::directory_entry& file : fs::recursive_directory_iterator(folder_at(job_.base, given))) {
+      if (file.path().extension() == ".so") dependencies[file] = dependencies_text(libraries_loaded_with(file));
+    }
+  }
+  return dependencies;
+}
+
+fs::path BuiltInputs::folder_at(const JobSide& side, const fs::path& given) const {
   if (const auto copy = copies_.find({side.name, given}); copy != copies_.end()) return copy->second;
   return side.checkout.counterpart_of(given).value_or(given);
 }
 
-Matrix BuiltInputs::matrix_at(const Side& side, Matrix matrix) const {
+Matrix BuiltInputs::matrix_at(const JobSide& side, Matrix matrix) const {
   matrix.selectors.clear();
   matrix.gt4py = python_root_in(side.checkout, matrix.gt4py);
   if (!fs::is_directory(matrix.gt4py)) matrix.gt4py.clear();

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "driver/foreign/fitting.hpp"
+#include "driver/pull_request/build_choice.hpp"
 #include "driver/pull_request/work_list.hpp"
 #include "report/run_report.hpp"
 #include "results/shard.hpp"
@@ -61,6 +62,7 @@ class ChangedVariants {
     // Only a trial pairs the builds of two caches, and it may show that more calls have the same code.
     on_side(job_.base, [&] { fit_builds(base); });
     on_side(job_.head, [&] { fit_builds(head); });
+    choose_builds(base, head);
     set_aside_same_code(base, head);
 
     Run base_run;
@@ -78,7 +80,7 @@ class ChangedVariants {
   }
 
  private:
-  void on_side(const Side& side, const std::function<void()>& work) {
+  void on_side(const JobSide& side, const std::function<void()>& work) {
     side_ = &side;
     job_.folder.append(side.log_file(), "commit " + side.checkout.commit());
     try {
@@ -92,23 +94,35 @@ class ChangedVariants {
 
   Plan plan_of(std::vector<SideWork> work) {
     Plan plan = plan_side(std::move(work), progress_);
+    plan.left_out.insert(plan.left_out.end(), side_->left_out.begin(), side_->left_out.end());
+    for (const Group& group : plan.groups) {
+      for (const Case& entry : group.cases) {
+        if (entry.foreign && side_->unclaimed_builds.contains(entry.foreign->stencil))
+          fail("{}", side_->unclaimed_builds.at(entry.foreign->stencil));
+      }
+    }
+    return plan;
+  }
+
+  void forget_checkouts(Plan& plan) const {
+    for (std::string& line : plan.left_out) line = job_.without_checkouts(line);
     for (Group& group : plan.groups) {
       for (Case& entry : group.cases) {
         entry.result.message = job_.without_checkouts(entry.result.message);
         for (auto& detail : entry.result.details) detail.second = job_.without_checkouts(detail.second);
       }
     }
-    return plan;
   }
 
   void fit_builds(Plan& plan) {
     const GroupMeasurer measurer(progress_, job_.request.run.timeout_seconds);
-    fit_foreign_cases(plan.groups, measurer, progress_);
+    fit_foreign_cases(plan, measurer, progress_);
   }
 
   RunRequest request_for(Plan plan) const {
     RunRequest request = job_.request.run;
     request.database = job_.folder.database();
+    forget_checkouts(plan);
     request.plan = std::move(plan);
     request.revision = Revision{side_->checkout.commit()};
     return request;
@@ -170,7 +184,7 @@ class ChangedVariants {
 
   PullRequestJob& job_;
   /// Whose log gets the progress.
-  const Side* side_ = &job_.head;
+  const JobSide* side_ = &job_.head;
   Progress progress_{job_.request.quiet, [this](const std::string& text) {
                        std::string shown = job_.without_checkouts(text);
                        job_.folder.append(side_->log_file(), shown);

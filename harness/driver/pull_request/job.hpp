@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,10 +13,14 @@
 
 namespace stencilbench {
 
-struct Side {
+struct JobSide {
   /// "base" or "head".
   std::string name;
   Checkout checkout;
+  /// Builds that are not this revision's, each with the reason.
+  std::vector<std::string> left_out;
+  /// By stencil: why nothing tells which of its builds are this revision's.
+  std::map<std::string, std::string> unclaimed_builds;
 
   std::string log_file() const { return "run-" + name + ".log"; }
   std::string table_file() const { return "run-" + name + ".txt"; }
@@ -24,10 +29,12 @@ struct Side {
 struct PullRequestJob {
   const PullRequest& request;
   const ReportFolder& folder;
-  Side base;
-  Side head;
+  JobSide base;
+  JobSide head;
   /// For the report.
   std::vector<std::string> warnings;
+  /// Scratch folders, and the user's folders that they stand for.
+  std::map<std::filesystem::path, std::filesystem::path> copied_folders;
 
   /// The text with the files of both checkouts named from the top of the repository.
   std::string without_checkouts(std::string text) const;

@@ -15,16 +15,15 @@ using Words = std::vector<std::string>;
 
 constexpr std::size_t largest_log = 100'000'000;
 
-ProcessOptions at_home_in(const Side& side) {
+ProcessOptions at_home_in(const JobSide& side) {
   return {.hidden_variables = git_tree_variables, .variables = {"STENCILBENCH_HOME=" + side.checkout.path().string()}};
 }
 
 /// Asks the base's program, so that a head which breaks a GPU back end fails and is not skipped.
-Words options_for_gpu_cases(PullRequestJob& job) {
+Words options_for_gpu_cases(PullRequestJob& job, const ScratchFolder& scratch) {
   const std::string& program = job.request.base_program;
   const ProcessResult variants = run_process({program, "list"}, at_home_in(job.base));
   if (!variants.succeeded()) return {};
-  const ScratchFolder scratch;
   const bool has_grid = !job.request.run.matrix[axis::grid].empty();
   std::string entries;
   for (const CheckedGpu& gpu : checked_gpus) {
@@ -32,7 +31,6 @@ Words options_for_gpu_cases(PullRequestJob& job) {
         run_process({program, "run", split(variants.output, '\n')[0], "--grid", "R2B1", "--fusion", "on", "--backend",
                      name_of(gpu.backend), "--arch", gpu.architecture, "--compile-only", "--db", scratch / "trial.db"},
                     at_home_in(job.base));
-    write_file(job.folder / fmt::format("toolkit-{}.log", name_of(gpu.backend)), trial.output);
     if (trial.exit_status == 2) {
       job.warn_of_unchecked_registers(gpu.architecture, split(trim(trial.output), '\n').back());
     } else {
@@ -41,12 +39,13 @@ Words options_for_gpu_cases(PullRequestJob& job) {
     }
   }
   if (entries.empty()) return {};
-  write_file(job.folder / "suite.json", fmt::format("{{\"entries\": [{{}}{}]}}\n", entries));
-  return {"--suite", job.folder / "suite.json"};
+  write_file(scratch / "suite.json", fmt::format("{{\"entries\": [{{}}{}]}}\n", entries));
+  return {"--suite", scratch / "suite.json"};
 }
 
 /// A regression or a wrong case is for the comparison to report. The base may hold a fault that the head repairs.
-void run_with_program(const PullRequestJob& job, const Side& side, const std::string& program, const Words& options) {
+void run_with_program(const PullRequestJob& job, const JobSide& side, const std::string& program,
+                      const Words& options) {
   const std::filesystem::path table_file = job.folder / side.table_file();
   write_file(table_file, "");
   // The shell sends the table to its file, and the progress here as it comes.
@@ -76,7 +75,8 @@ void run_with_program(const PullRequestJob& job, const Side& side, const std::st
 }  // namespace
 
 void run_own_programs(PullRequestJob& job) {
-  Words options = job.checks_registers() ? options_for_gpu_cases(job) : Words();
+  const ScratchFolder scratch;
+  Words options = job.checks_registers() ? options_for_gpu_cases(job, scratch) : Words();
   run_with_program(job, job.base, job.request.base_program, options);
   const ProcessResult saved =
       run_process({job.request.base_program, "baseline", "save", pull_request_baseline, "--db", job.folder.database()});

@@ -33,11 +33,14 @@ void note_what_is_compared(const PullRequest& request, const fs::path& repositor
 }  // namespace
 
 std::string PullRequestJob::without_checkouts(std::string text) const {
-  for (const fs::path& top : {base.checkout.path(), head.checkout.path()}) {
+  const auto replace = [&](const fs::path& top, const std::string& shown) {
     const std::string prefix = top.string() + "/";
-    for (std::size_t at = text.find(prefix); at != std::string::npos; at = text.find(prefix, at))
-      text.erase(at, prefix.size());
-  }
+    for (std::size_t at = text.find(prefix); at != std::string::npos; at = text.find(prefix, at + shown.size()))
+      text.replace(at, prefix.size(), shown);
+  };
+  replace(base.checkout.path(), "");
+  replace(head.checkout.path(), "");
+  for (const auto& [copy, original] : copied_folders) replace(copy, original / "");
   return text;
 }
 
@@ -54,10 +57,10 @@ void PullRequestJob::warn_of_unchecked_registers(const std::string& architecture
 PullRequestOutcome judge_pull_request(const PullRequest& request) {
   const fs::path repository = repository_around(request.repository);
   const fs::path out = request.out.empty() ? "results/pull-request" : request.out;
+  if (request.out.empty() && !fs::exists(out)) write_file(out / ".gitignore", "*\n");
   const ReportFolder folder(out);
   const std::string base = commit_named(repository, request.base);
   const std::string head = commit_named(repository, request.head.empty() ? "HEAD" : request.head);
-  if (request.out.empty() && !fs::exists(out)) write_file(out / ".gitignore", "*\n");
   Progress progress(request.quiet);
   note_what_is_compared(request, repository, base, head, progress);
 

@@ -1,6 +1,7 @@
 #include "driver/pull_request/report_folder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <utility>
 
@@ -10,6 +11,16 @@
 
 namespace stencilbench {
 namespace {
+
+constexpr std::array report_files = {
+    "report.md",    "report.json",  "junit.xml",    "comparison.db",  "comparison.db-journal", "run-base.log",
+    "run-head.log", "run-base.txt", "run-head.txt", "build-base.log", "build-head.log"};
+
+std::filesystem::path lock_file_in(const std::filesystem::path& folder) {
+  require_writable(folder / report_files[0]);
+  make_folder(folder);
+  return folder / ".stencilbench-lock";
+}
 
 /// From the first error on, or else the end.
 std::vector<std::string> telling_lines_of(const std::string& output) {
@@ -23,15 +34,24 @@ std::vector<std::string> telling_lines_of(const std::string& output) {
 
 }  // namespace
 
-ReportFolder::ReportFolder(std::filesystem::path folder) : folder_(std::move(folder)) {
-  require_writable(folder_ / "report.md");
-  for (const char* name : {"report.md", "report.json", "junit.xml", "suite.json", "comparison.db",
-                           "comparison.db-journal", "run-base.log", "run-head.log", "run-base.txt", "run-head.txt"})
-    std::filesystem::remove(folder_ / name);
+ReportFolder::ReportFolder(std::filesystem::path folder)
+    : folder_(std::move(folder)),
+      lock_(lock_file_in(folder_.path()), "another `stencilbench pr` is using this folder") {
+  for (const char* name : report_files) folder_.require_free(name);
+  for (const char* name : report_files) {
+    folder_.remove(name);
+    folder_.claim(name);
+  }
+}
+
+ReportFolder::~ReportFolder() {
+  try {
+    for (const char* name : report_files) folder_.seal(name);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the files then stay claimed, as after a kill
+  }
 }
 
 void ReportFolder::append(const std::string& file, const std::string& line) const {
-  make_folder(folder_);
   std::ofstream(folder_ / file, std::ios::app) << line << '\n';
 }
 

@@ -5,6 +5,8 @@
 
 #include "compare/comparison.hpp"
 #include "support/error.hpp"
+#include "support/file_lock.hpp"
+#include "support/output_folder.hpp"
 
 namespace stencilbench {
 
@@ -21,7 +23,11 @@ class NoComparison : public UserError {
 class ReportFolder {
  public:
   /// Removes an earlier job's reports, which must not pass for this one's.
+  /// Throws a UserError if another job uses the folder, or a file in it is not from such a job.
   explicit ReportFolder(std::filesystem::path folder);
+  ~ReportFolder();
+  ReportFolder(const ReportFolder&) = delete;
+  ReportFolder& operator=(const ReportFolder&) = delete;
 
   std::filesystem::path operator/(const std::string& name) const { return folder_ / name; }
   std::filesystem::path database() const { return folder_ / "comparison.db"; }
@@ -32,7 +38,8 @@ class ReportFolder {
   [[noreturn]] void give_up(const std::string& reason, const std::string& output, const std::string& log_file) const;
 
  private:
-  std::filesystem::path folder_;
+  OutputFolder folder_;
+  FileLock lock_;
 };
 
 }  // namespace stencilbench

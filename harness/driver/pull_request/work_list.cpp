@@ -50,7 +50,7 @@ class WorkLister {
   }
 
  private:
-  std::vector<FoundVariant> variants_at(const Side& side, const Matrix& matrix) {
+  std::vector<FoundVariant> variants_at(const JobSide& side, const Matrix& matrix) {
     progress_.step(fmt::format("reading the {}, {:.10}", side.name, side.checkout.commit()));
     // The front end has advice on every program. That on the changed ones is shown when they are planned.
     Progress logged(true, [&](const std::string& text) {

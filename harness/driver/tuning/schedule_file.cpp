@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "driver/strict_json.hpp"
+#include "driver/tuning/json_list_edit.hpp"
 #include "optimizer/pipeline.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -139,20 +140,24 @@ FileJson json_of_entry(const ScheduleEntry& entry) {
   return json;
 }
 
-/// Choices are not checked, so that tuning again can replace an entry that a new release no longer takes.
-FileJson contents_to_update(const fs::path& file) {
-  std::error_code absent;
-  const std::string text = fs::is_regular_file(file, absent) ? read_text_file(file, largest_schedule_file) : "";
-  if (trim(text).empty())
-    return {{"format", schedule_file_format}, {"version", schedule_file_version}, {"entries", FileJson::array()}};
-  FileJson whole = parse_schedule_file(file, text);
-  for (std::size_t i = 0; i < whole["entries"].size(); ++i)
-    within(entry_place(file, i), [&] { identity_in(whole["entries"][i]); });
-  return whole;
+std::string text_of_json(const FileJson& value) {
+  return value.dump(2, ' ', false, FileJson::error_handler_t::replace);
 }
 
-void write_contents(const fs::path& file, const FileJson& whole) {
-  write_file(file, whole.dump(2, ' ', false, FileJson::error_handler_t::replace) + "\n");
+/// That of an empty list if there is no file yet.
+std::string text_to_update(const fs::path& file) {
+  std::error_code absent;
+  const std::string text = fs::is_regular_file(file, absent) ? read_text_file(file, largest_schedule_file) : "";
+  const FileJson none = {
+      {"format", schedule_file_format}, {"version", schedule_file_version}, {"entries", FileJson::array()}};
+  return trim(text).empty() ? text_of_json(none) + "\n" : text;
+}
+
+/// Choices are not checked, so that tuning again can replace an entry that a new release no longer takes.
+FileJson entries_to_update(const fs::path& file, const std::string& text) {
+  FileJson entries = parse_schedule_file(file, text)["entries"];
+  for (std::size_t i = 0; i < entries.size(); ++i) within(entry_place(file, i), [&] { identity_in(entries[i]); });
+  return entries;
 }
 
 }  // namespace
@@ -177,24 +182,25 @@ void require_schedule_file_or_nothing(const fs::path& file) {
     fail("--out {}: that is no plain file", file.string());
   require_writable(file);
   try {
-    contents_to_update(file);
+    entries_to_update(file, text_to_update(file));
   } catch (const UserError& error) {
     fail("{}\nThe file is left as it is. Mend or remove it, or name another with --out.", error.what());
   }
 }
 
 void create_schedule_file(const fs::path& file) {
-  const FileJson whole = contents_to_update(file);
-  if (whole["entries"].empty()) write_contents(file, whole);
+  const std::string text = text_to_update(file);
+  if (entries_to_update(file, text).empty()) write_file(file, text);
 }
 
 void save_schedule_entry(const fs::path& file, const ScheduleEntry& entry) {
-  FileJson whole = contents_to_update(file);
-  FileJson& entries = whole["entries"];
+  const std::string text = text_to_update(file);
+  const FileJson entries = entries_to_update(file, text);
   const auto old = std::find_if(entries.begin(), entries.end(),
                                 [&](const FileJson& given) { return is_for_same_call(identity_in(given), entry); });
-  (old == entries.end() ? entries.emplace_back() : *old) = json_of_entry(entry);
-  write_contents(file, whole);
+  FileJson updated = json_of_entry(entry);
+  if (old != entries.end() && old->contains("description")) updated["description"] = old->at("description");
+  write_file(file, with_list_item(text, "entries", old - entries.begin(), text_of_json(updated)));
 }
 
 }  // namespace stencilbench

@@ -19,6 +19,7 @@ using Box = std::array<std::int64_t, 4>;
 using Boxes = std::map<std::string, Box>;
 
 constexpr int end_of_levels = 3;
+constexpr std::string_view bounds_match = " would match";
 
 template <class Holds>
 Box box_where(const Layout& layout, Holds holds) {
@@ -85,7 +86,7 @@ class RegionSearch {
       const std::optional<std::string> fault = fault_with_settings();
       text += fault
                   ? fmt::format(". With {} the region would be right, but not the values: {}", settings_text(), *fault)
-                  : fmt::format(". {} would match", settings_text());
+                  : fmt::format(". {}{}", settings_text(), bounds_match);
     } else {
       text += ". No --set gives that region, so it may be built for another grid or variant";
     }
@@ -213,6 +214,8 @@ Scalars compiled_in_scalars(const Bundle& foreign, const Stencil& stencil, const
   for (const auto& entry : stencil.switch_types) consider(entry.first);
   return fixed;
 }
+
+bool passes_with_other_bounds(const std::string& failure) { return failure.find(bounds_match) != std::string::npos; }
 
 std::optional<std::string> describe_other_region(const Executable& foreign, const OpenWorkload& open,
                                                  const Validator& validator, const Team& team, Gpu* gpu) {

@@ -16,5 +16,7 @@ Scalars compiled_in_scalars(const Bundle& foreign, const Stencil& stencil, const
 /// the call's, and names the --set with which it passes.
 std::optional<std::string> describe_other_region(const Executable& foreign, const OpenWorkload& open,
                                                  const Validator& validator, const Team& team, Gpu* gpu);
+/// Whether a case's failure has such a description, and the code is right with the bounds that it names.
+bool passes_with_other_bounds(const std::string& failure);
 
 }  // namespace stencilbench

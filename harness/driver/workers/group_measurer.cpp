@@ -6,10 +6,11 @@
 #include <set>
 
 #include "bundle/foreign_code.hpp"
-#include "driver/foreign/foreign_cases.hpp"
+#include "driver/foreign/source.hpp"
 #include "driver/workers/case_sides.hpp"
 #include "measure/bandwidth.hpp"
 #include "results/case_facts.hpp"
+#include "results/dependencies.hpp"
 #include "results/gpu_figures.hpp"
 #include "results/precision_facts.hpp"
 #include "support/error.hpp"
@@ -45,6 +46,12 @@ void keep_expected(const TaskResults& results, const std::vector<CaseSide>& side
   }
 }
 
+void record_dependencies(const Compiler& compiler, const Bundle& bundle, CaseResult& result, const char* detail) {
+  Compiler::OutsideFiles files = compiler.outside_files_of(bundle);
+  if (!files.build.empty()) files.libraries[outside_build_inputs] = files.build;
+  if (!files.libraries.empty()) result.details[detail] = dependencies_text(files.libraries);
+}
+
 /// Nothing says which call a DaCe library was built for, so its failure may be the user's choice of options.
 void hint_at_other_call(Case& entry, const Workload& workload) {
   if (entry.is_pending() || !entry.foreign || !entry.foreign->fits_one_call) return;
@@ -71,6 +78,8 @@ std::string GroupMeasurer::settle_toolchains(std::vector<Group>& groups) const {
         if (is_foreign(bundle) && !toolchain.empty()) entry.result.details[fact::foreign_compiler] = toolchain;
         if (!is_foreign(bundle)) versions.insert(toolchain);
         if (bundle.backend == Backend::openacc) entry.result.details[fact::openacc_compiler] = toolchain;
+        if (entry.is_pending() && !entry.result.details.contains(fact::dependencies))
+          record_dependencies(compiler_, bundle, entry.result, fact::dependencies);
         return false;
       } catch (const UserError& error) {
         if (!entry.is_reference()) throw;
@@ -101,12 +110,14 @@ void GroupMeasurer::compile(std::vector<Group>& groups) const {
     }
     for (const CaseSide& side : sides) {
       bundles.push_back(&side.implementation().executable.bundle);
-      receivers.emplace_back([side](const Compiled& compiled) {
+      receivers.emplace_back([this, side](const Compiled& compiled) {
         CaseResult& result = side.owner->result;
         if (!side.owner->is_pending()) return;
         side.implementation().executable.object = compiled.object;
         if (!side.is_replay && compiled.seconds > 0) result.metrics["compile_seconds"] = compiled.seconds;
         if (!side.is_replay) record_resources(side.implementation().executable.bundle, compiled.kernels, result);
+        if (!compiled.object.empty() && side.is_replay)
+          record_dependencies(compiler_, side.implementation().executable.bundle, result, fact::replayed_dependencies);
         if (!compiled.object.empty()) return;
         if (!side.is_replay && result.details.contains("bundle_folder"))
           fail("{}: the bundle does not compile: {}", result.details["bundle_folder"], compiled.log);

@@ -1,6 +1,7 @@
 #include "driver/workers/timing_task.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "driver/workers/open_workload.hpp"
 #include "measure/bandwidth.hpp"
@@ -18,7 +19,7 @@ constexpr double shortest_seconds = 1e-9;
 
 class InterleavedTiming {
  public:
-  // Each process places the arrays differently, so that no one placement decides a verdict.
+  // Each process places the arrays and the code differently, so that no one placement decides a verdict.
   InterleavedTiming(const WorkerTask& task, const Team& team, Gpu* gpu, const EventSink& report)
       : task_(task),
         team_(team),
@@ -30,7 +31,9 @@ class InterleavedTiming {
     for (const Implementation& implementation : task.implementations) {
       ensure(!implementation.expected.empty(), "timing code that has not been validated");
       report({Event::Kind::started, static_cast<int>(bench_->size())});
-      bench_->add(implementation.executable, implementation.scalars);
+      Executable& code = placed_.emplace_back(implementation.executable);
+      if (gpu == nullptr) code.placement = mix_bits(task.seed + bench_->size());
+      bench_->add(code, implementation.scalars);
       first_spots_.push_back(bench_->spots().read());
     }
     report({Event::Kind::started, Event::harness});
@@ -151,6 +154,7 @@ class InterleavedTiming {
   const Workload twin_workload_ = task_.workload.in_double();
   std::optional<OpenWorkload> open_twin_;
   std::optional<CallData> twin_call_;
+  std::deque<Executable> placed_;
   std::unique_ptr<Bench> bench_;
   std::optional<BandwidthProbe> probe_;
   /// By implementation, as its first call in this process left them.

@@ -1,5 +1,6 @@
 #include "report/html/case_entry.hpp"
 
+#include "compare/stored.hpp"
 #include "report/comparison_wording.hpp"
 #include "report/conditions.hpp"
 #include "report/html/markup.hpp"
@@ -24,7 +25,6 @@ std::string CaseEntry::outcome() const {
 std::vector<CaseEntry> case_entries(const ReportContent& content) {
   std::vector<CaseEntry> entries;
   std::map<std::string, std::size_t> index;
-  const std::map<std::string, double> seconds = consistent_seconds(content.run);
   for (const CaseResult& result : content.run.cases) {
     const std::size_t number = entries.size();
     index[result.name] = number;
@@ -35,7 +35,7 @@ std::vector<CaseEntry> case_entries(const ReportContent& content) {
                        .speedup = partner == nullptr ? std::nullopt : paired_speedup(*partner, result),
                        .gains = further_gains(content.run, result),
                        .grid = case_conditions(content.run.info, result).grid});
-    if (seconds.contains(result.name)) entries.back().seconds = seconds.at(result.name);
+    if (has_usable_times(result)) entries.back().seconds = typical_seconds(result.samples);
   }
   if (content.comparison) {
     for (const CaseComparison& compared : content.comparison->cases) {
@@ -49,7 +49,8 @@ std::vector<CaseEntry> case_entries(const ReportContent& content) {
 }
 
 std::string evidence_of(const CaseResult& result) {
-  if (result.status == CaseStatus::timed) return is_disturbed(result) ? "disturbed" : "measured";
+  if (result.status == CaseStatus::timed)
+    return is_disturbed(result) ? "disturbed" : result.details.contains(fact::assumed) ? "assumed inputs" : "measured";
   if (case_metric(result, "modelled_bytes") || case_metric(result, "modelled_hit_rate")) return "modelled";
   return case_metric(result, "registers") ? "compiled" : "";
 }

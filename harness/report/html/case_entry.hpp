@@ -33,7 +33,7 @@ struct CaseEntry {
 /// In the run's order, and then the baseline's cases that it lacks.
 std::vector<CaseEntry> case_entries(const ReportContent& content);
 
-/// "measured", "disturbed", "compiled", "modelled", or "" for a case without figures.
+/// "measured", "disturbed", "assumed inputs", "compiled", "modelled", or "" for a case without figures.
 std::string evidence_of(const CaseResult& result);
 
 // The parts of the page, each in the file of its name.

@@ -26,14 +26,19 @@ std::string panel_part(const char* title, const std::string& body, const char* s
 std::string remark(std::string_view text) { return html_element("p", text, "remark"); }
 
 std::string speedups_text(const Run& run, const CaseEntry& entry) {
+  const auto drift = [](bool is_marked) {
+    return is_marked ? ", paired by round; the medians drifted apart from that" : "";
+  };
   std::vector<std::string> lines;
   if (entry.speedup) {
     const CaseResult& partner = *speedup_partner(run, *entry.result);
     lines.push_back(
         ratio_text(*entry.speedup) + " over " +
-        (is_reference_case(partner) ? "the " + reference_directives(run.info, partner) + " reference" : "fusion=off"));
+        (is_reference_case(partner) ? "the " + reference_directives(run.info, partner) + " reference" : "fusion=off") +
+        drift(has_drifted(partner, *entry.result)));
   }
-  for (const Gain& gain : entry.gains) lines.push_back(ratio_text(gain.speedup) + " over " + gain.over);
+  for (const Gain& gain : entry.gains)
+    lines.push_back(ratio_text(gain.speedup) + " over " + gain.over + drift(gain.has_drifted));
   return join(lines, "\n");
 }
 
@@ -43,6 +48,7 @@ std::string case_facts(const Run& run, const CaseEntry& entry) {
   const auto bytes = static_cast<double>(result.compulsory_bytes);
   const std::optional<double> empty_nest = case_metric(result, fact::empty_nest_seconds);
   return html_facts({{"Disturbed", case_detail(result, fact::disturbance)},
+                     {"Assumed inputs", case_detail(result, fact::assumed)},
                      {"Warning", case_detail(result, fact::warning)},
                      {"Speedup", speedups_text(run, entry)},
                      {"Error against double", errors_sentence(result)},
@@ -54,9 +60,9 @@ std::string case_facts(const Run& run, const CaseEntry& entry) {
                      {"Changed to avoid spills", case_detail(result, fact::backed_off)},
                      {"Stands for", case_detail(result, stands_for_detail)},
                      {"Sum of", case_detail(result, "sum_of")},
-                     {"Folder", case_detail(result, "foreign_folder")},
-                     {"Layout", case_detail(result, "foreign_layout")},
-                     {"Compiler", case_detail(result, "foreign_compiler")},
+                     {"Folder", case_detail(result, fact::foreign_folder)},
+                     {"Layout", case_detail(result, fact::foreign_layout)},
+                     {"Compiler", case_detail(result, fact::foreign_compiler)},
                      {"An empty nest takes", empty_nest ? format_seconds(*empty_nest) : ""},
                      {"Scalars", case_detail(result, "scalars")}});
 }

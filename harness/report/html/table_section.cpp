@@ -28,7 +28,8 @@ using HtmlRow = std::map<std::string, HtmlCell>;
 std::vector<Term> all_columns(const std::vector<CaseEntry>& entries) {
   std::vector<Term> columns = {
       {"Evidence",
-       "Where the figures come from: measured; disturbed, if other work got in the way; compiled, from a GPU vendor's "
+       "Where the figures come from: measured; disturbed, if other work got in the way; assumed inputs, if nobody "
+       "described the call; compiled, from a GPU vendor's "
        "compiler; or modelled. Only the first two are timings."},
       {"Change", "The time against the base's. Plus is slower."},
       {"95% interval", "The range in which the true change is likely to lie."},

@@ -1,0 +1,140 @@
+#include "driver/planning/input_facts.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "optimizer/ir/traverse.hpp"
+#include "optimizer/pipeline.hpp"
+#include "results/case_facts.hpp"
+#include "results/work_inputs.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench {
+namespace {
+
+using Names = std::set<std::string>;
+
+/// The front end marks the declarations of inputs whose values it has made up.
+Names assumed_inputs(const Group& group, const Stencil& stencil) {
+  Names names;
+  if (!group.gt4py || !group.workload.case_file.empty()) return names;
+  for (const std::string& line : split(stencil.source.text, '\n')) {
+    if (!line.ends_with("# assumed")) continue;
+    const std::vector<std::string> words = split(line, ' ');
+    const auto declared = std::ranges::find_if(words, [&](const std::string& word) {
+      return stencil.fields.contains(word) || std::ranges::count(stencil.scalars, word, &ScalarSetup::name) > 0;
+    });
+    if (declared != words.end() && !group.workload.given.contains(*declared)) names.insert(*declared);
+  }
+  return names;
+}
+
+/// Which inputs lead to what in a program.
+class InputUses {
+ public:
+  explicit InputUses(const ir::Program& program) {
+    for (const ir::Map& map : program.maps) {
+      const std::vector<ir::Expr> values = ir::distinct_values(map.roots());
+      // The steps of a scan read each other, so they share their inputs.
+      const Names read_by_map = inputs_of(map.roots(), program);
+      for (const ir::Assignment& assignment : map.body) of_steps_[assignment.field] = read_by_map;
+      std::vector<ir::Expr> deciding = {map.elements.begin, map.elements.end, map.levels.begin, map.levels.end};
+      read.merge(inputs_of(deciding, program));
+      read.insert(read_by_map.begin(), read_by_map.end());
+      for (const ir::Assignment& assignment : map.body) deciding.push_back(assignment.condition);
+      for (const ir::Expr& value : values) {
+        if (value->op == ir::Op::select) deciding.push_back(value[0]);
+        if (value->op == ir::Op::load) deciding.push_back(value[1]);
+      }
+      for (const ir::Expr& decision : deciding) {
+        for (const std::string& input : inputs_of({decision}, program)) decisions[input].insert(decision->digest);
+      }
+    }
+  }
+
+  Names read;
+  /// By input: the bounds, conditions and offsets that it leads to.
+  std::map<std::string, std::set<Digest>> decisions;
+
+ private:
+  Names inputs_of(const std::vector<ir::Expr>& roots, const ir::Program& program) {
+    Names inputs;
+    for (const ir::Expr& value : ir::distinct_values(roots)) {
+      if (value->op == ir::Op::load && program.is_temporary(value->name)) {
+        inputs.insert(of_steps_[value->name].begin(), of_steps_[value->name].end());
+      } else if (value->op == ir::Op::load || value->op == ir::Op::scalar) {
+        inputs.insert(value->name);
+      }
+    }
+    return inputs;
+  }
+
+  std::map<std::string, Names> of_steps_;
+};
+
+/// A distribution may name scalars and properties.
+Hasher values_of(const Distribution& distribution, const Scalars& scalars) {
+  Hasher values = Hasher().add(static_cast<std::uint64_t>(distribution.kind));
+  for (const ir::Expr& value : ir::distinct_values({distribution.first, distribution.second})) {
+    values.add(value->digest);
+    if (value->op == ir::Op::scalar && scalars.contains(value->name))
+      values.add(fmt::format("{}", scalars.at(value->name)));
+  }
+  return values;
+}
+
+WorkInputs work_inputs_of(const InputUses& uses, const Names& assumed, const Group& group, const Stencil& stencil) {
+  constexpr std::size_t digits = 8;
+  WorkInputs inputs;
+  for (const auto& [name, decisions] : uses.decisions) {
+    WorkInput& input = inputs[stencil.outside_name(name)];
+    if (assumed.contains(name)) input.origin = WorkInput::Origin::assumed;
+    if (!stencil.fields.contains(name)) {
+      input.digest = fmt::format("{}", group.scalars.at(name));
+      continue;
+    }
+    Hasher values = values_of(stencil.fields.at(name).model, group.scalars);
+    if (assumed.contains(name) && is_floating(stencil.program.argument(name).type)) {
+      input.origin = WorkInput::Origin::assumed_data;
+      for (const Digest& decision : decisions) values.add(decision);
+    }
+    input.digest = values.digest().hex(digits);
+  }
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<std::string> spelled(const Scalars& values, const Stencil& stencil) {
+  std::vector<std::string> texts;
+  for (const ScalarSetup& setup : settable_in(stencil)) {
+    if (values.contains(setup.name))
+      texts.push_back(stencil.outside_name(setup.name) + "=" + format_setting(setup, values.at(setup.name)));
+  }
+  return texts;
+}
+
+void describe_inputs(const Group& group, const Stencil& stencil, CaseResult& result) {
+  Hasher inputs;
+  for (const auto& [name, setup] : stencil.fields) {
+    inputs.add(name)
+        .add(static_cast<std::uint64_t>(setup.model.kind))
+        .add(setup.model.first->digest)
+        .add(setup.model.second->digest);
+  }
+  result.details["scalars"] = join(spelled(group.scalars, stencil), " ");
+  result.details["inputs"] = inputs.add(result.details["scalars"]).digest().hex(16);
+  result.details["stencil_file"] = stencil.source.path;
+  result.details[group.workload.case_file.empty() ? "grid" : "case_file"] =
+      group.workload.grid + group.workload.case_file;
+
+  const InputUses uses(with_switches_folded(stencil.instantiate(group.workload.variant)));
+  Names assumed = assumed_inputs(group, stencil);
+  std::erase_if(assumed, [&](const std::string& name) { return !uses.read.contains(name); });
+  result.details[fact::work_inputs] = work_inputs_text(work_inputs_of(uses, assumed, group, stencil));
+  std::vector<std::string> names;
+  for (const std::string& name : assumed) names.push_back(stencil.outside_name(name));
+  if (!names.empty()) result.details[fact::assumed] = join(names, ", ");
+}
+
+}  // namespace stencilbench
