@@ -113,6 +113,22 @@ Digest digest_of_indices(const std::vector<std::int32_t>& indices) {
   return digest_of(indices.data(), indices.size() * sizeof(std::int32_t));
 }
 
+/// E2C2E or E2C2EO as a grid's name hashes it: in C2E's order, with the gaps last. Names are stored, so they must not
+/// follow the slot order that kernels get.
+std::vector<std::int32_t> diamond_edges_for_name(const Mesh& mesh, Table table) {
+  std::vector<std::int32_t> entries(mesh.table(table).size(), skip_value);
+  for (std::int32_t edge = 0; edge < mesh.counts.edges; ++edge) {
+    auto next = entries.begin() + std::int64_t{edge} * info(table).width;
+    if (table == Table::E2C2EO) *next++ = edge;
+    for (const std::int32_t cell : neighbours(mesh, Table::E2C, edge)) {
+      if (cell == skip_value) continue;
+      const auto sides = neighbours(mesh, Table::C2E, cell);
+      next = std::remove_copy(sides.begin(), sides.end(), next, edge);
+    }
+  }
+  return entries;
+}
+
 }  // namespace
 
 ElementCounts grid_size(const std::string& grid) {
@@ -131,8 +147,11 @@ std::string grid_name(const std::string& grid, const Mesh& mesh) {
   if (const std::optional<GridRecipe> recipe = find_recipe(grid)) return recipe->name;
   Hasher hasher;
   for (const TableInfo& table : all_tables) {
-    // Stored results have names that were made without these, which follow from the others anyway.
-    if (!is_second_ring(table.table)) hasher.add(digest_of_indices(mesh.table(table.table)));
+    if (table.table == Table::E2C2E || table.table == Table::E2C2EO) {
+      hasher.add(digest_of_indices(diamond_edges_for_name(mesh, table.table)));
+    } else if (!is_second_ring(table.table)) {
+      hasher.add(digest_of_indices(mesh.table(table.table)));
+    }
   }
   for (const Zones& zones : mesh.zones_by_kind) hasher.add(digest_of_indices(zones.starts));
   return "file:" + hasher.digest().hex(12);

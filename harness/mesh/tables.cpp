@@ -9,17 +9,6 @@
 namespace stencilbench {
 namespace {
 
-/// Fills `extended` with each element followed by its row of `inner`.
-void prepend_origin(Mesh& mesh, Table inner, Table extended) {
-  clear_table(mesh, extended);
-  for (std::int32_t element = 0; element < mesh.counts[info(inner).source]; ++element) {
-    const auto from = neighbours(mesh, inner, element);
-    const auto to = neighbours(mesh, extended, element);
-    to[0] = element;
-    for (std::size_t slot = 0; slot < from.size(); ++slot) to[slot + 1] = from[slot];
-  }
-}
-
 /// Fills `joined` with the row of `outer` for each neighbour of a cell in turn.
 void join_rows_of_neighbours(Mesh& mesh, Table outer, Table joined) {
   clear_table(mesh, joined);
@@ -62,8 +51,9 @@ void derive_diamond_corners(Mesh& mesh, std::string_view source_name) {
 void derive_diamond_edges(Mesh& mesh, std::string_view source_name) {
   clear_table(mesh, Table::E2C2E);
   for (std::int32_t edge = 0; edge < mesh.counts.edges; ++edge) {
-    auto next = neighbours(mesh, Table::E2C2E, edge).begin();
-    for (const std::int32_t cell : neighbours(mesh, Table::E2C, edge)) {
+    const auto outer = neighbours(mesh, Table::E2C2E, edge);
+    for (int side = 0; side < 2; ++side) {
+      const std::int32_t cell = mesh.neighbour(Table::E2C, edge, side);
       if (cell == skip_value) continue;
       const auto sides = neighbours(mesh, Table::C2E, cell);
       if (std::count(sides.begin(), sides.end(), edge) != 1) {
@@ -72,7 +62,9 @@ void derive_diamond_edges(Mesh& mesh, std::string_view source_name) {
             "exactly once (indices count from 0)",
             source_name, edge, cell);
       }
-      next = std::remove_copy(sides.begin(), sides.end(), next, edge);
+      // As ICON's quad_idx: round the cell, starting after the edge itself.
+      const auto own = std::find(sides.begin(), sides.end(), edge) - sides.begin();
+      for (int step = 0; step < 2; ++step) outer[2 * side + step] = sides[(own + 1 + step) % 3];
     }
   }
 }
@@ -113,6 +105,16 @@ void check_table(const Mesh& mesh, Table table, std::string_view source_name) {
     fail("{}: table {} holds {} at {} {}, slot {}; it takes {} indices from 0 to {}{}", source_name, layout.name,
          entries[i], name_of(layout.source), i / layout.width, i % layout.width, name_of(layout.target),
          mesh.counts[layout.target] - 1, layout.may_skip ? ", or -1 for no neighbour" : " and no skip values");
+  }
+}
+
+void prepend_origin(Mesh& mesh, Table inner, Table extended) {
+  clear_table(mesh, extended);
+  for (std::int32_t element = 0; element < mesh.counts[info(inner).source]; ++element) {
+    const auto from = neighbours(mesh, inner, element);
+    const auto to = neighbours(mesh, extended, element);
+    to[0] = element;
+    for (std::size_t slot = 0; slot < from.size(); ++slot) to[slot + 1] = from[slot];
   }
 }
 

@@ -323,8 +323,15 @@ TEST_F(RealGrids, DerivedTablesAreThoseOfTheGoldenCases) {
     for (const auto& [name, table] : icon_tables) mesh.table(table) = file.read_ints(std::string(info(table).name));
     derive_tables(mesh, file.name());
     for (const TableInfo& table : all_tables) {
-      if (is_second_ring(table.table)) continue;
+      // These files list the edges of a diamond in an order of their own.
+      if (is_second_ring(table.table) || table.table == Table::E2C2E || table.table == Table::E2C2EO) continue;
       EXPECT_EQ(mesh.table(table.table), file.read_ints(std::string(table.name))) << kind << " " << table.name;
+    }
+    for (const Table table : {Table::E2C2E, Table::E2C2EO}) {
+      Mesh theirs = mesh;
+      theirs.table(table) = file.read_ints(std::string(info(table).name));
+      for (int edge = 0; edge < mesh.counts.edges; ++edge)
+        ASSERT_THAT(slots_of(mesh, table, edge), ::testing::UnorderedElementsAreArray(slots_of(theirs, table, edge)));
     }
   }
 }

@@ -143,8 +143,9 @@ TEST(DerivedTables, FollowTheSpecifiedSlotOrder) {
   EXPECT_THAT(slots_of(mesh, Table::E2C2V, 1), ElementsAre(1, 2, 0, 3));
   EXPECT_THAT(slots_of(mesh, Table::E2C2V, 0), ElementsAre(0, 1, 2, -1));
   EXPECT_THAT(slots_of(mesh, Table::E2C2V, 4), ElementsAre(2, 3, -1, -1));
-  EXPECT_THAT(slots_of(mesh, Table::E2C2E, 1), ElementsAre(0, 2, 3, 4));
-  EXPECT_THAT(slots_of(mesh, Table::E2C2EO, 4), ElementsAre(4, 1, 3, -1, -1));
+  EXPECT_THAT(slots_of(mesh, Table::E2C2E, 1), ElementsAre(2, 0, 3, 4));
+  EXPECT_THAT(slots_of(mesh, Table::E2C2E, 2), ElementsAre(0, 1, -1, -1));
+  EXPECT_THAT(slots_of(mesh, Table::E2C2EO, 4), ElementsAre(4, -1, -1, 1, 3));
   EXPECT_THAT(slots_of(mesh, Table::C2E2CO, 1), ElementsAre(1, 0, -1, -1));
 }
 

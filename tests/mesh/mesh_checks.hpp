@@ -49,6 +49,12 @@ inline void expect_icon_invariants(const Mesh& mesh) {
       ASSERT_TRUE(lists(mesh, Table::E2V, edge, mesh.neighbour(Table::C2V, cell, (slot + 1) % 3)));
       const auto sides = neighbours(mesh, Table::E2C, edge);
       ASSERT_EQ(mesh.neighbour(Table::C2E2C, cell, slot), sides[0] == cell ? sides[1] : sides[0]);
+      const int first = sides[0] == cell ? 0 : 2;
+      for (int step = 0; step < 2; ++step) {
+        const int following = mesh.neighbour(Table::C2E, cell, (slot + 1 + step) % 3);
+        ASSERT_EQ(mesh.neighbour(Table::E2C2E, edge, first + step), following);
+        ASSERT_EQ(mesh.neighbour(Table::E2C2EO, edge, 1 + first + step), following);
+      }
       const int beside = mesh.neighbour(Table::C2E2C, cell, slot);
       for (int next = 0; next < 3; ++next) {
         for (const auto& [ring, table] :
