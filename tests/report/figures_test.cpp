@@ -285,5 +285,38 @@ TEST(Figures, GnuplotDrawsAwkwardNamesAsText) {
                                      HasSubstr("Grid: R2B4, 80 levels."), Not(HasSubstr("<b>"))));
 }
 
+Figure bars_named(const std::vector<std::string>& names) {
+  Figure figure{.name = "bars", .series = {{.name = "one"}}};
+  for (const std::string& name : names) {
+    const auto place = static_cast<double>(figure.ticks.size());
+    figure.ticks.push_back({place, name});
+    figure.series[0].points.push_back({place, Measured{1 + place}});
+  }
+  return figure;
+}
+
+TEST(Figures, NoNameBreaksTheSvg) {
+  if (const std::string missing = user_error_of(require_gnuplot); missing != "(no error)") GTEST_SKIP() << missing;
+  const std::string svg = render_figure(bars_named({"f<a[b[0]]>", "&#x1;", "u\xEF\xBF\xBF"}), {"svg"}).at("svg");
+  EXPECT_THAT(svg, AllOf(HasSubstr("f&lt;a[b[0]]&gt;"), HasSubstr("&amp;#x1;"), HasSubstr("u?")));
+}
+
+TEST(Figures, ManyRowsFillOneSvgAndSeveralImages) {
+  if (const std::string missing = user_error_of(require_gnuplot); missing != "(no error)") GTEST_SKIP() << missing;
+  std::vector<std::string> names(1000);
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = fmt::format("timer{}.", i);
+  Figure figure = bars_named(names);
+  // The last page has no bar.
+  for (std::size_t i = 900; i < names.size(); ++i) figure.series[0].points[i].figure.reset();
+  const auto files = render_figure(figure, {"svg", "png", "pdf"});
+  for (const char* page : {"png", "2.png", "3.png"}) EXPECT_THAT(files.at(page), StartsWith("\x89PNG"));
+  EXPECT_THAT(files.at("3.pdf"), StartsWith("%PDF"));
+  const std::string& script = files.at("gp");
+  for (const std::string& name : names) {
+    EXPECT_NE(files.at("svg").find(name), std::string::npos) << name;
+    EXPECT_NE(script.find(name), script.rfind(name)) << name << " is on no page";
+  }
+}
+
 }  // namespace
 }  // namespace stencilbench

@@ -66,7 +66,9 @@ int height_of(const std::vector<TextLine>& lines) {
 
 class Page {
  public:
-  Page(const Figure& figure, int width) : figure_(figure), width_(width), margin_(is_narrow() ? 6 : 20) {
+  /// The figure may be a part of `whole`, which sets the axis.
+  Page(const Figure& figure, const Figure& whole, int width)
+      : figure_(figure), whole_(whole), width_(width), margin_(is_narrow() ? 6 : 20) {
     add_paragraph(head_, {figure.title, is_narrow() ? 16 : 19, "#000000"});
     add_paragraph(head_, {figure.subtitle});
     add_paragraph(head_, {conditions_text(figure.conditions)});
@@ -82,6 +84,11 @@ class Page {
     } else {
       draw_lines();
     }
+    // gnuplot searches its lists from the lowest tag, so any other order takes quadratic time.
+    for (std::size_t tag = items_.size(); tag > 0; --tag)
+      say("set {} {} {}", items_[tag - 1].first, tag, items_[tag - 1].second);
+    // A page may have only rows without a figure.
+    if (plots_.empty()) plots_.emplace_back("NaN notitle");
     drawing_.commands += "plot " + join(plots_, ", \\\n     ") + "\n";
     return std::move(drawing_);
   }
@@ -100,8 +107,13 @@ class Page {
     drawing_.commands += fmt::format(format, std::forward<Args>(args)...) + "\n";
   }
 
+  template <class... Args>
+  void add(const char* kind, fmt::format_string<Args...> format, Args&&... args) {
+    items_.emplace_back(kind, fmt::format(format, std::forward<Args>(args)...));
+  }
+
   void label(const TextLine& line, const std::string& where) {
-    say("set label {} at {} font ',{}' textcolor rgb '{}' front", gnuplot_string(line.text), where, line.size,
+    add("label", "{} at {} font ',{}' textcolor rgb '{}' front", gnuplot_string(line.text), where, line.size,
         line.colour);
   }
 
@@ -118,7 +130,7 @@ class Page {
   void write_lines(const std::vector<TextLine>& lines, int top, int x, const char* anchor = "left") {
     for (const TextLine& line : lines) {
       label(line,
-            fmt::format("screen {:.5f}, screen {:.5f} {}", screen_x(x), screen_y(top + line.size * 0.75), anchor));
+            fmt::format("screen {:.8f}, screen {:.8f} {}", screen_x(x), screen_y(top + line.size * 0.75), anchor));
       top += line.size * 3 / 2;
     }
   }
@@ -139,17 +151,17 @@ class Page {
 
   void draw_key_entry(const FigureSeries& series, Position start) {
     const auto at = [&](int right, int down) {
-      return fmt::format("screen {:.5f}, screen {:.5f}", screen_x(start.x + right), screen_y(start.y + down));
+      return fmt::format("screen {:.8f}, screen {:.8f}", screen_x(start.x + right), screen_y(start.y + down));
     };
     const char* colour = colour_of(series.colour);
     label({series.name}, at(key_sample + 8, 0) + " left");
     if (figure_.kind == Figure::Kind::bars) {
-      return say("set object rectangle from {} to {} front noclip fillcolor rgb '{}' fillstyle solid noborder",
+      return add("object", "rectangle from {} to {} front noclip fillcolor rgb '{}' fillstyle solid noborder",
                  at(0, -6), at(key_sample, 6), colour);
     }
-    say("set arrow from {} to {} nohead linewidth 2 dashtype {} linecolor rgb '{}'", at(0, 0), at(key_sample, 0),
+    add("arrow", "from {} to {} nohead linewidth 2 dashtype {} linecolor rgb '{}'", at(0, 0), at(key_sample, 0),
         dashes_of(series), colour);
-    say("set label '' at {} point pointtype {} linecolor rgb '{}'", at(key_sample / 2, 0), symbol_of(series), colour);
+    add("label", "'' at {} point pointtype {} linecolor rgb '{}'", at(key_sample / 2, 0), symbol_of(series), colour);
   }
 
   /// Sizes the page around a plot area of this height, and writes the text above and below it.
@@ -169,8 +181,8 @@ class Page {
     const int middle = is_narrow() ? width_ / 2 : std::min((left + right) / 2, width_ - margin_ - half_title);
     write_lines(axis_title_, top_ + height + tics_height, middle, "center");
     write_lines(foot_, top_ + height + axis_height, margin_);
-    say("set lmargin at screen {:.5f}\nset rmargin at screen {:.5f}", screen_x(left), screen_x(right));
-    say("set tmargin at screen {:.5f}\nset bmargin at screen {:.5f}", screen_y(top_), screen_y(top_ + height));
+    say("set lmargin at screen {:.8f}\nset rmargin at screen {:.8f}", screen_x(left), screen_x(right));
+    say("set tmargin at screen {:.8f}\nset bmargin at screen {:.8f}", screen_y(top_), screen_y(top_ + height));
     say("unset key");
     for (std::size_t i = 0; i < key.size(); ++i) draw_key_entry(figure_.series[i], key[i]);
     say("set border 3 linecolor rgb '#555555'\nset tics nomirror out");
@@ -186,14 +198,16 @@ class Page {
     int number = 0;
     for (const FigureMark& mark : figure_.marks) {
       if (mark.from < mark.to) {
-        say("set object rectangle from first {}, graph 0 to first {}, graph 1 behind fillcolor rgb '#F6E3BE' "
+        add("object",
+            "rectangle from first {}, graph 0 to first {}, graph 1 behind fillcolor rgb '#F6E3BE' "
             "fillstyle solid noborder",
             mark.from, mark.to);
       }
       const int height = top_ - 10 - text_line * (number++ % mark_levels());
       const char* colour = mark.colour ? colour_of(*mark.colour) : mark.dashed ? alert_colour : "#222222";
       for (const auto& [from, to] : stretches) {
-        say("set arrow from first {0}, graph {1:.5f} to first {0}, graph {2:.5f} nohead front linewidth 1.5 "
+        add("arrow",
+            "from first {0}, graph {1:.5f} to first {0}, graph {2:.5f} nohead front linewidth 1.5 "
             "linecolor rgb '{3}' dashtype {4}",
             mark.to, from, to, colour, mark.dashed ? "(8, 4)" : "solid");
       }
@@ -201,7 +215,7 @@ class Page {
       const double half = width_of(mark.label) / 2;
       const double centre = std::max(margin_ + half, std::min(x, width_ - margin_ - half));
       label({mark.label, text_size, colour},
-            fmt::format("screen {:.5f}, screen {:.5f} center", screen_x(centre), screen_y(height)));
+            fmt::format("screen {:.8f}, screen {:.8f} center", screen_x(centre), screen_y(height)));
     }
   }
 
@@ -209,7 +223,7 @@ class Page {
   double axis_end() const {
     double value = 0;
     double whisker = 0;
-    for (const FigureSeries& series : figure_.series) {
+    for (const FigureSeries& series : whole_.series) {
       for (const FigurePoint& point : series.points) {
         if (point.figure) value = std::max(value, point.figure->value);
         if (point.figure && point.figure->interval) whisker = std::max(whisker, point.figure->interval->high);
@@ -248,7 +262,7 @@ class Page {
       const auto& [value, interval] = *point.figure;
       boxes.push_back({value / 2, y, value / 2, half_height});
       if (interval) whiskers.push_back({value, y, interval->low, interval->high});
-      label({bar_text(*point.figure), 12}, fmt::format("screen {:.5f}, first {:.4f} left", screen_x(right_ + 8), y));
+      label({bar_text(*point.figure), 12}, fmt::format("screen {:.8f}, first {:.4f} left", screen_x(right_ + 8), y));
     }
     plot(std::move(boxes), fmt::format("with boxxyerror fillstyle solid noborder linecolor rgb '{}' title {}",
                                        colour_of(series.colour), gnuplot_string(series.name)));
@@ -279,7 +293,8 @@ class Page {
     say("set grid xtics linetype 1 linecolor rgb '#E0E0E0'");
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (i % 2 == 1) {
-        say("set object rectangle from screen 0.01, first {} to screen 0.99, first {} behind noclip "
+        add("object",
+            "rectangle from screen 0.01, first {} to screen 0.99, first {} behind noclip "
             "fillcolor rgb '#F3F3F3' fillstyle solid noborder",
             figure_.ticks[i].place - 0.5, figure_.ticks[i].place + 0.5);
       }
@@ -287,7 +302,7 @@ class Page {
       // Right above the bars.
       if (is_narrow()) y -= (count * bar + 2 - above + static_cast<double>(names[i].size()) * name_line) / row / 2;
       for (const std::string& line : names[i]) {
-        label({line}, fmt::format("screen {:.5f}, first {:.4f} {}", screen_x(left_ + (is_narrow() ? 3 : -8)), y,
+        label({line}, fmt::format("screen {:.8f}, first {:.4f} {}", screen_x(left_ + (is_narrow() ? 3 : -8)), y,
                                   is_narrow() ? "left" : "right"));
         y += name_line / row;
       }
@@ -355,6 +370,7 @@ class Page {
   }
 
   const Figure& figure_;
+  const Figure& whole_;
   int width_;
   int margin_;
   std::vector<TextLine> head_;
@@ -365,11 +381,41 @@ class Page {
   int left_ = 0;
   int right_ = 0;
   std::vector<std::string> plots_;
+  /// Labels, arrows and objects, in the order in which they are drawn.
+  std::vector<std::pair<const char*, std::string>> items_;
   Drawing drawing_;
 };
 
+Figure with_rows(Figure figure, std::size_t first, std::size_t end) {
+  figure.notes.push_back(
+      fmt::format("Rows {} to {} of {}. The others are in further files of this name, and all are in {}.svg.",
+                  first + 1, end, figure.ticks.size(), figure.name));
+  const auto keep = [&](auto& items) {
+    std::erase_if(items, [&](const auto& item) {
+      return item.place < static_cast<double>(first) || item.place >= static_cast<double>(end);
+    });
+    for (auto& item : items) item.place -= static_cast<double>(first);
+  };
+  keep(figure.ticks);
+  for (FigureSeries& series : figure.series) keep(series.points);
+  return figure;
+}
+
 }  // namespace
 
-Drawing lay_out(const Figure& figure, int width) { return Page(figure, width).draw(); }
+Drawing lay_out(const Figure& figure, int width) { return Page(figure, figure, width).draw(); }
+
+std::vector<Drawing> lay_out_pages(const Figure& figure, int width, int height) {
+  std::vector<Drawing> pages = {lay_out(figure, width)};
+  if (figure.kind != Figure::Kind::bars || pages.front().height <= height) return pages;
+  const std::size_t rows = figure.ticks.size();
+  const std::size_t rows_a_page = std::max<std::size_t>(1, rows * height / pages.front().height);
+  pages.clear();
+  for (std::size_t first = 0; first < rows; first += rows_a_page) {
+    const Figure part = with_rows(figure, first, std::min(first + rows_a_page, rows));
+    pages.push_back(Page(part, figure, width).draw());
+  }
+  return pages;
+}
 
 }  // namespace stencilbench

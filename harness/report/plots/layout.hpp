@@ -25,4 +25,7 @@ struct Drawing {
 /// Text has the same size at every width. On a narrow page, a row's name stands above its bars.
 Drawing lay_out(const Figure& figure, int width);
 
+/// Deals the rows of bars out to pages of about `height` pixels at most, which share their axis.
+std::vector<Drawing> lay_out_pages(const Figure& figure, int width, int height);
+
 }  // namespace stencilbench
