@@ -57,6 +57,16 @@ fi
 program=$(realpath "$program")
 database=$(realpath -m "$database")
 work=$(realpath -m "${work:-$(dirname "$database")/slurm/$(date -u +%Y%m%dT%H%M%SZ)-$$}")
+# The jobs replace these files, so they must be an earlier submission's, which left its shards' logs.
+earlier=("$work"/shard-[0-9]*.log)
+for name in status merge.log report.md report; do
+  [[ ! -e $work/$name || -e ${earlier[0]} ]] || refuse "$work/$name is not from an earlier submission; choose another --work"
+done
+case $database in
+  "$work"/shard-[0-9]*.db | "$work"/baseline.db | "$work"/status | "$work"/merge.log | "$work"/report.md)
+    refuse "--db $database is a file that the jobs write for themselves; choose another"
+    ;;
+esac
 mkdir -p "$work" || exit 2
 
 # The shards never open the shared database, so none waits for another.

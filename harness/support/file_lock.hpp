@@ -2,13 +2,14 @@
 
 #include <filesystem>
 #include <string_view>
+#include <thread>
 
 #include "support/folder_lock.hpp"
 
 namespace stencilbench {
 
-/// Keeps a second process from the same work. The kernel releases the lock when its holder ends, however it ends.
-/// On a file system without locks, a FolderLock called FILE.held takes its place.
+/// Keeps a second process from the same work, by a lock of the system on FILE and a FolderLock called FILE.held.
+/// The first ends with its holder, and the second reaches every node.
 class FileLock {
  public:
   /// Creates the file. If the lock is taken, throws a UserError that says `busy` and names the holder.
@@ -18,10 +19,9 @@ class FileLock {
   FileLock& operator=(const FileLock&) = delete;
 
  private:
-  void take_fallback(const std::filesystem::path& file, std::string_view busy);
-
   int descriptor_ = -1;
-  FolderLock fallback_;
+  FolderLock folder_;
+  std::jthread renewer_;
 };
 
 }  // namespace stencilbench

@@ -4,6 +4,7 @@
 #include "support/folder_lock.hpp"
 
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,6 +21,14 @@
 #include "support/text.hpp"
 
 namespace stencilbench {
+namespace {
+
+/// An entry's name is the holder's tag, and then ".REACH" if it gave one.
+bool holder_has_reach(const std::filesystem::path& entry, const std::string& reach) {
+  return !reach.empty() && entry.extension() == "." + reach;
+}
+
+}  // namespace
 
 bool means_no_locks(int error_number) {
   return error_number == ENOSYS || error_number == ENOLCK || error_number == EOPNOTSUPP;
@@ -35,15 +44,15 @@ FolderLock::FolderLock(std::filesystem::path folder, std::optional<std::chrono::
     : folder_(std::move(folder)), expiry_(expiry) {}
 
 bool FolderLock::has_lapsed(const std::filesystem::path& entry) const {
-  const Liveness holder = liveness_of(entry.filename().string());
+  const Liveness holder = liveness_of(entry.stem().string());
   if (holder != Liveness::unknown) return holder == Liveness::ended;
   return expiry_ && is_older_than(entry, *expiry_);
 }
 
-int FolderLock::put_in_place(const std::string& tag) const {
+int FolderLock::put_in_place(const std::string& holder) const {
   static std::atomic<int> serial = 0;
-  const std::string draft = fmt::format("{}.{}.{}", folder_.string(), tag, serial++);
-  const std::string entry = draft + "/" + tag;
+  const std::string draft = fmt::format("{}.{}.{}", folder_.string(), holder, serial++);
+  const std::string entry = draft + "/" + holder;
   if (mkdir(draft.c_str(), 0777) != 0) return errno;
   // Whoever may write beside the lock may also break it, whatever our umask.
   struct stat parent = {};
@@ -59,24 +68,30 @@ void FolderLock::remove_abandoned_drafts() const {
   const std::string prefix = folder_.filename().string() + ".";
   for (const std::filesystem::path& draft : entries_of(folder_.parent_path())) {
     const std::string name = draft.stem().string();
-    if (!name.starts_with(prefix) || liveness_of(name.substr(prefix.size())) != Liveness::ended) continue;
-    rmdir((draft / name.substr(prefix.size())).c_str());
+    if (!name.starts_with(prefix)) continue;
+    const std::filesystem::path holder = name.substr(prefix.size());
+    if (liveness_of(holder.stem().string()) != Liveness::ended) continue;
+    rmdir((draft / holder).c_str());
     rmdir(draft.c_str());
   }
 }
 
-int FolderLock::try_take() {
+int FolderLock::try_take(const std::string& reach) {
   if (is_mine()) return 0;
   if (!std::exchange(has_tidied_, true)) remove_abandoned_drafts();
   for (const std::filesystem::path& entry : entries_of(folder_)) {
-    if (!has_lapsed(entry)) return EWOULDBLOCK;
+    const bool lost_its_lock =
+        holder_has_reach(entry, reach) && liveness_of(entry.stem().string()) != Liveness::running;
+    if (!lost_its_lock && !has_lapsed(entry)) return EWOULDBLOCK;
     if (rmdir(entry.c_str()) != 0 && errno != ENOENT) return errno;
   }
-  const std::string tag = process_tag();
-  const int cause = put_in_place(tag);
-  if (cause == 0) entry_ = folder_ / tag;
+  const std::string holder = reach.empty() ? process_tag() : process_tag() + "." + reach;
+  const int cause = put_in_place(holder);
+  if (cause == 0) entry_ = folder_ / holder;
   return cause;
 }
+
+void FolderLock::renew() const { utimes(entry_.c_str(), nullptr); }
 
 void FolderLock::release() {
   if (!is_mine()) return;
@@ -86,16 +101,17 @@ void FolderLock::release() {
   entry_.clear();
 }
 
-bool FolderLock::is_held_by_another() const {
+bool FolderLock::is_held_by_another(const std::string& reach) const {
   if (is_mine()) return false;
   const std::vector<std::filesystem::path> entries = entries_of(folder_);
-  return !std::all_of(entries.begin(), entries.end(), [&](const auto& entry) { return has_lapsed(entry); });
+  return !std::all_of(entries.begin(), entries.end(),
+                      [&](const auto& entry) { return holder_has_reach(entry, reach) || has_lapsed(entry); });
 }
 
 std::string FolderLock::describe_holder() const {
   const std::vector<std::filesystem::path> entries = entries_of(folder_);
   if (entries.empty()) return "";
-  const std::string tag = entries[0].filename().string();
+  const std::string tag = entries[0].stem().string();
   if (liveness_of(tag) == Liveness::running) return describe_process(tag);
   return fmt::format("{}; if that has ended, run: rmdir {}", describe_process(tag), shell_quoted(absolute(entries[0])));
 }

@@ -70,7 +70,8 @@ TEST_F(Cli, DoctorShowsTheCacheAndPython) {
   EXPECT_THAT(reply.out, AllOf(ContainsRegex("ok +cache .* of at most 900.0 GB in "), ContainsRegex("absent +python")));
 }
 
-/// Makes every lock fail with the errno in $LOCK_ERROR.
+/// Makes every lock fail with the errno in $LOCK_ERROR. With 0, every lock is granted, as if each process had its own
+/// node.
 constexpr const char* lockless_source = R"(
 #include <dlfcn.h>
 #include <errno.h>
@@ -81,14 +82,15 @@ char* getenv(const char*);
 int atoi(const char*);
 int flock(int, int) {
   errno = atoi(getenv("LOCK_ERROR"));
-  return -1;
+  return errno == 0 ? 0 : -1;
 }
 int fcntl(int file, int command, ...) {
-  if (command == F_GETLK || command == F_SETLK || command == F_SETLKW) return flock(file, 0);
   va_list rest;
   va_start(rest, command);
   void* argument = va_arg(rest, void*);
   va_end(rest);
+  if (command == F_GETLK) static_cast<struct flock*>(argument)->l_type = F_UNLCK;
+  if (command == F_GETLK || command == F_SETLK || command == F_SETLKW) return flock(file, 0);
   return reinterpret_cast<int (*)(int, int, ...)>(dlsym(RTLD_NEXT, "fcntl"))(file, command, argument);
 }
 int fcntl64(int, int, ...) __attribute__((alias("fcntl")));
@@ -122,7 +124,32 @@ TEST_F(CliWithoutLocks, DatabasesAndNightlyJobsWork) {
 
   FolderLock other(path("results/stencilbench.db.lock.held"));
   ASSERT_EQ(other.try_take(), 0);
-  EXPECT_THAT(refusal(night, failing_with(ENOLCK)), HasSubstr("another nightly job"));
+  for (const int error : {ENOLCK, 0})
+    EXPECT_THAT(refusal(night, failing_with(error)), HasSubstr("another nightly job"));
+}
+
+TEST_F(CliWithoutLocks, WritersOnNodesWithLocksOfTheirOwnLoseNothing) {
+  for (int i = 0; i < 12; ++i) write(fmt::format("t{}.csv", i), fmt::format("name,ms\na,{}\n", i + 1));
+  const Reply reply =
+      shell("export " + failing_with(0) +
+            "; for file in t*.csv; do '" STENCILBENCH_PROGRAM "' import $file --db all.db & done; wait");
+  EXPECT_EQ(reply.err, "");
+  for (int id = 1; id <= 12; ++id) EXPECT_THAT(reply.out, HasSubstr(fmt::format("as run {}.", id)));
+}
+
+TEST_F(Cli, SlurmJobsReplaceNoFileOfTheUsers) {
+  write("bin/sbatch", "#!/bin/sh\necho 7\n");
+  write("work/status", "mine");
+  const auto submit = [&](const std::string& options) {
+    return shell("chmod +x bin/sbatch; PATH=$PWD/bin:$PATH STENCILBENCH_PROGRAM='" STENCILBENCH_PROGRAM
+                 "' '" STENCILBENCH_SOURCE_DIR "/scripts/slurm.sh' 2 " +
+                 options);
+  };
+  EXPECT_THAT(submit("--work work").err, HasSubstr("work/status is not from an earlier submission"));
+  EXPECT_TRUE(exists(path("work/status")));
+  EXPECT_THAT(submit("--work new --db new/shard-1.db").err, HasSubstr("the jobs write for themselves"));
+  write("work/shard-1.log", "");
+  EXPECT_EQ(submit("--work work").status, 0);
 }
 
 TEST_F(CliWithoutLocks, ScriptsStillTakeTurns) {
@@ -136,6 +163,7 @@ eval "${1:-}"
   EXPECT_EQ(shell(turns).out, "taken\nbusy\ntaken\n");
   const std::string without_locks = "export " + failing_with(ENOSYS) + "; ";
   EXPECT_EQ(shell(without_locks + turns).out, "taken\nbusy\ntaken\n");
+  EXPECT_EQ(shell("export " + failing_with(0) + "; " + turns).out, "taken\nbusy\ntaken\n");
   EXPECT_EQ(shell(without_locks + "mkdir -p other/'my lock.held'/node7_1; cd other; bash ../job.sh").out,
             "busy; if that has ended, run: rmdir my\\ lock.held/node7_1\n");
 }

@@ -199,11 +199,27 @@ TEST_F(Durability, ReportsDamagedContent) {
 TEST_F(Durability, ReadsSchemaVersion1) {
   fs::remove(file);
   run_sql(file, bytes_of(STENCILBENCH_SOURCE_DIR "/tests/results/fixtures/schema-1.sql"));
+  const std::string before = bytes_of(file);
   const Store store = Store::open_for_reading(file);
   EXPECT_EQ(store.load_run(store.resolve("main")), stored_as(sample_run(), 1));
   EXPECT_EQ(store.bundle_text("vn-generated"), "source");
   EXPECT_EQ(store.aliases().current_name("old.lam"), "vn.lam");
   EXPECT_TRUE(store.acceptances().empty());
+  EXPECT_TRUE(bytes_of(file) == before);
+  EXPECT_TRUE(Store::open_existing(file).acceptances().empty());
+  EXPECT_FALSE(bytes_of(file) == before);
+}
+
+TEST_F(Durability, LeavesAFileAloneThatOnlyHasTheJournalsName) {
+  write_file(folder / "results.db-journal", "Monday: slow");
+  EXPECT_THAT(user_error_of([&] { Store::open_for_reading(file); }), HasSubstr("results.db-journal: has the name"));
+  EXPECT_EQ(bytes_of(folder / "results.db-journal"), "Monday: slow");
+}
+
+TEST_F(Durability, SaysSoIfTheFileIsRemovedWhileOpen) {
+  Store store = Store::open_for_writing(file);
+  fs::remove(file);
+  EXPECT_THAT(user_error_of([&] { store.save_baseline("main", 1); }), HasSubstr("removed or replaced"));
 }
 
 TEST_F(Durability, ReadsSchemaVersion2) {

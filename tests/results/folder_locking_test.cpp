@@ -5,6 +5,7 @@
 
 #include "results/store/database.hpp"
 #include "results/store_fixture.hpp"
+#include "support/lock_reach.hpp"
 #include "testing/scoped_variable.hpp"
 
 namespace stencilbench {
@@ -36,6 +37,8 @@ TEST_F(FolderLocking, WritersLoseNoUpdate) {
   Database(file_, false).execute_script("CREATE TABLE counter (n); INSERT INTO counter VALUES (0)");
   for (int writer = 0; writer < 4; ++writer) {
     in_child([&] {
+      // Half of them are as on a node that the system's locks do not reach.
+      const ScopedVariable locks("STENCILBENCH_LOCKS", writer % 2 == 0 ? "folder" : "auto");
       Database database(file_, false);
       database.configure();
       for (int i = 0; i < 10; ++i) {
@@ -83,11 +86,37 @@ TEST_F(FolderLocking, AReadOnlyFolderCanBeReadButNotWritten) {
   permissions(folder_.path(), perms{0700});
 }
 
+TEST_F(FolderLocking, AReaderWithoutTheLockNeverSeesPartOfAWrite) {
+  const ScopedVariable usual("STENCILBENCH_LOCKS", "auto");
+  if (lock_reach_in(folder_.path()).empty()) GTEST_SKIP() << "every reader takes the lock on this file system";
+  for (const char* ending : {"", "; COMMIT"}) {
+    Database reader(file_, false);
+    const Transaction snapshot(reader, Transaction::reading);
+    ASSERT_EQ(reader.value<int>("SELECT count(*) FROM runs"), 1);
+    const ScopedVariable elsewhere("STENCILBENCH_LOCKS", "folder");
+    Database writer(file_, false);
+    writer.execute_script(std::string("BEGIN; DELETE FROM samples") + ending);
+    EXPECT_THAT(user_error_of([&] { reader.execute("SELECT * FROM samples"); }), HasSubstr("during this read"));
+  }
+}
+
+TEST_F(FolderLocking, AWriterThatHeldASystemLockIsKnownToHaveEndedOnAnyHost) {
+  const ScopedVariable usual("STENCILBENCH_LOCKS", "auto");
+  const std::string reach = lock_reach_in(folder_.path());
+  if (reach.empty()) GTEST_SKIP() << "the locks of this file system prove nothing";
+  make_folder(folder_ / ("results.db-lock/node7_0123456789ab_99_5." + reach));
+  Store::open_existing(file_).save_baseline("main", 1);
+  EXPECT_THAT(entries_of(folder_.path()), ElementsAre(file_));
+}
+
 TEST_F(FolderLocking, ALockFromAnotherHostIsNeverBrokenButExplained) {
   make_folder(folder_ / "results.db-lock/node7_0123456789ab_99_5");
-  // Without configure() it does not wait.
-  EXPECT_THAT(user_error_of([&] { Database(file_, false).execute("SELECT * FROM runs"); }),
-              HasSubstr("process 99 on node7; if that has ended, run: rmdir "));
+  for (const char* choice : {"folder", "auto"}) {
+    const ScopedVariable locks("STENCILBENCH_LOCKS", choice);
+    // Without configure() it does not wait.
+    EXPECT_THAT(user_error_of([&] { Database(file_, false).execute("SELECT * FROM runs"); }),
+                HasSubstr("process 99 on node7; if that has ended, run: rmdir "));
+  }
 }
 
 }  // namespace

@@ -103,7 +103,13 @@ TEST_F(StoreTest, BaselineFilesOverwriteNothingElse) {
   store.save_baseline("main", store.add_run(sample_run("own")).id);
   other.save_baseline("main", other.add_run(sample_run()).id);
   write_file(folder / "notes.txt", "mine");
-  for (const auto& target : {file, other.path(), folder / "notes.txt"}) {
+  // Databases that began as an export, or with one.
+  for (const char* name : {"named.db", "aliased.db"}) other.export_baseline("main", folder / name);
+  Store::open_for_writing(folder / "imported.db").import_baseline(folder / "named.db");
+  Store::open_existing(folder / "named.db").save_baseline("second", 1);
+  Store::open_existing(folder / "aliased.db").add_alias("a", "b");
+  for (const auto& target :
+       {file, other.path(), folder / "notes.txt", folder / "imported.db", folder / "named.db", folder / "aliased.db"}) {
     const std::string before = bytes_of(target);
     EXPECT_THAT(user_error_of([&] { store.export_baseline("main", target); }), HasSubstr("not an earlier export"));
     EXPECT_EQ(bytes_of(target), before);

@@ -10,9 +10,9 @@
 #include "support/file_lock.hpp"
 #include "support/files.hpp"
 #include "support/folder_lock.hpp"
+#include "support/lock_reach.hpp"
 #include "support/process_tag.hpp"
 #include "support/text.hpp"
-#include "testing/scoped_variable.hpp"
 #include "testing/testing.hpp"
 
 namespace stencilbench {
@@ -108,9 +108,45 @@ TEST(FolderLocks, AreTakenFromAKilledHolder) {
   EXPECT_THAT(entries_of(folder.path()), ElementsAre());
 }
 
+TEST(FolderLocks, AreTakenFromAnotherHostOnlyUnderALockThatReachesIt) {
+  const ScratchFolder folder;
+  make_folder(folder / "lock" / (tag_of_another_host + ".nfs"));
+  for (const char* reach : {"", "disk"}) EXPECT_EQ(FolderLock(folder / "lock").try_take(reach), EWOULDBLOCK);
+  FolderLock lock(folder / "lock");
+  EXPECT_EQ(lock.try_take("nfs"), 0);
+  EXPECT_EQ(FolderLock(folder / "lock").try_take("nfs"), EWOULDBLOCK) << "its holder is seen to run";
+}
+
+TEST(FolderLocks, StartTheirExpiryAnewWhenRenewed) {
+  const ScratchFolder folder;
+  FolderLock lock(folder / "lock");
+  ASSERT_EQ(lock.try_take(), 0);
+  const std::filesystem::path entry = entries_of(folder / "lock").at(0);
+  make_older(entry, 13);
+  lock.renew();
+  EXPECT_FALSE(is_older_than(entry, std::chrono::hours(1)));
+}
+
+TEST(FileLocks, LeaveTheContentOfTheirFile) {
+  const ScratchFolder folder;
+  write_file(folder / "job", "mine");
+  { const FileLock job(folder / "job", "busy"); }
+  EXPECT_EQ(read_file(folder / "job", 100), "mine");
+  EXPECT_THAT(entries_of(folder.path()), ElementsAre(folder / "job"));
+}
+
+TEST(LockReach, IsUnknownUnlessTheMountVouchesForIt) {
+  EXPECT_EQ(lock_reach_of_mount("xfs", "rw"), "disk");
+  EXPECT_EQ(lock_reach_of_mount("lustre", "rw,flock,lazystatfs"), "lustre");
+  EXPECT_EQ(lock_reach_of_mount("nfs4", "rw,local_lock=none"), "nfs");
+  EXPECT_EQ(lock_reach_of_mount("lustre", "rw,localflock"), "");
+  EXPECT_EQ(lock_reach_of_mount("nfs", "rw,nolock,local_lock=all"), "");
+  EXPECT_EQ(lock_reach_of_mount("nfs", "rw,local_lock=posix"), "");
+  EXPECT_EQ(lock_reach_of_mount("fuse.sshfs", "rw"), "");
+}
+
 TEST(FolderLocks, OfAnotherHostLapseOnlyWithAnExpiry) {
   const ScratchFolder folder;
-  const ScopedVariable forced("STENCILBENCH_LOCKS", "folder");
   const std::filesystem::path entry = folder / "my job.held" / tag_of_another_host;
   make_folder(entry);
   const auto lock = [&] { const FileLock job(folder / "my job", "busy"); };

@@ -80,7 +80,22 @@ Database::Database(std::filesystem::path path, bool create) : path_(std::move(pa
   };
   const bool forced = folder_locks_are_forced();
   if (!forced) connect(nullptr);
-  if (forced || lacks_file_locks(connection_.get())) connect(folder_locking_vfs());
+  connect(folder_locking_vfs(!forced && !lacks_file_locks(connection_.get())));
+}
+
+void Database::move_to_private_copy() {
+  sqlite3* opened = nullptr;
+  // With no name, it lies in memory or in a file that is already unlinked.
+  const int code = sqlite3_open_v2("", &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+  std::unique_ptr<sqlite3, Close> copy(opened);
+  check(code);
+  sqlite3_backup* backup = sqlite3_backup_init(opened, "main", connection_.get(), "main");
+  const int copied = backup == nullptr ? SQLITE_NOMEM : sqlite3_backup_step(backup, -1);
+  sqlite3_backup_finish(backup);
+  if (copied != SQLITE_DONE) check(copied);
+  statements_.clear();
+  connection_ = std::move(copy);
+  configure();
 }
 
 std::string Database::raw_start(std::size_t size) const {
@@ -138,6 +153,10 @@ void Database::check(int code) const {
   switch (code & 0xFF) {
     case SQLITE_FULL: fail("{}: the disk is full. {}.", file, reassurance);
     case SQLITE_IOERR:
+      if (sqlite3_extended_errcode(connection_.get()) == overtaken_by_writer) {
+        fail("{}: another process began to write it during this read, which no lock here could prevent; try again",
+             file);
+      }
       if (is_failure_to_lock(sqlite3_extended_errcode(connection_.get()))) {
         fail("{}: cannot lock: {}; STENCILBENCH_LOCKS=folder does without the file system's locks. {}.", file,
              system_cause, reassurance);
@@ -153,6 +172,9 @@ void Database::check(int code) const {
     case SQLITE_READONLY:
       if (sqlite3_extended_errcode(connection_.get()) == SQLITE_READONLY_ROLLBACK) {
         fail("{0}: a write was interrupted; open it once with write access, or copy it with {0}-journal", file);
+      }
+      if (sqlite3_extended_errcode(connection_.get()) == SQLITE_READONLY_DBMOVED) {
+        fail("{}: another process removed or replaced the database while it was open", file);
       }
       fail("{}: cannot write: the database or its folder is read-only", file);
     default: fail_as_damaged(sqlite3_errmsg(connection_.get()));

@@ -95,6 +95,8 @@ class Database {
   std::string raw_start(std::size_t size) const;
   /// Call once the file is known to be ours, before any query.
   void configure();
+  /// From here on, the file is neither read nor changed.
+  void move_to_private_copy();
 
   template <class... Values>
   Rows query(std::string_view sql, const Values&... values) {

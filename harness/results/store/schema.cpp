@@ -1,6 +1,8 @@
 // Opening a Store: recognising the file, and bringing its tables up to date.
 
+#include <algorithm>
 #include <array>
+#include <fstream>
 #include <utility>
 
 #include "results/store.hpp"
@@ -140,6 +142,19 @@ void refuse_strange_file(const Database& database) {
   refuse_newer_version(database, big_endian(version_offset));
 }
 
+/// SQLite would delete any file of the journal's name.
+void refuse_strange_journal(const std::filesystem::path& database) {
+  std::error_code unknown;
+  const std::string journal = std::filesystem::weakly_canonical(database, unknown).string() + "-journal";
+  constexpr std::string_view magic = "\xD9\xD5\x05\xF9\x20\xA1\x63\xD7";
+  std::string start(magic.size(), '\0');
+  std::ifstream(journal, std::ios::binary).read(start.data(), std::ssize(start));
+  // A journal starts with zeros until it has been synced.
+  const auto fits = [](char found, char wanted) { return found == wanted || found == 0; };
+  if (std::equal(start.begin(), start.end(), magic.begin(), fits)) return;
+  fail("{}: has the name of the database's journal, but is none; rename it", journal);
+}
+
 /// 0 for an empty file.
 std::int64_t checked_version(Database& database) {
   const Transaction snapshot(database, Transaction::reading);
@@ -178,12 +193,17 @@ std::unique_ptr<Database> open_database(const std::filesystem::path& path, Acces
   } else if (!std::filesystem::is_regular_file(status)) {
     fail("{}: not a stencilbench database: it is a folder or a special file", path.string());
   }
+  refuse_strange_journal(path);
   auto database = std::make_unique<Database>(path, create);
   refuse_strange_file(*database);
   database->configure();
   const std::int64_t version = checked_version(*database);
   if (version == 0 && !create) fail("{}: not a stencilbench database: it is empty", path.string());
-  if (version < schema_version) upgrade(*database);
+  if (version < schema_version) {
+    // A reader's file may be read-only, or someone else's.
+    if (access == Access::read) database->move_to_private_copy();
+    upgrade(*database);
+  }
   if (access == Access::read) database->execute_script("PRAGMA query_only = ON");
   return database;
 }

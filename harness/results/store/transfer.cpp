@@ -115,7 +115,9 @@ bool may_export_over(const std::filesystem::path& file, const std::string& name)
   try {
     const Store old = Store::open_for_reading(file);
     const std::vector<RunListing> runs = old.list_runs();
-    return runs.size() == 1 && runs.front().info.foreign && old.find_baseline(name);
+    // A database that `baseline import` made has no latest run.
+    return runs.size() == 1 && runs.front().info.foreign && old.latest_run() && old.find_baseline(name) &&
+           old.list_baselines().size() == 1 && old.aliases().renames().empty();
   } catch (const UserError&) {
     return false;
   }
