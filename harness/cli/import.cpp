@@ -56,14 +56,15 @@ void condition_options(Command& command, StatedConditions& conditions) {
   command.option(
       "--map-file FILE", [&conditions](const std::string& given) { read_mapped_names(conditions.names, given); },
       "One such pair a line");
-  command.flag("--weigh-by-calls", conditions.weigh_by_calls, "In a sum, a timer with twice the calls counts twice");
+  command.flag("--weigh-by-calls", conditions.weigh_by_calls,
+               "In a sum, takes samples for calls where the file states none");
 }
 
 int import_files(const ImportValues& values) {
   // All are read first, so that one bad file leaves the database as it was.
   std::vector<Import> imports;
   imports.reserve(values.files.size());
-  const Launches launches = values.split_launches ? Launches::split : Launches::pooled;
+  const Launches launches = values.split_launches ? Launches::named : Launches::named_if_mixed;
   for (const std::string& file : values.files) imports.push_back(read_import(file, values.unit, launches));
   if (values.pool) imports = {pool_imports(std::move(imports))};
   state_conditions(imports, values.conditions);
@@ -96,7 +97,8 @@ void declare_import(Command& top) {
   command.text("--unit s|ms|us|ns", values.unit, "For times whose unit the file does not state");
   command.flag("--replace", values.replace, "Corrects a file that was imported with another unit or other conditions");
   command.flag("--pool", values.pool, "Stores the files as one run, in which each counts as a process");
-  command.flag("--split-launches", values.split_launches, "Makes a case of each grid and block size of a kernel");
+  command.flag("--split-launches", values.split_launches,
+               "Names each kernel with its grid and block size, even if it has one");
   condition_options(command, values.conditions);
   command.examples({"import benchmarks.json", "import timers.csv --unit ms", "import --pool LOG.*.o",
                     "import kernels.csv --map 'nabla4_*_gpu=calculate_nabla4'",

@@ -22,10 +22,14 @@ inline constexpr const char* directives_detail = "directives";
 inline constexpr const char* stands_for_detail = "stands_for";
 /// In place of that, for a timer that is one part of a stencil's time.
 inline constexpr const char* summed_into_detail = "summed_into";
-/// Present if that part counts once for each of its calls in a call of the stencil.
+/// Present if that part's samples count as its calls, where the file states none.
 inline constexpr const char* weighed_detail = "weighed_by_calls";
 /// In the case that holds such a sum and has the stencil's name: its parts.
 inline constexpr const char* sum_of_detail = "sum_of";
+/// In that case too: "equal" or "by calls". The sums of older databases have none.
+inline constexpr const char* weights_detail = "weights";
+/// The profiled kernel, if the case has only those of its launches that the rest of its name describes.
+inline constexpr const char* kernel_detail = "kernel";
 /// The timer whose time includes this one's, as the file says.
 inline constexpr const char* within_detail = "within";
 

@@ -24,6 +24,12 @@ bool is_same_device_name(const std::string& one, const std::string& other) {
   return has_words(one, other) || has_words(other, one);
 }
 
+std::string kind_of_sum(const CaseResult& result) {
+  const bool ignored_calls = result.details.contains(sum_of_detail) && !result.details.contains(weights_detail) &&
+                             !result.details.contains(weighed_detail);
+  return ignored_calls ? "each part once; import it again with --replace" : "weighed by calls";
+}
+
 }  // namespace
 
 std::vector<MethodChange> method_changes(const CaseResult& before, const CaseResult& after) {
@@ -35,6 +41,11 @@ std::vector<MethodChange> method_changes(const CaseResult& before, const CaseRes
     if (what.empty() || other.empty() || other == value) continue;
     if (key != device_detail || !is_same_device_name(value, other)) changes.push_back({what, value, other});
   }
+  // A stored sum that counted each part once is another quantity than one whose parts have different weights.
+  const bool weights_matter =
+      case_detail(before, weights_detail) == "by calls" || case_detail(after, weights_detail) == "by calls";
+  if (weights_matter && kind_of_sum(before) != kind_of_sum(after))
+    changes.push_back({"kinds of sum", kind_of_sum(before), kind_of_sum(after)});
   return changes;
 }
 

@@ -3,6 +3,7 @@
 #include "compare/comparison.hpp"
 #include "results/import_fixture.hpp"
 #include "results/stated_conditions.hpp"
+#include "results/stated_method.hpp"
 
 namespace stencilbench {
 namespace {
@@ -64,6 +65,21 @@ TEST(ImportedTimes, GiveNoVerdictIfABenchmarkOfTheSameNameIsGone) {
   const std::string slow = "a,1,9,s\na,1,9.1,s\na,1,9.2,s\n";
   const auto base = import_text(header + "a,0,1,s\na,0,1.01,s\na,0,1.02,s\n" + slow).run;
   EXPECT_EQ(count_verdict(compare_runs(base, import_text(header + slow).run), Verdict::regressed), 0);
+}
+
+TEST(ImportedTimes, OfNvbenchGoByTheGpuAndNotByItsIndex) {
+  const auto on_gpu = [](int index, const char* model, double seconds) {
+    return fmt::format(R"({{"devices": [{{"id": {0}, "name": "{1}"}}], "benchmarks": [{{"name": "scan", "states": [
+      {{"name": "Device={0} N=8", "device": {0}, "summaries": [
+        {{"tag": "nv/cold/time/gpu/mean", "data": [{{"name": "value", "value": {2}}}]}}]}}]}}]}})",
+                       index, model, seconds);
+  };
+  const auto base = import_text(on_gpu(1, "A", 1)).run;
+  const auto moved = import_text(on_gpu(12, "A", 3)).run;
+  EXPECT_EQ(cases_text(moved), "scan/Device=0 N=8: 3 as mean");
+  EXPECT_EQ(moved.cases[0].name, base.cases[0].name);
+  EXPECT_TRUE(method_changes(base.cases[0], moved.cases[0]).empty());
+  EXPECT_EQ(method_changes(base.cases[0], import_text(on_gpu(1, "B", 3)).run.cases[0]).at(0).what, "GPU models");
 }
 
 TEST(ImportedTimes, AreMatchedByStencilWhenItsKernelsAreRenamed) {

@@ -12,7 +12,7 @@
 namespace stencilbench {
 
 inline Import import_text(const std::string& content, const std::string& unit = "",
-                          Launches launches = Launches::pooled) {
+                          Launches launches = Launches::named_if_mixed) {
   const ScratchFolder folder;
   write_file(folder / "input", content);
   return read_import(folder / "input", unit, launches);

@@ -2,6 +2,7 @@
 
 #include "results/import_fixture.hpp"
 #include "results/stated_conditions.hpp"
+#include "results/stated_method.hpp"
 #include "results/summary.hpp"
 
 namespace stencilbench {
@@ -43,11 +44,47 @@ TEST_F(Mapping, KeepsTheMapWhenTheUnitIsCorrected) {
   EXPECT_EQ(stored(import_text("vn,1\nhalo,2\n", "ms"), true), "vn (alone): 0.001; halo: 0.002; vn: 0.003");
 }
 
-TEST_F(Mapping, WeighsByCallsOnlyWhenTold) {
+TEST_F(Mapping, CountsEachPartAsOftenAsItIsCalled) {
+  using ::testing::EndsWith;
   const Import file = import_text("name,calls,total (s)\na,10,10\nb,20,60\n");
   EXPECT_THAT(join(with_map(file, {"?=s"}).notes, "\n"), HasSubstr("'a' has 10 calls and 'b' has 20"));
-  EXPECT_EQ(stored(with_map(file, {"?=s"})), "a: 1; b: 3; s: 4");
-  EXPECT_EQ(stored(with_map(file, {"?=s"}, true), true), "a: 1; b: 3; s: 7");
+  EXPECT_EQ(stored(with_map(file, {"?=s"})), "a: 1; b: 3; s: 7");
+  EXPECT_THAT(stored(with_map(import_text("name,calls,mean (s)\na,10,1\nb,30,3\n"), {"?=s"}), true), EndsWith("s: 10"));
+  EXPECT_THAT(stored(with_map(import_text(R"({"a": {"compute": [1]}, "b": {"compute": [2, 2]}})"), {"?=s"})),
+              EndsWith("s: 5"));
+  const Import trace =
+      import_text("Start (s),Duration (s),CorrId,GrdX,BlkX,Name\n1,1,1,8,32,k\n2,4,2,9,32,k\n3,4,3,9,32,k\n");
+  EXPECT_THAT(stored(with_map(trace, {"k=s"})), EndsWith("s: 9"));
+  EXPECT_THAT(stored(with_map(trace, {"?=t"}), true), EndsWith("t: 9"));
+  EXPECT_THAT(user_error_of([] { with_map(import_text("name,calls,s\na,2,1\nb,,3\n"), {"?=s"}); }),
+              HasSubstr("how often 'a' is called, but not 'b'"));
+}
+
+TEST_F(Mapping, TakesRepetitionsForCallsOnlyWhenTold) {
+  const Import file = import_text("a,1\nb,3\nb,3\n", "s");
+  EXPECT_EQ(stored(with_map(file, {"?=s"})), "a: 1; b: 3 3; s: 4");
+  EXPECT_EQ(stored(with_map(file, {"?=s"}, true), true), "a: 1; b: 3 3; s: 7");
+}
+
+TEST_F(Mapping, NeverSetsASumThatIgnoredCallsAgainstOneThatDoesNot) {
+  const Import file = with_map(import_text("name,calls,total (s)\na,10,10\nb,20,60\n"), {"?=s"});
+  auto run = file.run;
+  add_sums(run);
+  const CaseResult weighed = run.cases.back();
+  run.cases.back().details.erase(weights_detail);
+  run.cases.back().samples = {{0, 0, 4}};
+  EXPECT_EQ(method_changes(run.cases.back(), weighed).size(), 1);
+  EXPECT_TRUE(method_changes(weighed, weighed).empty());
+  store.add_run(run);
+  EXPECT_THAT(user_error_of([&] { stored(file); }), HasSubstr("another sum for 's'; pass --replace"));
+  EXPECT_EQ(stored(file, true), "a: 1; b: 3; s: 7");
+}
+
+TEST_F(Mapping, GivesNoSumThatLacksAPartOfUnknownTime) {
+  const std::string log = "name      # calls  t_avg\na         1  5.0000s\nb         1  0.00000s\n";
+  EXPECT_THAT(stored(with_map(import_text(log), {"?=s"})), ::testing::EndsWith("s: 5 as mean"));
+  EXPECT_THAT(stored(with_map(import_text(log + "c         1  negative\n"), {"?=s"})),
+              HasSubstr("untimed (its part 'c' has no time"));
 }
 
 TEST_F(Mapping, CountsNoNestedTimerTwiceAndHidesNoFailure) {

@@ -42,7 +42,17 @@ TEST(CsvHeaders, EachGovernsItsOwnRows) {
 TEST(CsvRows, OfDifferentBenchmarksAreKeptApart) {
   EXPECT_EQ(imported("name,flavour,size,run,s\na,x,8,1,1\na,x,8,2,2\na,y,9,1,3\nb,x,8,1,4\n"),
             "a/flavour=x/size=8: 1 2; a/flavour=y/size=9: 3; b: 4");
-  EXPECT_THAT(import_notes("name,k,s\na,1,1\na,2,2\n"), HasSubstr("although they differ in 'k'"));
+  for (const std::string title : {"k", "bytes", "count", "cell count", "mask_share", "dt (s)", "run mode", "mesh id"})
+    EXPECT_EQ(imported("name," + title + ",s\na,1,1\na,2,2\na,1,3\n"), fmt::format("a/{0}=1: 1 3; a/{0}=2: 2", title));
+  for (const std::string title : {"", "run id", "sample", "date", "calls", "stddev", "GB/s", "peak memory (MB)", "max"})
+    EXPECT_EQ(imported("name," + title + ",s\na,1,1\na,2,2\n"), "a: 1 2") << title;
+  EXPECT_EQ(imported("name,k,s\na,8,1\na,8.0,2\n"), "a: 1 2");
+  EXPECT_THAT(import_error("name,k,s\n,1,1\n,2,2\n"), HasSubstr("line 2: a result has no name"));
+  EXPECT_EQ(imported("name,opt,s\na,-O2,1\na,,2\n"), "a/opt=-O2: 1; a/opt=: 2");
+  EXPECT_EQ(imported("name,k,s\na,1,1\nk,name,ms\n2,a,2\nname,s\na,3\n"), "a/k=1: 1; a/k=2: 0.002; a: 3");
+  EXPECT_EQ(imported("name,real_time,time_unit,k\na,1,s,x\na,2,s,y\na,3,s,x\n"), "a/k=x: 1 3; a/k=y: 2");
+  EXPECT_EQ(imported("name,iterations,real_time,time_unit,misses,size\na,9,1,s,5,8\na,9,2,s,6,16\na,9,3,s,7,8\n"),
+            "a/size=8: 1 3; a/size=16: 2");
   EXPECT_EQ(imported("name,cpu time (s)\na,1\nname,gpu time (s)\na,2\n"), "a: 1; a/gpu time: 2");
 }
 

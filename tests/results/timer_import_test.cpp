@@ -80,6 +80,56 @@ TEST(IconImport, SaysWhenTheLogIsCutOff) {
   EXPECT_THAT(import_error(log.substr(0, log.find("1.0000s"))), HasSubstr("no whole row"));
 }
 
+std::string rank_row(int thread, const std::string& name, int calls, double total) {
+  return fmt::format("{0:02} {1:29.29}{2:>6}{3:11.5f}s{3:11.5f}s{3:11.5f}s{4:11.4f}s{4:14.5f}", thread, name,
+                     calls > 999'999 ? "******" : std::to_string(calls), total / calls, total);
+}
+
+std::vector<std::string> rank_report(int rank, std::vector<std::string> rows) {
+  rows.insert(rows.begin(), {fmt::format("Timer report of PE {}", rank),
+                             "th name                        # calls       t_min   t_average       t_max     t_total",
+                             std::string(90, '-')});
+  return rows;
+}
+
+TEST(IconImport, AddsUpTheReportsOfSingleRanks) {
+  const std::vector<std::vector<std::string>> ranks = {
+      rank_report(0, {rank_row(0, "total", 1, 9), rank_row(0, " L step 2", 10, 1), rank_row(1, " L step 2", 10, 7),
+                      rank_row(0, "    L tiny", 1000, 0.0012)}),
+      rank_report(1, {rank_row(0, "total", 1, 11), rank_row(0, " L step 2", 30, 7),
+                      rank_row(0, "    L tiny", 1000, 0.0012), rank_row(0, " L halo", 2, 1)}),
+      rank_report(2, {rank_row(0, "total", 1, 3), rank_row(0, " L write", 4, 1)})};
+  std::string in_turn;
+  std::string mixed;
+  for (const std::vector<std::string>& lines : ranks) in_turn += icon_log(lines);
+  for (std::size_t line = 0; line < ranks[0].size(); ++line) {
+    for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+      if (line < ranks[rank].size())
+        mixed += icon_log({ranks[rank][line]}, fmt::format("2026-03-04T05:06:0{}.808:  {}:", line, rank));
+    }
+  }
+  for (const std::string& log : {in_turn, mixed}) {
+    const auto run = import_text(log).run;
+    ASSERT_EQ(cases_text(run),
+              "total: 10 as mean; step 2: 0.2 as mean; tiny: 1.2e-06 as mean; halo: 0.5 as mean; total #2: 3 as mean; "
+              "write: 0.25 as mean");
+    EXPECT_EQ(case_detail(run.cases[1], "method/rank counts"), "2");
+    EXPECT_EQ(case_detail(run.cases[2], "within"), "step 2");
+    EXPECT_EQ(case_detail(run.cases[3], "within"), "total");
+  }
+}
+
+TEST(IconImport, ReadsCrowdedRowsOfASingleRank) {
+  const std::string name(29, 'n');
+  const std::string log = icon_log(rank_report(
+      5, {rank_row(0, name + "a", 200'000, 4), rank_row(0, name + "b", 2'000'000, 60), rank_row(0, "nil", 3, 0)}));
+  EXPECT_EQ(imported(log), fmt::format("{0}: 2e-05 as mean; {0} #2: 3e-05 as mean; nil: untimed (its time is below the "
+                                       "timer's resolution)",
+                                       name));
+  EXPECT_EQ(import_text(log + log).run.cases.size(), 6);
+  EXPECT_THAT(import_error(icon_log(rank_report(0, {}))), HasSubstr("no whole row"));
+}
+
 TEST(Gt4pyImport, NamesVariantsByWhatDiffersAndNeverByTheHash) {
   const auto entry = [](const char* key, const char* first, const char* metrics) {
     return fmt::format(
@@ -123,15 +173,20 @@ TEST(NsightSystemsImport, TakesOnlyTheKernelsOfSeveralReports) {
             "k: 2e-09 as mean; k #2: 4e-09 as mean");
 }
 
-TEST(NsightSystemsImport, PoolsLaunchesOfOtherSizesOnlyWithANote) {
+TEST(NsightSystemsImport, KeepsLaunchesOfOtherSizesOrModelsApart) {
   const std::string trace =
       "Start (ns),Duration (ns),CorrId,GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Device,Name\n"
-      "10,5,1,,,,,,,H100 (0),[CUDA memcpy HtoD]\n20,6,2,8,1,1,32,4,1,H100 (0),k\n30,70,3,90,1,1,32,4,1,H100 (0),k\n";
-  EXPECT_EQ(imported(trace), "k: 6e-09 7e-08");
-  EXPECT_THAT(import_notes(trace), HasSubstr("--split-launches"));
-  const auto run = import_text(trace, "", Launches::split).run;
-  EXPECT_EQ(cases_text(run), "k/grid=8x1x1/block=32x4x1: 6e-09; k/grid=90x1x1/block=32x4x1: 7e-08");
+      "10,5,1,,,,,,,H100 (0),[CUDA memcpy HtoD]\n20,6,2,8,1,1,32,4,1,H100 (0),k\n30,70,3,90,1,1,32,4,1,H100 (0),k\n"
+      "40,2,4,1,1,1,8,1,1,H100 (0),m\n50,3,5,1.0,1,1,8.0,1,1,H100 (1),m\n";
+  EXPECT_EQ(imported(trace), "k/grid=8x1x1/block=32x4x1: 6e-09; k/grid=90x1x1/block=32x4x1: 7e-08; m: 2e-09 3e-09");
+  const auto run = import_text(trace, "", Launches::named).run;
+  EXPECT_THAT(cases_text(run), ::testing::EndsWith("7e-08; m/grid=1x1x1/block=8x1x1: 2e-09 3e-09"));
   EXPECT_EQ(run.info.machine.description, "H100");
+  EXPECT_THAT(imported(trace + "60,9,6,1,1,1,8,1,1,T4 (2),m\n"),
+              ::testing::EndsWith("m/device=H100: 2e-09 3e-09; m/device=T4: 9e-09"));
+  EXPECT_EQ(imported("Time (%),Total Time (ns),Instances,Avg (ns),GridXYZ,BlockXYZ,Name\n"
+                     "50.0,8,4,2.0,2 1 1,8 1 1,k\n50.0,8,2,4.0,4 1 1,8 1 1,k\n"),
+            "k/grid=2x1x1/block=8x1x1: 2e-09 as mean; k/grid=4x1x1/block=8x1x1: 4e-09 as mean");
 }
 
 TEST(NsightComputeImport, TakesOneDurationALaunchInItsOwnUnit) {

@@ -32,7 +32,7 @@ bool read_bencher(const JsonValue& root, Collector& collector) {
     const std::string unit = latency["unit"].text() + latency["units"].text();
     collector.add_summary(benchmark.key(), {latency["value"].number(), unit}, "latency");
     if (latency["value"].number() == 0) {
-      collector.set_status(benchmark.key(), CaseStatus::untimed, "its time is below the timer's resolution");
+      collector.set_status(benchmark.key(), CaseStatus::untimed, too_short_message);
     }
     const double calls = benchmark["num_calls"]["value"].number();
     if (std::isfinite(calls)) collector.case_named(benchmark.key()).metrics[calls_metric] = calls;

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "results/import/row_conditions.hpp"
 #include "results/stated_method.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -116,16 +117,48 @@ class RegistrationFinder {
   std::map<std::pair<std::string, int>, Seen> seen_;
 };
 
+/// Google Benchmark's own further columns are counters, which may vary; but people give its titles to their own tables.
+RowConditions::Cells conditions_in(const BenchmarkRow& row) {
+  RowConditions::Cells cells;
+  if (row.fields.contains("family_index")) return cells;
+  const bool is_genuine = row.fields.contains("iterations");
+  for (const auto& [key, value] : row.fields) {
+    if (key == "name" || key == "skipped" || key == "skip_message") continue;
+    const ColumnTitle title(key);
+    if (key != "run_type" && !varies_by_sample(title) && (!is_genuine || names_condition(title)))
+      cells.emplace_back(key, value);
+  }
+  return cells;
+}
+
+/// An aggregate row has statistics in every column, so a benchmark with any is told apart by those rows alone.
+void name_by_conditions(const std::vector<BenchmarkRow>& rows, std::vector<RowRole>& roles, Collector& collector) {
+  std::set<std::string> aggregated;
+  for (const RowRole& role : roles) {
+    if (!role.aggregate.empty()) aggregated.insert(role.benchmark);
+  }
+  RowConditions conditions;
+  std::vector<std::pair<RowRole*, RowConditions::Cells>> observed;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    // An error row has no counters.
+    if (aggregated.contains(roles[i].benchmark) || !rows[i].field("error_message").empty()) continue;
+    conditions.observe(roles[i].benchmark, observed.emplace_back(&roles[i], conditions_in(rows[i])).second);
+  }
+  for (const auto& [role, cells] : observed) role->benchmark = conditions.name_of(role->benchmark, cells, collector);
+}
+
 /// The role of each row, with the name of its case in place of the benchmark's.
 std::vector<RowRole> roles_of(const std::vector<BenchmarkRow>& rows, Collector& collector) {
   RoleFinder role_finder(rows);
   RegistrationFinder registration_finder;
   std::map<std::pair<std::string, Registration>, std::vector<std::size_t>> benchmarks;
   std::vector<RowRole> roles;
-  for (const BenchmarkRow& row : rows) {
-    const RowRole& role = roles.emplace_back(role_finder.role_of(row));
-    if (role.is_fit()) continue;
-    benchmarks[{role.benchmark, registration_finder.registration_of(row, role)}].push_back(roles.size() - 1);
+  roles.reserve(rows.size());
+  for (const BenchmarkRow& row : rows) roles.push_back(role_finder.role_of(row));
+  name_by_conditions(rows, roles, collector);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!roles[i].is_fit())
+      benchmarks[{roles[i].benchmark, registration_finder.registration_of(rows[i], roles[i])}].push_back(i);
   }
   std::map<std::string, int> namesakes;
   for (const auto& [benchmark, members] : benchmarks) ++namesakes[benchmark.first];

@@ -15,6 +15,10 @@ namespace stencilbench {
 /// A value of the method's "timers" that GT4Py's and pytest's files share.
 constexpr std::string_view gt4py_compute_timer = "GT4Py compute";
 
+/// Why a case has no time, where it would add nothing to a sum.
+constexpr std::string_view too_short_message = "its time is below the timer's resolution";
+constexpr std::string_view never_called_message = "it was compiled, but has no time";
+
 /// How many of the unit make a second. Knows the usual spellings of hours, minutes, s, ms, us, ns and ps.
 std::optional<double> units_per_second(std::string_view unit);
 

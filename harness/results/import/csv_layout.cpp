@@ -71,14 +71,23 @@ std::optional<CsvLayout> layout_from_titles(CsvRows rows, Collector& collector) 
   const std::vector<std::size_t> names = best_columns(titles, name_fit);
   const std::vector<std::size_t> times = time_columns(titles, rows.subspan(1));
   const std::vector<std::size_t> units = best_columns(titles, unit_fit);
-  const std::vector<std::size_t> calls = best_columns(titles, calls_fit);
+  std::vector<std::size_t> calls = best_columns(titles, calls_fit);
   if (names.empty() || times.empty() || names == times) return std::nullopt;
   CsvLayout layout = {&row, rows.subspan(1), only_column(names, row, "name", collector),
                       only_column(times, row, "time", collector)};
   if (!units.empty()) layout.unit_column = only_column(units, row, "unit", collector);
   const ColumnTitle& time = titles[layout.time_column];
   const bool is_total = time.has_any({"total", "sum", "cumulative"}) && time_fit(time) <= 2;
-  if (is_total && !calls.empty()) layout.calls_column = only_column(calls, row, "calls", collector);
+  // Beside a time per call, a "cell count" is no count of calls.
+  std::erase_if(calls, [&](std::size_t column) {
+    const ColumnTitle& title = titles[column];
+    return !is_total && !title.has_any({"calls", "call", "ncalls", "instances", "invocations", "launches"}) &&
+           title.words != std::vector<std::string>{"count"};
+  });
+  if (calls.empty()) return layout;
+  layout.calls_column = only_column(calls, row, "calls", collector);
+  layout.is_total = is_total;
+  layout.counts_model_calls = !titles[*layout.calls_column].has_any({"iterations"});
   return layout;
 }
 

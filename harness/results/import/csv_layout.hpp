@@ -19,8 +19,15 @@ struct CsvLayout {
   std::size_t name_column = 0;
   std::size_t time_column = 0;
   std::optional<std::size_t> unit_column;
-  /// Only if the time is a total over that many calls.
   std::optional<std::size_t> calls_column;
+  /// Whether the time covers all those calls.
+  bool is_total = false;
+  /// And not the iterations of a benchmark, which say nothing of its weight in a sum.
+  bool counts_model_calls = false;
+
+  bool reads(std::size_t column) const {
+    return column == name_column || column == time_column || column == unit_column || column == calls_column;
+  }
 };
 
 /// The tables that have names and times, in order. Notes those that have not.

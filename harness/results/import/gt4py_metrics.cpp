@@ -66,6 +66,7 @@ std::vector<std::string> differing_arguments(const std::vector<CompiledProgram>&
 void collect_compiled_program(const CompiledProgram& form, const std::string& name, Collector& collector) {
   collector.move_to(fmt::format("\"{:.200}\"", form.key));
   for (const JsonValue& sample : form.samples) collector.add_time(name, {sample.number(), "s"});
+  collector.case_named(name).metrics[calls_metric] = static_cast<double>(form.samples.size());
   collector.state_method(name, "timers", form.has_compute ? gt4py_compute_timer : "GT4Py total");
   for (const auto& [argument, value] : form.static_args) collector.state_method(name, "values of " + argument, value);
   if (!form.backend.empty()) collector.case_named(name).details[gt4py_backend_detail] = printable(form.backend);
@@ -77,7 +78,7 @@ void collect_compiled_program(const CompiledProgram& form, const std::string& na
 /// The hash changes from run to run, so it can neither name nor order the forms.
 void collect_program(const std::string& program, std::vector<CompiledProgram> forms, Collector& collector) {
   std::erase_if(forms, [](const CompiledProgram& form) { return form.samples.empty(); });
-  if (forms.empty()) return collector.set_status(program, CaseStatus::untimed, "it was compiled, but has no time");
+  if (forms.empty()) return collector.set_status(program, CaseStatus::untimed, never_called_message);
   std::stable_sort(forms.begin(), forms.end(), [](const CompiledProgram& left, const CompiledProgram& right) {
     return std::tuple(left.caller, right.samples.size()) < std::tuple(right.caller, left.samples.size());
   });

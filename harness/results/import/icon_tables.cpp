@@ -18,14 +18,6 @@ constexpr std::string_view icon_calls_title = "# calls";
 constexpr std::size_t most_icon_columns = 32;
 constexpr std::size_t most_icon_rows = 100'000;
 
-/// Takes the last word off the text.
-std::string_view take_last_word(std::string_view& text) {
-  text = text.substr(0, text.find_last_not_of(" \t") + 1);
-  const std::string_view word = text.substr(text.find_last_of(" \t") + 1);
-  text.remove_suffix(word.size());
-  return word;
-}
-
 bool is_dashes(std::string_view word) { return !word.empty() && word.find_first_not_of('-') == std::string_view::npos; }
 
 bool fits_icon_column(std::string_view word, std::string_view title) {
@@ -33,24 +25,6 @@ bool fits_icon_column(std::string_view word, std::string_view title) {
   if (title.ends_with("rank")) return word.starts_with('[') && word.ends_with(']');
   // Fortran fills a field that is too narrow with stars.
   return parse_real(word) || word.starts_with('*');
-}
-
-/// Where the line's prefix ends, if it is like `model` but for its numbers, its words and the blanks between them.
-std::optional<std::size_t> prefix_end(std::string_view line, std::string_view model) {
-  const auto take_part = [](std::string_view& text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-    const auto kind = [](unsigned char letter) {
-      return std::isdigit(letter) != 0 ? '0' : std::isalpha(letter) != 0 ? 'a' : static_cast<char>(letter);
-    };
-    const char first = text.empty() ? ' ' : kind(text.front());
-    while (!text.empty() && kind(text.front()) == first) text.remove_prefix(1);
-    return first;
-  };
-  std::string_view rest = line;
-  while (!model.empty()) {
-    if (take_part(model) != take_part(rest)) return std::nullopt;
-  }
-  return line.size() - rest.size();
 }
 
 /// A table whose closing rule has not come yet.
@@ -130,13 +104,6 @@ std::optional<IconRowMatch> match_icon_row(std::string_view line, const OpenIcon
   timer.name = name.starts_with("L ") ? trim(name.substr(2)) : name;
   if (timer.name.empty()) return std::nullopt;
   return IconRowMatch{std::move(timer), {is_aligned, table.likeness(line)}};
-}
-
-/// Whether a line that fits no table has times as a row has.
-bool resembles_icon_row(std::string_view line) {
-  int times = 0;
-  for (std::size_t i = 0; i < most_icon_columns; ++i) times += parse_icon_time(take_last_word(line)) ? 1 : 0;
-  return times >= 2;
 }
 
 /// "0-7" gives 8, and "0,2,4-5" gives 4.
@@ -246,6 +213,36 @@ class IconLogScanner {
 
 }  // namespace
 
+std::string_view take_last_word(std::string_view& text) {
+  text = text.substr(0, text.find_last_not_of(" \t") + 1);
+  const std::string_view word = text.substr(text.find_last_of(" \t") + 1);
+  text.remove_suffix(word.size());
+  return word;
+}
+
+std::optional<std::size_t> prefix_end(std::string_view line, std::string_view model) {
+  const auto take_part = [](std::string_view& text) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+    const auto kind = [](unsigned char letter) {
+      return std::isdigit(letter) != 0 ? '0' : std::isalpha(letter) != 0 ? 'a' : static_cast<char>(letter);
+    };
+    const char first = text.empty() ? ' ' : kind(text.front());
+    while (!text.empty() && kind(text.front()) == first) text.remove_prefix(1);
+    return first;
+  };
+  std::string_view rest = line;
+  while (!model.empty()) {
+    if (take_part(model) != take_part(rest)) return std::nullopt;
+  }
+  return line.size() - rest.size();
+}
+
+bool resembles_icon_row(std::string_view line) {
+  int times = 0;
+  for (std::size_t i = 0; i < most_icon_columns; ++i) times += parse_icon_time(take_last_word(line)) ? 1 : 0;
+  return times >= 2;
+}
+
 std::optional<IconTime> parse_icon_time(std::string_view word) {
   constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
   constexpr double day = 86400;
@@ -269,6 +266,17 @@ std::optional<IconTime> parse_icon_time(std::string_view word) {
   if (letters[last] != 's' || point == std::string_view::npos || !seconds) return std::nullopt;
   const double rounding = 0.5 * std::pow(10, -static_cast<double>(word.size() - point - 1));
   return IconTime{*seconds, *seconds - rounding, *seconds + rounding};
+}
+
+void date_from_icon_prefix(std::string_view prefix, Collector& collector) {
+  constexpr std::string_view form = "0000-00-00T00:00:00";
+  const std::size_t dash = prefix.find('-');
+  if (dash == std::string_view::npos || dash < 4) return;
+  const std::string_view stamp = prefix.substr(dash - 4, form.size());
+  const auto fits = [](char letter, char wanted) {
+    return wanted == '0' ? letter >= '0' && letter <= '9' : wanted == 'T' || letter == wanted;
+  };
+  if (std::equal(stamp.begin(), stamp.end(), form.begin(), form.end(), fits)) collector.set_date(std::string(stamp));
 }
 
 IconReport find_icon_report(std::string_view log, Collector& collector) {

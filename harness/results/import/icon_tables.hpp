@@ -25,6 +25,15 @@ struct IconTime {
 /// Reads "0.00012s", "01m30s", "02h05m", "01d03h", ">99d" and "negative".
 std::optional<IconTime> parse_icon_time(std::string_view word);
 
+/// Takes the last word off the text.
+std::string_view take_last_word(std::string_view& text);
+/// Where the line's prefix ends, if it is like `model` but for its numbers, its words and the blanks between them.
+std::optional<std::size_t> prefix_end(std::string_view line, std::string_view model);
+/// Whether a line that fits no table has times as a row has.
+bool resembles_icon_row(std::string_view line);
+/// Run scripts put a stamp such as "2026-05-05T22:22:43.808:" before each line.
+void date_from_icon_prefix(std::string_view prefix, Collector& collector);
+
 struct IconTimer {
   std::size_t line = 0;
   std::string name;

@@ -71,9 +71,9 @@ void collect_icon_time(const IconTimer& timer, const std::string& name, double r
   if (seconds > 0) {
     collector.add_summary(name, {seconds, "s"}, "mean");
   } else {
-    collector.set_status(name, CaseStatus::untimed,
-                         seconds == 0 ? "its time is below the timer's resolution"
-                                      : fmt::format("its time reads '{}'", timer.cell("t_avg")));
+    collector.set_status(
+        name, CaseStatus::untimed,
+        seconds == 0 ? std::string(too_short_message) : fmt::format("its time reads '{}'", timer.cell("t_avg")));
   }
   const double calls = icon_number(timer, "# calls");
   if (std::isfinite(calls)) collector.case_named(name).metrics[calls_metric] = calls;
@@ -93,25 +93,14 @@ void collect_icon_table(const IconTable& table, double ranks, Collector& collect
   }
 }
 
-/// Run scripts put a stamp such as "2026-05-05T22:22:43.808:" before each line.
-void date_from_prefix(std::string_view prefix, Collector& collector) {
-  constexpr std::string_view form = "0000-00-00T00:00:00";
-  const std::size_t dash = prefix.find('-');
-  if (dash == std::string_view::npos || dash < 4) return;
-  const std::string_view stamp = prefix.substr(dash - 4, form.size());
-  const auto fits = [](char letter, char wanted) {
-    return wanted == '0' ? letter >= '0' && letter <= '9' : wanted == 'T' || letter == wanted;
-  };
-  if (std::equal(stamp.begin(), stamp.end(), form.begin(), form.end(), fits)) collector.set_date(std::string(stamp));
-}
-
 }  // namespace
 
 bool read_icon_timers(std::string_view log, Collector& collector) {
   // A log that was copied from a web page has no-break spaces.
   const std::string retyped = log.find("\u00A0") == std::string_view::npos ? "" : plain_typography(log);
-  const IconReport report = find_icon_report(retyped.empty() ? log : retyped, collector);
-  if (report.tables.empty()) return false;
+  if (!retyped.empty()) log = retyped;
+  const IconReport report = find_icon_report(log, collector);
+  if (report.tables.empty()) return read_icon_rank_reports(log, collector);
   std::vector<std::pair<double, const IconTable*>> tables;
   tables.reserve(report.tables.size());
   for (const IconTable& table : report.tables) tables.emplace_back(ranks_of(table, report.rank_counts), &table);
@@ -119,7 +108,7 @@ bool read_icon_timers(std::string_view log, Collector& collector) {
   std::stable_sort(tables.begin(), tables.end(), [](const auto& left, const auto& right) {
     return std::tuple(left.first, left.second->timers.size()) > std::tuple(right.first, right.second->timers.size());
   });
-  date_from_prefix(tables.front().second->prefix, collector);
+  date_from_icon_prefix(tables.front().second->prefix, collector);
   for (const auto& [ranks, table] : tables) collect_icon_table(*table, ranks, collector);
   return true;
 }

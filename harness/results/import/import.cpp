@@ -99,7 +99,7 @@ const char* read_first_format(const std::array<ImportFormat<Content>, Count>& fo
 const char* read_log(std::string_view text, Launches launches, Collector& collector) {
   const char* profiler = read_profile(text, launches, collector);
   if (profiler == nullptr) return read_icon_timers(text, collector) ? "icon" : nullptr;
-  if (text.find("# calls") != std::string_view::npos && text.find("t_avg") != std::string_view::npos) {
+  if (text.find("# calls") != std::string_view::npos && text.find("t_av") != std::string_view::npos) {
     collector.note("read the profiler's table, and not ICON's timer report in the same file");
   }
   return profiler;

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <map>
 
 #include "results/import/formats.hpp"
 #include "support/error.hpp"
@@ -47,9 +47,43 @@ double summary_value(const JsonValue& summary) {
   return summary["value"]["value"].number();
 }
 
+constexpr std::string_view device_axis = "Device=";
+
+std::string_view first_word_of(std::string_view label) { return label.substr(0, label.find(' ')); }
+
+std::optional<std::int64_t> device_index(const JsonValue& state) {
+  const std::string label = entry_name(state);
+  if (label.starts_with(device_axis)) return parse_integer(first_word_of(label).substr(device_axis.size()));
+  return parse_integer(state["device"].text());
+}
+
+struct UsedDevice {
+  /// Among those that the file's states ran on. The index only says which GPU of its node a job was given.
+  int number = 0;
+  std::string model;
+};
+
+std::map<std::int64_t, UsedDevice> used_devices(const JsonValue& root) {
+  std::map<std::int64_t, UsedDevice> devices;
+  for (const JsonValue& benchmark : root["benchmarks"].children()) {
+    for (const JsonValue& state : benchmark["states"].children()) {
+      if (const auto index = device_index(state)) devices.try_emplace(*index);
+    }
+  }
+  int number = 0;
+  for (auto& [index, device] : devices) device.number = number++;
+  for (const JsonValue& device : root["devices"].children()) {
+    const auto index = parse_integer(device["id"].text());
+    if (index && devices.contains(*index)) devices.at(*index).model = device["name"].text();
+  }
+  return devices;
+}
+
 /// Such as "copy/Device=0 T=F32 Elements=2^20".
-std::string state_case_name(const JsonValue& benchmark, const JsonValue& state) {
+std::string state_case_name(const JsonValue& benchmark, const JsonValue& state, const UsedDevice& device) {
   std::string label = entry_name(state);
+  if (label.starts_with(device_axis) && device_index(state))
+    label.replace(0, first_word_of(label).size(), fmt::format("{}{}", device_axis, device.number));
   for (const JsonValue& axis : state["axis_values"].children()) {
     const std::string assignment = entry_name(axis) + "=";
     if (label.find(assignment) == std::string::npos) label += " " + assignment + axis["value"].text();
@@ -83,18 +117,21 @@ bool read_nvbench(const JsonValue& root, Collector& collector) {
   const std::vector<JsonValue> benchmarks = root["benchmarks"].children();
   const auto has_states = [](const JsonValue& benchmark) { return !benchmark["states"].children().empty(); };
   if (std::none_of(benchmarks.begin(), benchmarks.end(), has_states)) return false;
-  std::set<std::string> used_devices;
+  const std::map<std::int64_t, UsedDevice> devices = used_devices(root);
   int number = 0;
   for (const JsonValue& benchmark : benchmarks) {
     collector.move_to(fmt::format("benchmark {}", ++number));
     for (const JsonValue& state : benchmark["states"].children()) {
-      read_state(state, collector.distinct_name(state_case_name(benchmark, state)), collector);
-      used_devices.insert(state["device"].text());
+      const auto index = device_index(state);
+      const UsedDevice device = index ? devices.at(*index) : UsedDevice{};
+      const std::string name = collector.distinct_name(state_case_name(benchmark, state, device));
+      read_state(state, name, collector);
+      collector.state_method(name, "GPU models", device.model);
     }
   }
   std::vector<std::string> device_names;
-  for (const JsonValue& device : root["devices"].children()) {
-    if (used_devices.contains(device["id"].text())) device_names.push_back(device["name"].text());
+  for (const auto& [index, device] : devices) {
+    if (!device.model.empty()) device_names.push_back(device.model);
   }
   collector.set_machine(join(device_names, ", "));
   return true;

@@ -4,11 +4,11 @@
 #include <cctype>
 #include <cmath>
 #include <map>
-#include <set>
 
 #include "results/import/column_title.hpp"
 #include "results/import/csv_layout.hpp"
 #include "results/import/formats.hpp"
+#include "results/import/row_conditions.hpp"
 #include "results/import/time_column.hpp"
 #include "results/stated_method.hpp"
 #include "support/error.hpp"
@@ -51,90 +51,34 @@ bool is_total(std::string_view name, double value, double sum_above) {
   return (word == "total" || word == "sum") && std::abs(value - sum_above) <= 1e-3 * sum_above;
 }
 
-/// Rows of one name are different benchmarks if they differ in a column such as `backend` or `size`.
-class RowNamer {
- public:
-  RowNamer(const CsvLayout& layout, Collector& collector) : layout_(layout) {
-    if (layout.header == nullptr) return;
-    const std::vector<ColumnTitle> titles = titles_of(*layout.header);
-    std::map<std::string_view, const TableRow*> first_rows;
-    std::set<std::size_t> ignored;
-    for (const TableRow& row : layout.rows) {
-      if (is_remark(row, layout) || repeats_header(row, layout)) continue;
-      const std::string_view name = row.cell(layout.name_column);
-      const TableRow& first = *first_rows.try_emplace(name, &row).first->second;
-      for (std::size_t column = 0; column < titles.size(); ++column) {
-        if (row.cell(column) == first.cell(column) || column == layout.time_column) continue;
-        if (varies_by_sample(titles[column])) continue;
-        const bool tells_apart =
-            is_condition(titles[column]) || (is_word(row.cell(column)) && is_word(first.cell(column)));
-        (tells_apart ? keys_[name] : ignored).insert(column);
-      }
-    }
-    if (!keys_.empty()) {
-      collector.note(fmt::format("rows of one name differ in another column, and were kept apart, as '{:.200}'",
-                                 name_of(*first_rows.at(keys_.begin()->first))));
-    }
-    for (const std::size_t column : ignored) {
-      collector.note(fmt::format("rows of one name were taken for samples of one case, although they differ in '{}'",
-                                 layout.header->cell(column)));
-    }
+/// The columns in which rows of one name may be different benchmarks.
+std::vector<std::size_t> condition_columns(const CsvLayout& layout) {
+  std::vector<std::size_t> columns;
+  if (layout.header == nullptr) return columns;
+  const std::vector<ColumnTitle> titles = titles_of(*layout.header);
+  for (std::size_t column = 0; column < titles.size(); ++column) {
+    // Without a title, numbers count the rows.
+    const auto has_word = [&](const TableRow& row) {
+      return !row.cell(column).empty() && !looks_like_time(row.cell(column)) && !is_remark(row, layout);
+    };
+    const bool is_untitled = layout.header->cell(column).empty();
+    const bool is_condition =
+        is_untitled ? std::any_of(layout.rows.begin(), layout.rows.end(), has_word) : !varies_by_sample(titles[column]);
+    // Beside a time per call, a bare "count" may as well be the size.
+    if (is_condition && (!layout.reads(column) || (column == layout.calls_column && !layout.is_total)))
+      columns.push_back(column);
   }
+  return columns;
+}
 
-  std::string name_of(const TableRow& row) const {
-    std::string name(row.cell(layout_.name_column));
-    const auto keys = keys_.find(name);
-    if (keys == keys_.end()) return name;
-    for (const std::size_t column : keys->second) {
-      name += fmt::format("/{}={}", layout_.header->cell(column), row.cell(column));
-    }
-    return name;
-  }
-
- private:
-  static bool is_word(std::string_view cell) {
-    return !cell.empty() && std::isalpha(static_cast<unsigned char>(cell.front())) != 0;
-  }
-
-  static bool is_condition(const ColumnTitle& title) {
-    return title.has_any({"backend",
-                          "variant",
-                          "implementation",
-                          "config",
-                          "configuration",
-                          "mode",
-                          "precision",
-                          "device",
-                          "grid",
-                          "resolution",
-                          "size",
-                          "n",
-                          "nx",
-                          "ny",
-                          "nz",
-                          "cells",
-                          "edges",
-                          "elements",
-                          "levels",
-                          "nlev",
-                          "nproma",
-                          "block",
-                          "threads",
-                          "ranks",
-                          "nodes",
-                          "gpus"});
-  }
-
-  static bool varies_by_sample(const ColumnTitle& title) {
-    return time_fit(title) > 0 || (title.is_no_time() && !is_condition(title)) || title.words.empty() ||
-           title.has_any({"run",    "rep",   "repeat", "repetition", "iteration", "iter",    "sample",
-                          "trial",  "round", "step",   "index",      "seed",      "process", "day",
-                          "status", "note",  "notes",  "comment",    "comments",  "remark",  "remarks"});
-  }
-
-  const CsvLayout& layout_;
-  std::map<std::string_view, std::set<std::size_t>> keys_;
-};
+RowConditions::Cells condition_cells(const TableRow& row, const CsvLayout& layout,
+                                     const std::vector<std::size_t>& columns) {
+  RowConditions::Cells cells;
+  cells.reserve(columns.size());
+  for (const std::size_t column : columns)
+    cells.emplace_back(layout.header->cell(column), without_zero_fraction(row.cell(column)));
+  return cells;
+}
 
 class PlainCsvReader {
  public:
@@ -147,11 +91,20 @@ class PlainCsvReader {
     }
   }
 
+  /// Call it for every table first.
+  void observe(const CsvLayout& layout) {
+    const std::vector<std::size_t> columns = condition_columns(layout);
+    for (const TableRow& row : layout.rows) {
+      if (!repeats_header(row, layout) && !is_remark(row, layout))
+        conditions_.observe(row.cell(layout.name_column), condition_cells(row, layout, columns));
+    }
+  }
+
   void read(const CsvLayout& layout) {
     note_unread_columns(layout);
     const TableRow& model = layout.header == nullptr ? layout.rows.front() : *layout.header;
     const TimeColumn times(layout.rows, layout.time_column, separator_);
-    const RowNamer names(layout, collector_);
+    const std::vector<std::size_t> columns = condition_columns(layout);
     start_table(layout);
     for (const TableRow& row : layout.rows) {
       collector_.move_to(row.place());
@@ -162,7 +115,8 @@ class PlainCsvReader {
         if (!row.cells.front().starts_with('#')) take_unit_cell(row.cell(layout.time_column));
       } else {
         refuse_wider_row(row, model, collector_);
-        read_result(row, layout, names.name_of(row), times);
+        const RowConditions::Cells cells = condition_cells(row, layout, columns);
+        read_result(row, layout, conditions_.name_of(row.cell(layout.name_column), cells, collector_), times);
       }
     }
   }
@@ -221,8 +175,8 @@ class PlainCsvReader {
     }
     if (layout.calls_column) {
       const double calls = times.read(row.cell(*layout.calls_column), collector_).value;
-      time.value /= calls;
-      if (calls > 0) collector_.case_named(name).metrics[calls_metric] += calls;
+      if (layout.is_total) time.value /= calls;
+      if (calls > 0 && layout.counts_model_calls) collector_.case_named(name).metrics[calls_metric] += calls;
     }
     collector_.add_time(name, time);
   }
@@ -230,14 +184,12 @@ class PlainCsvReader {
   void note_unread_columns(const CsvLayout& layout) {
     if (layout.header == nullptr) return;
     const std::string_view time = layout.header->cell(layout.time_column);
-    if (layout.calls_column) {
+    if (layout.is_total) {
       collector_.note(fmt::format("divided '{}' by '{}'", time, layout.header->cell(*layout.calls_column)));
     }
     std::vector<std::string> unread;
     for (std::size_t column = 0; column < layout.header->cells.size(); ++column) {
-      const bool used = column == layout.name_column || column == layout.time_column || column == layout.unit_column ||
-                        column == layout.calls_column;
-      if (!used && !layout.header->cell(column).empty()) unread.push_back(layout.header->cells[column]);
+      if (!layout.reads(column) && !layout.header->cell(column).empty()) unread.push_back(layout.header->cells[column]);
     }
     if (unread.empty()) return;
     collector_.note(fmt::format("read the times in '{}', and not the columns '{}'", time, join(unread, "', '")));
@@ -247,6 +199,7 @@ class PlainCsvReader {
   Collector& collector_;
   /// Holds until another remark states a unit.
   std::string remarked_unit_;
+  RowConditions conditions_;
   std::map<std::string, FirstUse> first_uses_;
   int headers_ = 0;
   // Of the present table.
@@ -261,6 +214,7 @@ bool read_plain_csv(const Table& table, Collector& collector) {
   const std::vector<CsvLayout> layouts = find_layouts(table, collector);
   if (layouts.empty()) return false;
   PlainCsvReader reader(table, layouts.front(), collector);
+  for (const CsvLayout& layout : layouts) reader.observe(layout);
   for (const CsvLayout& layout : layouts) reader.read(layout);
   return true;
 }

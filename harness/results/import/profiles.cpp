@@ -11,6 +11,7 @@
 #include "results/import/lines.hpp"
 #include "results/import/profile_tables.hpp"
 #include "results/import/time_column.hpp"
+#include "results/stated_conditions.hpp"
 #include "results/stated_method.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -27,7 +28,7 @@ std::string launch_extent(const TableRow& row, const std::vector<std::size_t>& c
   std::string extent;
   for (const std::size_t column : columns) {
     bool is_in_number = false;
-    for (const char letter : row.cell(column)) {
+    for (const char letter : without_zero_fraction(row.cell(column))) {
       const bool is_digit = letter >= '0' && letter <= '9';
       if (is_digit && !is_in_number && !extent.empty()) extent += 'x';
       if (is_digit) extent += letter;
@@ -55,9 +56,22 @@ bool is_duration_metric(std::string_view metric) {
   return name == "duration" || name == "gpu__time_duration.sum";
 }
 
+/// The kernels whose launches differ.
+struct MixedKernels {
+  std::set<std::string> in_size;
+  std::set<std::string> in_device;
+
+  bool empty() const { return in_size.empty() && in_device.empty(); }
+};
+
 class ProfileReader {
  public:
-  ProfileReader(Launches launches, Collector& collector) : launches_(launches), collector_(collector) {}
+  /// Keeps the launches of the `known` kernels apart.
+  ProfileReader(Launches launches, MixedKernels known, Collector& collector)
+      : launches_(launches), known_(std::move(known)), collector_(collector) {}
+
+  /// Those that it did not keep apart.
+  const MixedKernels& mixed() const { return mixed_; }
 
   void read(const ProfileTable& table) {
     table_ = &table;
@@ -88,11 +102,10 @@ class ProfileReader {
       collector_.note(fmt::format("left out {} of other output or cut off, first line {}",
                                   counted(other_lines_, "line"), first_other_line_));
     }
-    if (!mixed_.empty()) {
+    if (!known_.empty()) {
       collector_.note(
-          fmt::format("pooled the launches with different grid or block sizes of {}, first '{:.100}'; pass "
-                      "--split-launches to keep them apart",
-                      counted(std::ssize(mixed_), "kernel"), *mixed_.begin()));
+          fmt::format("launches of one kernel differ in size or device, and were kept apart, first of '{:.100}'",
+                      *(known_.in_size.empty() ? known_.in_device : known_.in_size).begin()));
     }
     collector_.set_machine(join({devices_.begin(), devices_.end()}, ", "));
   }
@@ -102,6 +115,7 @@ class ProfileReader {
   struct Kernel {
     const ProfileTable* table = nullptr;
     std::string launch;
+    std::string device;
   };
 
   void append_row(std::vector<TableRow>& batch, const Lines& lines, TimeColumn& numbers) {
@@ -172,7 +186,10 @@ class ProfileReader {
     refuse_wider_row(row, table_->header, collector_);
     WrittenTime time = time_in(row, numbers);
     const std::string name = case_for(row);
-    if (table_->statistic.empty()) return collector_.add_time(name, time);
+    if (table_->statistic.empty()) {
+      ++collector_.case_named(name).metrics[calls_metric];
+      return collector_.add_time(name, time);
+    }
     const double calls = numbers.read(optional_cell(row, table_->calls), collector_).value;
     if (table_->statistic == "total") time.value /= calls;
     collector_.add_summary(name, time, table_->statistic == "median" ? "median" : "mean");
@@ -196,19 +213,34 @@ class ProfileReader {
     return time;
   }
 
+  /// Without the index, as in "NVIDIA H100 (0)".
+  std::string device_model(const TableRow& row) const {
+    const std::string_view device = optional_cell(row, table_->device);
+    return looks_like_time(device) ? "" : std::string(device.substr(0, device.rfind(" (")));
+  }
+
   std::string case_for(const TableRow& row) {
-    std::string name(row.cell(table_->name));
+    const std::string kernel(row.cell(table_->name));
     const std::string grid = launch_extent(row, table_->grid);
     const std::string launch =
         grid.empty() ? "" : fmt::format("/grid={}/block={}", grid, launch_extent(row, table_->block));
-    if (launches_ == Launches::split) name += launch;
+    const std::string device = device_model(row).append(optional_cell(row, table_->compute_capability));
+    std::string name = kernel;
+    if (known_.in_device.contains(kernel)) name += "/device=" + device;
+    if (launches_ == Launches::named || known_.in_size.contains(kernel)) name += launch;
+    const bool is_part = name != kernel;
+    const auto [entry, is_new] = kernels_.try_emplace(name, Kernel{table_, launch, device});
+    if (entry->second.launch != launch) mixed_.in_size.insert(kernel);
+    if (entry->second.device != device) mixed_.in_device.insert(kernel);
     // Statistics of different launches are no samples of one another.
-    if (!table_->statistic.empty()) name = collector_.distinct_name(name);
-    const auto [entry, is_new] = kernels_.try_emplace(name, Kernel{table_, launch});
-    if (is_new) describe_kernel(name, row);
-    if (entry->second.launch != launch) mixed_.insert(name);
-    if (entry->second.table != table_)
+    if (!table_->statistic.empty()) {
+      name = collector_.distinct_name(name);
+    } else if (entry->second.table != table_) {
       collector_.note("launches of one kernel in several tables were taken for samples of one case");
+    }
+    if (!is_new && table_->statistic.empty()) return name;
+    describe_kernel(name, row);
+    if (is_part) collector_.case_named(name).details[kernel_detail] = printable(trim(kernel));
     return name;
   }
 
@@ -220,15 +252,14 @@ class ProfileReader {
                             : table_->is_of_kernels ? "GPU trace"
                                                     : "trace of calls");
     collector_.state_method(name, "compute capabilities", optional_cell(row, table_->compute_capability));
-    // As "NVIDIA H100 (0)".
-    const std::string_view device = optional_cell(row, table_->device);
-    if (!device.empty() && !looks_like_time(device)) devices_.emplace(device.substr(0, device.rfind(" (")));
+    if (std::string model = device_model(row); !model.empty()) devices_.insert(std::move(model));
   }
 
   Launches launches_;
+  MixedKernels known_;
   Collector& collector_;
   std::map<std::string, Kernel> kernels_;
-  std::set<std::string> mixed_;
+  MixedKernels mixed_;
   std::set<std::string> devices_;
   std::int64_t other_lines_ = 0;
   std::size_t first_other_line_ = 0;
@@ -253,16 +284,25 @@ const char* read_profile(std::string_view text, Launches launches, Collector& co
     return worth_of(left) < worth_of(right);
   });
   if (!best.is_of_kernels) collector.note("the profile is of API calls, copies or marked ranges, and not of kernels");
-  ProfileReader reader(launches, collector);
-  for (const ProfileTable& table : tables) {
-    if (worth_of(table) == worth_of(best) && std::string_view(table.tool) == best.tool) {
-      reader.read(table);
-    } else {
-      collector.note(
-          fmt::format("read the table at {}, and not the one at {}", best.header.place(), table.header.place()));
+  const auto read_all = [&](const MixedKernels& known) {
+    ProfileReader reader(launches, known, collector);
+    for (const ProfileTable& table : tables) {
+      if (worth_of(table) == worth_of(best) && std::string_view(table.tool) == best.tool) {
+        reader.read(table);
+      } else {
+        collector.note(
+            fmt::format("read the table at {}, and not the one at {}", best.header.place(), table.header.place()));
+      }
     }
+    reader.finish();
+    return reader.mixed();
+  };
+  // Only the last row tells which names are needed.
+  const Collector at_start = collector;
+  if (const MixedKernels mixed = read_all({}); !mixed.empty()) {
+    collector = at_start;
+    read_all(mixed);
   }
-  reader.finish();
   return best.tool;
 }
 

@@ -34,12 +34,17 @@ void forget_mapping(std::map<std::string, std::string>& details) {
   for (const char* key : {stands_for_detail, summed_into_detail, weighed_detail}) details.erase(key);
 }
 
+/// A kernel's name stands for its launches of every size.
+const std::string& kernel_of(const CaseResult& result) {
+  return result.details.contains(kernel_detail) ? result.details.at(kernel_detail) : result.name;
+}
+
 /// Finds the stencil of each case, and remembers which pairs were of use.
 class NameMap {
  public:
   NameMap(const StatedConditions& conditions, const std::vector<Import>& imports) : conditions_(conditions) {
     for (const Import& imported : imports) {
-      for (const CaseResult& result : imported.run.cases) known_.insert(result.name);
+      for (const CaseResult& result : imported.run.cases) known_.insert({result.name, kernel_of(result)});
     }
     // The name of a C++ kernel is full of what looks like wildcards.
     for (const auto& [name, stencil] : conditions.names) {
@@ -51,7 +56,7 @@ class NameMap {
     std::map<std::string, std::vector<CaseResult*>> parts;
     for (CaseResult& result : run.cases) {
       forget_mapping(result.details);
-      if (const std::string stencil = stencil_for(result.name); !stencil.empty()) parts[stencil].push_back(&result);
+      if (const std::string stencil = stencil_for(result); !stencil.empty()) parts[stencil].push_back(&result);
     }
     for (const auto& [stencil, timers] : parts) {
       // What a wildcard matches may be called otherwise in the next run, so even one match gets the stencil's name.
@@ -72,15 +77,18 @@ class NameMap {
 
  private:
   /// A whole name outranks a pattern.
-  std::string stencil_for(const std::string& name) {
+  std::string stencil_for(const CaseResult& result) {
     const auto& names = conditions_.names;
+    const std::string& name = names.contains(result.name) ? result.name : kernel_of(result);
     const std::string* found = nullptr;
     for (const std::string& pattern : patterns_) {
-      if (fnmatch(pattern.c_str(), name.c_str(), 0) != 0) continue;
+      if (fnmatch(pattern.c_str(), result.name.c_str(), 0) != 0 &&
+          fnmatch(pattern.c_str(), kernel_of(result).c_str(), 0) != 0)
+        continue;
       unused_.erase(pattern);
       if (found != nullptr && names.at(*found) != names.at(pattern) && !names.contains(name)) {
-        fail("cannot map '{:.200}': it matches both '{}' and '{}'; narrow one, or map it by its whole name", name,
-             printable(*found), printable(pattern));
+        fail("cannot map '{:.200}': it matches both '{}' and '{}'; narrow one, or map it by its whole name",
+             result.name, printable(*found), printable(pattern));
       }
       found = &pattern;
     }

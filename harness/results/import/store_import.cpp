@@ -5,6 +5,7 @@
 #include "results/gpu_figures.hpp"
 #include "results/import.hpp"
 #include "results/stated_conditions.hpp"
+#include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -67,6 +68,7 @@ void correct_import(Store& store, std::int64_t id, const Import& imported, bool 
   // Our own cases take no statements, and may have bundles that the export lacks.
   const auto is_ours = [](const CaseResult& result) { return result.config.has_value(); };
   if (std::any_of(stored.cases.begin(), stored.cases.end(), is_ours)) return;
+  const Run with_sums = stored;
   remove_sums(stored);
   Run run = imported.run;
   keep_statements(stored, run);
@@ -81,9 +83,14 @@ void correct_import(Store& store, std::int64_t id, const Import& imported, bool 
     fail("{}: already imported as run {}, with {:.400}; pass --replace to change that", imported.file.string(), id,
          statements.empty() ? "no grid, levels, device or mapped name" : statements);
   }
-  if (!replace) return;
   add_sums(run);
-  store.replace_cases(id, run.cases);
+  if (replace) return store.replace_cases(id, run.cases);
+  for (const CaseResult& sum : with_sums.cases) {
+    const CaseResult* anew = sum.details.contains(sum_of_detail) ? find_case(run, sum.name) : nullptr;
+    if (anew == nullptr || is_export_of_case(*anew, sum)) continue;
+    fail("{}: already imported as run {}, with another sum for '{}'; pass --replace to correct it",
+         imported.file.string(), id, sum.name);
+  }
 }
 
 }  // namespace

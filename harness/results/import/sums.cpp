@@ -6,6 +6,7 @@
 #include <set>
 
 #include "results/case_facts.hpp"
+#include "results/import/collector.hpp"
 #include "results/stated_conditions.hpp"
 #include "results/stated_method.hpp"
 #include "results/summary.hpp"
@@ -19,9 +20,17 @@ constexpr std::string_view alone_suffix = " (alone)";
 
 using SumParts = std::vector<const CaseResult*>;
 
+/// In one process, or 0 if it is not known. A benchmark library's samples say nothing of how often a model calls it.
 double calls_of_part(const CaseResult* part) {
-  const double stated = case_metric(*part, calls_metric).value_or(0);
-  return stated > 0 ? stated : static_cast<double>(part->samples.size());
+  double calls = case_metric(*part, calls_metric).value_or(0);
+  if (!(calls > 0)) calls = part->details.contains(weighed_detail) ? static_cast<double>(part->samples.size()) : 0;
+  std::set<int> processes;
+  for (const Sample& sample : part->samples) processes.insert(sample.process);
+  return calls / static_cast<double>(processes.size());
+}
+
+bool adds_nothing(const CaseResult* part) {
+  return part->samples.empty() && (part->message == too_short_message || part->message == never_called_message);
 }
 
 /// Nothing says which call of one timer belongs to which of another, so the fastest are added, then the second fastest,
@@ -50,7 +59,7 @@ std::vector<double> sum_by_rank(std::vector<std::vector<double>> parts) {
 std::vector<Sample> summed_samples(const SumParts& parts, double fewest_calls) {
   std::map<int, std::map<const CaseResult*, std::vector<double>>> by_process;
   for (const CaseResult* part : parts) {
-    const double weight = part->details.contains(weighed_detail) ? calls_of_part(part) / fewest_calls : 1;
+    const double weight = fewest_calls > 0 ? calls_of_part(part) / fewest_calls : 1;
     for (const Sample& sample : part->samples) by_process[sample.process][part].push_back(weight * sample.seconds);
   }
   std::vector<Sample> samples;
@@ -81,12 +90,17 @@ class SumMaker {
       sum.message = fmt::format("its part '{}' failed", (*failed)->name);
     }
     leave_out(parts, stencil, "within another of its timers", [&](const CaseResult* part) { return is_nested(*part); });
-    leave_out(parts, stencil, "without a time", [](const CaseResult* part) { return part->samples.empty(); });
+    leave_out(parts, stencil, "without a time", adds_nothing);
     sum.details[sum_of_detail] = names_of_parts(parts);
     if (parts.empty() || sum.status == CaseStatus::failed) return sum;
+    for (const CaseResult* part : parts) {
+      if (!part->samples.empty()) continue;
+      sum.message = fmt::format("its part '{}' has no time: {}", part->name, part->message);
+      notes.push_back(printable(fmt::format("{}: {:.400}", stencil, sum.message)));
+      return sum;
+    }
     notes.push_back(fmt::format("{} = {}", stencil, sum.details[sum_of_detail]));
-    sum.metrics[calls_metric] = fewest_calls(parts, stencil);
-    sum.samples = summed_samples(parts, sum.metrics[calls_metric]);
+    sum.samples = summed_samples(parts, weigh(parts, sum));
     sum.status = sum.samples.empty() ? CaseStatus::untimed : CaseStatus::timed;
     sum.message = sum.samples.empty() ? "no pooled file has all of its parts" : "";
     return sum;
@@ -98,7 +112,7 @@ class SumMaker {
   /// The stated conditions and the method, as far as the parts do not contradict each other.
   static std::map<std::string, std::string> shared_details(const SumParts& parts) {
     std::map<std::string, std::string> details;
-    std::set<std::string> dropped = {summed_into_detail, within_detail};
+    std::set<std::string> dropped = {summed_into_detail, within_detail, kernel_detail};
     for (const CaseResult* part : parts) {
       for (const auto& [key, value] : part->details) {
         if (details.try_emplace(key, value).first->second != value) dropped.insert(key);
@@ -140,19 +154,25 @@ class SumMaker {
     notes.push_back(fmt::format("{}: left out {} {}, first '{:.100}'", stencil, counted(count, "timer"), reason, name));
   }
 
-  double fewest_calls(const SumParts& parts, const std::string& stencil) {
+  /// Returns the calls of the rarest part, which stand for those of the stencil, or 0 if no part has any.
+  double weigh(const SumParts& parts, CaseResult& sum) {
     const auto [least, most] = std::minmax_element(parts.begin(), parts.end(), [](const auto* left, const auto* right) {
       return calls_of_part(left) < calls_of_part(right);
     });
-    if (calls_of_part(*least) != calls_of_part(*most)) {
-      notes.push_back(fmt::format("{}: '{:.100}' has {} call{} and '{:.100}' has {}; {}", stencil, (*least)->name,
-                                  calls_of_part(*least), calls_of_part(*least) == 1 ? "" : "s", (*most)->name,
-                                  calls_of_part(*most),
-                                  (*least)->details.contains(weighed_detail)
-                                      ? "the sum is for one call of the first"
-                                      : "each counts once in the sum, unless you pass --weigh-by-calls"));
+    const double fewest = calls_of_part(*least);
+    const bool are_equal = fewest == calls_of_part(*most);
+    if (!are_equal && fewest == 0) {
+      fail("cannot sum '{}': the file says how often '{:.100}' is called, but not '{:.100}'", sum.name, (*most)->name,
+           (*least)->name);
     }
-    return calls_of_part(*least);
+    if (!are_equal) {
+      notes.push_back(
+          fmt::format("{}: '{:.100}' has {} call{} and '{:.100}' has {}; the sum is for one call of the first",
+                      sum.name, (*least)->name, fewest, fewest == 1 ? "" : "s", (*most)->name, calls_of_part(*most)));
+    }
+    sum.details[weights_detail] = are_equal ? "equal" : "by calls";
+    if (fewest > 0) sum.metrics[calls_metric] = fewest;
+    return fewest;
   }
 
   std::map<std::string, const CaseResult*> by_name_;

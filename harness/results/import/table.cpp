@@ -148,4 +148,9 @@ void refuse_wider_row(const TableRow& row, const TableRow& header, const Collect
                                row.cells.size(), header.line, header.cells.size()));
 }
 
+std::string_view without_zero_fraction(std::string_view cell) {
+  const std::string_view whole = cell.substr(0, cell.size() - 2);
+  return (cell.ends_with(".0") || cell.ends_with(",0")) && parse_integer(whole) ? whole : cell;
+}
+
 }  // namespace stencilbench

@@ -42,4 +42,7 @@ std::optional<TableRow> parse_line(std::string_view line, std::size_t number, ch
 /// Refuses a row that has more cells than the header, as when a decimal comma splits a number.
 void refuse_wider_row(const TableRow& row, const TableRow& header, const Collector& collector);
 
+/// "8" for the "8.0" that pandas or a spreadsheet makes of it. Any other cell stays.
+std::string_view without_zero_fraction(std::string_view cell);
+
 }  // namespace stencilbench
