@@ -41,15 +41,16 @@ def settle(program: Program, known: Known) -> Call:
 
 def _described_fields(program: Program, known: Known) -> list[Argument]:
     used = {*program.nodes(), *(write.target for write in program.writes())}
+    deciding = uses.deciding_work(program)
     fields = []
     for name, node in program.parameters.items():
         if node.op is Op.PARAMETER and node.shape != SCALAR and node in used:
             facts = known.facts.get(name, [])
             values = next((fact.values for fact in facts if fact.values), {})
             levels = next((fact.levels for fact in facts if fact.levels), None)
-            fields.append(
-                Argument(node, dict(values), (Level(0), Level(1)) if node.shape.levels == ONE_VALUE else levels)
-            )
+            levels = (Level(0), Level(1)) if node.shape.levels == ONE_VALUE else levels
+            is_assumed = node in deciding and not values.keys() - {"tolerance"}
+            fields.append(Argument(node, dict(values), levels, is_assumed=is_assumed))
     return fields
 
 
@@ -63,7 +64,7 @@ def supply_nlev(program: Program, case: CaseFacts) -> None:
 def fit_to_case(call: Call, case: CaseFacts) -> None:
     """Replaces what was inferred by what a case file holds."""
     for argument in call.fields:
-        argument.values = {}
+        argument.values, argument.is_assumed = {}, False
         if argument.levels and argument.node.text in case.levels:
             first, end = case.levels[argument.node.text]
             argument.levels = (near(max(first, 0), case.nlev), near(end, case.nlev))

@@ -38,7 +38,7 @@ def skeleton(call: Call, module: str) -> str:
             continue
         values = argument.values or {"test": "share(0.5)" if argument.node.type is Type.BOOL else "[-1, 1]"}
         levels = f" {_levels(argument.levels)}" if argument.levels else ""
-        lines.append(f"field {argument.node.text}{levels}  {_clauses(values)}")
+        lines.append(f"field {argument.node.text}{levels}  {_clauses(values)}{_mark(argument)}")
     if _has_variants(call):
         lines += [_variant(variant.name, variant.switches) for variant in call.variants]
     return "\n".join(lines)
@@ -73,12 +73,10 @@ class _Declarations:
             shape = ",".join(part for part in (node.shape.elements, node.shape.table, levels) if part)
             # What an output holds before the call does not matter.
             values = {word: v for word, v in self._values(argument).items() if role != "out" or word == "tolerance"}
-            rows.append((f"{role:5} {_type(node)}", shape, self._declared(node), values))
+            rest = f"{self._declared(node)}  {_clauses(values)}".rstrip()
+            rows.append((f"{role:5} {_type(node)}", shape, rest + _mark(argument)))
         first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
-        return [
-            f"{role:{first}} {shape:{second}}  {name}  {_clauses(values)}".rstrip()
-            for role, shape, name, values in rows
-        ]
+        return [f"{role:{first}} {shape:{second}}  {rest}" for role, shape, rest in rows]
 
     def _scalar(self, word: str, argument: Argument) -> str:
         values = _scalar_values(argument, self._values(argument))
@@ -107,7 +105,12 @@ def _type(node: Node) -> str:
 
 def _scalar_values(argument: Argument, values: dict[str, str]) -> str:
     text = f"= {values['test']}" if values["test"] == values["model"] else f" {_clauses(values)}"
-    return text + ("  # assumed" if argument.is_assumed else "")
+    return text + _mark(argument)
+
+
+def _mark(argument: Argument) -> str:
+    """Verdicts look for this comment, so no other may start with the same word."""
+    return "  # assumed" if argument.is_assumed else ""
 
 
 def _clauses(values: dict[str, str]) -> str:

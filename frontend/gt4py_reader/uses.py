@@ -61,6 +61,19 @@ def choices(nodes: list[Node]) -> dict[Node, int]:
     return {node: value for node, value in compared.items() if node not in calculated}
 
 
+def deciding_work(program: Program) -> set[Node]:
+    """Returns the values on which the work can depend: bools, ints, and what feeds a condition or an offset."""
+    nodes = program.nodes()
+    tests = [node.args[0] for node in nodes if node.op is Op.SELECT]
+    tests += [write.condition for write in program.writes() if write.condition]
+    offsets = [node.args[1] for node in nodes if node.op is Op.SHIFT]
+    deciding = set(reachable([*tests, *offsets]))
+    # An output passes its role on to what an earlier call stored in it.
+    for statement in reversed(program.statements):
+        deciding.update(reachable([write.value for write in statement.writes if write.target in deciding]))
+    return deciding | {node for node in nodes if not node.type.is_floating}
+
+
 def reads_missing_neighbors(nodes: list[Node]) -> bool:
     """Whether a single neighbour is read that an element near a boundary may lack."""
     return any(

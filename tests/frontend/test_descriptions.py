@@ -74,7 +74,20 @@ class Inference(CheckoutTest):
     def test_level_offsets_stay_within_all_that_they_reach(self) -> None:
         body = "return x(as_offset(Koff, offsets + 2)) + x(K - 1)(as_offset(Koff, offsets))"
         self.write("a.py", program_with(body, extra="offsets: CellK[int32]"))
-        self.assertIn("offsets valid [1-k, nlev-3-k]\n", self.text())
+        self.assertIn("offsets valid [1-k, nlev-3-k] # assumed\n", self.text())
+
+    def test_undescribed_inputs_that_decide_the_work_are_marked(self) -> None:
+        body = "return where(mask & (wind * 2.0 > 0.0), x(as_offset(Koff, astype(drop, int32))), astype(count, float))"
+        extra = "mask: CellK[bool]; wind: Cells; drop: Cells; count: CellK[int32]"
+        self.write("a.py", program_with(body, extra=extra))
+
+        def marked() -> list[str]:
+            lines = [line for line in self.text().splitlines() if line.endswith("# assumed")]
+            return [line.partition("cell,K")[2].split()[0] for line in lines]
+
+        self.assertEqual(marked(), ["mask", "wind", "drop", "count"])
+        self.write("a.calls", "defaults\nfield mask test share(0.1)\nprogram run\nfield wind test 1\nfield drop K")
+        self.assertEqual(marked(), ["drop", "count"])
 
     def test_values_that_are_put_back_are_not_written(self) -> None:
         source = program_with("return concat_where(K < 2, x, old) if on else old", extra="old: Cells; on: bool")
