@@ -34,7 +34,10 @@ bool NetcdfReader::has_variable(const std::string&) const { refuse_without_netcd
 std::vector<std::string> NetcdfReader::variable_names() const { refuse_without_netcdf(); }
 NetcdfShape NetcdfReader::shape(const std::string&) const { refuse_without_netcdf(); }
 std::vector<double> NetcdfReader::read_doubles(const std::string&, OptionalRows) const { refuse_without_netcdf(); }
-std::vector<std::int32_t> NetcdfReader::read_ints(const std::string&, OptionalRows) const { refuse_without_netcdf(); }
+std::vector<std::int64_t> NetcdfReader::read_int64s(const std::string&, OptionalRows) const { refuse_without_netcdf(); }
+std::vector<std::int32_t> NetcdfReader::read_ints(const std::string&, OptionalRows, std::optional<std::int32_t>) const {
+  refuse_without_netcdf();
+}
 
 NetcdfWriter::NetcdfWriter(const std::filesystem::path& path) { refuse_without_netcdf(path); }
 NetcdfWriter::~NetcdfWriter() = default;
@@ -45,6 +48,7 @@ void NetcdfWriter::add_variable(const std::string&, NetcdfType, const std::vecto
 void NetcdfWriter::write(const std::string&, std::span<const double>, OptionalRows) {}
 void NetcdfWriter::write(const std::string&, std::span<const std::int32_t>, OptionalRows) {}
 void NetcdfWriter::write(const std::string&, std::span<const std::uint8_t>, OptionalRows) {}
+void NetcdfWriter::write(const std::string&, std::span<const std::int64_t>, OptionalRows) {}
 void NetcdfWriter::close() {}
 
 }  // namespace stencilbench

@@ -23,6 +23,7 @@ std::string describe(const NetcdfShape& shape) {
 #include <array>
 #include <cmath>
 #include <limits>
+#include <type_traits>
 #include <utility>
 
 #include "mesh/classic_netcdf.hpp"
@@ -234,21 +235,143 @@ std::vector<std::string> NetcdfReader::variable_names() const {
 
 NetcdfShape NetcdfReader::shape(const std::string& variable) const { return file_->shape(variable); }
 
+namespace {
+
+/// How a variable's stored numbers stand for its values, by the CF conventions.
+class Encoding {
+ public:
+  Encoding(const NetcdfHandle& file, const std::string& variable)
+      : file_(file),
+        variable_(variable),
+        type_(file.numeric_type(variable)),
+        scale_(factor("scale_factor", 1)),
+        offset_(factor("add_offset", 0)) {}
+
+  std::vector<double> doubles(std::optional<NetcdfRows> rows) const {
+    std::vector<double> values = stored_doubles(rows);
+    const std::vector<double> marks = marks_as_doubles();
+    for (double& value : values) value = is_marked(value, marks) ? std::nan("") : unpacked(value);
+    return values;
+  }
+
+  /// `replace` gets the stored form of each missing value, and gives the value or nothing.
+  template <class Whole, class Replace>
+  std::vector<Whole> whole_numbers(std::optional<NetcdfRows> rows, Replace replace) const {
+    const auto convert = [&](const auto& stored, const auto& marks, auto unpack) {
+      std::vector<Whole> values;
+      values.reserve(stored.size());
+      for (const auto number : stored) {
+        const std::optional<Whole> value =
+            is_marked(number, marks) ? replace(static_cast<double>(number)) : checked<Whole>(unpack(number));
+        if (!value) {
+          fail(
+              "{}: variable '{}' holds {}, which its _FillValue or missing_value marks as missing, but it needs a "
+              "whole number everywhere",
+              file_.name(), printable(variable_), number);
+        }
+        values.push_back(*value);
+      }
+      return values;
+    };
+    // Doubles show a fraction, which libnetcdf would drop silently, but cannot hold every 64-bit integer.
+    if (is_packed() || (type_ != NC_INT64 && type_ != NC_UINT64))
+      return convert(stored_doubles(rows), marks_as_doubles(), [&](double number) { return unpacked(number); });
+    return convert(file_.read<long long>(variable_, rows, nc_get_vara_longlong), marks<long long>(nc_get_att_longlong),
+                   [](long long number) { return number; });
+  }
+
+ private:
+  bool is_packed() const { return scale_ != 1 || offset_ != 0; }
+  double unpacked(double stored) const { return is_packed() ? stored * scale_ + offset_ : stored; }
+
+  template <class Number>
+  static bool is_marked(Number stored, const std::vector<Number>& marks) {
+    return std::any_of(marks.begin(), marks.end(),
+                       [&](Number mark) { return mark == stored || (std::isnan(mark) && std::isnan(stored)); });
+  }
+
+  template <class Whole, class Number>
+  Whole checked(Number value) const {
+    constexpr Whole least = std::numeric_limits<Whole>::min();
+    bool fits = value >= static_cast<Number>(least);
+    if constexpr (std::is_floating_point_v<Number>) {
+      fits = fits && value < -static_cast<Number>(least) && value == std::trunc(value);
+    } else {
+      fits = fits && std::in_range<Whole>(value);
+    }
+    if (fits) return static_cast<Whole>(value);
+    fail("{}: variable '{}' holds {}, which is not a {}-bit integer", file_.name(), printable(variable_), value,
+         8 * sizeof(Whole));
+  }
+
+  std::vector<double> stored_doubles(std::optional<NetcdfRows> rows) const {
+    return file_.read<double>(variable_, rows, nc_get_vara_double);
+  }
+
+  /// Empty if it is absent, or lies beyond the range of `Number`.
+  template <class Number, class Get>
+  std::vector<Number> attribute(const char* name, Get get) const {
+    const int owner = file_.variable_id(variable_);
+    std::size_t length = 0;
+    if (nc_inq_attlen(file_.id(), owner, name, &length) != NC_NOERR || length == 0) return {};
+    std::vector<Number> values(length);
+    const int status = get(file_.id(), owner, name, values.data());
+    if (status == NC_ERANGE) return {};
+    if (status != NC_NOERR)
+      fail("{}: the attribute '{}' of '{}' must be numeric", file_.name(), name, printable(variable_));
+    return values;
+  }
+
+  double factor(const char* name, double absent) const {
+    const std::vector<double> values = attribute<double>(name, nc_get_att_double);
+    if (values.empty()) return absent;
+    if (values.size() > 1 || !std::isfinite(values[0]))
+      fail("{}: the attribute '{}' of '{}' must be one finite number", file_.name(), name, printable(variable_));
+    return values[0];
+  }
+
+  template <class Number, class Get>
+  std::vector<Number> marks(Get get) const {
+    std::vector<Number> all = attribute<Number>("_FillValue", get);
+    for (const Number mark : attribute<Number>("missing_value", get)) all.push_back(mark);
+    return all;
+  }
+
+  std::vector<double> marks_as_doubles() const {
+    std::vector<double> all = marks<double>(nc_get_att_double);
+    if (type_ != NC_FLOAT && type_ != NC_DOUBLE) return all;
+    // libnetcdf puts this number wherever nothing was written.
+    all.push_back(NC_FILL_DOUBLE);
+    // A missing_value is often a double beside floats.
+    if (type_ == NC_FLOAT)
+      std::transform(all.begin(), all.end(), all.begin(), [](double mark) { return static_cast<float>(mark); });
+    return all;
+  }
+
+  const NetcdfHandle& file_;
+  const std::string& variable_;
+  nc_type type_;
+  double scale_;
+  double offset_;
+};
+
+}  // namespace
+
 std::vector<double> NetcdfReader::read_doubles(const std::string& variable, std::optional<NetcdfRows> rows) const {
-  file_->numeric_type(variable);
-  return file_->read<double>(variable, rows, nc_get_vara_double);
+  return Encoding(*file_, variable).doubles(rows);
 }
 
-std::vector<std::int32_t> NetcdfReader::read_ints(const std::string& variable, std::optional<NetcdfRows> rows) const {
-  if (file_->numeric_type(variable) == NC_INT) return file_->read<std::int32_t>(variable, rows, nc_get_vara_int);
-  // Through double, since libnetcdf would drop fractions silently and not say which value is out of range.
-  const std::vector<double> values = read_doubles(variable, rows);
-  using Limits = std::numeric_limits<std::int32_t>;
-  for (const double value : values) {
-    if (value >= Limits::min() && value <= Limits::max() && value == std::trunc(value)) continue;
-    fail("{}: variable '{}' holds {}, which is not a 32-bit integer", name(), printable(variable), value);
-  }
-  return {values.begin(), values.end()};
+std::vector<std::int64_t> NetcdfReader::read_int64s(const std::string& variable, std::optional<NetcdfRows> rows) const {
+  return Encoding(*file_, variable).whole_numbers<std::int64_t>(rows, [](double) {
+    return std::optional<std::int64_t>();
+  });
+}
+
+std::vector<std::int32_t> NetcdfReader::read_ints(const std::string& variable, std::optional<NetcdfRows> rows,
+                                                  std::optional<std::int32_t> gap) const {
+  return Encoding(*file_, variable).whole_numbers<std::int32_t>(rows, [gap](double stored) {
+    return !gap && (stored == 0 || stored == -1) ? std::optional(static_cast<std::int32_t>(stored)) : gap;
+  });
 }
 
 struct NetcdfWriter::Draft {
@@ -304,7 +427,10 @@ void NetcdfWriter::add_variable(const std::string& variable, NetcdfType type,
   for (const std::string& dimension : dimensions) {
     file.check(nc_inq_dimid(file.id(), dimension.c_str(), &ids.emplace_back()), "add variable", variable);
   }
-  const nc_type stored = type == NetcdfType::float64 ? NC_DOUBLE : type == NetcdfType::int32 ? NC_INT : NC_BYTE;
+  const nc_type stored = type == NetcdfType::float64 ? NC_DOUBLE
+                         : type == NetcdfType::int32 ? NC_INT
+                         : type == NetcdfType::int64 ? NC_INT64
+                                                     : NC_BYTE;
   int added = 0;
   file.check(nc_def_var(file.id(), variable.c_str(), stored, static_cast<int>(ids.size()), ids.data(), &added),
              "add variable", variable);
@@ -322,6 +448,12 @@ void NetcdfWriter::write(const std::string& variable, std::span<const std::int32
 void NetcdfWriter::write(const std::string& variable, std::span<const std::uint8_t> values,
                          std::optional<NetcdfRows> rows) {
   draft_->file->write(variable, values, rows, nc_put_vara_uchar);
+}
+
+void NetcdfWriter::write(const std::string& variable, std::span<const std::int64_t> values,
+                         std::optional<NetcdfRows> rows) {
+  const std::vector<long long> same(values.begin(), values.end());
+  draft_->file->write(variable, std::span(same), rows, nc_put_vara_longlong);
 }
 
 void NetcdfWriter::close() {

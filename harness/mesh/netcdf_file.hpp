@@ -57,16 +57,21 @@ class NetcdfReader {
   NetcdfShape shape(const std::string& variable) const;
 
   /// Reads a variable of any numeric type, whole or in part, with the last index running fastest. A result that
-  /// does not fit in memory is refused before it is allocated.
+  /// does not fit in memory is refused before it is allocated. `scale_factor` and `add_offset` are applied, and a value
+  /// that `_FillValue` or `missing_value` marks as missing is a NaN.
   std::vector<double> read_doubles(const std::string& variable, std::optional<NetcdfRows> rows = {}) const;
-  /// As read_doubles. A value that is not a whole number in the range of int32 is an error.
-  std::vector<std::int32_t> read_ints(const std::string& variable, std::optional<NetcdfRows> rows = {}) const;
+  /// As read_doubles, but with every digit. A value that is missing, or is no whole number of 64 bits, is an error.
+  std::vector<std::int64_t> read_int64s(const std::string& variable, std::optional<NetcdfRows> rows = {}) const;
+  /// The same in 32 bits, for tables and labels. A missing value becomes `gap`. Without `gap` it is an error, unless
+  /// it is stored as 0 or -1, which grid files use for "none" anyway.
+  std::vector<std::int32_t> read_ints(const std::string& variable, std::optional<NetcdfRows> rows = {},
+                                      std::optional<std::int32_t> gap = {}) const;
 
  private:
   std::unique_ptr<NetcdfHandle> file_;
 };
 
-enum class NetcdfType : std::uint8_t { float64, int32, byte };
+enum class NetcdfType : std::uint8_t { float64, int32, byte, int64 };
 
 /// A new NetCDF-4 file. Definitions and writes may come in any order.
 class NetcdfWriter {
@@ -85,6 +90,7 @@ class NetcdfWriter {
   /// Writes a variable, whole or in part, converting to its type. `values` must have exactly that size.
   void write(const std::string& variable, std::span<const double> values, std::optional<NetcdfRows> rows = {});
   void write(const std::string& variable, std::span<const std::int32_t> values, std::optional<NetcdfRows> rows = {});
+  void write(const std::string& variable, std::span<const std::int64_t> values, std::optional<NetcdfRows> rows = {});
   void write(const std::string& variable, std::span<const std::uint8_t> values, std::optional<NetcdfRows> rows = {});
 
   /// Reports errors such as a full disk. Nothing may be called afterwards.

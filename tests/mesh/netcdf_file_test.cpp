@@ -10,6 +10,7 @@
 #include <array>
 #include <cmath>
 #include <csignal>
+#include <limits>
 #endif
 
 namespace stencilbench {
@@ -28,6 +29,68 @@ TEST(Netcdf, SaysThatTheBuildLacksIt) {
 }
 
 #else
+
+struct Attribute {
+  const char* name;
+  nc_type type;
+  std::vector<double> values;
+};
+
+/// A file whose variable "v" has these stored numbers and attributes.
+std::filesystem::path write_encoded(const std::filesystem::path& path, nc_type type, const std::vector<double>& stored,
+                                    const std::vector<Attribute>& attributes) {
+  int file = 0;
+  int dimension = 0;
+  int variable = 0;
+  EXPECT_EQ(nc_create(path.c_str(), NC_NETCDF4, &file), NC_NOERR);
+  nc_def_dim(file, "x", stored.size(), &dimension);
+  nc_def_var(file, "v", type, 1, &dimension, &variable);
+  for (const auto& [name, own_type, values] : attributes)
+    EXPECT_EQ(nc_put_att_double(file, variable, name, own_type, values.size(), values.data()), NC_NOERR);
+  EXPECT_EQ(nc_put_var_double(file, variable, stored.data()), NC_NOERR);
+  nc_close(file);
+  return path;
+}
+
+TEST(Netcdf, UnpacksValues) {
+  const ScratchFolder folder;
+  const NetcdfReader packed(write_encoded(folder / "a.nc", NC_SHORT, {4, -8},
+                                          {{"scale_factor", NC_FLOAT, {0.25}}, {"add_offset", NC_DOUBLE, {270}}}));
+  EXPECT_THAT(packed.read_doubles("v"), testing::ElementsAre(271, 268));
+  EXPECT_THAT(packed.read_ints("v"), testing::ElementsAre(271, 268));
+  const NetcdfReader halves(write_encoded(folder / "b.nc", NC_INT, {3}, {{"scale_factor", NC_DOUBLE, {0.5}}}));
+  EXPECT_THAT(user_error_of([&] { halves.read_ints("v"); }), HasSubstr("holds 1.5, which is not a 32-bit integer"));
+  const NetcdfReader twice(write_encoded(folder / "c.nc", NC_INT, {3}, {{"add_offset", NC_DOUBLE, {1, 2}}}));
+  EXPECT_THAT(user_error_of([&] { twice.read_doubles("v"); }), HasSubstr("'add_offset' of 'v' must be one finite"));
+}
+
+TEST(Netcdf, TakesNoMissingValueForANumber) {
+  using testing::IsNan;
+  const ScratchFolder folder;
+  const NetcdfReader floats(write_encoded(
+      folder / "a.nc", NC_FLOAT, {-999, 1e20, 3},
+      {{"_FillValue", NC_FLOAT, {-999}}, {"missing_value", NC_DOUBLE, {1e20}}, {"scale_factor", NC_FLOAT, {2}}}));
+  EXPECT_THAT(floats.read_doubles("v"), testing::ElementsAre(IsNan(), IsNan(), 6));
+  for (const nc_type type : {NC_INT, NC_INT64}) {
+    const NetcdfReader ints(write_encoded(folder / "b.nc", type, {5, 77}, {{"_FillValue", type, {77}}}));
+    EXPECT_THAT(ints.read_ints("v", {}, -1), testing::ElementsAre(5, -1));
+    EXPECT_THAT(user_error_of([&] { ints.read_ints("v"); }), HasSubstr("'v' holds 77, which its _FillValue"));
+    EXPECT_THAT(user_error_of([&] { ints.read_int64s("v"); }), HasSubstr("marks as missing"));
+  }
+  const NetcdfReader table(write_encoded(folder / "c.nc", NC_INT, {5, -1}, {{"_FillValue", NC_INT, {-1}}}));
+  EXPECT_THAT(table.read_ints("v"), testing::ElementsAre(5, -1));
+}
+
+TEST(Netcdf, KeepsEveryDigitOfAnInt64) {
+  const ScratchFolder folder;
+  const std::vector<std::int64_t> values = {9007199254740993, std::numeric_limits<std::int64_t>::min()};
+  NetcdfWriter writer(folder / "a.nc");
+  writer.add_dimension("x", 2);
+  writer.add_variable("v", NetcdfType::int64, {"x"});
+  writer.write("v", std::span(values));
+  writer.close();
+  EXPECT_EQ(NetcdfReader(folder / "a.nc").read_int64s("v"), values);
+}
 
 /// A file with attributes, a fixed variable, and some record variables of 3 bytes a record.
 void write_records(const std::filesystem::path& path, int format, int record_variables) {
