@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
+#include "measure/scalars.hpp"
 #include "mesh/tables.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -78,7 +80,19 @@ bool has_only_doubles(const Stencil& stencil, const Variant& variant) {
 bool is_argument(const ScalarSetup& setup) { return !setup.is_property && !setup.is_derived; }
 
 NetcdfType stored_as(ValueType type) {
+  if (type == ValueType::int64) return NetcdfType::int64;
   return is_floating(type) ? NetcdfType::float64 : type == ValueType::integer ? NetcdfType::int32 : NetcdfType::byte;
+}
+
+/// The values of a variable that is not floating, each of which must fit the type.
+std::vector<std::int64_t> read_whole(const NetcdfReader& file, const std::string& variable, ValueType type,
+                                     std::optional<NetcdfRows> rows = {}) {
+  std::vector<std::int64_t> values = file.read_int64s(variable, rows);
+  for (const std::int64_t value : values) {
+    if (type != ValueType::int64 && !std::in_range<std::int32_t>(value))
+      fail("{}: variable '{}' holds {}, which is not a 32-bit integer", file.name(), variable, value);
+  }
+  return values;
 }
 
 }  // namespace
@@ -108,7 +122,10 @@ double CaseFile::read_scalar(const std::string& variable, ValueType type) const 
   const NetcdfShape shape = file_.shape(variable);
   if (shape.size() > 1 || (shape.size() == 1 && shape[0].length != 1))
     fail("{}: '{}' must be a single value, but has the shape {}", name(), variable, describe(shape));
-  const double value = type == ValueType::real ? file_.read_doubles(variable)[0] : file_.read_ints(variable)[0];
+  const double value = type == ValueType::real ? file_.read_doubles(variable)[0]
+                                               : static_cast<double>(read_whole(file_, variable, type)[0]);
+  if (type == ValueType::int64 && !fits_scalar(type, value))
+    fail("{}: the scalar '{}' must lie between -2^53 and 2^53", name(), variable);
   if (!std::isfinite(value)) fail("{}: the scalar '{}' is {}", name(), variable, value);
   return type == ValueType::boolean && value != 0 ? 1 : value;
 }
@@ -218,7 +235,7 @@ Mesh CaseFile::read_mesh() const {
       const std::string variable(table.name);
       if (is_derived(table.table) != derived || !file_.has_variable(variable)) continue;
       check_table_shape(table.table);
-      mesh.table(table.table) = file_.read_ints(variable);
+      mesh.table(table.table) = file_.read_ints(variable, {}, skip_value);
       check_table(mesh, table.table, name());
     }
   };
@@ -256,10 +273,16 @@ void CaseFile::read_field(const std::string& variable, Field& field) const {
     });
   }
   for_each_slab(field, levels, [&](const std::optional<NetcdfRows>& rows, const std::vector<std::int64_t>& offsets) {
-    const auto copy = [&](const auto& values) {
+    if (is_floating(field.type())) {
+      const std::vector<double> values = file_.read_doubles(variable, rows);
       for (std::size_t i = 0; i < offsets.size(); ++i) field.set(offsets[i], values[i]);
-    };
-    is_floating(field.type()) ? copy(file_.read_doubles(variable, rows)) : copy(file_.read_ints(variable, rows));
+      return;
+    }
+    const std::vector<std::int64_t> values = read_whole(file_, variable, field.type(), rows);
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+      field.type() == ValueType::int64 ? field.set_int64(offsets[i], values[i])
+                                       : field.set(offsets[i], static_cast<double>(values[i]));
+    }
   });
 }
 
@@ -290,10 +313,13 @@ void write_case_file(const std::filesystem::path& path, const Stencil& stencil, 
     file.add_variable(variable, stored_as(field.type()), dimensions);
     if (dimensions.back().starts_with("level_")) file.set_integer_attribute(variable, "first_level", levels.first);
     for_each_slab(field, levels, [&](const std::optional<NetcdfRows>& rows, const std::vector<std::int64_t>& offsets) {
-      std::vector<double> values(offsets.size());
-      std::transform(offsets.begin(), offsets.end(), values.begin(),
-                     [&](std::int64_t offset) { return field.get(offset); });
-      file.write(variable, std::span<const double>(values), rows);
+      const auto write = [&](auto get) {
+        std::vector<decltype(get(0))> values(offsets.size());
+        std::transform(offsets.begin(), offsets.end(), values.begin(), get);
+        file.write(variable, std::span(std::as_const(values)), rows);
+      };
+      field.type() == ValueType::int64 ? write([&](std::int64_t offset) { return field.get_int64(offset); })
+                                       : write([&](std::int64_t offset) { return field.get(offset); });
     });
   };
   const auto write_scalar = [&](const std::string& inside, ValueType type) {

@@ -15,7 +15,7 @@ struct Limits {
       const bool same = level > 0 && !distribution.first->on_level && !distribution.second->on_level;
       low.push_back(same ? low[0] : ir::evaluate(distribution.first, scalars, level));
       high.push_back(same ? high[0] : ir::evaluate(distribution.second, scalars, level));
-      if (type != ValueType::integer) continue;
+      if (!is_whole(type)) continue;
       low.back() = std::ceil(low.back());
       high.back() = std::floor(high.back());
     }
@@ -29,6 +29,13 @@ struct Limits {
 
 double unit_interval(std::uint64_t counter) {
   return static_cast<double>(static_cast<std::int64_t>(mix_bits(counter) >> 11U)) * 0x1p-53;
+}
+
+/// Not by way of a double, which would leave the low bits of large values 0.
+std::int64_t int64_between(double low, double high, std::uint64_t counter) {
+  const auto first = static_cast<std::int64_t>(low);
+  const auto count = static_cast<std::uint64_t>(static_cast<std::int64_t>(high) - first) + 1;
+  return first + static_cast<std::int64_t>(mix_bits(counter) % count);
 }
 
 /// Like steep terrain: the lowest levels of some patches of neighbouring columns. Returns the first level that is set.
@@ -102,6 +109,7 @@ RandomInputs::RandomInputs(const Stencil& stencil, const Mesh& mesh, Scalars sca
     const int levels = Layout(field.shape, mesh.counts, static_cast<int>(this->scalars().at(builtin::nlev))).levels();
     const Limits limits(distribution, field.type, levels, this->scalars());
     const double largest = field.type == ValueType::integer  ? 2e9
+                           : field.type == ValueType::int64  ? 4e18
                            : field.type == ValueType::half   ? 65504
                            : field.type == ValueType::single ? 3e38
                                                              : 1e300;
@@ -168,6 +176,9 @@ void RandomInputs::fill(const Argument& argument, Field& field, const Team& team
           values[level] = low[level] + unit_interval(counter + level) * (high[level] - low[level]);
       } else if (is_floating(field.type())) {
         set_each([&](int level, double chance) { return low[level] + chance * (high[level] - low[level]); });
+      } else if (field.type() == ValueType::int64) {
+        for (int level = 0; level < levels; ++level)
+          field.set_int64(start + level, int64_between(low[level], high[level], counter + level));
       } else {
         set_each([&](int level, double chance) {
           return low[level] + static_cast<double>(static_cast<std::int64_t>(chance * (high[level] - low[level] + 1)));

@@ -58,6 +58,7 @@ std::string_view spelling_in_references(ValueType type) {
     case ValueType::boolean: return "uint8_t";
     case ValueType::single: return "float";
     case ValueType::half: return "Half";
+    case ValueType::int64: return "int64_t";
   }
   unreachable("a type has no spelling in references");
 }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <set>
 
+#include "optimizer/ir/arithmetic.hpp"
 #include "optimizer/language/names.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -15,10 +15,6 @@ namespace {
 constexpr double shortest_to_cut = 8;
 constexpr int cut_at_start = 1;
 constexpr int cut_at_end = 2;
-
-bool fits_int(double value) {
-  return value >= std::numeric_limits<std::int32_t>::min() && value <= std::numeric_limits<std::int32_t>::max();
-}
 
 void add_zones(const Mesh& mesh, ElementKind kind, Scalars& scalars) {
   scalars["n"] = static_cast<double>(mesh.counts[kind]);
@@ -88,10 +84,10 @@ Scalars resolve_scalars(const Stencil& stencil, const Variant& variant, const Me
     double value = kept.contains(setup.name)
                        ? kept.at(setup.name)
                        : ir::evaluate(inputs == InputSet::test ? setup.test : setup.model, scalars);
-    if (setup.type == ValueType::integer) value = std::floor(value) + 0.0;
-    if (!std::isfinite(value) || (setup.type == ValueType::integer && !fits_int(value))) {
-      fail("{}: {} comes out as {}, which is no finite {}", stencil.source.path, setup.name, value,
-           name_of(setup.type));
+    if (is_whole(setup.type)) value = std::floor(value) + 0.0;
+    if (!fits_scalar(setup.type, value)) {
+      fail("{}: {} comes out as {}, which is no finite {}{}", stencil.source.path, setup.name, value,
+           name_of(setup.type), setup.type == ValueType::int64 ? " scalar, between -2^53 and 2^53" : "");
     }
     scalars[setup.name] = value;
     if (setup.name == builtin::horizontal_end && cuts && stencil.program.has_builtin_domain)
@@ -100,6 +96,11 @@ Scalars resolve_scalars(const Stencil& stencil, const Variant& variant, const Me
   if (cuts) cut_ranges_short(stencil, scalars, kept);
   for (const auto& [name, value] : stencil.program.derived_bounds) scalars[name] = ir::evaluate(value, scalars);
   return scalars;
+}
+
+bool fits_scalar(ValueType type, double value) {
+  if (type == ValueType::int64) return std::fabs(value) < 0x1p53;
+  return type == ValueType::integer ? ir::fits_32_bits(value) : std::isfinite(value);
 }
 
 bool has_empty_domain(const Scalars& scalars) {
@@ -118,9 +119,12 @@ double parse_setting(const ScalarSetup& setup, const std::string& text) {
     return word == "true" || word == "1" ? 1 : 0;
   }
   const auto value = parse_real(text);
-  const bool whole = setup.type == ValueType::integer;
-  if (!value || !std::isfinite(*value) || (whole && (*value != std::floor(*value) || !fits_int(*value)))) {
-    fail("{} takes a {}, but '{}' is none", setup.name, whole ? "whole number of 32 bits" : "finite number", text);
+  if (!value || !fits_scalar(setup.type, *value) || (is_whole(setup.type) && *value != std::floor(*value))) {
+    fail("{} takes a {}, but '{}' is none", setup.name,
+         setup.type == ValueType::int64     ? "whole number between -2^53 and 2^53"
+         : setup.type == ValueType::integer ? "whole number of 32 bits"
+                                            : "finite number",
+         text);
   }
   return *value;
 }

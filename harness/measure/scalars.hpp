@@ -25,6 +25,9 @@ Scalars resolve_scalars(const Stencil& stencil, const Variant& variant, const Me
 /// Adds, for each derived bound that is given, the scalar that it follows, unless that is given too or there is none.
 Scalars with_scalars_behind_bounds(const Stencil& stencil, Scalars given);
 
+/// Whether a scalar of this type can have the value. Scalars are held as doubles, so an int64 has only 53 bits.
+bool fits_scalar(ValueType type, double value);
+
 bool has_empty_domain(const Scalars& scalars);
 
 /// Reads the value of --set for a scalar, property or switch. Throws a UserError if it is not of that type.

@@ -38,11 +38,13 @@ class Field {
   /// Values, padding and guards.
   std::span<std::byte> bytes() const { return zone_; }
 
+  /// An int64 beyond 2^53 loses digits here, so compare or copy one with get_int64().
   double get(std::int64_t offset) const {
     if (type_ == ValueType::real) return static_cast<const double*>(data())[offset];
     if (type_ == ValueType::integer) return static_cast<const std::int32_t*>(data())[offset];
     if (type_ == ValueType::single) return static_cast<const float*>(data())[offset];
     if (type_ == ValueType::half) return static_cast<const sb::half*>(data())[offset];
+    if (type_ == ValueType::int64) return static_cast<double>(get_int64(offset));
     return static_cast<const std::uint8_t*>(data())[offset];
   }
   void set(std::int64_t offset, double value) {
@@ -54,10 +56,15 @@ class Field {
       static_cast<float*>(data())[offset] = static_cast<float>(value);
     } else if (type_ == ValueType::half) {
       static_cast<sb::half*>(data())[offset] = value;
+    } else if (type_ == ValueType::int64) {
+      set_int64(offset, static_cast<std::int64_t>(value));
     } else {
       static_cast<std::uint8_t*>(data())[offset] = value != 0 ? 1 : 0;
     }
   }
+  /// These two only for a field of type int64.
+  std::int64_t get_int64(std::int64_t offset) const { return static_cast<const std::int64_t*>(data())[offset]; }
+  void set_int64(std::int64_t offset, std::int64_t value) { static_cast<std::int64_t*>(data())[offset] = value; }
 
   /// Fills values, padding and guards with a NaN. Fields with different `tag` get different ones, so that a copy of
   /// one field's padding into another's shows.

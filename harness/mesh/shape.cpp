@@ -32,6 +32,7 @@ std::string_view name_of(ValueType type) {
     case ValueType::boolean: return "bool";
     case ValueType::single: return "float";
     case ValueType::half: return "half";
+    case ValueType::int64: return "int64";
   }
   unknown_value_type();
 }
@@ -42,8 +43,8 @@ double rounded_to(ValueType type, double value) {
 }
 
 std::optional<ValueType> find_value_type(std::string_view name) {
-  for (const ValueType type :
-       {ValueType::real, ValueType::integer, ValueType::boolean, ValueType::single, ValueType::half}) {
+  for (const ValueType type : {ValueType::real, ValueType::integer, ValueType::boolean, ValueType::single,
+                               ValueType::half, ValueType::int64}) {
     if (name_of(type) == name) return type;
   }
   return std::nullopt;

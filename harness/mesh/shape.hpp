@@ -10,17 +10,18 @@
 
 namespace stencilbench {
 
-enum class ValueType : std::uint8_t { real, integer, boolean, single, half };
+enum class ValueType : std::uint8_t { real, integer, boolean, single, half, int64 };
 
 /// Throws an InternalError. It follows a switch over the types.
 [[noreturn]] void unknown_value_type();
 
-/// "double", "int", "bool", "float" or "half".
+/// "double", "int", "bool", "float", "half" or "int64".
 std::string_view name_of(ValueType type);
 std::optional<ValueType> find_value_type(std::string_view name);
 constexpr int size_of(ValueType type) {
   switch (type) {
-    case ValueType::real: return 8;
+    case ValueType::real:
+    case ValueType::int64: return 8;
     case ValueType::integer:
     case ValueType::single: return 4;
     case ValueType::half: return 2;
@@ -28,7 +29,9 @@ constexpr int size_of(ValueType type) {
   }
   unknown_value_type();
 }
-constexpr bool is_floating(ValueType type) { return type != ValueType::integer && type != ValueType::boolean; }
+/// An int or an int64.
+constexpr bool is_whole(ValueType type) { return type == ValueType::integer || type == ValueType::int64; }
+constexpr bool is_floating(ValueType type) { return !is_whole(type) && type != ValueType::boolean; }
 /// A float or a half.
 constexpr bool is_narrow(ValueType type) { return is_floating(type) && type != ValueType::real; }
 /// The nearest value of a narrow type. Any other type leaves it as it is.

@@ -102,6 +102,30 @@ class CaseFileTest : public ::testing::Test, protected SampleCall {
   Validator original_{program, harsh_, team};
 };
 
+TEST_F(CaseFileTest, HoldsEveryDigitOfAnInt64) {
+  const Stencil wide = parse_stencil({"wide.stencil", R"(stencil wide
+in int64 cell,K a test [1e18, 2e18]
+out int64 cell,K y
+scalar int64 step = 5000000000
+y[c,k] <- a[c,k] + step
+)"});
+  const RandomInputs drawn(wide, mesh, resolve_scalars(wide, wide.variants[0], mesh, 5, InputSet::model, {}),
+                           InputSet::model);
+  const CallData call = drawn.make_call(team);
+  write_case_file(folder_ / "wide.nc", wide, wide.variants[0], "torus", call, {});
+  const OpenCase read(folder_ / "wide.nc", wide);
+  const CallData again = read.inputs.make_call(team);
+  EXPECT_EQ(again.scalars.at("step"), 5e9);
+  const Field& field = call.fields.at("a");
+  int odd = 0;
+  for (std::int64_t cell = 0; cell < mesh.counts.cells; ++cell) {
+    const std::int64_t offset = field.layout().offset(cell, 0, 2);
+    EXPECT_EQ(again.fields.at("a").get_int64(offset), field.get_int64(offset));
+    odd += field.get_int64(offset) % 2 == 1 ? 1 : 0;
+  }
+  EXPECT_GT(odd, 0);
+}
+
 TEST_F(CaseFileTest, HoldsPartsOfColumnsOutsideNamesAndOwnBounds) {
   const auto parsed = [](const char* levels) {
     return parse_stencil({"parts.stencil", fmt::format(R"(stencil parts

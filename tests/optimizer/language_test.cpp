@@ -124,7 +124,7 @@ TEST(LanguageErrors, PointAtTheMistakeInAFormula) {
       {"y[c,k] <- 1 where k@<-1", "to compare, write '< -'"},
       {"y[c,k] <- 1 where k > 0 @&& k < 2", "write 'and'"},
       {"y[c,k] <- 1 @\xE2\x88\x92 2", "unexpected byte 0xE2"},
-      {"y[c,k] <- @3000000000", "too large for an int"},
+      {"y[c,k] <- @9223372036854775808", "too large for an int64"},
       {"y[c,k] <- @1e999", "not a number that a double can hold"},
       {"y[c,k] <- @part", "only describes inputs"},
       {"y[c,k] <- @y[c,k]", "declare it 'inout'"},

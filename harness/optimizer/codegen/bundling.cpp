@@ -1,5 +1,7 @@
 #include "optimizer/codegen/bundling.hpp"
 
+#include <algorithm>
+
 #include "optimizer/ir/arithmetic.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/ir/verifier.hpp"
@@ -12,6 +14,19 @@ namespace {
 constexpr const char* more_math =
 #include "more_math.hpp.inc"
     ;
+constexpr const char* whole_numbers =
+#include "whole_numbers.hpp.inc"
+    ;
+
+bool needs_more_math(const ir::Expr& value) {
+  if (value->op == ir::Op::to_int) return value->type == ValueType::integer && is_floating(value[0]->type);
+  return value->op == ir::Op::math && !ir::find_math_function(value->name)->is_common;
+}
+
+bool needs_whole_numbers(const ir::Expr& value) {
+  const bool divides = value->op == ir::Op::divide && value->type == ValueType::integer;
+  return divides || value->type == ValueType::int64;
+}
 
 }  // namespace
 
@@ -30,14 +45,18 @@ Code start_bundle(const ir::Program& program, Bundle& bundle) {
 }
 
 void include_more_math(const ir::Program& program, Bundle& bundle, Code& code) {
-  for (const ir::Map& map : program.maps) {
-    for (const ir::Expr& value : ir::distinct_values(map.roots())) {
-      if (value->op != ir::Op::to_int && (value->op != ir::Op::math || ir::find_math_function(value->name)->is_common))
-        continue;
-      bundle.files["more_math.hpp"] = more_math;
-      return code.line("#include \"more_math.hpp\"");
+  const auto include = [&](const char* name, const char* text, bool (*needs)(const ir::Expr&)) {
+    for (const ir::Map& map : program.maps) {
+      std::vector<ir::Expr> roots = map.roots();
+      roots.insert(roots.end(), {map.elements.begin, map.elements.end, map.levels.begin, map.levels.end});
+      const std::vector<ir::Expr> values = ir::distinct_values(roots);
+      if (std::none_of(values.begin(), values.end(), needs)) continue;
+      bundle.files[name] = text;
+      return code.line("#include \"{}\"", name);
     }
-  }
+  };
+  include("more_math.hpp", more_math, needs_more_math);
+  include("whole_numbers.hpp", whole_numbers, needs_whole_numbers);
 }
 
 Launch launch_of(const ir::Kernel& kernel, Identifiers& names) {

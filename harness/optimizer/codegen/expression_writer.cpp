@@ -28,6 +28,7 @@ std::string literal(const Expr& constant) {
   const double value = constant->value;
   if (constant->type == ValueType::boolean) return value != 0 ? "true" : "false";
   if (constant->type == ValueType::integer) return std::to_string(static_cast<std::int64_t>(value));
+  if (constant->type == ValueType::int64) return fmt::format("sb::wide({})", static_cast<std::int64_t>(value));
   if (std::isnan(value)) return "__builtin_nan(\"\")";
   if (std::isinf(value)) return value > 0 ? "__builtin_inf()" : "-__builtin_inf()";
   const std::string digits = fmt::format("{}", value);
@@ -152,7 +153,7 @@ ExpressionWriter::Text ExpressionWriter::text_of(const Expr& expr) {
 
 ExpressionWriter::Text ExpressionWriter::text_as(const Expr& expr, bool vector) {
   if (!vector || is_vector(expr)) return text_of(expr);
-  const char* spread = is_floating(expr->type) ? "reals" : expr->type == ValueType::integer ? "ints" : "mask";
+  const char* spread = is_floating(expr->type) ? "reals" : is_whole(expr->type) ? "ints" : "mask";
   return {fmt::format("sb::{}({})", spread, value(expr))};
 }
 
@@ -210,7 +211,9 @@ ExpressionWriter::Text ExpressionWriter::spell_operation(const Expr& expr) {
   const std::string real_prefix = is_floating(expr->type) ? "f" : "";
   switch (expr->op) {
     case Op::to_real: return call(is_narrow(expr->type) ? fmt::format("as_{}", name_of(expr->type)) : "real");
-    case Op::to_int: return call("whole");
+    case Op::to_int:
+      if (is_floating(expr[0]->type)) return call(expr->type == ValueType::int64 ? "whole64" : "whole");
+      return expr->type == ValueType::int64 ? call("wide") : text_of(expr[0]);
     case Op::negate: return {"-" + text_of(expr[0]).within(tightest), sum};
     case Op::abs: return call(real_prefix + "abs");
     case Op::sqrt: return call("sqrt");
@@ -218,7 +221,7 @@ ExpressionWriter::Text ExpressionWriter::spell_operation(const Expr& expr) {
     case Op::add: return infix(" + ", sum);
     case Op::subtract: return infix(" - ", sum);
     case Op::multiply: return infix("*", product);
-    case Op::divide: return infix("/", product);
+    case Op::divide: return is_whole(expr->type) ? call("quotient") : infix("/", product);
     case Op::min: return call(real_prefix + "min");
     case Op::max: return call(real_prefix + "max");
     case Op::less: return infix(" < ", loosest);

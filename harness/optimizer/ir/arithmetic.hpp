@@ -59,6 +59,20 @@ inline double combined(Op combination, double so_far, double term) {
 /// False for a NaN.
 inline bool fits_32_bits(double value) { return value >= -0x1p31 && value < 0x1p31; }
 
+inline bool fits_64_bits(double value) { return value >= -0x1p63 && value < 0x1p63; }
+
+/// Whether rounding a quotient down and cutting it towards zero give the same.
+template <class Number>
+bool roundings_agree(Number remainder, Number divisor) {
+  return remainder == 0 || (remainder < 0) == (divisor < 0);
+}
+
+/// Op::divide of ints that are held as doubles. A NaN if it has no value.
+inline double whole_quotient(double a, double b) {
+  const double remainder = std::fmod(a, b);
+  return roundings_agree(remainder, b) ? (a - remainder) / b + 0.0 : std::nan("");
+}
+
 inline const MathFunction* find_math_function(std::string_view name) {
   for (const MathFunction& function : math_functions) {
     if (function.name == name) return &function;
@@ -83,7 +97,9 @@ void with_arithmetic(const Node& node, Use use) {
     case Op::add: return use([](D a, D b, D) { return a + b; });
     case Op::subtract: return use([](D a, D b, D) { return a - b; });
     case Op::multiply: return use([](D a, D b, D) { return a * b; });
-    case Op::divide: return use([](D a, D b, D) { return a / b; });
+    case Op::divide:
+      if (is_whole(node.type)) return use([](D a, D b, D) { return whole_quotient(a, b); });
+      return use([](D a, D b, D) { return a / b; });
     case Op::min: return use([](D a, D b, D) { return a < b ? a : b; });
     case Op::max: return use([](D a, D b, D) { return a > b ? a : b; });
     case Op::less: return use([](D a, D b, D) { return a < b ? 1.0 : 0.0; });
@@ -108,10 +124,10 @@ void with_arithmetic(const Node& node, Use use) {
 
 /// Whether an operation computes with ints. A double cannot hold every result, so int_result() gives its meaning.
 inline bool is_int_arithmetic(const Node& node) {
-  return is_arithmetic(node.op) && !is_floating(node.type) && node.operands.back()->type == ValueType::integer;
+  return is_arithmetic(node.op) && !is_floating(node.type) && is_whole(node.operands.back()->type);
 }
 
-/// The exact result of such an operation, or nothing if it does not fit in 64 bits. Bools are 0 and 1.
+/// The exact result of such an operation, or nothing if it has none in 64 bits. Bools are 0 and 1.
 inline std::optional<std::int64_t> int_result(Op op, std::int64_t a, std::int64_t b, std::int64_t c) {
   std::int64_t result = 0;
   const auto unless = [&](bool overflows) { return overflows ? std::nullopt : std::optional(result); };
@@ -121,6 +137,10 @@ inline std::optional<std::int64_t> int_result(Op op, std::int64_t a, std::int64_
     case Op::add: return unless(__builtin_add_overflow(a, b, &result));
     case Op::subtract: return unless(__builtin_sub_overflow(a, b, &result));
     case Op::multiply: return unless(__builtin_mul_overflow(a, b, &result));
+    case Op::divide:
+      if (b == -1) return unless(__builtin_sub_overflow(0, a, &result));
+      return b != 0 && roundings_agree(a % b, b) ? std::optional(a / b) : std::nullopt;
+    case Op::to_int: return a;
     case Op::min: return a < b ? a : b;
     case Op::max: return a > b ? a : b;
     case Op::less: return a < b;
@@ -137,10 +157,8 @@ inline std::optional<std::int64_t> int_result(Op op, std::int64_t a, std::int64_
     case Op::neighbour:
     case Op::load:
     case Op::to_real:
-    case Op::to_int:
     case Op::sqrt:
     case Op::math:
-    case Op::divide:
     case Op::logical_not:
     case Op::logical_and:
     case Op::logical_or: break;

@@ -11,7 +11,7 @@ std::set<Expr> values_needed(const std::vector<Expr>& roots, std::vector<Expr> w
   for (const Expr& value : distinct_values(roots)) {
     if (value->op == Op::select) wanted.push_back(value[0]);
     // Only its value tells whether it overflows.
-    if (value->type == ValueType::integer && is_arithmetic(value->op)) wanted.push_back(value);
+    if (is_whole(value->type) && is_arithmetic(value->op)) wanted.push_back(value);
     if (value->op == Op::load || value->op == Op::neighbour || value->op == Op::logical_and ||
         value->op == Op::logical_or) {
       wanted.insert(wanted.end(), value->operands.begin(), value->operands.end());
@@ -23,7 +23,7 @@ std::set<Expr> values_needed(const std::vector<Expr>& roots, std::vector<Expr> w
 
 ColumnEvaluator::ColumnEvaluator(const std::vector<Expr>& roots, const std::vector<Expr>& wanted, const Mesh& mesh,
                                  const Scalars& scalars, const std::function<ReadSource(const Expr&)>& source_of,
-                                 int lanes)
+                                 const std::function<Fault(const Expr&)>& fault_of, int lanes)
     : mesh_(mesh), scalars_(scalars) {
   const std::vector<Expr> order = distinct_values(roots);
   const std::set<Expr> needed = values_needed(roots, wanted);
@@ -40,14 +40,15 @@ ColumnEvaluator::ColumnEvaluator(const std::vector<Expr>& roots, const std::vect
     step.wants_values = needed.contains(expr);
     step.computed = expr->on_level ? lanes : 1;
     const int held = expr->on_level || widened.contains(expr) ? lanes : 1;
-    step.lanes = {std::vector<double>(held), std::vector<Fault>(held),
-                  std::vector<std::int64_t>(is_int_arithmetic(*expr) ? held : 0)};
+    const bool is_exact = is_int_arithmetic(*expr) || (expr->type == ValueType::int64 && !expr->operands.empty());
+    step.lanes = {std::vector<double>(held), std::vector<Fault>(held), std::vector<std::int64_t>(is_exact ? held : 0)};
     // Operands that an operation lacks repeat its last, which keeps the loops free of tests.
     for (std::size_t operand = 0; operand < 3 && !expr->operands.empty(); ++operand) {
       step.operands[operand] = &result(expr[std::min(operand, expr->operands.size() - 1)]);
     }
     if (expr->op == Op::load) step.shift = level_shift(expr);
     if (expr->op == Op::load || expr->op == Op::neighbour) step.source = source_of(expr);
+    if (is_whole(expr->type) && is_arithmetic(expr->op)) step.no_result = fault_of(expr);
   }
 }
 
@@ -100,7 +101,7 @@ void ColumnEvaluator::run(Step& step, std::int64_t element, int first_level) con
     case Op::logical_or:
     case Op::select:
       pass_faults_on(step);
-      if (step.wants_values) step.lanes.exact.empty() ? run_arithmetic(step) : run_int_arithmetic(step);
+      if (step.wants_values) is_int_arithmetic(*step.expr) ? run_int_arithmetic(step) : run_arithmetic(step);
   }
 }
 
@@ -134,6 +135,8 @@ void ColumnEvaluator::run_load(Step& step, int first_level) {
       return;
     }
     for (std::int64_t i = 0; i < count; ++i) values[lane + i] = source.values->get(column + at_level + i);
+    for (std::int64_t i = 0; i < count && step.expr->type == ValueType::int64; ++i)
+      step.lanes.exact[lane + i] = source.values->get_int64(column + at_level + i);
   };
 
   std::fill_n(faults, step.computed, source.no_level);
@@ -184,19 +187,24 @@ void ColumnEvaluator::run_arithmetic(Step& step) {
   for (int lane = 0; lane < lanes && is_narrow(type); ++lane)
     step.lanes.values[lane] = rounded_to(type, step.lanes.values[lane]);
   for (int lane = 0; lane < lanes && step.expr->op == Op::to_int; ++lane) {
-    if (fits_32_bits(step.lanes.values[lane])) continue;
-    step.lanes.values[lane] = 0;
-    if (step.lanes.faults[lane] == 0) step.lanes.faults[lane] = beyond_32_bits;
+    double& value = step.lanes.values[lane];
+    if (!(type == ValueType::int64 ? fits_64_bits(value) : fits_32_bits(value))) {
+      value = 0;
+      if (step.lanes.faults[lane] == 0) step.lanes.faults[lane] = step.no_result;
+    }
+    if (type == ValueType::int64) step.lanes.exact[lane] = static_cast<std::int64_t>(value);
   }
 }
 
 void ColumnEvaluator::run_int_arithmetic(Step& step) {
   const auto& [a, b, c] = step.operands;
+  const bool narrows = step.expr->op == Op::to_int && step.expr->type == ValueType::integer;
   for (int lane = 0; lane < step.computed; ++lane) {
-    const auto result = int_result(step.expr->op, a->whole(lane), b->whole(lane), c->whole(lane));
+    auto result = int_result(step.expr->op, a->whole(lane), b->whole(lane), c->whole(lane));
+    if (narrows && !fits_32_bits(a->values[lane])) result.reset();
     step.lanes.exact[lane] = result.value_or(0);
     step.lanes.values[lane] = static_cast<double>(result.value_or(0));
-    if (!result && step.lanes.faults[lane] == 0) step.lanes.faults[lane] = beyond_64_bits;
+    if (!result && step.lanes.faults[lane] == 0) step.lanes.faults[lane] = step.no_result;
   }
 }
 

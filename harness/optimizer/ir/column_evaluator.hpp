@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <limits>
 #include <set>
 #include <vector>
 
@@ -11,12 +10,8 @@
 
 namespace stencilbench::ir {
 
-/// 0 for a point that has a value. Otherwise it tells which read had none.
+/// 0 for a point that has a value. Otherwise it tells which read or operation had none.
 using Fault = std::int16_t;
-/// The fault of an int that its field cannot hold. Fusion would change whether it wraps.
-inline constexpr Fault beyond_32_bits = std::numeric_limits<Fault>::max();
-/// The fault of an intermediate int that compiled code cannot hold.
-inline constexpr Fault beyond_64_bits = beyond_32_bits - 1;
 
 /// Where a load or a table access finds its data, and how it reports that there is none.
 struct ReadSource {
@@ -44,16 +39,18 @@ class ColumnEvaluator {
     /// Of every type.
     std::vector<double> values;
     std::vector<Fault> faults;
-    /// Only of int arithmetic, where `values` may have lost digits.
+    /// Only of int arithmetic and of int64s, where `values` may have lost digits.
     std::vector<std::int64_t> exact;
 
     std::int64_t whole(int lane) const { return exact.empty() ? static_cast<std::int64_t>(values[lane]) : exact[lane]; }
     bool holds(int lane) const { return faults[lane] == 0 && values[lane] != 0; }
   };
 
-  /// Computes the values of `wanted`, and only the faults of the other roots.
+  /// Computes the values of `wanted`, and only the faults of the other roots. `fault_of` gives the fault of an
+  /// operation with an int result, for the points where it has none.
   ColumnEvaluator(const std::vector<Expr>& roots, const std::vector<Expr>& wanted, const Mesh& mesh,
-                  const Scalars& scalars, const std::function<ReadSource(const Expr&)>& source_of, int lanes);
+                  const Scalars& scalars, const std::function<ReadSource(const Expr&)>& source_of,
+                  const std::function<Fault(const Expr&)>& fault_of, int lanes);
 
   /// Lane i is then level first_level + i of this element.
   void evaluate(std::int64_t element, int first_level, int summed_level = 0);
@@ -69,6 +66,7 @@ class ColumnEvaluator {
     int computed = 1;
     std::optional<std::int64_t> shift;
     ReadSource source;
+    Fault no_result = 1;
     Lanes lanes;
   };
 

@@ -119,7 +119,8 @@ class DemandAnalysis {
     for (const auto& [read, guard] : guards)
       roots.insert(roots.end(), {guard, read[0], read[1]->on_level ? guard : read[1]});
     ColumnEvaluator evaluator(
-        roots, roots, mesh_, scalars_, [](const Expr&) { return ReadSource(); }, lanes);
+        roots, roots, mesh_, scalars_, [](const Expr&) { return ReadSource(); }, [](const Expr&) { return Fault{1}; },
+        lanes);
     std::vector<Read> reads;
     reads.reserve(guards.size());
     for (const auto& [read, guard] : guards) reads.push_back(describe(read, guard, evaluator));

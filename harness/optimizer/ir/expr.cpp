@@ -95,6 +95,12 @@ Expr constant(ValueType type, double value) {
       {.op = Op::constant, .type = type, .value = !is_floating(type) && value == 0 ? 0.0 : rounded_to(type, value)});
 }
 
+Expr int64(std::int64_t value) {
+  const auto part = [](std::int64_t number) { return constant(ValueType::int64, static_cast<double>(number)); };
+  constexpr std::int64_t word = std::int64_t{1} << 32;
+  return make(Op::add, {make(Op::multiply, {part(value / word), part(word)}), part(value % word)});
+}
+
 Expr scalar(const std::string& name, ValueType type) { return Expr({.op = Op::scalar, .type = type, .name = name}); }
 
 Expr switch_value(const std::string& name, ValueType type) {
@@ -128,7 +134,9 @@ Expr make(Op op, std::vector<Expr> operands) {
 }
 
 Expr cast(ValueType type, const Expr& number) {
-  return number->type == type ? number : simplified({.op = Op::to_real, .type = type, .operands = {number}});
+  return number->type == type
+             ? number
+             : simplified({.op = is_whole(type) ? Op::to_int : Op::to_real, .type = type, .operands = {number}});
 }
 
 Expr plus(const Expr& index, std::int64_t offset) { return make(Op::add, {index, integer(offset)}); }
@@ -143,6 +151,13 @@ Expr labelled(const Expr& expr, const std::string& label) {
   if (expr->operands.empty() || expr->op == Op::load || !expr->label.empty()) return expr;
   Node node = *expr;
   node.label = label;
+  return Expr(std::move(node));
+}
+
+Expr placed(const Expr& expr, Place place) {
+  if (!is_whole(expr->type) || !is_arithmetic(expr->op) || expr->place.line != 0) return expr;
+  Node node = *expr;
+  node.place = place;
   return Expr(std::move(node));
 }
 

@@ -37,6 +37,7 @@ enum class Op : std::uint8_t {
   add,
   subtract,
   multiply,
+  /// Of ints, it has a value only where rounding down and cutting towards zero give the same.
   divide,
   min,
   max,
@@ -49,7 +50,7 @@ enum class Op : std::uint8_t {
   logical_or,
   /// The second operand where the first holds, else the third. Only the side selected needs a value.
   select,
-  /// Cuts a floating value towards zero. It has no value unless the result fits in 32 bits.
+  /// Converts any number to int or int64, cutting towards zero. It has no value unless the result fits that type.
   to_int,
   // New operations go last: digests include these numbers, and so decide the order of some generated lines.
 };
@@ -88,7 +89,7 @@ struct Node {
   Op op = Op::constant;
   ValueType type = ValueType::real;
   std::vector<Expr> operands;
-  /// Of a constant. Every int and bool is exact as a double.
+  /// Of a constant. Every int and bool is exact as a double; int64() makes larger ones from parts.
   double value = 0;
   std::string name;
   Table table = Table::C2E;
@@ -123,6 +124,7 @@ Expr constant(ValueType type, double value);
 inline Expr real(double value) { return constant(ValueType::real, value); }
 inline Expr integer(std::int64_t value) { return constant(ValueType::integer, static_cast<double>(value)); }
 inline Expr boolean(bool value) { return constant(ValueType::boolean, value ? 1 : 0); }
+Expr int64(std::int64_t value);
 Expr scalar(const std::string& name, ValueType type = ValueType::integer);
 Expr switch_value(const std::string& name, ValueType type);
 Expr element();
@@ -134,11 +136,13 @@ Expr load(const std::string& field, ValueType type, const Expr& at_element, int 
 Expr math(const std::string& function, std::vector<Expr> operands);
 /// Any arithmetic operation but math. The operands must already have fitting types.
 Expr make(Op op, std::vector<Expr> operands);
-/// To a floating type. Any operation on a narrow type rounds its result to that type.
+/// To any type but bool. Any operation on a narrow type rounds its result to that type.
 Expr cast(ValueType type, const Expr& number);
 Expr plus(const Expr& index, std::int64_t offset);
 Expr with_operands(const Expr& expr, std::vector<Expr> operands);
 Expr labelled(const Expr& expr, const std::string& label);
+/// Gives an operation on ints, which may have no value, its place in the file unless it has one.
+Expr placed(const Expr& expr, Place place);
 
 inline bool is_constant(const Expr& expr, double value) { return expr->op == Op::constant && expr->value == value; }
 inline bool is_true(const Expr& expr) { return is_constant(expr, 1); }

@@ -18,10 +18,12 @@ class LaneCheck {
       if (value->type == ValueType::integer && always_fits(value)) fitting_.insert(value);
       if (!is_vector(value)) continue;
       if (value->type == ValueType::real) return "computes doubles";
+      if (value->type == ValueType::int64) return "computes int64s";
       if (!takes_32_bits(value)) return "computes ints that may need 64 bits";
     }
     for (const Assignment& store : map_.body) {
       if (store.value->type == ValueType::real) return "stores doubles";
+      if (store.value->type == ValueType::int64) return "stores int64s";
       if (store.value->type == ValueType::integer && !fitting_.contains(store.value))
         return "stores ints that may need 64 bits";
     }

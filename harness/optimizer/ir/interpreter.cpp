@@ -1,6 +1,7 @@
 #include "optimizer/ir/interpreter.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <tuple>
 #include <utility>
 
@@ -13,6 +14,26 @@ namespace {
 
 /// The fault of a temporary's point that no map wrote. Each read has the two codes from 2 * (its number + 1).
 constexpr Fault never_written = 1;
+
+/// Why an int has no value.
+enum class IntFault : std::uint8_t { beyond_32_bits, beyond_64_bits, no_quotient };
+constexpr int kinds_of_int_fault = 3;
+constexpr std::size_t most_int_places = 1000;
+/// Each place of an operation on ints has a code for each kind, from this one on.
+constexpr int first_int_fault = std::numeric_limits<Fault>::max() - kinds_of_int_fault * most_int_places;
+
+IntFault fault_of_operation(const Expr& operation) {
+  if (operation->op == Op::divide) return IntFault::no_quotient;
+  const bool narrows = operation->op == Op::to_int && operation->type == ValueType::integer;
+  return narrows ? IntFault::beyond_32_bits : IntFault::beyond_64_bits;
+}
+
+const char* what_is_needed(IntFault fault) {
+  if (fault == IntFault::beyond_32_bits) return "an int that does not fit in 32 bits";
+  if (fault == IntFault::beyond_64_bits) return "int arithmetic that does not fit in 64 bits";
+  return "'//' or '%' of ints, but there the divisor is 0, or the quotient is negative and not whole, which Python "
+         "rounds down and C cuts towards zero";
+}
 
 struct Temporary {
   Layout layout;
@@ -31,6 +52,8 @@ struct Destination {
   /// The levels that can be written.
   std::int64_t first_level = 0;
   std::int64_t end_level = 0;
+  /// For an int that the field cannot hold. Fusion would change whether it wraps.
+  Fault too_wide = 0;
 };
 
 class Interpreter {
@@ -69,12 +92,25 @@ class Interpreter {
       for (const Assignment& assignment : map->body) last_user_.emplace(program_.storage_of(assignment.field), &*map);
       for (const Expr& value : distinct_values(map->roots())) {
         if (value->op == Op::load) last_user_.emplace(program_.storage_of(value->name), &*map);
+        if (is_arithmetic(value->op) && int_places_.size() < most_int_places &&
+            number_of(value->place) == int_places_.size())
+          int_places_.push_back(value->place);
         if (value->op != Op::load && value->op != Op::neighbour) continue;
         if (read_numbers_.emplace(std::pair(value, map->kind), reads_.size()).second)
           reads_.emplace_back(value, map->kind);
       }
     }
-    ensure(2 * reads_.size() + 3 < beyond_64_bits, "too many distinct reads to interpret");
+    ensure(2 * reads_.size() + 3 < first_int_fault, "too many distinct reads to interpret");
+  }
+
+  std::size_t number_of(Place place) const {
+    const auto is_same = [&](Place known) { return known.line == place.line && known.column == place.column; };
+    return std::find_if(int_places_.begin(), int_places_.end(), is_same) - int_places_.begin();
+  }
+
+  Fault code_of(IntFault fault, Place place) const {
+    const std::size_t number = number_of(place) % int_places_.size();
+    return static_cast<Fault>(first_int_fault + kinds_of_int_fault * number + static_cast<std::size_t>(fault));
   }
 
   bool wants(const std::string& field) const {
@@ -174,6 +210,7 @@ class Interpreter {
     for (const Assignment& assignment : body) {
       Destination& to = destinations.emplace_back(destination_of(assignment));
       std::tie(to.first_level, to.end_level) = levels_of(*to.field);
+      to.too_wide = code_of(IntFault::beyond_32_bits, assignment.value->place);
     }
     const std::int64_t first_element = columns.begin;
     const std::int64_t elements = columns.end - first_element;
@@ -185,7 +222,8 @@ class Interpreter {
     team_.share(elements, [&](std::int64_t begin, std::int64_t end) {
       ColumnEvaluator evaluator(
           roots_of(body), wanted_roots(body), *call_.mesh, scalars_,
-          [&](const Expr& read) { return source_of(read, map.kind); }, lanes);
+          [&](const Expr& read) { return source_of(read, map.kind); },
+          [&](const Expr& operation) { return code_of(fault_of_operation(operation), operation->place); }, lanes);
       std::vector<const ColumnEvaluator::Lanes*> results;
       for (const Expr& root : roots_of(body)) results.push_back(&evaluator.result(root));
       for (std::int64_t element = first_element + begin; element < first_element + end; ++element) {
@@ -228,8 +266,7 @@ class Interpreter {
     for (std::size_t lane = 0; lane < value.faults.size(); ++lane, ++point.level) {
       if (condition.faults[lane] == 0 && condition.values[lane] == 0) continue;
       Fault fault = std::max(condition.faults[lane], value.faults[lane]);
-      if (to.field->type == ValueType::integer && fault == 0 && !fits_32_bits(value.values[lane]))
-        fault = beyond_32_bits;
+      if (to.field->type == ValueType::integer && fault == 0 && !fits_32_bits(value.values[lane])) fault = to.too_wide;
       const bool inside = point.level >= to.first_level && point.level < to.end_level;
       const std::int64_t offset = layout.offset(point.element, 0, point.level);
       if (to.written == nullptr) {
@@ -240,7 +277,9 @@ class Interpreter {
       } else {
         reject(*to.field, point, inside ? fault : Fault{0});
       }
-      if (to.values != nullptr && fault == 0) to.values->set(offset, value.values[lane]);
+      if (to.values == nullptr || fault != 0) continue;
+      to.field->type == ValueType::int64 ? to.values->set_int64(offset, value.whole(static_cast<int>(lane)))
+                                         : to.values->set(offset, value.values[lane]);
     }
   }
 
@@ -249,8 +288,10 @@ class Interpreter {
     if (fault == 0) throw InvalidCall(fmt::format("{} would be written, but the field has no such level", where), {});
     if (fault == never_written)
       throw InvalidCall(where + " needs the result of a scan outside the domain's levels, or its own", {});
-    if (fault == beyond_32_bits) throw InvalidCall(where + " needs an int that does not fit in 32 bits", {});
-    if (fault == beyond_64_bits) throw InvalidCall(where + " needs int arithmetic that does not fit in 64 bits", {});
+    if (const int code = fault - first_int_fault; code >= 0) {
+      throw InvalidCall(where + " needs " + what_is_needed(static_cast<IntFault>(code % kinds_of_int_fault)),
+                        int_places_[code / kinds_of_int_fault]);
+    }
     const auto& [read, kind] = reads_[fault / 2 - 1];
     throw InvalidCall(
         fmt::format("{} needs {}, but {}", where, to_string(read, kind),
@@ -267,6 +308,8 @@ class Interpreter {
   std::map<std::string, const Map*> last_user_;
   std::vector<std::pair<Expr, ElementKind>> reads_;
   std::map<std::pair<Expr, ElementKind>, std::size_t> read_numbers_;
+  /// The first is no place. It also stands for those past the limit.
+  std::vector<Place> int_places_ = {Place()};
   std::map<std::string, Temporary> temporaries_;
   WrittenPoints written_;
 };

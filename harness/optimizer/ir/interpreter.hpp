@@ -15,11 +15,11 @@ namespace stencilbench::ir {
 /// For each output, 1 at the offsets of the points that a call writes.
 using WrittenPoints = std::map<std::string, std::vector<std::uint8_t>>;
 
-/// A call whose bounds are impossible, or in which a written point depends on a read that has no value.
+/// A call whose bounds are impossible, or in which a written point depends on a read or an int that has no value.
 class InvalidCall : public UserError {
  public:
-  InvalidCall(const std::string& message, Place read) : UserError(message), place(read) {}
-  /// Of the read in the stencil file; line 0 if the fault is not in a read.
+  InvalidCall(const std::string& message, Place cause) : UserError(message), place(cause) {}
+  /// Of the read or the operation in the stencil file; line 0 if the fault is in neither.
   Place place;
 };
 

@@ -116,7 +116,7 @@ class ExprPrinter {
       case Op::add: return spell_sum(expr);
       case Op::subtract: return infix(expr, " - ", sum);
       case Op::multiply: return infix(expr, "*", product);
-      case Op::divide: return infix(expr, "/", product);
+      case Op::divide: return infix(expr, is_whole(expr->type) ? "//" : "/", product);
       case Op::less: return infix(expr, " < ", comparison);
       case Op::less_equal: return infix(expr, " <= ", comparison);
       case Op::equal: return infix(expr, " == ", comparison);

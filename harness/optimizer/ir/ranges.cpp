@@ -13,9 +13,11 @@ bool is_index(const Expr& base) { return base && (base->op == Op::element || bas
 
 bool has_op(const Expr& base, Op op) { return base && base->op == op; }
 
-/// The largest magnitude of any int in the expression. Infinite if it has a floating value, or uses up `nodes_left`.
+/// The largest magnitude of any int in the expression. Infinite if it has a floating value, a quotient or an int64
+/// scalar, or uses up `nodes_left`.
 double largest_int(const Expr& expr, int& nodes_left) {
-  if (--nodes_left < 0 || is_floating(expr->type)) return HUGE_VAL;
+  if (--nodes_left < 0 || is_floating(expr->type) || expr->op == Op::divide) return HUGE_VAL;
+  if (expr->op == Op::scalar && expr->type == ValueType::int64) return HUGE_VAL;
   if (expr->operands.empty()) return expr->op == Op::constant ? std::fabs(expr->value) : 0x1p31;
   double largest = 0;
   double sum = 0;

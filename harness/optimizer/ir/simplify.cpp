@@ -18,8 +18,8 @@ Expr folded(const Node& node) {
   }
   double result = 0;
   with_arithmetic(node, [&](auto apply) { result = apply(values[0], values[1], values[2]); });
-  if (node.type == ValueType::integer && std::fabs(result) > largest_integer) return {};
-  if (node.op == Op::to_int && !fits_32_bits(result)) return {};
+  if (is_whole(node.type) && !(std::fabs(result) <= largest_integer)) return {};
+  if (node.op == Op::to_int && node.type == ValueType::integer && !fits_32_bits(result)) return {};
   return constant(node.type, result);
 }
 

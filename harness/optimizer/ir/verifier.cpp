@@ -27,12 +27,11 @@ bool is_well_typed(const Expr& expr) {
     case Op::neighbour: return all_of_type(expr, ValueType::integer, 1);
     case Op::load: return all_of_type(expr, ValueType::integer, 2);
     case Op::to_real: return is_floating(type) && expr[0]->type != ValueType::boolean;
-    case Op::to_int: return type == ValueType::integer && is_floating(expr[0]->type);
+    case Op::to_int: return is_whole(type) && expr[0]->type != ValueType::boolean;
     case Op::negate:
     case Op::abs: return numeric && all_of_type(expr, type, 1);
     case Op::sqrt: return is_floating(type) && all_of_type(expr, type, 1);
     case Op::math: return is_floating(type) && (all_of_type(expr, type, 1) || all_of_type(expr, type, 2));
-    case Op::divide: return is_floating(type) && all_of_type(expr, type, 2);
     case Op::less:
     case Op::less_equal:
     case Op::equal:
@@ -44,6 +43,7 @@ bool is_well_typed(const Expr& expr) {
     case Op::add:
     case Op::subtract:
     case Op::multiply:
+    case Op::divide:
     case Op::min:
     case Op::max: return numeric && all_of_type(expr, type, 2);
   }

@@ -17,13 +17,32 @@ constexpr int deepest_expansion = 600;
 constexpr std::size_t most_operations = 200000;
 constexpr int largest_multiplied_power = 16;
 
-Expr as_real(const Expr& value) { return value->type == ValueType::integer ? ir::make(Op::to_real, {value}) : value; }
+Expr as_real(const Expr& value) { return is_whole(value->type) ? ir::make(Op::to_real, {value}) : value; }
 
-/// An int or a constant takes any floating type without a cast.
+/// An int or a constant takes any floating type without a cast, and an int becomes an int64.
 Expr adapted(const Expr& value, ValueType type) {
-  const bool adapts =
-      value->type == ValueType::integer || (value->op == Op::constant && value->type == ValueType::real);
+  if (type == ValueType::int64 && value->type == ValueType::integer) return ir::cast(type, value);
+  const bool adapts = is_whole(value->type) || (value->op == Op::constant && value->type == ValueType::real);
   return adapts && is_floating(type) ? ir::cast(type, value) : value;
+}
+
+/// a % b of floating values: it has the sign of b.
+Expr floored_remainder(const Expr& a, const Expr& b) {
+  const Expr zero = ir::constant(a->type, 0);
+  const Expr cut = ir::math("fmod", {a, b});
+  const Expr signs_differ = ir::make(
+      Op::select, {ir::make(Op::less, {b, zero}), ir::make(Op::less, {zero, cut}), ir::make(Op::less, {cut, zero})});
+  return ir::make(Op::select, {signs_differ, ir::make(Op::add, {cut, b}), cut});
+}
+
+/// a // b of floating values. floor(a/b) is one too large where the division rounds up to a whole number, as 43/0.1
+/// does; the exact remainder tells.
+Expr floored_quotient(const Expr& a, const Expr& b) {
+  const auto number = [&](double value) { return ir::constant(a->type, value); };
+  const Expr guess = ir::math("floor", {ir::make(Op::divide, {a, b})});
+  const Expr nearly = ir::make(Op::divide, {ir::make(Op::subtract, {a, floored_remainder(a, b)}), b});
+  const Expr is_too_large = ir::make(Op::less, {number(0.5), ir::make(Op::subtract, {guess, nearly})});
+  return ir::make(Op::select, {is_too_large, ir::make(Op::subtract, {guess, number(1)}), guess});
 }
 
 bool is_comparison(const Syntax& syntax) {
@@ -37,7 +56,7 @@ Expr converted(const Expr& value, ValueType type) {
   if (value->type == ValueType::boolean)
     return ir::make(Op::select, {value, ir::constant(type, 1), ir::constant(type, 0)});
   if (type == ValueType::boolean) return ir::make(Op::not_equal, {value, ir::constant(value->type, 0)});
-  return type == ValueType::integer ? ir::make(Op::to_int, {value}) : ir::cast(type, value);
+  return ir::cast(type, value);
 }
 
 void ArithmeticLowering::spend(std::size_t operations, ir::Place place) {
@@ -65,16 +84,17 @@ Expr ArithmeticLowering::lower(const Syntax& syntax) {
     source_.fail_at(syntax.place, "expands deeper than the limit of {}; split this into steps", deepest_expansion);
   }
   --nesting_;
-  return value;
+  return ir::placed(value, syntax.place);
 }
 
 Expr ArithmeticLowering::lower_as(const Syntax& syntax, ValueType type, std::string_view what) {
   const Expr value = lower(syntax);
   Expr result = adapted(value, type);
   if (result->type != type)
-    source_.fail_at(
-        syntax.place, "{} must be {}, but this is {}{}", what, name_of(type), name_of(value->type),
-        is_floating(type) && is_floating(value->type) ? fmt::format("; cast it with {}(...)", name_of(type)) : "");
+    source_.fail_at(syntax.place, "{} must be {}, but this is {}{}", what, name_of(type), name_of(value->type),
+                    (is_floating(type) && is_floating(value->type)) || (is_whole(type) && is_whole(value->type))
+                        ? fmt::format("; cast it with {}(...)", name_of(type))
+                        : "");
   return result;
 }
 
@@ -105,7 +125,8 @@ Expr ArithmeticLowering::lower_number(const Syntax& syntax) const {
   if (syntax.text.find_first_not_of("0123456789") == std::string::npos) {
     const auto whole = parse_integer(syntax.text);
     if (whole && *whole <= std::numeric_limits<std::int32_t>::max()) return ir::integer(*whole);
-    source_.fail_at(syntax.place, "{} is too large for an int; write {}.0 for a double", syntax.text, syntax.text);
+    if (whole) return ir::int64(*whole);
+    source_.fail_at(syntax.place, "{} is too large for an int64; write {}.0 for a double", syntax.text, syntax.text);
   }
   const auto value = parse_real(syntax.text);
   if (!value) source_.fail_at(syntax.place, "'{}' is not a number that a double can hold", syntax.text);
@@ -118,6 +139,7 @@ Expr ArithmeticLowering::lower_operation(const Syntax& syntax) {
   const auto condition = [&](std::size_t i) { return lower_as(operands[i], ValueType::boolean, "a condition"); };
   if (symbol == "()") return lower(operands[0]);
   if (symbol == "^") return lower_power(syntax);
+  if (symbol == "//" || symbol == "%") return lower_floored_division(syntax);
   if (is_comparison(syntax)) return lower_comparison(syntax);
   if (symbol == "not") return ir::make(Op::logical_not, {condition(0)});
   if (symbol == "and" || symbol == "or")
@@ -152,6 +174,15 @@ Expr ArithmeticLowering::lower_comparison(const Syntax& syntax) {
   return ir::make(Op::logical_and, {earlier, combine(op, left, right, syntax.place)});
 }
 
+Expr ArithmeticLowering::lower_floored_division(const Syntax& syntax) {
+  Expr a = number_of(syntax.children[0], syntax.text);
+  Expr b = number_of(syntax.children[1], syntax.text);
+  unify(a, b, syntax.place);
+  if (is_floating(a->type)) return syntax.text == "%" ? floored_remainder(a, b) : floored_quotient(a, b);
+  Expr quotient = ir::placed(ir::make(Op::divide, {a, b}), syntax.place);
+  return syntax.text == "%" ? ir::make(Op::subtract, {a, ir::make(Op::multiply, {quotient, b})}) : quotient;
+}
+
 Expr ArithmeticLowering::lower_power(const Syntax& syntax) {
   const Expr base = number_of(syntax.children[0], "^");
   const Expr exponent = number_of(syntax.children[1], "^");
@@ -164,7 +195,8 @@ Expr ArithmeticLowering::lower_power(const Syntax& syntax) {
     return ir::math("pow", {as_real(left), as_real(right)});
   }
   Expr product = base;
-  for (int factors = 1; factors < count; ++factors) product = combine(Op::multiply, product, base, syntax.place);
+  for (int factors = 1; factors < count; ++factors)
+    product = ir::placed(combine(Op::multiply, product, base, syntax.place), syntax.place);
   return exponent->value > 0 ? product : combine(Op::divide, ir::real(1), product, syntax.place);
 }
 
@@ -230,8 +262,8 @@ Expr ArithmeticLowering::lower_level_of_field(const Syntax& syntax) const {
 }
 
 void ArithmeticLowering::unknown_function(const Syntax& call, std::vector<std::string> further_names) const {
-  further_names.insert(further_names.end(), {"abs", "sqrt", "min", "max", "double", "float", "half", "int", "bool",
-                                             "isnan", "isinf", "isfinite", "first_level", "end_level"});
+  further_names.insert(further_names.end(), {"abs", "sqrt", "min", "max", "double", "float", "half", "int", "int64",
+                                             "bool", "isnan", "isinf", "isfinite", "first_level", "end_level"});
   for (const ir::MathFunction& function : ir::math_functions) further_names.emplace_back(function.name);
   source_.fail_at(call.place, "unknown function '{}'.{}", call.text, suggestion(call.text, further_names));
 }

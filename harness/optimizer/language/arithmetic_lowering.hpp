@@ -36,6 +36,7 @@ class ArithmeticLowering {
   ir::Expr lower_number(const Syntax& syntax) const;
   ir::Expr lower_operation(const Syntax& syntax);
   ir::Expr lower_comparison(const Syntax& syntax);
+  ir::Expr lower_floored_division(const Syntax& syntax);
   ir::Expr lower_power(const Syntax& syntax);
   ir::Expr lower_call(const Syntax& syntax);
   ir::Expr lower_function(const Syntax& syntax, std::size_t arity);

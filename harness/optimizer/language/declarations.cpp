@@ -84,10 +84,11 @@ class DeclarationParser {
     return type.value_or(ValueType::real);
   }
 
-  /// A scalar may itself be called `half` or `float`, so these are types only before another name.
+  /// A scalar may itself be called `half`, `float` or `int64`, so these are types only before another name.
   ValueType parse_type_of_scalar() {
     const std::optional<ValueType> type = find_value_type(tokens_.peek().text);
-    return type && is_narrow(*type) && !at_further_name(1) ? ValueType::real : parse_type();
+    return type && (is_narrow(*type) || type == ValueType::int64) && !at_further_name(1) ? ValueType::real
+                                                                                         : parse_type();
   }
 
   void parse_type_names() {
@@ -309,7 +310,7 @@ class DeclarationParser {
 
   void parse_switches() {
     const auto type = find_value_type(tokens_.peek().text);
-    if (!type || is_floating(*type)) tokens_.unexpected("'bool' or 'int'");
+    if (!type || is_floating(*type) || type == ValueType::int64) tokens_.unexpected("'bool' or 'int'");
     tokens_.next();
     const std::vector<Token> declared = parse_names(Declared::other_argument);
     for (const Token& name : declared) stencil_.switch_types[name.text] = *type;

@@ -34,7 +34,7 @@ FieldSetup parse_field_setup(TokenStream& tokens, SetupLowering& lowering, const
   FieldSetup setup;
   const Token first = tokens.peek();
   if (tokens.accept("valid")) {
-    if (field.role != Role::in || field.type != ValueType::integer || tokens.peek().text != "[")
+    if (field.role != Role::in || !is_whole(field.type) || tokens.peek().text != "[")
       tokens.source().fail_at(first.place, "'valid' takes the range [low, high] of an 'in int' field");
     setup.valid = parse_distribution(tokens, lowering, field);
   }

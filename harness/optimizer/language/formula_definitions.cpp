@@ -88,7 +88,7 @@ ir::Expr FormulaLowering::define_step_of_scan(const Formula& step) {
   const ir::Expr value = ir::labelled(lower_as(step.value, names_.held_as_double.at(name), "the step of a scan"), name);
   refuse_matrices({value});
   scan_.steps.at(name).value = value;
-  return value->type == ValueType::single ? value : converted(value, ValueType::real);
+  return converted(value, names_.stencil().program.argument(name).type);
 }
 
 }  // namespace stencilbench

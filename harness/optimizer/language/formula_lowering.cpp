@@ -8,6 +8,19 @@
 #include "support/text.hpp"
 
 namespace stencilbench {
+namespace {
+
+/// What a slot without a neighbour adds to a reduction.
+ir::Expr neutral_in(ValueType type, ir::Op op) {
+  using ir::Op;
+  const int sign = op == Op::min ? 1 : -1;
+  if (op == Op::add) return ir::constant(type, 0);
+  if (type == ValueType::int64) return ir::int64(sign * std::numeric_limits<std::int64_t>::max());
+  if (type == ValueType::integer) return ir::integer(std::int64_t{sign} * std::numeric_limits<std::int32_t>::max());
+  return ir::constant(type, sign * std::numeric_limits<double>::infinity());
+}
+
+}  // namespace
 
 using ir::Expr;
 using ir::Op;
@@ -223,6 +236,8 @@ Expr FormulaLowering::lower_level_sum(const Syntax& syntax, Op op, const std::st
   indices_.erase(index);
   const std::vector<Expr> loads = ir::distinct_loads({term});
   if (std::none_of(loads.begin(), loads.end(), [](const Expr& read) { return read->on_summed_level; })) return {};
+  if (op != Op::add && term->type == ValueType::int64)
+    source_.fail_at(syntax.place, "a minimum or maximum over levels cannot be an int64; cast it to int or double");
   const ValueType type = op == Op::add && !is_floating(term->type) ? ValueType::real : term->type;
   if (!is_floating(term->type)) term = ir::cast(ValueType::real, term);
 
@@ -320,11 +335,8 @@ Expr FormulaLowering::lower_reduction(const Syntax& syntax, Op op, const std::st
       if (!info(entry->table).may_skip) continue;
       present = ir::make(Op::logical_and, {present, ir::make(Op::not_equal, {entry, ir::integer(skip_value)})});
     }
-    const double largest =
-        is_floating(value->type) ? std::numeric_limits<double>::infinity() : std::numeric_limits<std::int32_t>::max();
-    const Expr neutral = ir::constant(value->type, op == Op::add ? 0 : op == Op::min ? largest : -largest);
-    value = ir::make(Op::select, {present, value, neutral});
-    total = total ? combine(op, total, value, syntax.place) : value;
+    value = ir::make(Op::select, {present, value, neutral_in(value->type, op)});
+    total = total ? ir::placed(combine(op, total, value, syntax.place), syntax.place) : value;
   }
   indices_.erase(slot_name);
   return total;

@@ -61,7 +61,7 @@ class ScanParser {
     }
   }
 
-  /// A double holds every type exactly, so a scan stores nothing else.
+  /// A double holds every type but int64 exactly, so a scan stores few others.
   void declare_step(const Formula& formula, FormulaLowering::Scan& scan) {
     const Shape shape = lowering_.declare_step(formula);
     if (!shape.levels || !shape.elements || shape.slots || (!scan.steps.empty() && shape.elements != map_.kind))
@@ -71,7 +71,7 @@ class ScanParser {
     map_.kind = *shape.elements;
     scan.steps[formula.name.text] = {};
     names_.held_as_double[formula.name.text] = *type;
-    const ValueType held = *type == ValueType::single ? *type : ValueType::real;
+    const ValueType held = *type == ValueType::single || *type == ValueType::int64 ? *type : ValueType::real;
     program_.arguments.push_back({formula.name.text, Role::temporary, held, shape});
   }
 

@@ -74,7 +74,7 @@ class ExpressionParser {
   /// a <= b < c is one operation for each comparison, the later taking the earlier as its first operand.
   Syntax comparison() {
     Syntax result = chain({"<", "<=", ">", ">=", "==", "!="}, [&] {
-      return chain({"+", "-"}, [&] { return chain({"*", "/"}, [&] { return signed_power(); }); });
+      return chain({"+", "-"}, [&] { return chain({"*", "/", "//", "%"}, [&] { return signed_power(); }); });
     });
     if (next_is({"<-"}))
       tokens_.source().fail_at(tokens_.peek().place, "'<-' writes an output; to compare, write '< -'");

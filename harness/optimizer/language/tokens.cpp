@@ -47,7 +47,7 @@ std::size_t quoted_length(const Source& source, ir::Place place, std::string_vie
 }
 
 Token scan_token(const Source& source, ir::Place place, std::string_view rest) {
-  constexpr std::array<std::string_view, 5> pairs = {"<-", "<=", ">=", "==", "!="};
+  constexpr std::array<std::string_view, 6> pairs = {"//", "<-", "<=", ">=", "==", "!="};
   Token token{Token::Kind::symbol, "", place};
   std::size_t length = 1;
   if (is_letter(rest[0]) || rest[0] == '_') {
@@ -61,7 +61,7 @@ Token scan_token(const Source& source, ir::Place place, std::string_view rest) {
     length = quoted_length(source, place, rest);
   } else if (std::find(pairs.begin(), pairs.end(), rest.substr(0, 2)) != pairs.end()) {
     length = 2;
-  } else if (std::string_view("+-*/^<>=()[]{},:").find(rest[0]) == std::string_view::npos) {
+  } else if (std::string_view("+-*/%^<>=()[]{},:").find(rest[0]) == std::string_view::npos) {
     reject_character(source, place, rest);
   }
   if (length > longest_token) source.fail_at(place, "longer than the limit of {} characters", longest_token);

@@ -10,6 +10,7 @@ const char* stored_type(ValueType type) {
     case ValueType::boolean: return "uint8_t";
     case ValueType::single: return "float";
     case ValueType::half: return "sb::half";
+    case ValueType::int64: return "int64_t";
   }
   unknown_value_type();
 }
@@ -19,7 +20,7 @@ const char* stored_type(ValueType type) {
 void KernelFrame::declare(const Argument& argument, const std::string& identifier) {
   const char* stored = stored_type(argument.type);
   if (argument.role == Role::scalar) {
-    const std::string_view type = argument.type == ValueType::integer ? "int64_t" : name_of(argument.type);
+    const std::string_view type = is_whole(argument.type) ? "int64_t" : name_of(argument.type);
     head().line("const {} {} = *sb::data<const {}>(call, {});", type, identifier, stored, index_of(argument));
   } else if (program().tile_local.contains(argument.name)) {
     const std::int64_t origin = levels_contiguous.levels_before_zero(argument.shape);

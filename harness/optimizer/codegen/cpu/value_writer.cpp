@@ -10,7 +10,7 @@ using ir::Op;
 std::string ValueWriter::type_name(ValueType type, bool vector) const {
   if (is_narrow(type)) return vector ? "vfloat" : "float";
   if (type == ValueType::real) return vector ? "vdouble" : "double";
-  if (type == ValueType::integer) return vector ? "vint" : "int64_t";
+  if (is_whole(type)) return vector ? "vint" : "int64_t";
   return vector ? "vmask" : "bool";
 }
 

@@ -29,7 +29,8 @@ bool is_small_index(const Expr& expr) {
 void GpuFrame::declare(const Argument& argument, const std::string& identifier) {
   index_of(argument);
   if (argument.role == Role::scalar) {
-    parameters_.emplace(0, Parameter{fmt::format("const {} {}", name_of(argument.type), identifier), argument.name});
+    const std::string_view type = argument.type == ValueType::int64 ? "long long" : name_of(argument.type);
+    parameters_.emplace(0, Parameter{fmt::format("const {} {}", type, identifier), argument.name});
     return;
   }
   const bool written = is_written(argument.name);
@@ -57,6 +58,7 @@ std::string GpuFrame::pitch(const Shape& shape) {
 std::string GpuFrame::stored_type(ValueType type) {
   return std::string(type == ValueType::boolean ? "unsigned char"
                      : type == ValueType::half  ? "sb::half"
+                     : type == ValueType::int64 ? "long long"
                                                 : name_of(type));
 }
 
@@ -66,7 +68,11 @@ std::string GpuValueWriter::to_stored(ValueType type, const std::string& value) 
 
 std::string GpuValueWriter::from_stored(ValueType type, const std::string& stored) {
   if (type == ValueType::real) return stored;
-  return fmt::format("{}({})", type == ValueType::half ? "sb::widen" : name_of(type), stored);
+  return fmt::format("{}({})",
+                     type == ValueType::half    ? "sb::widen"
+                     : type == ValueType::int64 ? "sb::wide"
+                                                : name_of(type),
+                     stored);
 }
 
 void GpuValueWriter::write_point(Code& code) {
@@ -83,7 +89,7 @@ void GpuValueWriter::write_point(Code& code) {
 }
 
 std::string GpuValueWriter::type_name(ValueType type, bool /*vector*/) const {
-  return std::string(type == ValueType::integer ? "long long" : is_narrow(type) ? "float" : name_of(type));
+  return std::string(is_whole(type) ? "long long" : is_narrow(type) ? "float" : name_of(type));
 }
 
 std::string GpuValueWriter::constant_type(ValueType type, bool vector) const {

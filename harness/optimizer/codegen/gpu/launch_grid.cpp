@@ -30,8 +30,8 @@ std::string formula_of(const ir::Expr& expr) {
     case Op::not_equal: return "subtract(1, " + call("equal") + ")";
     case Op::logical_not: return "subtract(1, " + operands[0] + ")";
     case Op::select: return call("select");
+    case Op::to_int: return operands[0];
     case Op::to_real:
-    case Op::to_int:
     case Op::sqrt:
     case Op::math:
     case Op::divide:
