@@ -2,6 +2,7 @@
 
     Python text -> project, scopes, statics   names at module level, followed across imports
                 -> inliner, program           a graph of values for each call of a field operator
+                -> effects, interference      a check that no code changes the names that were used
                 -> levels, call               level ranges, and the arguments of one call
                 -> formulas, stencil_text     the .stencil file
 

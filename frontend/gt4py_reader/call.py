@@ -17,6 +17,7 @@ class Argument:
     levels: Extent | None = None
     is_switch: bool = False
     is_assumed: bool = False
+    estimates: list[float] = field(default_factory=list)  # Of a scalar's values.
 
     def set_value(self, value: str) -> None:
         """Gives a scalar one value for validation and timing."""

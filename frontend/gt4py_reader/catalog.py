@@ -71,13 +71,13 @@ class Catalog:
             ]
         entries = {}
         for binding in scope.bindings:
-            node = binding.definition
+            node = binding.node
             if not (isinstance(node, ast.FunctionDef) and node.decorator_list and wants(node.name)):
                 continue
             entry = Entry(node.name, path, node.lineno, statics)
             try:
-                entry.function = statics.function(node, scope, binding.position)
-                is_program = entry.function.kind == "program"
+                entry.function = statics.function_of(binding, scope)
+                is_program = entry.function is not None and entry.function.kind == "program"
             except UserError as error:
                 entry.error = error
                 decorators = (ast.unparse(d).partition("(")[0] for d in node.decorator_list)

@@ -74,11 +74,10 @@ class Description:
     facts: list[Fact] = field(default_factory=list)
     variants: dict[str, Variant] = field(default_factory=dict)
     options: list[str] = field(default_factory=list)  # Bool switches that are no parameters.
-    mistake: UserError | None = None
 
 
 def read_descriptions(path: Path) -> list[Description]:
-    """Returns the sections of a file. A mistake within one spoils only that one."""
+    """Returns the sections of a file. Any mistake is an error: it may hide what a later line was to say."""
     sections: list[Description] = []
     for place, text in _statements(path):
         word, rest = [*text.split(None, 1), ""][:2]
@@ -90,8 +89,24 @@ def read_descriptions(path: Path) -> list[Description]:
         try:
             _read_line(sections[-1], word, rest, place)
         except UserError as error:
-            sections[-1].mistake = sections[-1].mistake or error.at(place)
+            raise error.at(place) from None
+    for section in sections:
+        _check_names(section)
     return sections
+
+
+def _check_names(section: Description) -> None:
+    """A field's inputs may depend on any scalar or switch of its program, and a scalar on those above it."""
+    varied = [name for variant in section.variants.values() for name in variant.switches]
+    scalars: list[str] = []
+    for fact in sorted(section.facts, key=lambda fact: fact.kind == "field"):
+        usable = {"field": scalars + varied, "scalar": scalars}.get(fact.kind, []) if section.program else []
+        try:
+            for value in fact.values.values():
+                declared_values.check_names(value, usable)
+        except UserError as error:
+            raise error.at(fact.place) from None
+        scalars += [fact.name] if fact.kind in ("scalar", "switch") else []
 
 
 def _statements(path: Path) -> Iterator[tuple[Place, str]]:
@@ -147,8 +162,6 @@ def _add_facts(section: Description, facts: list[Fact]) -> None:
     if len(section.facts) + len(facts) > MOST_FACTS:
         raise UserError(f"a section can name {MOST_FACTS} parameters")
     for fact in facts:
-        for value in [] if section.program else fact.values.values():
-            declared_values.check_names(value, [])
         for earlier in section.facts if section.program else []:
             if earlier.name == fact.name and ((earlier.values and fact.values) or (earlier.levels and fact.levels)):
                 raise UserError(f"'{fact.name}' is given twice, first in line {earlier.place.line}", fact.place)

@@ -14,7 +14,7 @@ def sources_of(entry: Entry, known: Known) -> str:
     if not entry.function:
         return ""
     statements: list[tuple[Source, ast.AST]] = [(entry.function.scope.source, entry.function.node)]
-    statements += [(scope.source, binding.node) for binding, scope in entry.statics.used.items()]
+    statements += [(scope.source, binding.node) for binding, scope in entry.statics.trace.used.items()]
     texts: dict[Path, str] = {}
     used: dict[Path, set[int]] = {}
     for source, node in statements:

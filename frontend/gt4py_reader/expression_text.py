@@ -28,7 +28,7 @@ _BINDINGS = {
     "and": Binding.AND,
     **dict.fromkeys(("<", "<=", ">", ">=", "==", "!="), Binding.COMPARISON),
     **dict.fromkeys("+-", Binding.SUM),
-    **dict.fromkeys("*/", Binding.PRODUCT),
+    **dict.fromkeys(("*", "/", "//", "%"), Binding.PRODUCT),
     "^": Binding.POWER,
 }
 
@@ -67,10 +67,14 @@ class Point:
 
 
 class ExpressionPrinter:
-    """Prints nodes. One that is in `names` is referred to, and any other is written out."""
+    """Prints nodes. One that is in `names` is referred to, and any other is written out.
 
-    def __init__(self, names: dict[Node, str]) -> None:
+    The language computes every int in 64 bits, so the text of an int64 may have the type int.
+    """
+
+    def __init__(self, names: dict[Node, str], checked: set[Node]) -> None:
         self.names = names
+        self._checked = checked  # The cast to int refuses a call in which one of these does not fit.
 
     def text(self, node: Node, point: Point, least: Binding = Binding.CONDITIONAL) -> str:
         """Returns a node's text, in brackets unless it binds at least as tightly as `least`."""
@@ -84,6 +88,18 @@ class ExpressionPrinter:
         return self._written_out(node, Point.of(node.shape))[0]
 
     def _written_out(self, node: Node, point: Point) -> Text:
+        text = self._unchecked(node, point)
+        return (f"int(int64({text[0]}))", Binding.ATOM) if node in self._checked else text
+
+    def _function(self, node: Node, point: Point) -> Text:
+        arguments = ", ".join(self.text(argument, point) for argument in node.args)
+        if (node.text, node.args[0].type) == ("int64", Type.INT):
+            return self.text(node.args[0], point, Binding.ATOM), Binding.ATOM
+        if (node.text, node.args[0].type) == ("int", Type.INT64):
+            arguments = f"int64({arguments})"
+        return f"{node.text}({arguments})", Binding.ATOM
+
+    def _unchecked(self, node: Node, point: Point) -> Text:
         match node.op:
             case Op.CONSTANT:
                 return constant_text(node)
@@ -96,8 +112,7 @@ class ExpressionPrinter:
             case Op.OPERATOR:
                 return self._operator(node, point)
             case Op.FUNCTION:
-                arguments = ", ".join(self.text(argument, point) for argument in node.args)
-                return f"{node.text}({arguments})", Binding.ATOM
+                return self._function(node, point)
             case Op.SELECT:
                 test, chosen = (self.text(part, point, Binding.OR) for part in node.args[:2])
                 otherwise = self.text(node.args[2], point)
@@ -111,7 +126,7 @@ class ExpressionPrinter:
                 count = point.slot_indices + 1
                 index = f"j{count}" if count > 1 else "j"
                 inner = replace(point, slot=index, slot_indices=count)
-                return f"{node.text}_{index}({self.text(node.args[0], inner)})", Binding.ATOM
+                return f"{node.text}_{index}({with_own_type(node, self.text(node.args[0], inner))})", Binding.ATOM
             case Op.CARRY:
                 before = -1 if node.scan and node.scan.forward else 1
                 return self.text(node.inputs()[0], replace(point, distance=before)), Binding.ATOM
@@ -122,6 +137,8 @@ class ExpressionPrinter:
         if node.op is Op.SHIFT:
             offset, distance = split_offset(node.args[1])
             added = f" + {self.text(offset, point, Binding.PRODUCT)}" if offset else ""
+            if offset and offset.type is Type.INT64:
+                added = f" + int({self.text(offset, point)})"
             return replace(point, level=point.level + added, distance=point.distance + distance)
         if node.op is Op.SLOT:
             return replace(point, slot=str(node.number))
@@ -144,6 +161,11 @@ class ExpressionPrinter:
             right = f"({right})"
         space = "" if binding > Binding.SUM else " "
         return f"{left}{space}{node.text}{space}{right}", binding
+
+
+def with_own_type(node: Node, text: str) -> str:
+    """Returns a node's text for a place where its type counts."""
+    return f"int64({text})" if node.type is Type.INT64 else text
 
 
 def constant_text(node: Node) -> Text:

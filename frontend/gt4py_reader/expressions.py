@@ -109,8 +109,7 @@ class Frame:
             raise UserError(f"'{name}' is set in only one branch of an `if`")
         if name in self.variables:
             return self.variables[name]
-        function = self.function
-        return as_operand(self.statics.lookup(name, function.scope, function.position), name)
+        return as_operand(self.statics.captured(name, self.function), name)
 
     def _call(self, callee: Value, positional: list[Value], named: dict[str, Value]) -> Value:
         match callee, positional:
@@ -139,7 +138,7 @@ def as_operand(value: Value, name: str = "") -> Value:
         return node
     if isinstance(value, Group):
         names = value.names or ("",) * len(value.items)
-        return Group(tuple(map(as_operand, value.items, names)), value.names)
+        return replace(value, items=tuple(map(as_operand, value.items, names)))
     return value
 
 
@@ -164,7 +163,7 @@ def _unary(operator: ast.unaryop, operand: Node) -> Node:
 def _binary(operator: ast.operator, left: Value, right: Value) -> Value:
     if isinstance(left, Dimension) and isinstance(operator, ast.Add | ast.Sub):
         distance = as_node(right)
-        if distance.type is Type.INT:
+        if distance.type.is_whole:
             sign = 1 if isinstance(operator, ast.Add) else -1
             distance = operations.constant(sign * operations.whole_number(distance, "a shift"))
         return Offset(left.name, left, (left,), distance)

@@ -60,6 +60,8 @@ def _terms(bound: Bound, scalars: dict[Node, int], extents: dict[Node, Extent]) 
         match node.text, parts:
             case "min" | "max", [_, _]:
                 return min(parts) if node.text == "min" else max(parts)
+            case "int" | "int64", [whole]:
+                return whole
             case "+" | "-" | "*", [left, right]:
                 return {"+": left + right, "-": left - right, "*": left * right}[node.text]
         return scalars.get(node, 0)

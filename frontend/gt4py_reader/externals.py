@@ -9,9 +9,9 @@ from .errors import UserError
 from .graph import Type
 from .intrinsics import FUNCTION_NAMES
 from .mesh import shape_of
-from .numbers import calculate, number
+from .numbers import calculate, convert, number, operate
 from .syntax import bind, bind_all
-from .values import Dimension, External, FieldType, Group, Number, Offset, Value, as_dimensions, describe
+from .values import Dimension, External, FieldType, Group, Instance, Number, Offset, Value, as_dimensions, describe
 
 # Never looked for in the project, even if it holds a copy.
 LIBRARIES = frozenset({"gt4py", "numpy", "typing_extensions", *sys.stdlib_module_names})
@@ -20,9 +20,9 @@ _TYPES = {
     "float": Type.DOUBLE,
     "float64": Type.DOUBLE,
     "float32": Type.FLOAT,
-    "int": Type.INT,
+    "int": Type.INT64,
     "int32": Type.INT,
-    "int64": Type.INT,
+    "int64": Type.INT64,
     "IndexType": Type.INT,
     "bool": Type.BOOL,
     "bool_": Type.BOOL,
@@ -36,7 +36,7 @@ _CONSTANTS = {
     "sys.float_info.epsilon": sys.float_info.epsilon,
     "sys.float_info.max": sys.float_info.max,
     "sys.float_info.min": sys.float_info.min,
-    "typing.TYPE_CHECKING": True,
+    "typing.TYPE_CHECKING": False,
 }
 _MATH_NAMES = (
     "sqrt exp expm1 log log1p log2 log10 pow sin cos tan asin acos atan atan2 sinh cosh tanh "
@@ -49,7 +49,10 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "builtins.abs": abs,
     "builtins.min": min,
     "builtins.max": max,
+    "builtins.int": int,
+    "builtins.float": float,
 }
+_OTHER_NUMBERS = ("inf", "nan", "euler_gamma", "little_endian")
 _GT4PY_NAMES = {
     *("Dimension", "DimensionKind", "Dims", "Field", "FieldOffset"),
     *("program", "field_operator", "scan_operator"),
@@ -74,15 +77,29 @@ def exported(library: External, name: str) -> list[Value]:
     value = member(library, name)
     if library.name.startswith("gt4py"):
         return [value] if isinstance(value, Type) or name in _GT4PY_NAMES else []
-    return [value] if not isinstance(value, External) or value.name in _FUNCTIONS else []
+    is_number = library.name in ("math", "numpy") and name in _OTHER_NUMBERS
+    return [value] if not isinstance(value, External) or value.name in _FUNCTIONS or is_number else []
+
+
+def has_unknown_numbers(library: External) -> bool:
+    """Whether `from library import *` may bind numbers that `exported` does not give."""
+    return not library.name.startswith(("gt4py", "typing")) and library.name not in ("math", "numpy")
+
+
+def is_misnamed(name: str, value: Value) -> bool:
+    """Whether one of GT4Py's built-in names stands for another, which its compiled back ends do not notice."""
+    if name in ("float32", "float64", "int32", "int64"):
+        return isinstance(value, Type) and value is not _TYPES[name]
+    meant = value.name.rpartition(".")[2] if isinstance(value, External) else name
+    return name in FUNCTION_NAMES and meant != name
 
 
 def call(function: External, positional: list[Value], keywords: dict[str, Value]) -> Value:
     """Returns the result of a call outside a field operator."""
     if function.name in _FUNCTIONS and not keywords:
-        return calculate(_FUNCTIONS[function.name], positional)
+        return _calculated(function.name, positional)
     if function.name in _NAMESPACES and not positional:
-        return Group(tuple(keywords.values()), tuple(keywords))
+        return Group(tuple(keywords.values()), tuple(keywords), Instance())
     match function.name, positional:
         case "gt4py.Dimension", _:
             return _dimension(bind(["value", "kind"], positional, keywords, "Dimension"))
@@ -91,8 +108,25 @@ def call(function: External, positional: list[Value], keywords: dict[str, Value]
             return _offset(*bind_all(names, positional, keywords, "FieldOffset"))
         case "numpy.finfo", [Type.DOUBLE | Type.FLOAT as precision]:
             epsilon = 2.0 ** (-52 if precision is Type.DOUBLE else -23)
-            return Group((Number(epsilon, precision),), ("eps",))
+            return Group((convert(epsilon, precision),), ("eps",))
     raise UserError(f"the result of '{function.name}' is not known without running the file")
+
+
+def _calculated(name: str, operands: list[Value]) -> Number:
+    function = _FUNCTIONS[name]
+    match name, operands:
+        case "builtins.int" | "builtins.float", [str(text)]:
+            return number(convert(text, _TYPES[name.removeprefix("builtins.")]).value)
+        case "builtins.min" | "builtins.max", _:
+            chosen = calculate(function, operands).value
+            return next(
+                (each for each in operands if isinstance(each, Number) and each.value == chosen), number(chosen)
+            )
+        case "builtins.abs", _:
+            return operate(function, operands)
+        case _, [Number(type=given)] if name.startswith("numpy."):
+            return convert(calculate(function, operands).value, Type.FLOAT if given is Type.FLOAT else Type.DOUBLE)
+    return calculate(function, operands)
 
 
 def subscript(owner: Value, index: Value) -> Value:

@@ -1,6 +1,6 @@
 """Prints the formulas of a program: its abbreviations, steps, scans, domains and writes."""
 
-from .expression_text import ExpressionPrinter, Point
+from .expression_text import ExpressionPrinter, Point, with_own_type
 from .graph import Node, Op, Scan, reachable
 from .levels import Needs
 from .names import Names
@@ -12,11 +12,11 @@ from .wrapping import wrapped
 class FormulaWriter:
     """Collects the lines of one program."""
 
-    def __init__(self, needs: Needs, free_names: Names, parameters: dict[Node, str]) -> None:
+    def __init__(self, needs: Needs, free_names: Names, parameters: dict[Node, str], checked: set[Node]) -> None:
         self._needs = needs
         self._free_names = free_names
         self._names = dict(parameters)
-        self._printer = ExpressionPrinter(self._names)
+        self._printer = ExpressionPrinter(self._names, checked)
         self._constants: dict[tuple[str, str], str] = {}
         self._lines: list[str] = []
 
@@ -59,7 +59,7 @@ class FormulaWriter:
             self._constants[node.label, value] = name
         left = Point(Point.of(node.shape).element, f"j:{node.shape.table}").subscript(node.shape)
         word = "let " if form is Form.ABBREVIATION else f"{node.type.value} " if indent else ""
-        self._add(f"{word}{name}{left} = {value}", indent)
+        self._add(f"{word}{name}{left} = {value if word else with_own_type(node, value)}", indent)
 
     def _scan(self, scan: Scan, nodes: list[Node], forms: dict[Node, Form]) -> None:
         results = [node for node in nodes if node.op is Op.SCAN]

@@ -16,6 +16,7 @@ class Type(enum.Enum):
 
     BOOL = "bool"
     INT = "int"
+    INT64 = "int64"
     FLOAT = "float"
     DOUBLE = "double"
 
@@ -23,6 +24,11 @@ class Type(enum.Enum):
     def is_floating(self) -> bool:
         """Whether this is `float` or `double`."""
         return self in (Type.FLOAT, Type.DOUBLE)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether this is `int` or `int64`."""
+        return self in (Type.INT, Type.INT64)
 
 
 @dataclass(frozen=True)

@@ -138,7 +138,7 @@ class Inliner:
 
         def result(before: Node, after: Value) -> Node:
             body = operations.cast(operations.alike(as_node(after), before)[0], before.type)
-            if before.type is Type.INT and as_node(after).type is not Type.INT:
+            if before.type.is_whole and not as_node(after).type.is_whole:
                 raise UserError("the scan's `init` is an int, but its result is not")
             scan.bodies.append(body)
             scan.results.append(replace(before, op=Op.SCAN, serial=next_serial()))
@@ -153,9 +153,11 @@ class Inliner:
 
     def _scan_options(self, function: Function) -> tuple[Dimension, bool, Value]:
         given = {
-            keyword_name(option): self.statics.evaluate(option.value, function.scope, function.position)
+            keyword_name(option): self.statics.evaluate(
+                option.value, *(function.options_at or (function.scope, function.position))
+            )
             for option in function.options
-            if option.arg in ("axis", "forward", "init")
+            if keyword_name(option) in ("axis", "forward", "init")
         }
         match given.get("axis"), given.get("forward", Number(value=True, type=Type.BOOL)):
             case Dimension(kind="VERTICAL") as axis, Number(value=forward):

@@ -61,8 +61,10 @@ def _absolute(value: Value) -> Node:
 
 def _binary(name: str, first: Value, second: Value) -> Node:
     left, right = operations.alike(operations.numeric(as_node(first), name), as_node(second))
-    result = Type.DOUBLE if name == "fmod" and left.type is Type.INT else left.type
-    return operations.cast(operations.function(name, result, left, right), left.type)
+    if name == "fmod" and left.type.is_whole:  # A double could not hold every int64.
+        size = operations.arithmetic("%", _absolute(left), _absolute(right))
+        return operations.select(operations.compare("<", left, operations.constant(0)), operations.negate(size), size)
+    return operations.function(name, left.type, left, right)
 
 
 def _reduce(name: str, field: Value, axis: Value) -> Node:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import declared_values
 from .descriptions import MOST_VARIANTS, Description, Fact, Variant, read_descriptions
 from .errors import Place, UserError, suggestion
 from .graph import SCALAR, Node, Op, Type
@@ -42,18 +41,14 @@ class Library:
 
     def __init__(self) -> None:
         self._folders: dict[Path, list[Description]] = {}
-        self.unreadable: list[UserError] = []
 
     def sections(self, folders: list[Path]) -> list[Description]:
-        """Returns the sections in these folders' files, then the shipped ones."""
+        """Returns the sections in these folders' files, then the shipped ones. Refuses a file with a mistake."""
         for folder in [*folders, SHIPPED]:
             if folder not in self._folders:
-                self._folders[folder] = []
-                for path in sorted(path for path in folder.glob("*.calls") if path.is_file()):
-                    try:
-                        self._folders[folder] += read_descriptions(path)
-                    except UserError as error:
-                        self.unreadable.append(error)
+                # A link to nothing is a file that cannot be read.
+                paths = sorted(path for path in folder.glob("*.calls") if path.is_file() or not path.exists())
+                self._folders[folder] = [section for path in paths for section in read_descriptions(path)]
         return [section for folder in [*folders, SHIPPED] for section in self._folders[folder]]
 
     def applying(self, name: str, module: str, folders: list[Path]) -> list[Description]:
@@ -83,7 +78,6 @@ def gather(sections: list[Description], parameters: dict[str, Node]) -> Known:
         known.facts.setdefault(fact.name, []).append(fact)
     for section in sections:
         if not section.program:
-            known.misfit = known.misfit or section.mistake
             _add_defaults(known, section, parameters)
     return known
 
@@ -101,28 +95,18 @@ def _add_defaults(known: Known, defaults: Description, parameters: dict[str, Nod
 
 
 def _misfit(section: Description, parameters: dict[str, Node]) -> UserError | None:
-    if section.mistake:
-        return section.mistake
     switched = [
         Fact("switch", name, replace(place, column=max(place.text.find(name), 0) + 1), {"": value})
         for variant in section.variants.values()
         for name, value in variant.switches.items()
         if (place := variant.place)
     ]
-    scalars: list[str] = []
-    # A field's inputs may depend on any scalar, and a scalar on those above it.
-    for fact in sorted([*section.facts, *switched], key=lambda fact: fact.kind == "field"):
+    for fact in [*section.facts, *switched]:
         if fact.name not in parameters:
             cause = f"has no parameter '{fact.name}'{suggestion(fact.name, parameters)}"
             return _outdated(section, f"'{section.program}' {cause}", fact.place)
         if objection := _objection(fact, parameters[fact.name]):
             return _outdated(section, f"'{fact.name}' {objection}", fact.place)
-        try:
-            for value in fact.values.values():
-                declared_values.check_names(value, [] if fact.kind == "switch" else scalars)
-        except UserError as error:
-            return error.at(fact.place)
-        scalars += [fact.name] if fact.kind in ("scalar", "switch") else []
     return None
 
 
@@ -141,7 +125,7 @@ def _objection(fact: Fact, node: Node) -> str:
         return f"is a {node.shape.describe()}, not a {'field' if is_field else 'scalar'}"
     if fact.levels and not node.shape.levels:
         return "has no levels"
-    if fact.kind == "index" and (node.type is not Type.INT or len(axes) != 1):
+    if fact.kind == "index" and (not node.type.is_whole or len(axes) != 1):
         return "is no int field with one dimension, so it cannot be an index"
     if fact.kind == "switch" and node.type.is_floating:
         return "is neither a bool nor an int, so it cannot be a switch"

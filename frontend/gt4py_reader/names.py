@@ -9,7 +9,7 @@ LONGEST_NAME = 120
 KEYWORDS = ("if", "else", "and", "or", "not", "where", "let", "true", "false", "test", "model", "valid", "tolerance")
 _OTHER_WORDS = (
     "as initially stencil domain in out inout scalar property switch type variant scan on then no_chiplets "
-    "double float half int bool K c e v k n interior sign clustered scattered "
+    "double float half int int64 bool K c e v k n interior sign clustered scattered "
     "nlev num_cells num_edges num_vertices hs he vs ve"
 )
 _RESERVED = frozenset([*KEYWORDS, *_OTHER_WORDS.split(), *TABLES])

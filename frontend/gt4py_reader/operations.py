@@ -9,7 +9,7 @@ from typing import Any
 from .errors import UserError
 from .graph import SCALAR, Node, Op, Shape, Type
 from .mesh import TABLES
-from .numbers import convert
+from .numbers import BITS, convert
 
 COMPARISONS: dict[str, Callable[..., Any]] = {
     "<": operator.lt,
@@ -23,14 +23,16 @@ _ON_WHOLE_NUMBERS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
+    "//": operator.floordiv,
+    "%": operator.mod,
 }
 _HIGHEST_MULTIPLIED_POWER = 16
 
 
 def constant(value: bool | float, value_type: Type = Type.INT) -> Node:
     """Returns a constant."""
-    if value_type is Type.INT and abs(value) >= 1 << 31:
-        raise UserError(f"{value} does not fit in 32 bits, and wider integers are not supported")
+    if value_type.is_whole and abs(value) >= 1 << BITS[value_type] - 1:
+        raise UserError(f"{value} does not fit in {BITS[value_type]} bits")
     if not math.isfinite(value):
         raise UserError(f"the constant {value} is not supported")
     return Node(Op.CONSTANT, value_type, SCALAR, number=value)
@@ -38,7 +40,7 @@ def constant(value: bool | float, value_type: Type = Type.INT) -> Node:
 
 def whole_number(node: Node, what: str) -> int:
     """Returns the value of a node that must be a constant int."""
-    if node.op is not Op.CONSTANT or node.type is not Type.INT:
+    if node.op is not Op.CONSTANT or not node.type.is_whole:
         raise UserError(f"{what} must be a constant whole number")
     return int(node.number)
 
@@ -58,11 +60,15 @@ def function(name: str, result: Type, *args: Node) -> Node:
 
 
 def alike(left: Node, right: Node) -> tuple[Node, Node]:
-    """Returns two values in one type. A constant takes the floating type of the other, and a scalar that of a field."""
+    """Returns two values in one type. A constant takes the type of the other, and a floating scalar that of a field."""
     if left.type is right.type:
         return left, right
     if Type.BOOL in (left.type, right.type):
         raise UserError(f"a {left.type.value} cannot be combined with a {right.type.value}")
+    if left.type.is_whole and right.type.is_whole:
+        variable = {node.type for node in (left, right) if node.op is not Op.CONSTANT}
+        whole = Type.INT if variable == {Type.INT} else Type.INT64
+        return cast(left, whole), cast(right, whole)
     floating = [node for node in (left, right) if node.type.is_floating]
     deciding = [node for node in floating if node.op is not Op.CONSTANT] or floating
     # GT4Py refuses such a mix. It comes from a scalar that is declared `float` beside fields of wpfloat.
@@ -89,15 +95,12 @@ def boolean(node: Node, what: str) -> Node:
 def arithmetic(sign: str, left: Node, right: Node) -> Node:
     """Returns the result of + - * / // or %."""
     left, right = alike(numeric(left, sign), numeric(right, sign))
-    if sign == "/" and left.type is Type.INT:
+    if sign == "/" and left.type.is_whole:
         raise UserError("`/` of two ints is not supported: GT4Py's back ends disagree on it")
-    if sign == "//":
-        quotient = _operator("/", left.type if left.type.is_floating else Type.DOUBLE, left, right)
-        return cast(function("floor", quotient.type, quotient), left.type)
-    if sign == "%":
-        return arithmetic("-", left, arithmetic("*", right, arithmetic("//", left, right)))
-    if left.type is Type.INT and left.op is right.op is Op.CONSTANT:
-        return constant(_ON_WHOLE_NUMBERS[sign](left.number, right.number))
+    if sign in ("//", "%") and left.type.is_whole and right.op is Op.CONSTANT and right.number == 0:
+        raise UserError("this divides an int by 0")
+    if left.type.is_whole and left.op is right.op is Op.CONSTANT:
+        return constant(_ON_WHOLE_NUMBERS[sign](left.number, right.number), left.type)
     return _operator(sign, left.type, left, right)
 
 
@@ -106,13 +109,22 @@ def power(base: Node, exponent: Node) -> Node:
     base, converted = alike(numeric(base, "**"), numeric(exponent, "**"))
     if exponent.op is Op.CONSTANT and exponent.number in range(1, _HIGHEST_MULTIPLIED_POWER + 1):
         return _operator("^", base.type, base, constant(int(exponent.number)))
-    result = base.type if base.type.is_floating else Type.DOUBLE
-    return cast(function("pow", result, base, converted), base.type)
+    if base.type.is_floating:
+        return function("pow", base.type, base, converted)
+    if exponent.op is Op.CONSTANT and exponent.number < 0:
+        raise UserError("a negative power of an int is not supported: GT4Py's back ends disagree on it")
+    if base.op is exponent.op is Op.CONSTANT and exponent.number < BITS[base.type]:
+        return constant(base.number**exponent.number, base.type)
+    if base.type is Type.INT64:
+        raise UserError(f"a power of an int64 needs a constant exponent from 1 to {_HIGHEST_MULTIPLIED_POWER}")
+    # A library's pow may fall just short of a whole number, which the cast would then cut off.
+    nudge = constant(1 + 2**-40, Type.DOUBLE)
+    return cast(arithmetic("*", function("pow", Type.DOUBLE, base, converted), nudge), base.type)
 
 
 def negate(node: Node) -> Node:
     """Returns `-node`."""
-    if numeric(node, "-").op is Op.CONSTANT and (node.type is Type.INT or not node.label):
+    if numeric(node, "-").op is Op.CONSTANT and (node.type.is_whole or not node.label):
         return constant(-node.number, node.type)
     return _operator("-", node.type, node)
 
@@ -121,7 +133,8 @@ def compare(sign: str, left: Node, right: Node) -> Node:
     """Returns a comparison."""
     if sign not in ("==", "!="):
         numeric(left, sign)
-    left, right = alike(left, right)
+    if not (left.type.is_whole and right.type.is_whole):  # A cast would hide that an index is compared.
+        left, right = alike(left, right)
     if left.op is right.op is Op.CONSTANT:
         return constant(COMPARISONS[sign](left.number, right.number), Type.BOOL)
     return _operator(sign, Type.BOOL, left, right)
@@ -199,7 +212,7 @@ def reduce(name: str, node: Node, table: str) -> Node:
 
 def shift(node: Node, levels: str, distance: Node) -> Node:
     """Returns a field read `distance` levels further down."""
-    if distance.type is not Type.INT:
+    if not distance.type.is_whole:
         raise UserError("a shift by half a level, or by any other fraction, is not supported")
     node.shape.join(Shape(levels=levels))
     if not node.shape.levels or (distance.op is Op.CONSTANT and distance.number == 0):

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass, field
 
-from . import operations
+from . import classes, operations
 from .errors import UserError
 from .expressions import Frame
 from .graph import SCALAR, Node, Op, Shape, Type, reachable
@@ -132,9 +132,8 @@ def flattened(signature: dict[str, Value]) -> dict[str, Node]:
 
 def _member_types(record: Class, statics: Statics) -> dict[str, Value]:
     return {
-        name: statics.annotation(annotation, owner.scope, 0)
-        for name, (owner, annotation) in statics.members(record).items()
-        if annotation
+        name: statics.annotation(declaration.annotation, owner.scope, 0)
+        for name, (owner, declaration) in classes.fields(record).items()
     }
 
 
@@ -163,7 +162,7 @@ def _store(value: Node, write: Write) -> None:
     target = write.target
     if target.shape.table:
         raise UserError(f"'{target.text}' is an output with a local dimension: not supported")
-    fits = value.type is target.type or (value.type.is_floating and target.type.is_floating)
+    fits = (value.type.is_whole, value.type.is_floating) == (target.type.is_whole, target.type.is_floating)
     if not fits or target.shape.join(value.shape) != target.shape:
         raise UserError(f"'{target.text}' is {describe(target)}, but gets {describe(value)}")
     write.value = operations.cast(value, target.type)
@@ -238,7 +237,7 @@ def _apply_domain(write: Write, domain: ast.expr, frame: Frame) -> None:
 
 
 def _bound(value: Value) -> Node:
-    if as_node(value).type is not Type.INT or as_node(value).shape != SCALAR:
+    if not as_node(value).type.is_whole or as_node(value).shape != SCALAR:
         raise UserError(f"a bound must be a scalar int, but this is {describe(value)}")
     return as_node(value)
 

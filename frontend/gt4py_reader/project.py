@@ -61,6 +61,7 @@ class Project:
         self.top = top
         self._dependency = dependency
         self._parsed: dict[Path, Source | UserError] = {}
+        self.contested: set[Path] = set()  # Modules that were chosen among several of one name.
 
     def source(self, path: Path) -> Source:
         """Returns a parsed file."""
@@ -86,6 +87,25 @@ class Project:
     def folders_above(self, path: Path) -> list[Path]:
         """Returns a file's folder and those above it in the project, nearest first."""
         return list(path.parents)[: len(path.parts) - len(self.top.parts)]
+
+    def locate(self, name: str, level: int, importer: Path) -> Path | None:
+        """Does what `find_module` does, also for a name after `level` dots."""
+        if not level:
+            return self.find_module(name, importer)
+        if level > len(importer.parents):
+            return None
+        return module_at(importer.parents[level - 1].joinpath(*name.split(".")))
+
+    def submodule(self, package: str, path: Path, name: str) -> Path | None:
+        """Returns a module within the package that has this dotted name and this path."""
+        is_file = path.suffix == ".py"
+        if is_file and path.stem != "__init__":
+            return None
+        inner = module_at((path.parent if is_file else path) / name)
+        if inner is None or inner.suffix != ".py":
+            # A namespace package may be spread over several folders.
+            return self.find_module(f"{package}.{name}", path) or inner
+        return inner
 
     def find_module(self, name: str, importer: Path) -> Path | None:
         """Returns the file of a module or package, or the folder of a namespace package.
@@ -117,7 +137,9 @@ class Project:
             shared = len(Path(os.path.commonpath([path, importer])).parts)
             return (path.suffix != ".py", -shared, len(path.parts), path)
 
-        return min(candidates, key=rank, default=None)
+        nearest = min(candidates, key=rank, default=None)
+        self.contested.update([nearest] if nearest else [])
+        return nearest
 
     @cached_property
     def files(self) -> list[Path]:

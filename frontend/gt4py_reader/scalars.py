@@ -1,6 +1,6 @@
 """Gives a call's scalars their values: described ones, inferred ones, and assumed ones."""
 
-from . import uses
+from . import declared_values, uses
 from .call import Argument, Call
 from .extents import keep_reads_in_column
 from .graph import SCALAR, Node, Op, Type
@@ -31,6 +31,12 @@ def settle_scalars(call: Call, known: Known) -> None:
     # A described value may use those above it in its description.
     call.scalars += sorted(described, key=lambda a: own.index(a.node.text) if a.node.text in own else -1)
     keep_reads_in_column(call, bounds)
+    for argument in call.scalars:
+        argument.estimates = [declared_values.estimate(value, {}) for value in argument.values.values()]
+        # The optimizer makes loop bounds only of ints. What is computed from one still has 64 bits.
+        is_small = argument.is_switch or argument.node in limits or argument.node.text == "nlev"
+        if is_small and argument.node.type is Type.INT64:
+            argument.node.type = Type.INT
 
 
 def _infer(call: Call, nodes: list[Node], limits: dict[Node, uses.Limit]) -> None:

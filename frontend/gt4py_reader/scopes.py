@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from .source import Source
 
 END_OF_FILE = 1 << 30
+IS_SCRIPT = "__name__ == '__main__'"
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Unknowable:
 
 
 Definition = ast.expr | ast.FunctionDef | ast.ClassDef | Imported | Unknowable
-Guards = tuple[tuple[ast.expr, bool], ...]
+Guards = tuple[tuple[ast.expr, int, bool], ...]  # Each test with its position, and the truth value it must have.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +44,10 @@ class Binding:
 class Scope:
     """The bindings of a module or a class, in the order of the text."""
 
-    def __init__(self, source: Source, body: list[ast.stmt], parent: "Scope | None" = None) -> None:
+    def __init__(self, source: Source, body: list[ast.stmt], parent: "Scope | None" = None, start: int = 0) -> None:
         self.source = source
         self.parent = parent
+        self.start = start  # A class's position in its module.
         self.bindings: list[Binding] = []
         self._position = 0
         self._collect(body, ())
@@ -56,26 +58,73 @@ class Scope:
             if binding.name in (name, "*") and binding.position < before:
                 yield binding
 
-    def rebound_by_function(self, name: str) -> ast.Global | None:
-        """Returns a `global` statement through which a function may change the name."""
-        if not any("global " in line for line in self.source.lines):
+    def has_export_list(self) -> bool:
+        """Whether the module binds `__all__`."""
+        return any(binding.name == "__all__" for binding in self.bindings)
+
+    def export_list(self) -> list[str] | None:
+        """Returns `__all__`, if one plain statement gives it and no other mentions it."""
+        binding = next(binding for binding in self.bindings if binding.name == "__all__")
+        mentions = sum(line.partition("#")[0].count("__all__") for line in self.source.lines)
+        if mentions > 1 or binding.guards or not isinstance(binding.definition, ast.List | ast.Tuple):
             return None
-        statements = (node for node in ast.walk(self.source.tree) if isinstance(node, ast.Global))
-        return next((node for node in statements if name in node.names), None)
+        names = [str(item.value) for item in binding.definition.elts if isinstance(item, ast.Constant)]
+        return names if len(names) == len(binding.definition.elts) else None
 
     def _collect(self, body: list[ast.stmt], guards: Guards) -> None:
         for statement in body:
             self._position += 1
+            position = self._position
             if isinstance(statement, ast.If):
-                self._collect(statement.body, (*guards, (statement.test, True)))
-                self._collect(statement.orelse, (*guards, (statement.test, False)))
-            elif isinstance(statement, ast.Try):
+                self._add(_set_within(statement.test), position, guards)
+                self._collect(statement.body, (*guards, (statement.test, position, True)))
+                self._collect(statement.orelse, (*guards, (statement.test, position, False)))
+            elif isinstance(statement, ast.Try) and all(isinstance(h.body[-1], ast.Raise) for h in statement.handlers):
+                # The module goes on only if nothing was raised.
                 self._collect(statement.body + statement.orelse + statement.finalbody, guards)
             else:
-                self.bindings += [
-                    Binding(name, definition, node, self._position, guards)
-                    for name, definition, node in _definitions(statement)
-                ]
+                self._add(_definitions(statement), position, guards)
+                # Within one statement, `:=` may come before or after the reads of its name.
+                self._add(_set_within(statement), position - 1, guards)
+
+    def _add(self, found: Iterator[tuple[str, Definition, ast.AST]], position: int, guards: Guards) -> None:
+        self.bindings += [Binding(name, definition, node, position, guards) for name, definition, node in found]
+
+
+def _executed_with(top: ast.AST) -> Iterator[ast.AST]:
+    """Yields the parts of a statement that bind in its own scope."""
+    waiting = [top]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        skipped: list[ast.AST] = []
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            skipped = list(node.body)
+        elif isinstance(node, ast.Lambda | ast.comprehension):
+            skipped = [node.body if isinstance(node, ast.Lambda) else node.target]
+        waiting += [child for child in ast.iter_child_nodes(node) if child not in skipped]
+
+
+def _set_within(top: ast.AST) -> Iterator[tuple[str, Definition, ast.AST]]:
+    for node in _executed_with(top):
+        if isinstance(node, ast.NamedExpr):
+            yield node.target.id, Unknowable("is set by `:=`"), node
+
+
+def _set_in_block(block: ast.stmt) -> Iterator[tuple[str, Definition, ast.AST]]:
+    kind = type(block).__name__.lower().removesuffix("star")
+    reasons = {"for": "is set in a loop", "while": "is set in a loop", "delete": "is deleted"}
+    unknowable = Unknowable(reasons.get(kind, f"is set under `{kind}`"))
+    for node in _executed_with(block):
+        match node:
+            case ast.Name(id=name, ctx=ast.Store() | ast.Del()) | ast.MatchMapping(rest=str(name)):
+                yield name, unknowable, node
+            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+                yield name, unknowable, node
+            case ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)) | ast.ExceptHandler(name=str(name)):
+                yield name, unknowable, node
+            case ast.alias():
+                yield node.asname or node.name.partition(".")[0], unknowable, node
 
 
 def _definitions(statement: ast.stmt) -> Iterator[tuple[str, Definition, ast.AST]]:
@@ -101,10 +150,10 @@ def _definitions(statement: ast.stmt) -> Iterator[tuple[str, Definition, ast.AST
             yield from _assigned(statement.target, ast.copy_location(value, statement))
         case _ if type(statement).__name__ == "TypeAlias":  # The class is new in Python 3.12.
             yield from _assigned(vars(statement)["name"], vars(statement)["value"])
+        case ast.Expr():
+            pass
         case _:
-            for node in ast.walk(statement):
-                if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-                    yield node.id, Unknowable("is set in a loop or another such block"), node
+            yield from _set_in_block(statement)
 
 
 def _assigned(target: ast.expr, value: ast.expr) -> Iterator[tuple[str, Definition, ast.AST]]:
@@ -115,9 +164,7 @@ def _assigned(target: ast.expr, value: ast.expr) -> Iterator[tuple[str, Definiti
             for index, element in enumerate(target.elts):
                 item = ast.Subscript(value, ast.copy_location(ast.Constant(index), element))
                 yield from _assigned(element, ast.copy_location(item, element))
-        case _:
+        case ast.Tuple() | ast.List():
             for node in ast.walk(target):
-                if isinstance(node, ast.Name):
-                    yield node.id, Unknowable("is changed in place or unpacked with `*`"), node
-                    if not isinstance(target, ast.Tuple | ast.List):
-                        break
+                if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                    yield node.id, Unknowable("is unpacked with `*`"), node

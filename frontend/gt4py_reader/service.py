@@ -22,7 +22,7 @@ from .program import read_program
 from .selection import Selector, checked_file, checked_folder, select
 from .session import Listing, Session, too_deep
 from .settling import CaseFacts, fit_to_case, settle, supply_nlev
-from .statics import PRECISIONS
+from .statics import PRECISIONS, Trace
 from .stencil_text import skeleton, stencil_text
 
 PROTOCOL = 1
@@ -48,7 +48,7 @@ def answer(request: Json) -> Json:
     except UserError as error:
         return {"protocol": PROTOCOL, "error": str(error)}
     reported = {program.get("error") for program in programs if request["command"] != "list"}
-    mistakes = map(str, [*session.catalog.broken.values(), *session.library.unreadable])
+    mistakes = map(str, session.catalog.broken.values())
     warnings = [*(text for text in mistakes if text not in reported), *session.warnings]
     warnings = list(dict.fromkeys(warnings))
     return {"protocol": PROTOCOL, "warnings": warnings, "programs": programs, "absent": session.absent_benchmarks}
@@ -64,7 +64,7 @@ def _selected(session: Session, root: Path | None, request: Json) -> list[Json]:
             session.warnings += [str(entry.error or misfit)] if entry.error or misfit else []
         elif misfit and not entry.error and request.get("strict", True):
             reply["error"] = str(misfit)
-        elif call := _translate(entry, Known() if misfit else listing.known, reply):
+        elif call := _translate(session, entry, Known() if misfit else listing.known, reply):
             if misfit:
                 session.warnings.append(f"{misfit}\nGoing on without it.")
                 reply["variants"] = _variants(Listing(entry, Known(), call.variants, {"default"}))
@@ -74,14 +74,16 @@ def _selected(session: Session, root: Path | None, request: Json) -> list[Json]:
     return replies
 
 
-def _translate(entry: Entry, known: Known, reply: Json, case: CaseFacts | None = None) -> Call | None:
+def _translate(session: Session, entry: Entry, known: Known, reply: Json, case: CaseFacts | None = None) -> Call | None:
     """Puts a program's text, or its error, into its reply."""
     if entry.error or not entry.function:
         reply["error"] = str(entry.error)
         return None
-    entry.statics.used = {}
+    entry.statics.trace = Trace()
     try:
+        entry.statics.check_is_final(entry.name, entry.function)
         program = read_program(entry.function, entry.statics)
+        session.interference_in(entry.statics).check(entry.path)
         reply["parameters"] = list(program.parameters)
         narrow_writes(program)
         if case:
@@ -177,5 +179,5 @@ def _case(session: Session, case: Json, entries: list[Entry], root: Path | None)
     described = session.listing(entry).known.facts
     absent = described.keys() - case.get("variables", described)
     known = Known(facts={name: described[name] for name in absent if described[name][0].kind == "index"})
-    _translate(entry, known, reply, CaseFacts(case["nlev"], case.get("levels", {}), case.get("scalars", {})))
+    _translate(session, entry, known, reply, CaseFacts(case["nlev"], case.get("levels", {}), case.get("scalars", {})))
     return reply

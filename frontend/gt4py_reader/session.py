@@ -7,6 +7,7 @@ from .catalog import Catalog, Entry
 from .descriptions import Description, Variant
 from .errors import UserError
 from .graph import Node
+from .interference import Interference
 from .library import Known, Library, gather
 from .program import flattened, read_signature
 from .project import Project, top_of_project
@@ -33,6 +34,7 @@ class Session:
         self.absent_benchmarks: list[str] = []
         self._precision = precision
         self._statics: dict[Path, Statics] = {}
+        self._interference: dict[Statics, Interference] = {}
         self._checkout: Project | None = None  # A file outside it may import from it.
         if root:
             self._checkout = self.statics_for(root).project
@@ -43,6 +45,10 @@ class Session:
         if top not in self._statics:
             self._statics[top] = Statics(Project(top, self._checkout), self._precision)
         return self._statics[top]
+
+    def interference_in(self, statics: Statics) -> Interference:
+        """Returns what checks the programs of an evaluator's project."""
+        return self._interference.setdefault(statics, Interference(statics))
 
     def sections_for(self, entry: Entry) -> list[Description]:
         """Returns the descriptions that may be about a program."""

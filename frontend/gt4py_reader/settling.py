@@ -57,7 +57,7 @@ def _described_fields(program: Program, known: Known) -> list[Argument]:
 def supply_nlev(program: Program, case: CaseFacts) -> None:
     """Makes a parameter `nlev` the number of levels, if the case file does not give it."""
     node = program.parameters.get("nlev")
-    if node and (node.type, node.shape) == (Type.INT, SCALAR) and "nlev" not in case.scalars:
+    if node and node.type.is_whole and node.shape == SCALAR and "nlev" not in case.scalars:
         node.op = Op.EXTENT
 
 
@@ -71,6 +71,7 @@ def fit_to_case(call: Call, case: CaseFacts) -> None:
     limit_offsets(call, case.nlev)
     call.variants = [Variant("default")]
     for argument in call.scalars:
+        argument.estimates = [case.scalars.get(argument.node.text, 0)]
         if argument.is_switch and argument.node.text in case.scalars:
             value = case.scalars[argument.node.text]
             argument.set_value(str(bool(value)).lower() if argument.node.type is Type.BOOL else f"{value:.0f}")

@@ -19,6 +19,10 @@ _NEW_SYNTAX = (
 )
 
 
+class NewerSyntaxError(UserError):
+    """A file does not parse here, but may with the Python that it was written for."""
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """A parsed file."""
@@ -64,7 +68,8 @@ def parse_file(path: Path) -> Source:
     except SyntaxError as error:
         line = min(max(error.lineno or 1, 1), len(lines))
         place = Place(str(path), line, max(error.offset or 1, 1), lines[line - 1])
-        raise UserError(error.msg + _version_advice(path, place.text), place) from None
+        advice = _version_advice(path, place.text)
+        raise (NewerSyntaxError if advice else UserError)(error.msg + advice, place) from None
     except (RecursionError, MemoryError):
         raise UserError(f"{path}: nested too deeply for Python's parser") from None
     except ValueError as error:

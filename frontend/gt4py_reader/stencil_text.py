@@ -6,6 +6,7 @@ from .descriptions import FULL_LEVELS, HALF_LEVELS, Extent
 from .formulas import FormulaWriter
 from .graph import Node, Type, reachable
 from .names import LONGEST_NAME, Names, spelled
+from .overflow import to_be_checked
 
 
 def stencil_text(call: Call) -> str:
@@ -22,7 +23,7 @@ def stencil_text(call: Call) -> str:
         declarations.scalars(),
         declarations.fields(),
     ]
-    formulas = FormulaWriter(call.needs, free_names, names).lines(call.program)
+    formulas = FormulaWriter(call.needs, free_names, names, to_be_checked(call)).lines(call.program)
     return "\n".join(["\n\n".join("\n".join(block) for block in blocks if block), *formulas, ""])
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .graph import SCALAR, Node, Op, Shape, reachable
+from .graph import SCALAR, Node, Op, Shape, Type, reachable
 from .levels import split_offset
 from .mesh import TABLES
 from .program import Program
@@ -54,7 +54,7 @@ def choices(nodes: list[Node]) -> dict[Node, int]:
     for node in nodes:
         constants = [argument for argument in node.args if argument.op is Op.CONSTANT]
         for argument in node.args:
-            if node.op is Op.OPERATOR and node.type is not argument.type and constants:
+            if node.op is Op.OPERATOR and node.type is Type.BOOL and argument.type is not Type.BOOL and constants:
                 compared.setdefault(argument, int(constants[0].number))
             else:
                 calculated.add(argument)
@@ -87,7 +87,10 @@ def reads_missing_neighbors(nodes: list[Node]) -> bool:
 
 def safe_ranges(nodes: list[Node]) -> dict[Node, str]:
     """Returns inputs for the fields that divide, or that feed a function with a narrow domain."""
-    positive = [node.args[1] for node in nodes if node.op is Op.OPERATOR and node.text == "/"]
+    divisions = [node for node in nodes if node.op is Op.OPERATOR and node.text in ("/", "//", "%")]
+    positive = [node.args[1] for node in divisions]
+    # GT4Py's back ends round a negative quotient of ints differently.
+    positive += [node.args[0] for node in divisions if node.type.is_whole]
     functions = [node for node in nodes if node.op is Op.FUNCTION]
     positive += [node.args[0] for node in functions if node.text in _NEED_POSITIVE]
     small = [node.args[0] for node in functions if node.text in _NEED_SMALL]

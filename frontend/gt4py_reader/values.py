@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .errors import UserError
@@ -16,6 +16,15 @@ class Number:
 
     value: bool | int | float
     type: Type
+    is_numpy: bool = False  # Python's own numbers give way to the type of one of NumPy's.
+    member_of: "Class | None" = None  # An enumeration whose members are no numbers to Python.
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """The identity of a record."""
+
+    record: "Class | None" = None
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,8 @@ class Group:
 
     items: tuple["Value", ...]
     names: tuple[str, ...] | None = None
+    instance: Instance | None = field(default=None, compare=False)
+    is_list: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,7 @@ class Class:
     scope: Scope
     position: int
     bases: tuple["Value", ...]
+    decorators: tuple["Value", ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +106,7 @@ class Function:
     position: int
     kind: str = ""
     options: tuple[ast.keyword, ...] = ()
+    options_at: tuple[Scope, int] | None = None  # Where they stand, if not in a decorator.
 
 
 Value = (

@@ -1,7 +1,7 @@
 # The front end's tests use Python's unittest. Without Python 3.10 they are reported as not run.
 find_package(Python3 3.10 COMPONENTS Interpreter)
 
-foreach(name checkout descriptions errors imports values)
+foreach(name checkout descriptions errors imports meaning values)
   add_test(NAME frontend.${name} COMMAND "${Python3_EXECUTABLE}" -B -m unittest -v test_${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(frontend.${name} PROPERTIES

@@ -182,7 +182,7 @@ class Descriptions(CheckoutTest):
         self.assertEqual(reply["absent"], ["renamed"])
         self.assertIn("not found beneath", reply["warnings"][0])
 
-    def test_mistakes(self) -> None:
+    def test_a_mistake_is_an_error_for_every_program_near_it(self) -> None:
         for line, cause in {
             "scaler dt = 1": "Did you mean 'scalar'?",
             "scalar dt": "a scalar needs `= VALUE`",
@@ -192,17 +192,30 @@ class Descriptions(CheckoutTest):
             "scalar first = top\nscalar top = 1": "'top' is no size, and no scalar that is given above",
             "scalar dt = [1, 2]": "one value",
             "scalar dt = 1\nscalar dt = 2": "is given twice",
-            "scalar x = 1": "'x' is a field on cell,K, not a scalar",
-            "field dt K": "'dt' is a scalar, not a field",
             "field x K[0, last)": "nlev plus or minus",
             "field x test 1 test 2": "`test` is repeated",
+            "variant v\nvariant v": "names of their own",
+            "variant v\nbenchmark w": "there is no variant 'w'",
+            "variant v\nvariant w\ncalls 3": "VARIANT = NUMBER",
+            "progam other": "expected one of",
+            "program": "expected `program NAME",
+            "defaults in elsewhere\nscalar a = b": "'b' is no size",
+        }.items():
+            self.write("a.calls", f"program run\n{line}")
+            for selector, strict in (("run", True), ("other", True), ("run", False)):
+                with self.subTest(line, selector=selector, strict=strict):
+                    error = self.ask(selector, strict=strict)["error"]
+                    self.assertRegex(error, r"/a\.calls:\d+:\d+: ")
+                    self.assertIn(cause, error)
+
+    def test_lines_that_do_not_fit_the_source(self) -> None:
+        for line, cause in {
+            "scalar x = 1": "'x' is a field on cell,K, not a scalar",
+            "field dt K": "'dt' is a scalar, not a field",
             "field x test share(0.5)": "is no bool",
             "switch dt": "cannot be a switch",
             "index x": "cannot be an index",
             "variant v: damped = 3": "is a bool, which this value is not",
-            "variant v\nvariant v": "names of their own",
-            "variant v\nbenchmark w": "there is no variant 'w'",
-            "variant v\nvariant w\ncalls 3": "VARIANT = NUMBER",
         }.items():
             with self.subTest(line):
                 self.write("a.calls", f"program run\n{line}")
@@ -211,13 +224,15 @@ class Descriptions(CheckoutTest):
                 self.assertIn("text", self.only("other"))
 
     def test_a_file_that_is_no_description(self) -> None:
-        self.write("a.calls", b"\x00\xff{}")
-        self.assertIn("a description starts with `program NAME`", "".join(self.ask("other")["warnings"]))
+        for content in (b"\x00\xff{}", b"progam run\nscalar dt = 1"):
+            path = self.write("a.calls", content)
+            self.assertIn("a.calls:1:1: a description starts with `program NAME`", self.ask("other")["error"])
+        path.unlink()
+        path.symlink_to("absent")
+        self.assertIn("a.calls: cannot be read", self.ask("other", command="list")["error"])
 
     def test_the_shipped_ones_parse_and_mark_twenty_benchmarks(self) -> None:
-        library = Library()
-        sections = library.sections([])
-        self.assertEqual(library.unreadable + [s.mistake for s in sections if s.mistake], [])
+        sections = Library().sections([])
         self.assertEqual(sum(any(v.is_benchmark for v in s.variants.values()) for s in sections), 20)
         variants = [variant for section in sections for variant in section.variants.values()]
         self.assertNotIn(None, [variant.calls_per_step for variant in variants])

@@ -86,7 +86,7 @@ class Imports(CheckoutTest):
             "def f():\n    return 2.0\nFACTOR = f()": "the result of 'f' is not known",
             "FACTOR = 1.0\nfor FACTOR in (2.0, 3.0):\n    pass": "is set in a loop",
             "FACTOR = 1.0\ndef f():\n    global FACTOR\n    FACTOR = 2.0": "a function may change 'FACTOR'",
-            "class A:\n    a = 1.0\nA.a = 2.0\nFACTOR = A.a": "'A' is changed in place",
+            "class A:\n    a = 1.0\nA.a = 2.0\nFACTOR = A.a": "this may change 'a'",
             "class A:\n    def __init__(self):\n        self.a = 1.0\nFACTOR = A().a": "has a constructor",
             "from absent import FACTOR": "the module 'absent' is not beneath",
             "from toy.mesh import FACTOR": "'toy.mesh' has no attribute 'FACTOR'",

@@ -46,7 +46,7 @@ def functions(case: Case) -> None:
 @case_of("pointwise")
 def casts(case: Case) -> None:
     x = case.field("x")
-    case.expect("count", lambda *p: math.trunc(7 * x[p]) // 2 + 10 * (math.trunc(7 * x[p]) % 3), kind=int)
+    case.expect("count", lambda *p: (math.trunc(7 * x[p]) + 8) // 2 + 10 * (-abs(math.trunc(7 * x[p])) % -3), kind=int)
     case.expect("rounded", lambda *p: struct.unpack("f", struct.pack("f", x[p]))[0])
     case.expect("result", lambda *p: math.trunc(7 * x[p]) + x[p] * x[p])
 
@@ -99,6 +99,26 @@ def reserved_names(case: Case) -> None:
     x = case.field("k", "level")
     case.scalars(c=3.0, nlev=4, tolerance=0.5)
     case.expect("model", lambda k: 9 * x[k,] ** 2 + 4.5 if 1 <= k < 4 else None, "level")
+
+
+@case_of("whole_numbers")
+def wide_products(case: Case) -> None:
+    x = case.field("x")
+    case.scalars(modulus=4000000007.0, top=2)  # The classic format has no int64.
+
+    def product(*point: int) -> int:
+        return (math.trunc(abs(x[point]) * 2e9) + 1) * 4000000007 - 1
+
+    case.expect("remainder", lambda c, k: float(product(c, k) % 4000000007 if k >= 2 else 0))
+    case.expect("digits", lambda c, k: sum(product(c, m) // 8 for m in range(k + 1)) % 1000, kind=int)
+
+
+@case_of("whole_numbers")
+def rounded_down(case: Case) -> None:
+    x = case.field("x", value=lambda c, k: 7.0 * c + k - 12)
+    count = case.field("count", kind=int, value=lambda c, k: c + k)
+    case.expect("tenths", lambda *p: x[p] // 0.1)
+    case.expect("powers", lambda *p: 3 ** count[p] + int(math.fmod(-count[p], 4)), kind=int)
 
 
 @case_of("neighbors")
@@ -228,9 +248,20 @@ class Values(unittest.TestCase):
         status, output = self.validate({"wrong": case}, "--fusion", "on")
         self.assertEqual(status, 3, output)
 
+    def test_ints_on_which_back_ends_may_disagree_are_refused_at_their_place(self) -> None:
+        cases = {}
+        for name, value in {"negative": lambda *_: -3, "overflowing": lambda *_: 70000}.items():
+            cases[name] = Case("toy.whole_numbers", "disputed")
+            cases[name].field("count", kind=int, value=value)
+            cases[name].field("result")
+        status, output = self.validate(cases, "--fusion", "on")
+        self.assertNotEqual(status, 0, output)
+        self.assertRegex(output, r":\d+:\d+: .*negative\.nc is invalid: .* negative and not whole")
+        self.assertRegex(output, r":\d+:\d+: .*overflowing\.nc is invalid: .* does not fit in 32 bits")
+
     def test_every_program_runs_on_inferred_arguments(self) -> None:
         full = os.environ.get("STENCILBENCH_TEST_FULL")
-        selected = ["*"] if full else ["level_offsets", "scan_ranges", "level_shifts"]
+        selected = ["*"] if full else ["level_offsets", "scan_ranges", "level_shifts", "wide_products", "disputed"]
         options = ["--grid", "torus:4x4", "--levels", "9", "--fusion", "on"]
         result = stencilbench("validate", "--quiet", "--gt4py", HERE / "programs", *selected, *options)
         # These two are valid only for bounds that their source does not give, so they must be refused.

@@ -33,7 +33,7 @@ def _casts(x: Cells) -> tuple[CellK[int32], Cells, Cells]:
     whole = astype(x * wpfloat("7.0"), int32)
     narrow, same = astype((x, x), vpfloat)
     rounded = astype(astype(x, gtx.float32), wpfloat)
-    return whole // 2 + 10 * (whole % 3), rounded, astype(whole, wpfloat) + astype(narrow * same, wpfloat)
+    return (whole + 8) // 2 + 10 * (-abs(whole) % -3), rounded, astype(whole, wpfloat) + astype(narrow * same, wpfloat)
 
 
 @gtx.program
