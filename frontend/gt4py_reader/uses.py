@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .graph import SCALAR, Node, Op, Shape, reachable
+from .graph import SCALAR, Node, Op, Shape, Type, reachable
 from .levels import split_offset
 from .mesh import TABLES
 from .program import Program
@@ -54,11 +54,24 @@ def choices(nodes: list[Node]) -> dict[Node, int]:
     for node in nodes:
         constants = [argument for argument in node.args if argument.op is Op.CONSTANT]
         for argument in node.args:
-            if node.op is Op.OPERATOR and node.type is not argument.type and constants:
+            if node.op is Op.OPERATOR and node.type is Type.BOOL and argument.type is not Type.BOOL and constants:
                 compared.setdefault(argument, int(constants[0].number))
             else:
                 calculated.add(argument)
     return {node: value for node, value in compared.items() if node not in calculated}
+
+
+def deciding_work(program: Program) -> set[Node]:
+    """Returns the values on which the work can depend: bools, ints, and what feeds a condition or an offset."""
+    nodes = program.nodes()
+    tests = [node.args[0] for node in nodes if node.op is Op.SELECT]
+    tests += [write.condition for write in program.writes() if write.condition]
+    offsets = [node.args[1] for node in nodes if node.op is Op.SHIFT]
+    deciding = set(reachable([*tests, *offsets]))
+    # An output passes its role on to what an earlier call stored in it.
+    for statement in reversed(program.statements):
+        deciding.update(reachable([write.value for write in statement.writes if write.target in deciding]))
+    return deciding | {node for node in nodes if not node.type.is_floating}
 
 
 def reads_missing_neighbors(nodes: list[Node]) -> bool:
@@ -74,7 +87,10 @@ def reads_missing_neighbors(nodes: list[Node]) -> bool:
 
 def safe_ranges(nodes: list[Node]) -> dict[Node, str]:
     """Returns inputs for the fields that divide, or that feed a function with a narrow domain."""
-    positive = [node.args[1] for node in nodes if node.op is Op.OPERATOR and node.text == "/"]
+    divisions = [node for node in nodes if node.op is Op.OPERATOR and node.text in ("/", "//", "%")]
+    positive = [node.args[1] for node in divisions]
+    # GT4Py's back ends round a negative quotient of ints differently.
+    positive += [node.args[0] for node in divisions if node.type.is_whole]
     functions = [node for node in nodes if node.op is Op.FUNCTION]
     positive += [node.args[0] for node in functions if node.text in _NEED_POSITIVE]
     small = [node.args[0] for node in functions if node.text in _NEED_SMALL]
