@@ -60,6 +60,22 @@ give_up() {
   die "$1; the whole log is $2"
 }
 
+# An earlier job's files must not pass for this one's. harness/support/output_folder.cpp describes the list.
+clear_reports() {
+  local list=$out/.stencilbench-files name
+  for name in "$@"; do
+    [[ -e $out/$name || -L $out/$name ]] || continue
+    case $(grep -s " $name\$" "$list" | tail -n 1) in
+      "open $name") continue ;;
+      "" | "gone $name") ;;
+      *) [[ $out/$name -nt $list ]] || continue ;;
+    esac
+    die "$out/$name: stencilbench did not write this file, or it was edited since; move it, or name another folder"
+  done
+  rm -f -- "${@/#/$out/}"
+  printf 'open %s\n' "$@" >> "$list"
+}
+
 # One tree serves every revision, so the build tool recompiles only what differs.
 check_out() {
   if [[ ! -d $tree/.git ]]; then git -c init.defaultBranch=main init --quiet "$tree"; fi
@@ -93,7 +109,7 @@ prepare() {
 }
 
 remove_old_programs() {
-  find "$builds/programs" -type f -printf '%T@ %p\0' | sort -z -rn | tail -z -n "+$((programs_kept + 1))" |
+  find "$builds/programs" -type f -regextype egrep -regex '.*/[0-9a-f]{16}' -printf '%T@ %p\0' | sort -z -rn | tail -z -n "+$((programs_kept + 1))" |
     cut -z -d ' ' -f 2- | xargs -0 rm -f --
 }
 
@@ -113,7 +129,7 @@ main() {
     echo "Waiting for another comparison that uses $builds$lock_advice" >&2
     until try_lock "$builds/lock"; do sleep 1; done
   fi
-  rm -f "$out"/{report.md,report.json,junit.xml,comparison.db} "$out"/{build,run}-{base,head}.log
+  clear_reports report.md report.json junit.xml comparison.db {build,run}-{base,head}.log
 
   local base head
   base=$(commit_of "${revisions[0]}")

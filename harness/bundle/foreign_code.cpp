@@ -80,6 +80,7 @@ NativeType native_type_of(ValueType type) {
     case ValueType::single: return NativeType::float32;
     case ValueType::half: return NativeType::float16;
     case ValueType::integer: return NativeType::int32;
+    case ValueType::int64: return NativeType::int64;
     case ValueType::boolean: return NativeType::boolean;
   }
   unknown_value_type();
@@ -87,8 +88,8 @@ NativeType native_type_of(ValueType type) {
 
 ValueType container_of(NativeType type) {
   switch (type) {
-    case NativeType::float64:
-    case NativeType::int64: return ValueType::real;
+    case NativeType::float64: return ValueType::real;
+    case NativeType::int64: return ValueType::int64;
     case NativeType::float32: return ValueType::single;
     case NativeType::float16: return ValueType::half;
     case NativeType::int32: return ValueType::integer;

@@ -27,7 +27,7 @@ std::string_view name_of(NativeType type);
 std::optional<NativeType> find_native_type(std::string_view name);
 /// The one with the same bits.
 NativeType native_type_of(ValueType type);
-/// A type of the same size.
+/// The reverse.
 ValueType container_of(NativeType type);
 /// Whether an array of `type` can be passed as `native`: with the same bits, or as a wider integer.
 bool can_pass_as(ValueType type, NativeType native);

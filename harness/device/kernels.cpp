@@ -19,6 +19,7 @@ std::uint64_t stored_bits(ValueType type, double value) {
   const auto store = [&](auto typed) { std::memcpy(&bits, &typed, sizeof typed); };
   if (type == ValueType::real) store(value);
   if (type == ValueType::integer) store(static_cast<std::int32_t>(value));
+  if (type == ValueType::int64) store(static_cast<std::int64_t>(value));
   if (type == ValueType::boolean) store(static_cast<std::uint8_t>(value != 0));
   return bits;
 }

@@ -249,6 +249,9 @@ Mesh CaseFile::read_mesh() const {
     derive_second_ring(mesh);
   }
   read_tables(true);
+  // A file's own order of the slots holds for both.
+  if (file_.has_variable("E2C2E") && !file_.has_variable("E2C2EO")) prepend_origin(mesh, Table::E2C2E, Table::E2C2EO);
+  if (file_.has_variable("E2C2EO") && !file_.has_variable("E2C2E")) drop_origin(mesh, Table::E2C2EO, Table::E2C2E);
   return mesh;
 }
 
@@ -289,6 +292,7 @@ void CaseFile::read_field(const std::string& variable, Field& field) const {
 void write_case_file(const std::filesystem::path& path, const Stencil& stencil, const Variant& variant,
                      const std::string& mesh_name, const CallData& call, const Fields& expected) {
   NetcdfWriter file(path);
+  file.set_text_attribute("source", written_case_mark);
   file.set_text_attribute("stencil", stencil.name());
   file.set_text_attribute("variant", variant.name);
   file.set_text_attribute("mesh", mesh_name);

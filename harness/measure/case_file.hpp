@@ -67,5 +67,7 @@ class CaseInputs : public Inputs {
 /// Writes a call, with its fields as they are before it, and the expected outputs.
 void write_case_file(const std::filesystem::path& path, const Stencil& stencil, const Variant& variant,
                      const std::string& mesh_name, const CallData& call, const Fields& expected);
+/// An attribute of such a file, which tells it from captured data.
+inline constexpr const char* written_case_mark = "stencilbench --write-case";
 
 }  // namespace stencilbench

@@ -20,9 +20,13 @@ constexpr std::int64_t most_wrong_points = 1000;
 std::int64_t columns_of(const Layout& layout) { return layout.elements * layout.slots; }
 
 std::string both_values(const std::string& name, const Field& actual, const Field& expected, std::int64_t offset) {
+  const auto value_in = [&](const Field& field) {
+    return field.type() == ValueType::int64 ? std::to_string(field.get_int64(offset))
+                                            : fmt::format("{}", field.get(offset));
+  };
   return fmt::format("{}: expected {}, actual {}",
-                     describe_point(name, actual.shape(), point_at(actual.layout(), offset)), expected.get(offset),
-                     actual.get(offset));
+                     describe_point(name, actual.shape(), point_at(actual.layout(), offset)), value_in(expected),
+                     value_in(actual));
 }
 
 }  // namespace
@@ -131,10 +135,10 @@ void OutputCheck::examine(PointExaminer& examiner, const Field& actual, std::int
           ? std::min(tolerance.of_field(), finding.allowed / std::sqrt(tolerance.relative))
           : 0;
   const double expected_miss = std::fabs(wanted - finding.formulas.value);
-  const bool expected_is_right =
-      source_ == Source::interpreter ||
-      (written_[offset] != 0 && expected_miss <= std::max(finding.allowed, reference_may_miss)) ||
-      examiner.examine(expected_, offset).is_right;
+  const bool expected_is_right = source_ == Source::interpreter ||
+                                 (written_[offset] != 0 && is_floating(actual.type()) &&
+                                  expected_miss <= std::max(finding.allowed, reference_may_miss)) ||
+                                 examiner.examine(expected_, offset).is_right;
   if (!finding.is_right || !expected_is_right || is_held_to_own) {
     faults.found.push_back({offset, std::isnan(error) ? std::numeric_limits<double>::infinity() : error,
                             is_held_to_own || source_ == Source::file ? tolerance.of_field() : finding.allowed,

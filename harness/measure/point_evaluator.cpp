@@ -234,8 +234,10 @@ void PointEvaluator::load(const Operation& operation, const Site& site, Rounded&
     return;
   }
   const Layout& layout = operation.field->layout();
-  if (row.whole < layout.elements && at_level.whole >= layout.first_level && at_level.whole < layout.end_level)
-    result.set(operation.field->get(layout.offset(row.whole, operation.node->slot, at_level.whole)));
+  if (row.whole >= layout.elements || at_level.whole < layout.first_level || at_level.whole >= layout.end_level) return;
+  const std::int64_t offset = layout.offset(row.whole, operation.node->slot, at_level.whole);
+  result.set(operation.field->get(offset));
+  if (operation.field->type() == ValueType::int64) result.whole = operation.field->get_int64(offset);
 }
 
 }  // namespace stencilbench

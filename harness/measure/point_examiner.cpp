@@ -54,6 +54,8 @@ double PointExaminer::miss(const PointValue& value, const Field& field, std::int
   constexpr double hopeless = std::numeric_limits<double>::max();
   if (!value.is_written) return has_same_bits(field, before_, offset) ? 0 : hopeless;
   if (!std::isfinite(value.value)) return hopeless;
+  if (field.type() == ValueType::int64 && value.bound == 0)
+    return field.get_int64(offset) == value.whole ? 0 : hopeless;
   if (!is_floating(field.type())) return std::fabs(field.get(offset) - value.value) <= value.bound ? 0 : hopeless;
   const double allowed = allowed_error(value);
   const double error = std::fabs(field.get(offset) - value.value);

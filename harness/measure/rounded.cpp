@@ -206,9 +206,15 @@ void take_remainder(ValueType type, double value, const Rounded& a, const Rounde
   result.is_exact = a.is_exact && b.is_exact && fits(type, value);
   const double size = std::fabs(value);
   const double gap = std::min(size, std::fabs(b.value) - size);
-  if (!(result.is_exact && gap == 0) && result.has_errors && gap <= result.bound() && context.turns(a.value)) {
+  // Code may also count the b's by a division, as DaCe does for `//`, and that can round to a whole number.
+  constexpr double most_of_period = 0x1p-10;
+  const double division_error =
+      std::min(rounding_allowance(type) * std::fabs(a.value), most_of_period * std::fabs(b.value));
+  if (!(result.is_exact && gap == 0) && gap <= result.bound() + division_error && context.turns(a.value)) {
     const double period = std::copysign(b.value, value != 0 ? value : a.value);
     result.value += size == gap ? period : -period;
+    result.is_exact = false;
+    add_own_error(result, division_error);
   }
   round_result(result, type, std::fabs(result.value));
 }

@@ -23,6 +23,7 @@ double value_from_bytes(ValueType type, const std::byte* bytes) {
     case ValueType::single: return value_from_bytes<float>(bytes);
     case ValueType::half: return value_from_bytes<sb::half>(bytes);
     case ValueType::integer: return value_from_bytes<std::int32_t>(bytes);
+    case ValueType::int64: return static_cast<double>(value_from_bytes<std::int64_t>(bytes));
     case ValueType::boolean: return value_from_bytes<std::uint8_t>(bytes);
   }
   unreachable("a value of no known type");
@@ -73,7 +74,7 @@ std::optional<std::string> SpotChecks::find_fault(const Snapshot& earlier, const
       if (std::memcmp(&now[i][at], &earlier[i][at], size) == 0) continue;
       const double value = value_from_bytes(output.type, &now[i][at]);
       const double before = value_from_bytes(output.type, &earlier[i][at]);
-      if (std::fabs(value - before) <= expected.at(output.name).tolerance) continue;
+      if (is_floating(output.type) && std::fabs(value - before) <= expected.at(output.name).tolerance) continue;
       return fmt::format("a value of {} is {}, but was {} after an earlier call", output.name, value, before);
     }
   }

@@ -89,7 +89,7 @@ bool counts_from_zero(const NetcdfReader& file, const ElementCounts& counts) {
     const TableInfo& layout = info(stored.table);
     if (layout.may_skip) return true;
     require_table_shape(file, stored, counts);
-    const std::vector<std::int32_t> values = file.read_ints(stored.variable);
+    const std::vector<std::int32_t> values = file.read_ints(stored.variable, {}, skip_value);
     const auto [least, most] = std::minmax_element(values.begin(), values.end());
     return *least == 0 && *most == counts[layout.target] - 1;
   });
@@ -104,7 +104,7 @@ void read_table(const NetcdfReader& file, const StoredTable& stored, int first_i
   const TableInfo& layout = info(stored.table);
   const std::int64_t count = mesh.counts[layout.source];
   require_table_shape(file, stored, mesh.counts);
-  const std::vector<std::int32_t> values = file.read_ints(stored.variable);
+  const std::vector<std::int32_t> values = file.read_ints(stored.variable, {}, skip_value);
   clear_table(mesh, stored.table);
   for (std::int64_t element = 0; element < count; ++element) {
     for (int slot = 0; slot < layout.width; ++slot) {

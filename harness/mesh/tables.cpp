@@ -118,6 +118,12 @@ void prepend_origin(Mesh& mesh, Table inner, Table extended) {
   }
 }
 
+void drop_origin(Mesh& mesh, Table extended, Table inner) {
+  clear_table(mesh, inner);
+  for (std::int32_t element = 0; element < mesh.counts[info(inner).source]; ++element)
+    std::ranges::copy(neighbours(mesh, extended, element).subspan(1), neighbours(mesh, inner, element).begin());
+}
+
 void derive_tables(Mesh& mesh, std::string_view source_name) {
   derive_diamond_edges(mesh, source_name);
   derive_diamond_corners(mesh, source_name);

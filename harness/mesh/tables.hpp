@@ -37,6 +37,8 @@ void check_table(const Mesh& mesh, Table table, std::string_view source_name);
 
 /// Fills `extended` with each element followed by its row of `inner`.
 void prepend_origin(Mesh& mesh, Table inner, Table extended);
+/// The reverse.
+void drop_origin(Mesh& mesh, Table extended, Table inner);
 
 /// Builds C2E2CO, E2C2V, E2C2E, E2C2EO and the second ring from the other tables, which must have passed check_table.
 /// Throws a UserError that starts with `source_name` where those contradict each other.

@@ -17,8 +17,7 @@ std::string export_csv(const Run& run);
 
 /// One cell of text, by that rule. It is always quoted, so that it stays whole where semicolons split cells.
 std::string csv_text(std::string_view given);
-/// What tells these two from other files.
+/// What tells the JSON from other files.
 inline constexpr std::string_view export_json_mark = R"("stencilbench": {)";
-inline constexpr std::string_view export_csv_mark = "name,real_time,time_unit,process,round,status,";
 
 }  // namespace stencilbench

@@ -6,8 +6,13 @@ namespace stencilbench {
 namespace {
 
 nlohmann::ordered_json history_point_json(const SeriesPoint& point) {
-  return {{"run", point.run_id},  {"started_at", point.started_at}, {"commit", point.commit},
-          {"dirty", point.dirty}, {"seconds", point.seconds},       {"disturbed", point.disturbed}};
+  return {{"run", point.run_id},
+          {"started_at", point.started_at},
+          {"commit", point.commit},
+          {"dirty", point.dirty},
+          {"seconds", point.seconds},
+          {"disturbed", point.disturbed},
+          {"assumed_inputs", point.has_assumed_inputs}};
 }
 
 nlohmann::ordered_json history_points_json(const std::vector<SeriesPoint>& points) {

@@ -81,6 +81,7 @@ std::string history_section(const std::vector<const SeriesHistory*>& histories) 
                       {"in run", Align::right},
                       {"commit"},
                       {"changes", Align::right},
+                      {""},
                       {""}});
   TextTable changes(
       {{"case"}, {"kind"}, {"change", Align::right}, {"cause"}, {"commits"}, {"runs"}, {"date"}, {""}, {""}});
@@ -91,7 +92,7 @@ std::string history_section(const std::vector<const SeriesHistory*>& histories) 
     overview.add_row({series.name, std::to_string(series.points.size()), format_seconds(latest.seconds),
                       std::to_string(latest.run_id), short_commit(latest),
                       has_enough_runs(series) ? std::to_string(history->changes.size()) : "too few runs",
-                      left_out_of(series)});
+                      left_out_of(series), latest.has_assumed_inputs ? "assumed inputs" : ""});
     for (const HistoryChange& change : history->changes) changes.add_row(change_row(series, change));
   }
   overview.drop_empty_columns();
@@ -115,6 +116,7 @@ std::string point_note(const Series& series, std::size_t position) {
   std::vector<std::string> notes;
   if (position > 0 && point.bundle_digest != series.points[position - 1].bundle_digest) notes.emplace_back("new code");
   if (point.disturbed) notes.emplace_back("disturbed");
+  if (point.has_assumed_inputs) notes.emplace_back("assumed inputs");
   return join(notes, ", ");
 }
 

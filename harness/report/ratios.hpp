@@ -47,6 +47,10 @@ const CaseResult* speedup_partner(const Run& run, const CaseResult& result);
 
 /// Whether the two medians contradict the paired speedup, as they do when the machine's speed changes between rounds.
 bool has_drifted(const CaseResult& slow, const CaseResult& fast);
+inline constexpr const char* drift_mark = " (drift)";
+inline std::string marked_ratio_text(double ratio, bool drifted) {
+  return ratio_text(ratio) + (drifted ? drift_mark : "");
+}
 
 /// As paired_speedup, for cases of two runs. If `slow` has a single time, the interval is that of `fast` alone.
 std::optional<Measured> unpaired_speedup(const CaseResult& slow, const CaseResult& fast);

@@ -24,12 +24,6 @@ bool belongs_among_times(const CaseResult& result) {
   return result.status != CaseStatus::untimed || !(figure::is_compiled(result) || figure::is_modelled(result));
 }
 
-constexpr const char* drift_mark = " (drift)";
-
-std::string ratio_cell(const Measured& ratio, bool is_marked) {
-  return ratio_text(ratio.value) + (is_marked ? drift_mark : "");
-}
-
 class TimeTable {
  public:
   TimeTable(const Run& run, const std::optional<Comparison>& comparison)
@@ -77,9 +71,10 @@ class TimeTable {
     if (!has_usable_times(main)) return cells;
     const CaseResult* partner = speedup_partner(run_, main);
     if (const auto speedup = partner == nullptr ? std::nullopt : paired_speedup(*partner, main))
-      cells[main.reference_name.empty() ? "over off" : "speedup"] = ratio_cell(*speedup, has_drifted(*partner, main));
+      cells[main.reference_name.empty() ? "over off" : "speedup"] =
+          marked_ratio_text(speedup->value, has_drifted(*partner, main));
     for (const Gain& gain : further_gains(run_, main))
-      cells["over " + gain.over] = ratio_cell(gain.speedup, gain.has_drifted);
+      cells["over " + gain.over] = marked_ratio_text(gain.speedup.value, gain.has_drifted);
     if (main.samples.size() > 1) cells["spread"] = fmt::format("{:.1f}%", 100 * relative_spread(main.samples));
     if (main.compulsory_bytes > 0)
       cells["GB/s"] =

@@ -27,6 +27,7 @@ struct SeriesPoint {
   bool disturbed = false;
   /// Version 0.1.0 did not, and also timed calls without their write-backs.
   bool has_paired_probe = false;
+  bool has_assumed_inputs = false;
 
   bool operator==(const SeriesPoint&) const = default;
 };

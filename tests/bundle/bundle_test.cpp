@@ -30,7 +30,7 @@ TEST(BundleFormat, SurvivesTheDatabaseAndAFolder) {
   const Bundle bundle = full_bundle();
   EXPECT_TRUE(bundle_from_json(bundle_to_json(bundle), "stored") == bundle);
   const ScratchFolder folder;
-  write_bundle_folder(bundle, folder / "new", false);
+  write_bundle_folder(bundle, "", folder / "new", false);
   EXPECT_TRUE(read_bundle_folder(folder / "new") == bundle);
 
   for (const char* name : {"new/bundle.json", "new/kernel.cpp"}) {
@@ -44,13 +44,13 @@ TEST(BundleFormat, SurvivesTheDatabaseAndAFolder) {
 
 TEST(BundleFormat, OverwritesAnEditOnlyIfForced) {
   const ScratchFolder folder;
-  write_bundle_folder(full_bundle(), folder.path(), false);
-  write_bundle_folder(full_bundle(), folder.path(), false);
+  write_bundle_folder(full_bundle(), "", folder.path(), false);
+  write_bundle_folder(full_bundle(), "", folder.path(), false);
   write_file(folder / "kernel.cpp", "a day's work");
-  EXPECT_THAT(user_error_of([&] { write_bundle_folder(full_bundle(), folder.path(), false); }),
+  EXPECT_THAT(user_error_of([&] { write_bundle_folder(full_bundle(), "", folder.path(), false); }),
               HasSubstr("kernel.cpp exists with other content"));
   EXPECT_EQ(read_bundle_folder(folder.path()).files.at("kernel.cpp"), "a day's work");
-  write_bundle_folder(full_bundle(), folder.path(), true);
+  write_bundle_folder(full_bundle(), "", folder.path(), true);
   EXPECT_TRUE(read_bundle_folder(folder.path()) == full_bundle());
 }
 
@@ -110,7 +110,7 @@ TEST(BundleFormat, NamesThePlaceOfAMistake) {
 TEST(BundleFormat, FilesStayInsideTheFolder) {
   const ScratchFolder folder;
   write_file(folder / "outside.h", "");
-  write_bundle_folder(full_bundle(), folder / "bundle", false);
+  write_bundle_folder(full_bundle(), "", folder / "bundle", false);
   const Json manifest = Json::parse(read_file(folder / "bundle/bundle.json", 10'000));
   for (const std::string& name : std::vector<std::string>{
            "../outside.h", folder / "outside.h", "sub/x.h", "..", "", "-o", "@flags", "bundle.json", {"a\0b", 3}}) {

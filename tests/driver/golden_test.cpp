@@ -137,7 +137,7 @@ TEST(Golden, RealGridsValidate) {
 TEST(Golden, AVersion1BundleStillValidates) {
   const ScratchFolder folder;
   const std::string stored = read_file(STENCILBENCH_SOURCE_DIR "/tests/bundle/fixtures/version-1.json", 100'000);
-  write_bundle_folder(bundle_from_json(stored, "fixture"), folder.path(), false);
+  write_bundle_folder(bundle_from_json(stored, "fixture"), "", folder.path(), false);
   expect_valid({"--bundle", folder.path(), "--grid", "lam:1200", "--levels", "13", "--fusion", "on"}, 3);
 }
 
@@ -161,7 +161,7 @@ class UserStencil : public ::testing::Test {
         "extern \"C\" void extra(const sb_call* call) {{ double* b = (double*)call->arguments[{}].data; {} }}\n",
         std::find_if(bundle.arguments.begin(), bundle.arguments.end(), is_b) - bundle.arguments.begin(), statements);
     bundle.plan.push_back({"extra"});
-    write_bundle_folder(bundle, folder_ / name, true);
+    write_bundle_folder(bundle, "", folder_ / name, true);
     return folder_ / name;
   }
 

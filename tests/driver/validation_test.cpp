@@ -41,7 +41,7 @@ class WholeColumns : public ::testing::Test {
                         {"y", Role::out, ValueType::real, *parse_shape("cell,K")},
                         {builtin::nlev, Role::scalar, ValueType::integer}};
     for (const char* bound : builtin::bounds) bundle.arguments.push_back({bound, Role::scalar, ValueType::integer});
-    write_bundle_folder(bundle, folder_ / "edited", true);
+    write_bundle_folder(bundle, "", folder_ / "edited", true);
     return run_process({STENCILBENCH_PROGRAM, "validate", folder_ / "nudge.stencil", "--bundle", folder_ / "edited",
                         "--grid", "torus:6x5", "--levels", "11", "--fusion", "on", "--threads", "1"});
   }

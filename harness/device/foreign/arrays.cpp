@@ -98,13 +98,7 @@ void ForeignCopy::for_each_value(const Team& team, Visit visit) const {
 void ForeignCopy::load(const Team& team) {
   memory_.poison(team, digest_of(name()).low);
   if (original_ != nullptr) return for_each_value(team, [](auto&, auto& theirs, auto value) { theirs = value; });
-  for (std::int64_t i = 0; i < array_.size; ++i) {
-    if (array_.type == NativeType::int64) {
-      static_cast<std::int64_t*>(memory_.data())[margin_ + i] = i;
-    } else {
-      memory_.set(margin_ + i, static_cast<double>(i));
-    }
-  }
+  for (std::int64_t i = 0; i < array_.size; ++i) memory_.set(margin_ + i, static_cast<double>(i));
 }
 
 void ForeignCopy::store(const Team& team) const {

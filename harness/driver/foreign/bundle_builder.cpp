@@ -105,8 +105,10 @@ ForeignParameter ForeignBundleBuilder::pass_unused_array(NativeType type) {
 }
 
 ForeignParameter ForeignBundleBuilder::pass_scalar(const Argument& scalar, NativeType type, bool by_reference) {
-  const bool is_lossy = is_floating(scalar.type) ? !is_native_floating(type)
-                                                 : scalar.type == ValueType::integer && type == NativeType::boolean;
+  const bool is_lossy = is_floating(scalar.type)
+                            ? !is_native_floating(type)
+                            : is_whole(scalar.type) &&
+                                  (type == NativeType::boolean || size_of(container_of(type)) < size_of(scalar.type));
   if (is_lossy || type == NativeType::float16)
     fail("it is a scalar of type {} there, but {} in the stencil", name_of(type), name_of(scalar.type));
   return {.kind = ForeignParameter::Kind::scalar, .type = type, .scalar = scalar.name, .by_reference = by_reference};

@@ -9,9 +9,11 @@
 #include "driver/planning/machine_fit.hpp"
 #include "driver/planning/partial_plan.hpp"
 #include "driver/planning/precisions.hpp"
+#include "measure/case_file.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
+#include "support/output_folder.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench {
@@ -20,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// One path for each group, all empty if nothing is to be written.
-std::vector<std::string> case_paths(const std::string& target, const std::vector<Group>& groups) {
+std::vector<std::string> names_of_case_files(const std::string& target, const std::vector<Group>& groups) {
   if (target.empty() || (target.ends_with(".nc") && groups.size() == 1)) return {groups.size(), target};
   if (target.ends_with(".nc"))
     fail("--write-case {}: {} are selected, so name a folder, or select one", target,
@@ -33,6 +35,14 @@ std::vector<std::string> case_paths(const std::string& target, const std::vector
     std::replace(stem.begin(), stem.end(), ':', '_');
     const int use = ++uses[stem];
     paths.push_back(fs::path(target) / (stem + (use > 1 ? fmt::format(".{}", use) : "") + ".nc"));
+  }
+  return paths;
+}
+
+std::vector<std::string> case_paths(const std::string& target, const std::vector<Group>& groups) {
+  std::vector<std::string> paths = names_of_case_files(target, groups);
+  for (const std::string& path : paths) {
+    if (!path.empty()) require_replaceable(path, written_case_mark, "case file");
   }
   return paths;
 }

@@ -58,7 +58,8 @@ PullRequestOutcome judge_pull_request(const PullRequest& request) {
   const fs::path repository = repository_around(request.repository);
   const fs::path out = request.out.empty() ? "results/pull-request" : request.out;
   if (request.out.empty() && !fs::exists(out)) write_file(out / ".gitignore", "*\n");
-  const ReportFolder folder(out);
+  // Whoever gives each side's program has just built it.
+  const ReportFolder folder(out, !request.head_program.empty());
   const std::string base = commit_named(repository, request.base);
   const std::string head = commit_named(repository, request.head.empty() ? "HEAD" : request.head);
   Progress progress(request.quiet);

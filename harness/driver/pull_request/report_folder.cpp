@@ -34,12 +34,12 @@ std::vector<std::string> telling_lines_of(const std::string& output) {
 
 }  // namespace
 
-ReportFolder::ReportFolder(std::filesystem::path folder)
+ReportFolder::ReportFolder(std::filesystem::path folder, bool keeps_build_logs)
     : folder_(std::move(folder)),
       lock_(lock_file_in(folder_.path()), "another `stencilbench pr` is using this folder") {
   for (const char* name : report_files) folder_.require_free(name);
   for (const char* name : report_files) {
-    folder_.remove(name);
+    if (!keeps_build_logs || !std::string_view(name).starts_with("build-")) folder_.remove(name);
     folder_.claim(name);
   }
 }

@@ -152,8 +152,7 @@ class RegionSearch {
     constexpr double furthest_from_its_side = 3;
     const Scalars values = scalars_with(settings_);
     for (const ScalarSetup& setup : open_.stencil.scalars) {
-      if (setup.type != ValueType::integer || setup.is_derived || setup.is_property || settings_.contains(setup.name))
-        continue;
+      if (!is_whole(setup.type) || setup.is_derived || setup.is_property || settings_.contains(setup.name)) continue;
       if (std::fabs(values.at(setup.name) - static_cast<double>(from)) > furthest_from_its_side) continue;
       Scalars settings = settings_;
       settings[setup.name] = values.at(setup.name) + static_cast<double>(to - from);

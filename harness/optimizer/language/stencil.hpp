@@ -46,8 +46,6 @@ struct FieldSetup {
   bool has_own_tolerance = false;
   /// What a narrow sum over levels may lose for each of its terms. In a long column that exceeds `tolerance`.
   double tolerance_per_level = 0;
-  /// The output depends on values that are rounded to float, and on none narrower.
-  bool rounds_to_float = false;
 };
 
 /// A scalar, a bound or a property.

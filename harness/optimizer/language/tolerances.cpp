@@ -47,7 +47,6 @@ void derive_tolerances(Stencil& stencil) {
       } else if (!output->second.has_own_tolerance) {
         output->second.tolerance = tolerance.fixed;
         output->second.tolerance_per_level = tolerance.per_level;
-        output->second.rounds_to_float = tolerance.fixed == tolerance_of(ValueType::single);
       }
     }
   }

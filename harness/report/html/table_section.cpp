@@ -99,9 +99,13 @@ HtmlRow cells_of(const Run& run, const CaseEntry& entry, bool all_measured) {
   if (!all_measured) row["Evidence"] = {evidence_of(result)};
   if (entry.seconds) row["Time"] = {format_seconds(*entry.seconds), entry.seconds};
   if (result.samples.size() > 1) row["Spread"] = number_cell(relative_spread(result.samples), 100, 1, "%");
-  if (const auto& speedup = entry.speedup)
-    row["Speedup"] = {ratio_text(speedup->value) + (result.reference_name.empty() ? " over off" : ""), speedup->value};
-  for (const Gain& gain : entry.gains) row["Over " + gain.over] = {ratio_text(gain.speedup.value), gain.speedup.value};
+  if (const auto& speedup = entry.speedup) {
+    row["Speedup"] = {marked_ratio_text(speedup->value, has_drifted(*speedup_partner(run, result), result)) +
+                          (result.reference_name.empty() ? " over off" : ""),
+                      speedup->value};
+  }
+  for (const Gain& gain : entry.gains)
+    row["Over " + gain.over] = {marked_ratio_text(gain.speedup.value, gain.has_drifted), gain.speedup.value};
   row["Share of bandwidth"] = number_cell(bandwidth_fraction(run, result), 100, 0, "%");
   add_untimed_cells(row, result);
   if (entry.history != nullptr && !entry.history->changes.empty())

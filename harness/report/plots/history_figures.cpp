@@ -38,6 +38,8 @@ Figure history_figure(const RunInfo& info, const CaseResult& result, const Serie
                 .place_label = "runs, in the order of their dates",
                 .series = {{"median"}}};
   figure.origin = {history_origin(history.series, result, figure.conditions)};
+  if (std::ranges::any_of(points, &SeriesPoint::has_assumed_inputs))
+    figure.warning = "ASSUMED INPUTS: nobody described this call.";
   if (result.config) figure.series[0].colour = figure.colour_for(side_name(result));
   constexpr std::size_t most_ticks = 11;
   const std::size_t stride = (points.size() + most_ticks - 1) / most_ticks;

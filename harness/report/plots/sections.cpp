@@ -74,6 +74,12 @@ Figure start_figure(const Section& section, const std::string& name, const std::
   if (disturbed > 0)
     figure.warning = fmt::format("DISTURBED: other work got in the way of {} of {}.", disturbed,
                                  counted(std::ssize(section.cases), "case"));
+  const auto assuming = std::ranges::count_if(
+      section.cases, [](const CaseResult* result) { return result->details.contains(fact::assumed); });
+  if (assuming > 0) {
+    figure.warning = trim(fmt::format("{} ASSUMED INPUTS: nobody described the calls of {} of {}.", figure.warning,
+                                      assuming, counted(std::ssize(section.cases), "case")));
+  }
   return figure;
 }
 

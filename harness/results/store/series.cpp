@@ -21,6 +21,7 @@ struct TimedCase {
   std::optional<double> reference_seconds;
   std::optional<double> probe_rate;
   int disturbed = 0;
+  int assumed = 0;
   /// These two are known only for some imported cases.
   std::string method;
   std::optional<double> time_divisor;
@@ -75,14 +76,15 @@ std::vector<TimedCase> load_timed_cases(Database& database, std::int64_t run_id)
   Rows rows = database.query(
       "SELECT own.name, own.threads, own.cache, own.bundle_digest, own.seconds, reference.seconds, "
       "(SELECT value FROM case_facts WHERE case_id = own.id AND kind = 'metric' AND key = ?), "
+      "EXISTS (SELECT 1 FROM case_facts WHERE case_id = own.id AND kind = 'detail' AND key = ?), "
       "EXISTS (SELECT 1 FROM case_facts WHERE case_id = own.id AND kind = 'detail' AND key = ?) FROM cases AS own "
       "LEFT JOIN cases AS reference ON reference.run_id = own.run_id AND reference.name = own.reference_name "
       "WHERE own.run_id = ? AND own.seconds > 0",
-      std::string_view(fact::probe_rate), std::string_view(fact::disturbance), run_id);
+      std::string_view(fact::probe_rate), std::string_view(fact::disturbance), std::string_view(fact::assumed), run_id);
   while (rows.next()) {
     TimedCase& timed = cases.emplace_back();
     rows.read(timed.name, timed.threads, timed.cache, timed.bundle_digest, timed.seconds, timed.reference_seconds,
-              timed.probe_rate, timed.disturbed);
+              timed.probe_rate, timed.disturbed, timed.assumed);
   }
   return cases;
 }
@@ -109,12 +111,12 @@ class SeriesBuilder {
       const auto [bandwidth, is_new] = bandwidths.try_emplace({timed.threads, timed.cache});
       if (is_new) bandwidth->second = measured_bandwidth(run, timed.threads, timed.cache);
       // An import's method takes the place of our runtime, so that a step at a change of it is put down to the tools.
-      add_point_once(
-          points,
-          {info.id, info.started_at, info.commit, info.dirty, info.compiler, info.runtime_digest + timed.method,
-           timed.bundle_digest, in_first_convention(points, timed), timed.reference_seconds,
-           timed.probe_rate ? timed.probe_rate : bandwidth->second, timed.disturbed != 0, timed.probe_rate.has_value()},
-          timed);
+      add_point_once(points,
+                     {info.id, info.started_at, info.commit, info.dirty, info.compiler,
+                      info.runtime_digest + timed.method, timed.bundle_digest, in_first_convention(points, timed),
+                      timed.reference_seconds, timed.probe_rate ? timed.probe_rate : bandwidth->second,
+                      timed.disturbed != 0, timed.probe_rate.has_value(), timed.assumed != 0},
+                     timed);
     }
   }
 
