@@ -9,7 +9,7 @@ install(FILES .github/workflows/benchmark-comment.yml DESTINATION ${data_folder}
 install(DIRECTORY frontend DESTINATION ${data_folder} OPTIONAL PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/slurm.sh scripts/slurm-job.sh DESTINATION ${data_folder}/scripts)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
 # An installed program has no checkout to ask for its commit.
 set(revision_file ${PROJECT_BINARY_DIR}/revision.txt)

@@ -183,6 +183,9 @@ void CaseJudge::heed_replaced_dependencies(const CasePair& pair, const DecisionR
   const auto [of_toolchain, of_user] = replaced_dependencies(*pair.base, *pair.candidate, same_toolchain);
   std::vector<std::string> names = of_user;
   names.insert(names.end(), of_toolchain.begin(), of_toolchain.end());
+  if (known_to_differ(case_detail(*pair.base, fact::foreign_compiler),
+                      case_detail(*pair.candidate, fact::foreign_compiler)))
+    add_note(result, "the replay was built by another compiler than the base's own run");
   if (names.empty()) return;
   if (!of_user.empty() && result.verdict != Verdict::regressed) {
     result.verdict = Verdict::inconclusive;

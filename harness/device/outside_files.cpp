@@ -13,10 +13,11 @@ namespace {
 
 bool comes_with_compilers(const std::string& header) {
   static const std::set<std::string> headers = {
-      "assert.h",    "float.h",    "limits.h",    "math.h",         "stdbool.h",      "stddef.h",
-      "stdint.h",    "stdio.h",    "stdlib.h",    "string.h",       "omp.h",          "openacc.h",
-      "immintrin.h", "arm_neon.h", "emmintrin.h", "cpuid.h",        "sched.h",        "dlfcn.h",
-      "unistd.h",    "features.h", "cuda_fp16.h", "cuda_runtime.h", "hip/hip_fp16.h", "hip/hip_runtime.h"};
+      "assert.h",   "float.h",     "limits.h",       "math.h",         "stdbool.h",
+      "stddef.h",   "stdint.h",    "stdio.h",        "stdlib.h",       "string.h",
+      "omp.h",      "openacc.h",   "immintrin.h",    "arm_neon.h",     "emmintrin.h",
+      "cpuid.h",    "sched.h",     "dlfcn.h",        "signal.h",       "unistd.h",
+      "features.h", "cuda_fp16.h", "cuda_runtime.h", "hip/hip_fp16.h", "hip/hip_runtime.h"};
   return headers.contains(header) || header.find_first_of("./") == std::string::npos;
 }
 

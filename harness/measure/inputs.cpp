@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "optimizer/ir/input_uses.hpp"
+#include "optimizer/pipeline.hpp"
 #include "support/error.hpp"
 
 namespace stencilbench {
@@ -50,7 +52,25 @@ int first_clustered_level(double share, const Shape& shape, int levels, std::int
          static_cast<int>(share / patch_share * levels + (shape.elements ? unit_interval(seed + element + 1) : 0.5));
 }
 
+bool is_thin(const Argument& input) {
+  if (!input.is_field() || input.shape.is_matrix) return false;
+  return input.type == ValueType::boolean ? !input.shape.elements || !input.shape.levels : !input.shape.elements;
+}
+
 }  // namespace
+
+std::vector<ThinFields> further_draws_for(const ir::Program& program) {
+  int thin = 0;
+  int masks_of_levels = 0;
+  for (const auto& entry : ir::input_uses_of(with_switches_folded(program)).decisions) {
+    const Argument& input = program.argument(entry.first);
+    thin += is_thin(input) ? 1 : 0;
+    masks_of_levels += is_thin(input) && input.type == ValueType::boolean && !input.shape.elements ? 1 : 0;
+  }
+  if (thin == 0) return {};
+  // Two masks may take turns at hiding a level.
+  return masks_of_levels > 1 ? std::vector{ThinFields::mirrored, ThinFields::set} : std::vector{ThinFields::mirrored};
+}
 
 std::vector<Argument> array_arguments(const Stencil& stencil, const Mesh& mesh) {
   std::vector<Argument> arrays = stencil.program.arguments;
@@ -101,8 +121,8 @@ std::int64_t Inputs::clamp_offsets(const std::string& name, Field& field) const 
   return moved;
 }
 
-RandomInputs::RandomInputs(const Stencil& stencil, const Mesh& mesh, Scalars scalars, InputSet set)
-    : Inputs(stencil, mesh, std::move(scalars)), set_(set) {
+RandomInputs::RandomInputs(const Stencil& stencil, const Mesh& mesh, Scalars scalars, InputSet set, ThinFields thin)
+    : Inputs(stencil, mesh, std::move(scalars)), set_(set), thin_(thin) {
   for (const auto& entry : stencil.fields) {
     const Argument& field = stencil.program.argument(entry.first);
     const Distribution& distribution = distribution_of(field.name);
@@ -142,7 +162,8 @@ bool RandomInputs::has_same_values(const std::string& name, const RandomInputs& 
            Limits(distribution, field.type, levels, other.scalars());
   };
   const std::optional<Distribution>& valid = stencil().fields.at(name).valid;
-  return set_ == other.set_ && same_limits(distribution_of(name)) && (!valid || same_limits(*valid));
+  return set_ == other.set_ && (thin_ == other.thin_ || !is_thin(field)) && same_limits(distribution_of(name)) &&
+         (!valid || same_limits(*valid));
 }
 
 void RandomInputs::fill(const Argument& argument, Field& field, const Team& team) const {
@@ -186,6 +207,28 @@ void RandomInputs::fill(const Argument& argument, Field& field, const Team& team
       }
     }
   });
+  if (thin_ != ThinFields::as_drawn && is_thin(argument)) change_thin_field(argument, field);
+}
+
+void RandomInputs::change_thin_field(const Argument& argument, Field& field) const {
+  const Distribution& distribution = distribution_of(argument.name);
+  const Layout& layout = field.layout();
+  const Limits limits(distribution, field.type(), layout.levels(), scalars());
+  const bool is_mask = field.type() == ValueType::boolean;
+  // A mask that the file gives as always true, or always false, stays so.
+  const bool is_certain = distribution.kind == Distribution::Kind::share
+                              ? limits.low[0] == 0 || limits.low[0] == 1
+                              : limits.low == limits.high && !distribution.first->on_level;
+  if (is_mask ? is_certain : thin_ == ThinFields::set) return;
+  for (std::int64_t column = 0; column < layout.elements * layout.slots; ++column) {
+    for (int level = 0; level < layout.levels(); ++level) {
+      const std::int64_t at = column * layout.column_size + level;
+      const double ends = is_mask                                         ? 1
+                          : distribution.kind == Distribution::Kind::sign ? 0
+                                                                          : limits.low[level] + limits.high[level];
+      field.set(at, thin_ == ThinFields::set ? 1 : ends - field.get(at));
+    }
+  }
 }
 
 }  // namespace stencilbench

@@ -39,11 +39,25 @@ class Inputs {
   Scalars scalars_;
 };
 
+/// What becomes of the thin fields: masks that lack levels or elements, and numbers that lack elements. One of their
+/// values decides a whole level or column, and can hide a wrong bound there.
+enum class ThinFields : std::uint8_t {
+  as_drawn,
+  /// Masks are inverted, and numbers mirrored in their range.
+  mirrored,
+  /// Masks are true.
+  set,
+};
+
+/// Those beside `as_drawn` under which the program takes other branches.
+std::vector<ThinFields> further_draws_for(const ir::Program& program);
+
 /// Values drawn as the stencil file describes. They depend on the field's name and the point, and on nothing else.
 class RandomInputs : public Inputs {
  public:
   /// Throws a UserError if a range or a share is impossible.
-  RandomInputs(const Stencil& stencil, const Mesh& mesh, Scalars scalars, InputSet set);
+  RandomInputs(const Stencil& stencil, const Mesh& mesh, Scalars scalars, InputSet set,
+               ThinFields thin = ThinFields::as_drawn);
 
   /// Whether a field or table has the same values as in `other`, which differs only in bounds and what follows them.
   bool has_same_values(const std::string& name, const RandomInputs& other) const;
@@ -51,8 +65,10 @@ class RandomInputs : public Inputs {
  private:
   const Distribution& distribution_of(const std::string& field) const;
   void fill(const Argument& argument, Field& field, const Team& team) const override;
+  void change_thin_field(const Argument& argument, Field& field) const;
 
   InputSet set_;
+  ThinFields thin_;
 };
 
 /// The stencil's fields, then the tables that the mesh has.

@@ -5,7 +5,8 @@
 #include <map>
 #include <utility>
 
-#include "optimizer/ir/traverse.hpp"
+#include "optimizer/ir/input_uses.hpp"
+#include "optimizer/pipeline.hpp"
 
 namespace stencilbench {
 namespace {
@@ -100,7 +101,7 @@ LevelCuts::LevelCuts(const ir::Program& program, const Variant& variant, const R
       outputs_written_(outputs_written_by(whole)),
       spare_(std::move(whole).release_fields()) {}
 
-bool LevelCuts::try_call(const Scalars& given) {
+bool LevelCuts::try_call(const Scalars& given, ThinFields thin) {
   const auto keep_values_shared_with = [&](const RandomInputs& other) {
     std::erase_if(spare_, [&](const auto& field) { return !inputs_.has_same_values(field.first, other); });
   };
@@ -113,7 +114,7 @@ bool LevelCuts::try_call(const Scalars& given) {
   const int nlev = static_cast<int>(inputs_.scalars().at(builtin::nlev));
   try {
     RandomInputs inputs(stencil, mesh_, resolve_scalars(stencil, variant_, mesh_, nlev, InputSet::test, given),
-                        InputSet::test);
+                        InputSet::test, thin);
     keep_values_shared_with(inputs);
     call_ = std::make_unique<Call>(*this, std::move(inputs), std::exchange(spare_, {}));
   } catch (const UserError&) {
@@ -125,18 +126,36 @@ bool LevelCuts::try_call(const Scalars& given) {
   return call_->validator.expects_finite_values();
 }
 
-Validator* LevelCuts::make(LevelCut cut, const Scalars& given) {
+Validator* LevelCuts::make_on_few_elements(const Scalars& given, ThinFields thin) {
   const Scalars& uncut = inputs_.scalars();
-  std::optional<Scalars> all_elements = cut_bounds(cut, uncut);
-  if (!all_elements || cut.moves_any_of(given)) return nullptr;
-  all_elements->insert(given.begin(), given.end());
-  Scalars few_elements = *all_elements;
+  Scalars few_elements = given;
   few_elements.merge(short_element_range(uncut));
   // They do not suffice if some output is written only at later elements.
-  if (few_elements.at(builtin::horizontal_end) < uncut.at(builtin::horizontal_end) && try_call(few_elements) &&
+  if (few_elements.at(builtin::horizontal_end) < uncut.at(builtin::horizontal_end) && try_call(few_elements, thin) &&
       outputs_written_by(call_->validator) == outputs_written_)
     return &call_->validator;
-  return try_call(*all_elements) ? &call_->validator : nullptr;
+  return try_call(given, thin) ? &call_->validator : nullptr;
+}
+
+Validator* LevelCuts::make(LevelCut cut, const Scalars& given) {
+  std::optional<Scalars> scalars = cut_bounds(cut, inputs_.scalars());
+  if (!scalars || cut.moves_any_of(given)) return nullptr;
+  scalars->insert(given.begin(), given.end());
+  return make_on_few_elements(*scalars, ThinFields::as_drawn);
+}
+
+std::array<int, 2> LevelCuts::other_thresholds() const {
+  return {1, 2 * static_cast<int>(inputs_.scalars().at(builtin::nlev)) / 3};
+}
+
+Validator* LevelCuts::make_with_thresholds_at(int level, const Scalars& given) {
+  const std::set<std::string> thresholds = ir::input_uses_of(with_switches_folded(program_)).level_thresholds;
+  Scalars scalars = given;
+  for (const ScalarSetup& setup : inputs_.stencil().scalars) {
+    const bool is_bound = std::ranges::count(builtin::bounds, setup.name) > 0;
+    if (thresholds.contains(setup.name) && !is_bound && !setup.is_derived) scalars.emplace(setup.name, level);
+  }
+  return scalars.size() == given.size() ? nullptr : make_on_few_elements(scalars, ThinFields::set);
 }
 
 }  // namespace stencilbench

@@ -1,6 +1,7 @@
-// Calls with fewer levels, which catch code that ignores a vertical bound.
+// Calls with fewer levels, which catch code that ignores a vertical bound, and calls with other thresholds.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <set>
@@ -31,6 +32,10 @@ class LevelCuts {
   /// Keeps the scalars in `given`. Null if the cut would move one of them, leave no level, or make the call invalid or
   /// its results infinite. Valid until the next is made.
   Validator* make(LevelCut cut, const Scalars& given);
+  /// Levels for the scalars that are compared with the level. They reach both sides of such as max(2, nrdmax-2).
+  std::array<int, 2> other_thresholds() const;
+  /// As make(), with whole columns, all thin masks set, and each such scalar at that level. Null also if there is none.
+  Validator* make_with_thresholds_at(int level, const Scalars& given);
 
  private:
   struct Call {
@@ -42,7 +47,8 @@ class LevelCuts {
   };
 
   /// Replaces `call_`, and says whether the new one can be checked.
-  bool try_call(const Scalars& given);
+  bool try_call(const Scalars& given, ThinFields thin);
+  Validator* make_on_few_elements(const Scalars& given, ThinFields thin);
 
   const ir::Program& program_;
   const Variant& variant_;

@@ -52,9 +52,11 @@ void inherit(Rounded& result, double slope, const Rounded& operand) {
 
 /// Equal values round alike, so the value picks the signs. The first pattern always rounds up, as a long sum may.
 void add_own_error(Rounded& result, double size) {
+  // In the root mean square, that is half a unit in the last place of a typical value.
+  constexpr double steady_share = 0.4;
   const double* signs = &random_signs[mix_bits(std::bit_cast<std::uint64_t>(result.value)) % sign_offsets];
   add_errors(result, size, signs);
-  if (size != 0) result.errors[0] += size * (1 - signs[0]);
+  if (size != 0) result.errors[0] += size * (steady_share - signs[0]);
 }
 
 /// Hardware may flush what is smaller to zero.

@@ -222,17 +222,17 @@ std::optional<std::string> Validator::expect_from_oracle(const Executable& oracl
   return std::nullopt;
 }
 
-Fields Validator::interpret() {
+Fields Validator::interpret(const ir::Program& program) {
   Fields outputs;
   for (const auto& entry : written_)
     outputs.emplace(entry.first, inputs_.make_field(program_.argument(entry.first), team_));
-  ir::interpret(program_, call(), outputs, team_);
+  ir::interpret(program, call(), outputs, team_);
   return outputs;
 }
 
 void Validator::expect_from_interpreter() {
   forget_expected();
-  expected_ = interpret();
+  expected_ = interpret(program_);
   prepare_checks(OutputCheck::Source::interpreter);
 }
 
@@ -247,6 +247,10 @@ std::optional<std::string> Validator::expect_from_file(const CaseFile& file) {
   }
   prepare_checks(OutputCheck::Source::file);
   return std::nullopt;
+}
+
+std::optional<std::string> Validator::check_formulas(const ir::Program& other) {
+  return find_wrong_output(interpret(other), OutputCheck::Scope::each_point);
 }
 
 bool Validator::can_afford_interpreter() const {
@@ -270,7 +274,7 @@ bool Validator::passes_with(const StandIn& stand_in) {
   }
   std::optional<Fields> outputs;
   try {
-    outputs = interpret();
+    outputs = interpret(program_);
   } catch (const ir::InvalidCall&) {
     // Code that used the stand-in would read where there is no value.
     outputs.reset();

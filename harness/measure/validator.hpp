@@ -43,6 +43,8 @@ class Validator {
   std::optional<std::string> check(const Executable& implementation);
   /// Only the first of those calls.
   std::optional<std::string> check_once(const Executable& implementation);
+  /// Judges what another program with the same arguments gives, as it would compiled code.
+  std::optional<std::string> check_formulas(const ir::Program& other);
 
   /// Whether the formulas would pass with a stand-in for one input: at these points of one output, or everywhere.
   bool passes_with(const StandIn& stand_in, const std::string& output, const std::vector<Point>& points);
@@ -71,7 +73,7 @@ class Validator {
   OutputCheck::OnEntry values_on_entry(Fields& kept) const;
   /// Moves the results out of the call, which is then as it was before.
   Fields take_outputs();
-  Fields interpret();
+  Fields interpret(const ir::Program& program);
   std::map<std::string, Digest> input_digests() const;
   void forget_expected();
   void prepare_checks(OutputCheck::Source source);

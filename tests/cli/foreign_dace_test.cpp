@@ -1,4 +1,5 @@
 #include "cli/foreign_fixture.hpp"
+#include "driver/foreign/source.hpp"
 #include "driver/gt4py/python.hpp"
 
 namespace stencilbench {
@@ -26,6 +27,18 @@ TEST_F(CliForeign, ADaceFolderIsPairedWithItsSuccessorUnderAnyName) {
       "run flux.stencil:plain --grid R2B0 --levels 6 --fusion on --processes 1 --rounds 1 --foreign flux_3c4d --db "
       "other.db --baseline 1";
   EXPECT_THAT(call(elsewhere).err, HasSubstr("only with --trust-baseline"));
+}
+
+TEST_F(CliForeign, TheNewBuildInACacheIsComparedWhateverItsDate) {
+  const std::string run =
+      "run flux.stencil:plain --foreign cache --processes 4 --rounds 3 --threshold 200% --budget 100" + tiny_call;
+  build_dace("cache/flux_m");
+  fine(run);
+  build_dace("cache/flux_a", {.prologue = "usleep(3000);"});
+  ASSERT_EQ(shell("touch -d 2001-01-01 cache/flux_a/build/*").status, 0);
+  expect(1, run + " --baseline 1");
+  fine(run + " --baseline 2");
+  EXPECT_EQ(verdict("2 3", "foreign=dace"), "unchanged identical");
 }
 
 TEST_F(CliForeign, WrongCodeFailsAloneAndGetsNoTime) {
@@ -85,7 +98,7 @@ TEST_F(CliForeign, WhatCannotBeBoundIsRefusedByName) {
 TEST_F(CliForeign, EachBuildInACacheGoesToTheCallThatItFits) {
   build_dace(".gt4py_cache/flux_a", {.factor = "2"});
   build_dace(".gt4py_cache/flux_b");
-  build_dace(".gt4py_cache/flux_c", {.levels = 400});
+  build_dace(".gt4py_cache/flux_c", {.levels = 4});
   build_dace(".gt4py_cache/other_d", {}, "other");
   const Reply reply = call("run flux.stencil --foreign .gt4py_cache" + tiny_run);
   EXPECT_EQ(reply.status, 0) << reply;
@@ -93,11 +106,13 @@ TEST_F(CliForeign, EachBuildInACacheGoesToTheCallThatItFits) {
               ElementsAre(AllOf(HasSubstr("flux.doubled/"), ::testing::EndsWith("foreign=dace/threads=1")),
                           AllOf(HasSubstr("flux.plain/"), ::testing::EndsWith("foreign=dace/threads=1"))));
   EXPECT_THAT(reply.err, AllOf(HasSubstr("other_d: it implements other"), HasSubstr("flux_a is built for flux.doubled"),
-                               HasSubstr("flux_c is for another call, or wrong")));
+                               HasSubstr("flux_c is built for other bounds")));
+  EXPECT_THAT(fine("export"), HasSubstr("flux_c is built for other bounds"));
   EXPECT_THAT(expect(3, "validate flux.stencil:plain --foreign .gt4py_cache/flux_a" + tiny_call),
               HasSubstr("for another variant"));
-  // With nothing in its place, a build that fits no call is a failure.
-  EXPECT_THAT(expect(3, "validate flux.stencil --foreign .gt4py_cache/flux_c" + tiny_call), HasSubstr("more --levels"));
+  // Nothing shows that a build which overruns is right for any call.
+  build_dace(".gt4py_cache/flux_c", {.levels = 400});
+  EXPECT_THAT(expect(3, "validate flux.stencil --foreign .gt4py_cache" + tiny_call), HasSubstr("more --levels"));
 }
 
 TEST_F(CliForeign, AWrongBuildFailsBesideARightOneInTheSameCache) {
@@ -135,6 +150,32 @@ TEST_F(CliForeign, EachBuildOfAPullRequestIsPairedWithThatOfItsVariant) {
   EXPECT_THAT(methods, ElementsAre("flux.doubled identical", "flux.plain paired"));
 }
 
+TEST_F(CliForeign, AnExternalWorkspaceIsSetAndGuarded) {
+  const auto with_workspace = [](int used) {
+    return DaceBuild{.prologue = fmt::format("for (int i = 0; i < {}; ++i) workspace[i] = i;", used),
+                     .more_functions = R"(static double* workspace;
+extern "C" unsigned long __dace_get_external_memory_size_CPU_Heap(void*, int, int k_stride) { return 8*6*k_stride; }
+extern "C" void __dace_set_external_memory_CPU_Heap(void*, char* memory) { workspace = (double*)memory; })"};
+  };
+  build_dace("roomy", with_workspace(6 * 80));
+  EXPECT_THAT(timed_foreign_cases(fine("run flux.stencil:plain --foreign roomy" + tiny_run)),
+              ElementsAre(HasSubstr("dace")));
+  build_dace("greedy", with_workspace(7 * 80));
+  EXPECT_THAT(expect(3, "validate flux.stencil:plain --foreign greedy" + tiny_call),
+              HasSubstr("past the end of its workspace"));
+}
+
+TEST_F(CliForeign, AGpuBuildIsRefusedForAnotherDevice) {
+  build_dace("gpu", {.more_functions = "extern \"C\" void __dace_init_cuda() {}"});
+  const Stencil stencil = load_stencil(path("flux.stencil"));
+  const auto build = read_dace_folder(path("gpu"));
+  EXPECT_EQ(build->bind({stencil, {80, 120, 42}, 6}).backend, Backend::cuda);
+  EXPECT_THAT(user_error_of([&] {
+                build->bind({.stencil = stencil, .counts = {80, 120, 42}, .levels = 6, .device = 2});
+              }),
+              HasSubstr("CUDA_VISIBLE_DEVICES=2"));
+}
+
 TEST_F(CliForeign, AProgramsUnusedParametersAndTuplesAreBound) {
   try {
     find_python();
@@ -160,17 +201,21 @@ def scale(pair: tuple[Field, Field], spare: Field, idle: float, out: Field):
   const std::string program =
       "extern \"C\" void __program_scale(void* handle, double * out, double * pair_0, double * pair_1, double * spare, "
       "int __out_Cell_range_1, int __out_K_range_1, int __out_Cell_stride, int __pair_0_Cell_stride, "
-      "int __pair_1_Cell_stride, int __spare_Cell_stride, double idle)";
+      "int __pair_1_Cell_stride, int __out_K_stride, int __spare_Cell_stride, double idle)";
   const std::string start = "extern \"C\" void* __dace_init_scale()";
   const std::string end = "extern \"C\" int __dace_exit_scale(void* handle)";
   write("built/include/scale.h", program + ";\n" + start + ";\n" + end + ";\n");
   write("library.cpp", "static int state;\n" + start + "{ return &state; }\n" + end + "{ return 0; }\n" + program + R"({
   for (int c = 0; c < __out_Cell_range_1; ++c)
     for (int k = 0; k < __out_K_range_1; ++k)
-      out[c*__out_Cell_stride + k] = pair_0[c*__pair_0_Cell_stride + k] - 2*pair_1[c*__pair_1_Cell_stride + k];
+      out[c*__out_Cell_stride + k*__out_K_stride] =
+          pair_0[c*__pair_0_Cell_stride + k*__out_K_stride] - 2*pair_1[c*__pair_1_Cell_stride + k*__out_K_stride];
+  // GT4Py's allocators make elements contiguous, and pad them to 64 bytes.
+  if (__out_Cell_stride != 1 || __out_K_stride != (__out_Cell_range_1 + 7)/8*8 || (long)out % 64 != 0) __builtin_trap();
 })");
   build_library("library.cpp", "built/build/libscale.so");
-  EXPECT_THAT(fine("validate scale.py --foreign built" + tiny_call), HasSubstr("2 cases passed"));
+  EXPECT_THAT(fine("validate scale.py --foreign built --grid torus:6x5 --levels 6 --fusion on"),
+              HasSubstr("2 cases passed"));
   write("built/include/scale.h", replaced(read("built/include/scale.h"), "double idle", "double stranger"));
   EXPECT_THAT(refusal("validate scale.py --foreign built" + tiny_call), HasSubstr("'stranger' cannot be bound"));
 }

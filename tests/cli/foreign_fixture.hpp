@@ -19,6 +19,7 @@ struct DaceBuild {
   std::string prologue;
   std::string more_parameters;
   std::string exit_status = "0";
+  std::string more_functions;
 };
 
 /// Starts with flux.stencil, which has a table, a field with slots, an output that is also read, and two variants.
@@ -71,8 +72,8 @@ static int state;
     }}
 }}
 )",
-                                     handle, start, end, build.exit_status, program, build.prologue, build.levels,
-                                     build.first_cell, build.end_cell, build.factor));
+                                     handle + build.more_functions + "\n", start, end, build.exit_status, program,
+                                     build.prologue, build.levels, build.first_cell, build.end_cell, build.factor));
     build_library("library.cpp", folder + "/build/lib" + name + ".so");
   }
 

@@ -1,5 +1,6 @@
 #include "cli/jobs_fixture.hpp"
 #include "support/file_lock.hpp"
+#include "support/output_folder.hpp"
 
 namespace stencilbench {
 namespace {
@@ -66,11 +67,16 @@ TEST_F(CliNightly, ThePreviousNightIsReplayedTooAndNoLaterNightIsPinnedUnasked) 
 
 TEST_F(CliNightly, PrunesOnlyItsOwnOldFolders) {
   for (const std::string folder : {"2001-01-01-run9", "2001-01-01-run10", "2000-01-01-run1-keep"})
-    write("results/nightly/s/" + folder + "/run.json", "");
+    OutputFolder(path("results/nightly/s/" + folder)).write("run.json", "");
   write("results/nightly/s/2000-01-01-run2/notes.txt", "");
-  EXPECT_THAT(fine(short_night + " --keep 2"), HasSubstr("removed 1 old folder"));
+  write("results/nightly/s/2000-01-01-run3/run.json", "someone else's");
+  OutputFolder(path("results/nightly/s/2000-01-01-run4")).write("run.json", "");
+  write("results/nightly/s/2000-01-01-run4/plots/notes.txt", "");
+  EXPECT_THAT(fine(short_night + " --keep 2"), HasSubstr("removed 2 old folders"));
+  EXPECT_FALSE(has("results/nightly/s/2000-01-01-run4/run.json"));
   EXPECT_FALSE(has("results/nightly/s/2001-01-01-run9"));
-  for (const std::string folder : {"2001-01-01-run10", "2000-01-01-run1-keep", "2000-01-01-run2", "latest/run.json"})
+  for (const std::string folder : {"2001-01-01-run10", "2000-01-01-run1-keep", "2000-01-01-run2",
+                                   "2000-01-01-run3/run.json", "2000-01-01-run4/plots/notes.txt", "latest/run.json"})
     EXPECT_TRUE(has("results/nightly/s/" + folder)) << folder;
 }
 
@@ -98,7 +104,7 @@ TEST_F(CliNightly, ANightThatLostItsReportIsNotRunAgain) {
   // Whichever side of midnight the next run starts on.
   const std::string block = "for d in today tomorrow; do f=results/nightly/s/$(date -u -d $d +%F)-run2; ";
   shell(block + "touch $f; done");
-  EXPECT_THAT(refusal(short_night), HasSubstr("cannot create the folder"));
+  EXPECT_THAT(refusal(short_night), HasSubstr("is not a folder"));
   shell(block + "rm $f; done");
   EXPECT_THAT(fine(short_night), HasSubstr("Stored as run 2"));
   EXPECT_NE(std::filesystem::read_symlink(path("results/nightly/s/latest")), first);

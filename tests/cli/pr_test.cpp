@@ -170,6 +170,73 @@ END
   EXPECT_THAT(read("out/report.md"), StartsWith("## No comparison: the head does not build\n\n    error: no compiler"));
 }
 
+TEST_F(CliPr, TouchesNoFileThatItDidNotWrite) {
+  write("model/mine.stencil", fast_stencil());
+  commit_as("base");
+  write("out/suite.json", "mine");
+  write("out/report.md", "my notes");
+  EXPECT_THAT(pr(2, "base -- --grid R2B0").err, HasSubstr("report.md: stencilbench did not write this file"));
+  EXPECT_EQ(read("out/report.md"), "my notes");
+  std::filesystem::remove(path("out/report.md"));
+  pr(0, "base -- --grid R2B0");
+  pr(0, "base -- --grid R2B0");
+  EXPECT_EQ(read("out/suite.json"), "mine");
+  write("out/report.md", read("out/report.md") + "Looks fine to me.");
+  pr(2, "base -- --grid R2B0");
+  EXPECT_THAT(read("out/report.md"), EndsWith("Looks fine to me."));
+}
+
+TEST_F(CliPr, ASecondJobInOneFolderIsToldOfTheFirst) {
+  write("model/mine.stencil", fast_stencil());
+  commit_as("base");
+  // The first job's build command starts the second.
+  const std::string second = fmt::format("\"{}\" pr HEAD --out \"{}\"", STENCILBENCH_PROGRAM, path("out").string());
+  pr(0, fmt::format("base --build '! {}' -- --grid R2B0", second));
+  EXPECT_THAT(read("out/build-head.log"), HasSubstr("another `stencilbench pr` is using this folder"));
+}
+
+TEST_F(CliPrGt4py, WorkThatDependsOnInventedInputsGetsNoVerdict) {
+  const auto write_damping = [&](const std::string& value) {
+    write("model/weather/damp.py", fmt::format(R"(import gt4py.next as gtx
+from gt4py.next import tanh, where
+
+from weather.dims import CellDim, Field, KDim
+
+Mask = gtx.Field[gtx.Dims[CellDim, KDim], bool]
+
+
+@gtx.field_operator
+def _damp(a: Field, steep: Mask, rate: float) -> Field:
+    return {}
+
+
+@gtx.program
+def damp(a: Field, steep: Mask, rate: float, b: Field):
+    _damp(a, steep, rate, out=b)
+)",
+                                               value));
+  };
+  const std::string costly = "rate * tanh(tanh(tanh(tanh(tanh(tanh(tanh(tanh(a))))))))";
+  write_damping("rate * a");
+  commit_as("plain");
+  write_damping(costly);
+  commit_as("costly");
+  write_damping("where(steep, " + costly + ", a)");
+  commit_as("masked");
+  write("model/damp.calls", "program damp\nscalar rate = 2\nfield steep test share(0.5) model share(0.5)\n");
+  commit_as("described");
+
+  // A factor changes no work, so it is only marked.
+  EXPECT_THAT(pr(1, "plain costly --no-gpu -- damp" + decisive).out, HasSubstr("assumed: rate"));
+  EXPECT_THAT(read("out/run-head.txt"), HasSubstr("damp.default (assumed inputs)"));
+  EXPECT_THAT(pr(0, "plain masked --no-gpu -- damp" + decisive).out,
+              HasSubstr("the work depends on steep, which nobody described"));
+  EXPECT_THAT(verdicts(), ElementsAre(Pair("damp.default", "inconclusive paired")));
+  pr(0, "masked plain --no-gpu -- damp" + decisive);
+  EXPECT_THAT(verdicts(), ElementsAre(Pair("damp.default", "inconclusive stored")));
+  EXPECT_THAT(pr(1, "plain described --no-gpu -- damp" + decisive).out, Not(HasSubstr("assumed:")));
+}
+
 TEST_F(CliPrGt4py, AnEditedHelperSelectsItsProgramsAndIsShownAsPython) {
   commit_as("base");
   write_shared_operator("sqrt(a * a)");

@@ -16,7 +16,7 @@ class CliRun : public Cli {
  protected:
   /// Emits mine.stencil's bundle, with a statement at the start of its kernel.
   void emit_with(const std::string& folder, const std::string& statement) const {
-    fine("explain mine.stencil --emit " + folder);
+    fine("explain mine.stencil --grid R2B1 --levels 64 --emit " + folder);
     const std::string entry = "extern \"C\" void compute_b(const sb_call* call) {";
     write(folder + "/kernels.cpp", "#include <signal.h>\n#include <unistd.h>\n" +
                                        replaced(read(folder + "/kernels.cpp"), entry, entry + statement));
@@ -28,8 +28,8 @@ class CliRun : public Cli {
 TEST_F(CliRun, PrintsATableAndWritesGoogleBenchmarkJson) {
   const std::string table = fine("run calculate_nabla4 --processes 2 --rounds 3 --json out/run.json" + small_matrix);
   EXPECT_THAT(table, ContainsRegex("fusion=off +fusion=on +reference +speedup +spread +GB/s +of bandwidth +variant"));
-  EXPECT_THAT(table,
-              ContainsRegex(" .?s +[0-9.]+x +[0-9.]+% +[0-9.]+ +[0-9]+% \\[[0-9]+%, [0-9]+%] +calculate_nabla4"));
+  EXPECT_THAT(table, ContainsRegex(" .?s +[0-9.]+x( .drift.)? +[0-9.]+% +[0-9.]+ +[0-9]+% "
+                                   "\\[([0-9]+%, [0-9]+%|too few processes)] +calculate_nabla4"));
   EXPECT_THAT(table, HasSubstr("Stored as run 1 in results/stencilbench.db."));
   EXPECT_EQ(fine("baseline list"), "There are no baselines.\n");
 

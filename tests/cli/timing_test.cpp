@@ -10,7 +10,7 @@ class CliTiming : public Cli {
  protected:
   /// Emits mine.stencil's bundle with `body` as its kernel. There, right() does the real work, and `calls` counts.
   void emit_kernel(const std::string& folder, const std::string& body) const {
-    fine("explain mine.stencil --emit " + folder);
+    fine("explain mine.stencil --grid R2B1 --levels 64 --emit " + folder);
     const std::string source =
         replaced(read(folder + "/kernels.cpp"), "extern \"C\" void compute_b(", "void real_work(");
     write(folder + "/kernels.cpp", source + R"(

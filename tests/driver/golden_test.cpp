@@ -161,7 +161,9 @@ class UserStencil : public ::testing::Test {
         "extern \"C\" void extra(const sb_call* call) {{ double* b = (double*)call->arguments[{}].data; {} }}\n",
         std::find_if(bundle.arguments.begin(), bundle.arguments.end(), is_b) - bundle.arguments.begin(), statements);
     bundle.plan.push_back({"extra"});
-    write_bundle_folder(bundle, "", folder_ / name, true);
+    const std::string unedited = read_file(folder_ / name / "unedited.json", 10'000'000);
+    write_bundle_folder(bundle, stencil_, folder_ / name, true);
+    write_file(folder_ / name / "unedited.json", unedited);
     return folder_ / name;
   }
 

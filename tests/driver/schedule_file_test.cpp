@@ -139,6 +139,26 @@ TEST_F(ScheduleFile, EachMistakeIsRefusedWithItsPlace) {
   EXPECT_THAT(user_error_of([&] { with_file(); }), HasSubstr("it has version 2"));
 }
 
+TEST_F(ScheduleFile, TuningKeepsWhatTheUserWrote) {
+  write_file(file_, R"(// Tuned on "node 7" ] }
+{"format": "stencilbench-schedules", "version": 1, "description": ["two", {"lines": "]"}],
+ "entries": [ /* none yet */ ]}  // The end.
+)");
+  create_schedule_file(file_);
+  save_schedule_entry(file_, tuned_entry("11"));
+  std::string text = read_file(file_, 100'000);
+  text.insert(text.find("\"variant\""), "// Why this one.\n\"description\": \"http://wiki\", ");
+  text.insert(text.rfind("\n  ]"), " // After the last.");
+  write_file(file_, text);
+  save_schedule_entry(file_, tuned_entry("47", with(axis::levels, "47")));
+  save_schedule_entry(file_, tuned_entry("37"));
+  EXPECT_EQ(read_schedule_file(file_).size(), 2);
+  EXPECT_EQ(distance_in(with_file()), "37");
+  for (const char* kept : {"// Tuned on \"node 7\" ] }", "/* none yet */", "// Why this one.", "http://wiki",
+                           "// After the last.", "// The end."})
+    EXPECT_THAT(read_file(file_, 100'000), HasSubstr(kept));
+}
+
 TEST_F(ScheduleFile, TuningNeverOverwritesAFileOfAnotherKind) {
   write_file(file_, R"({"entries": [{"grid": "R2B4"}]})");
   EXPECT_THAT(user_error_of([&] { require_schedule_file_or_nothing(file_); }),

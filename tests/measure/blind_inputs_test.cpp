@@ -17,7 +17,7 @@ std::string blind_note(const std::string& text, const std::string& grid = "torus
 TEST(BlindInputs, NamesWhatCodeCouldIgnore) {
   const std::vector<std::pair<std::string, std::string>> blind = {
       {"in cell,K b test [-1e-13, 1e-13]\nout cell,K y\ny[c,k] <- a[c,k] + b[c,k]", "used 0 in"},
-      {"in float cell,K b test [0, 5e-6]\nout float cell,K y\ny[c,k] <- float(a[c,k]) + b[c,k]", "used 0 in"},
+      {"in float cell,K b test [0, 5e-8]\nout float cell,K y\ny[c,k] <- float(a[c,k]) + b[c,k]", "used 0 in"},
       {"in cell b test [1, 1 + 1e-13]\nout cell,K y\ny[c,k] <- a[c,k]*b[c]", "used 1 in"},
       {"in cell,K b\nout cell,K y\ny[c,k] <- max(a[c,k], b[c,k])", "used 0 in"},
       {"in bool cell,K b test share(0)\nout cell,K y\ny[c,k] <- -a[c,k] if b[c,k] else a[c,k]", "used 0 in"},

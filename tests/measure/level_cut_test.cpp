@@ -1,6 +1,5 @@
 #include "measure/level_cut.hpp"
 
-#include "measure/field_comparison.hpp"
 #include "measure/short_call.hpp"
 #include "testing/testing.hpp"
 
@@ -55,7 +54,7 @@ y[c,k] <- y[c,k] + middle*b[c,k] + sum_j(t[C2E2C[c,j],k]))",
     const RandomInputs inputs(call.stencil, call.mesh, scalars, InputSet::test);
     Validator whole(call.program, inputs, call.team);
     whole.expect_from_interpreter();
-    EXPECT_EQ(find_disagreement("y", made.expected().at("y"), whole.expected().at("y"), {}, call.team), std::nullopt);
+    EXPECT_EQ(find_change("y", made.expected().at("y"), whole.expected().at("y")), std::nullopt);
   }
 }
 

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "measure/field_comparison.hpp"
 #include "measure/reference.hpp"
 #include "measure/short_call.hpp"
 #include "support/files.hpp"
@@ -24,7 +23,7 @@ const std::vector<ToleranceCase> tolerance_cases = {
     {"huge_level", "y[c,k] <- 1e25 if k == 4 else a[c,k]", "k == 4 ? 1e25 : a(c, k)"},
     {"beside_huge_level", "y[c,k] <- 1e25 if k == 4 else a[c,k]", "k == 4 ? 1e25 : b(c, k)", R"(^y\[cell )"},
     {"slightly_wrong", "y[c,k] <- 1e25 if k == 4 else a[c,k]", "k == 4 ? 1e25 : a(c, k) + (c == 9 && k == 5) * 1e-9",
-     R"(^y\[cell 9, level 5\].*tolerance 1\..*e-11; worst of 1 wrong point)"},
+     R"(^y\[cell 9, level 5\].*tolerance 1\..*e-12; worst of 1 wrong point)"},
     {"tiny_level", "y[c,k] <- 1e-20*a[c,k] if k == 4 else a[c,k]", "k == 4 ? 0 : a(c, k)", "level 4"},
     {"tiny_column", "y[c,k] <- 1e-20*a[c,k] if c == 30 else a[c,k]", "c == 30 ? 0 : a(c, k)", "cell 30,"},
     {"huge_cross", "y[c,k] <- 1e25 if c == 30 or k == 0 else a[c,k]", "c == 30 || k == 0 ? 1e25 : b(c, k)", "wrong"},
@@ -42,9 +41,16 @@ const std::vector<ToleranceCase> tolerance_cases = {
     {"cancels_in_place", "y[c,k] <- a[c,k] if k == 0 else y[c,k]*(1 + 1e-13) - y[c,k]",
      "k == 0 ? a(c, k) : y(c, k) * 1e-13"},
     {"level_sum", "y[c,k] <- a[c,k] if k == 0 else sum_m(a[c,m] - a[c,nlev-1-m])", "k == 0 ? a(c, k) : 3e-16"},
-    {"noisy_zero", "y[c,k] <- 0 if k == 0 else a[c,k]", "k == 0 ? a(c, k) + b(c, k) - a(c, k) - b(c, k) : a(c, k)"},
+    {"noisy_zero", "y[c,k] <- 0 if k == 0 else a[c,k]", "k == 0 ? a(c, k) + b(c, k) - a(c, k) - b(c, k) : a(c, k)",
+     "level 0"},
     {"blended", "y[c,k] <- 1e-9*b[c,k] if b[c,k] < 1.02 else a[c,k]",
      "a(c, k) + (b(c, k) < 1.02) * (1e-9 * b(c, k) - a(c, k))"},
+    {"beside_a_pole", "y[c,k] <- 1/(a[c,k]*b[c,k] - (a[c,k] + 1e-13*(k + 1))*b[c,k])",
+     "1 / __builtin_fma(a(c, k), b(c, k), -(a(c, k) + 1e-13 * (k + 1)) * b(c, k))"},
+    {"wrong_beside_a_pole", "y[c,k] <- 1/(a[c,k]*b[c,k] - (a[c,k] + 1e-13*(k + 1))*b[c,k])",
+     "2 / __builtin_fma(a(c, k), b(c, k), -(a(c, k) + 1e-13 * (k + 1)) * b(c, k))", "wrong"},
+    {"quotient_rounds_up", "y[c,k] <- floor(50*a[c,k]) // 0.1", "__builtin_floor(__builtin_floor(50 * a(c, k)) / 0.1)"},
+    {"quotient_one_too_large", "y[c,k] <- a[c,k] // 0.1", "__builtin_ceil(a(c, k) / 0.1)", "wrong"},
     {"own_tolerance", " tolerance 1e-6\ny[c,k] <- 1e3 if k == 4 else a[c,k]", "k == 4 ? 1e3 : a(c, k) + 9e-4"},
 
     {"inexact", "y[c,k] <- 1e25 if k == 4 else a[c,k]", "k == 4 ? 1e25 : a(c, k) + 1e8 - 1e8", "wrong"},
@@ -111,15 +117,17 @@ scan up { s[c,k] = max_j(t[C2E[c,j],k]) + (0 if k == ve-1 else 0.5*s[c,k+1]) }
 y[c,k] <- s[c,k + shift[c,k]] + sum_n(m[k,n]*a[c,n]) where a[c,k] > -0.5)",
                  "lam:60");
   const Fields none;
-  PointEvaluator evaluator(call.program, call.validator.call(), none, 1e-12);
+  const UsualSizes usual;
+  PointEvaluator evaluator({call.program, call.validator.call(), none}, usual);
   const Field& expected = call.validator.expected().at("y");
   const std::vector<std::uint8_t>& written = call.validator.written().at("y");
   for (std::int64_t offset = 10 * expected.layout().column_size; offset < std::ssize(written) / 2; ++offset) {
-    const auto estimate = evaluator.output_at("y", point_at(expected.layout(), offset));
-    ASSERT_EQ(estimate.has_value(), written[offset] != 0) << offset;
-    if (!estimate) continue;
-    EXPECT_NEAR(estimate->value, expected.get(offset), 1e-14);
-    EXPECT_THAT(estimate->error, AllOf(::testing::Gt(1e-12 * std::fabs(estimate->value)), ::testing::Lt(1e-9)));
+    const PointValue estimate = evaluator.output_at("y", point_at(expected.layout(), offset));
+    ASSERT_EQ(estimate.is_written, written[offset] != 0) << offset;
+    if (!estimate.is_written) continue;
+    // The interpreter rounds h*h to float, and the evaluator bounds that.
+    EXPECT_NEAR(estimate.value, expected.get(offset), estimate.bound);
+    EXPECT_LT(estimate.bound, 1e-5);
   }
 }
 
@@ -127,8 +135,9 @@ TEST(PointEvaluator, FollowsAScanThroughTheLongestColumn) {
   ShortCall call("out cell,K y\nscan down { s[c,k] = 1.0 if k == vs else s[c,k-1] + 1 }\ny[c,k] <- s[c,k]", "torus:4x4",
                  max_levels);
   const Fields none;
-  PointEvaluator evaluator(call.program, call.validator.call(), none, 1e-12);
-  EXPECT_EQ(evaluator.output_at("y", {3, 0, max_levels - 1}).value().value, max_levels);
+  const UsualSizes usual;
+  PointEvaluator evaluator({call.program, call.validator.call(), none}, usual);
+  EXPECT_EQ(evaluator.output_at("y", {3, 0, max_levels - 1}).value, max_levels);
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ const std::vector<HandKernel> hand_kernels = {
     {"last_half_level", "right(); w(9, nlev) = 0;", R"(^w\[cell 9, level 11\].*must not change)"},
     {"one_bit_outside", "right(); b(0, 0) *= 1 + 0x1p-52;", R"(^b\[cell 0, level 0\].*must not change)"},
 
-    {"changes_input", "right(); a(1, 2) = 7;", R"(^it changed the input a\[cell 1, level 2\]: expected .*actual 7 )"},
+    {"changes_input", "right(); a(1, 2) = 7;", R"(^it changed the input a\[cell 1, level 2\]: expected .*actual 7$)"},
     {"changes_mask", "right(); mask(1, 2) ^= 1;", R"(^it changed the input mask\[cell 1, level 2\])"},
     {"changes_table", "right(); C2E(5, 1) = 777;", R"(^it changed the input C2E\[cell 5, slot 1\]: .*actual 777)"},
     {"changes_scalar", "right(); args.per_element<int32_t>(\"horizontal_end\")(0) = 3;",

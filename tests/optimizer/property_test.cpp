@@ -2,7 +2,7 @@
 // STENCILBENCH_SEEDS=COUNT or FIRST:COUNT runs other seeds; a failure prints its seed, call, options and stencil.
 
 #include "device/cpu_team.hpp"
-#include "measure/field_comparison.hpp"
+#include "measure/output_check.hpp"
 #include "measure/validator.hpp"
 #include "mesh/grid.hpp"
 #include "optimizer/codegen/cpu/cpu.hpp"
@@ -71,7 +71,11 @@ std::optional<std::string> find_fault(const ir::Program& program, const Optimize
     return error.what() + listing;
   }
   for (const auto& [name, points] : written) {
-    if (auto fault = find_disagreement(name, call.fields.at(name), expected.at(name), {points}, Team()))
+    // With no tolerance, only the sign of a zero may differ.
+    OutputCheck exactly(program, call, name, expected.at(name), OutputCheck::Source::interpreter, points,
+                        {.is_own = true});
+    const auto on_entry = [&](const std::string&) -> const Fields& { return expected; };
+    if (auto fault = exactly.find_fault(call.fields.at(name), OutputCheck::Scope::each_point, on_entry, Team()))
       return *fault + listing;
   }
   return std::nullopt;

@@ -145,7 +145,9 @@ TEST(RunReport, CompiledFiguresShareARowAndSpillsNeedAttention) {
 }
 
 TEST(RunReport, AnIntervalHasOnePlainForm) {
-  EXPECT_EQ(ratio_text({57.3, Interval{0.0042, 1100}}), "57.30x [0.0042x, 1100x]");
+  EXPECT_EQ(ratio_text({0.005, Interval{0.0042, 0.011}}), "0.0050x [0.0042x, 0.011x]");
+  EXPECT_EQ(ratio_text({900, Interval{570, 1100}}), "900x [570x, 1100x]");
+  EXPECT_EQ(share_text(Measured{0.5, Interval{0.01, 23.71}}), "50% [too few processes]");
 }
 
 TEST(ValidationReport, GivesEachFailureItsOwnLine) {
@@ -198,14 +200,14 @@ TEST(Listings, NoteWhatIsUnusualAboutARun) {
   EXPECT_EQ(baselines_text({}), "There are no baselines.\n");
 }
 
-TEST(RunReport, PrintsTimesInTheRatioThatTheRoundsShow) {
+TEST(RunReport, PrintsMediansAndMarksARatioThatDisagreesWithThem) {
   CaseResult own = reported_case("vn", "on", 1);
   CaseResult reference = reported_case("vn", "none", 1);
   // The medians are 4 and 2 ms, but in two rounds of three the reference takes twice as long.
   own.samples = {{0, 0, 1e-3}, {0, 1, 4e-3}, {0, 2, 5e-3}};
   reference.samples = {{0, 0, 2e-3}, {0, 1, 8e-3}, {0, 2, 2e-3}};
   EXPECT_THAT(run_text(reported_run({own, reference}), std::nullopt),
-              ::testing::ContainsRegex("2.00 ms +4.00 ms +2.00x"));
+              ::testing::ContainsRegex(R"(4.00 ms +2.00 ms +2.00x \(drift\))"));
 }
 
 TEST(RunReport, ShowsTheGainOverFusionOffWhereThereIsNoReference) {

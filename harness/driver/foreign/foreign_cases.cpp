@@ -9,6 +9,7 @@
 #include "bundle/foreign_code.hpp"
 #include "driver/foreign/discovery.hpp"
 #include "results/case_facts.hpp"
+#include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -54,6 +55,11 @@ std::string label_among(const ForeignSource& source, const std::vector<const For
     if (other->given != source.given) rivals.push_back(other->given);
   }
   return rivals.empty() || source.is_named ? source.label : telling_part(source.given, rivals);
+}
+
+void give_label(Case& entry, const std::string& label) {
+  entry.result.config->axes[axis::foreign.name] = label;
+  entry.result.name = case_name(*entry.result.config);
 }
 
 bool has_unbound_code(const Case& entry) { return entry.foreign && !entry.is_pending(); }
@@ -187,8 +193,31 @@ void name_foreign_cases(Group& group) {
     const std::string wanted = as_foreign_label(label_among(*entry.foreign, sources));
     std::string label = wanted;
     for (int ordinal = 2; !taken.insert(label).second; ++ordinal) label = fmt::format("{}-{}", wanted, ordinal);
-    entry.result.config->axes[axis::foreign.name] = label;
-    entry.result.name = case_name(*entry.result.config);
+    give_label(entry, label);
+  }
+}
+
+void name_builds_after(const Run& baseline, Group& group) {
+  const auto is_in_baseline = [&](const Case& entry) {
+    return std::ranges::count(baseline.cases, entry.result.bundle_digest, &CaseResult::bundle_digest) > 0;
+  };
+  for (Case& labelled : group.cases) {
+    const CaseResult* old = labelled.foreign ? find_case(baseline, labelled.result.name) : nullptr;
+    if (old == nullptr || axis::foreign.value_in(*labelled.result.config) != as_foreign_label(labelled.foreign->label))
+      continue;
+    std::vector<Case*> fresh;
+    Case* heir = &labelled;
+    for (Case& rival : group.cases) {
+      if (!rival.foreign || rival.foreign->given != labelled.foreign->given ||
+          rival.foreign->label != labelled.foreign->label)
+        continue;
+      if (!is_in_baseline(rival)) fresh.push_back(&rival);
+      if (rival.result.bundle_digest == old->bundle_digest) heir = &rival;
+    }
+    if (!fresh.empty()) heir = is_in_baseline(labelled) ? fresh[0] : &labelled;
+    if (heir == &labelled) continue;
+    give_label(*heir, as_foreign_label(labelled.foreign->label));
+    give_label(labelled, as_foreign_label(labelled.foreign->path.filename()));
   }
 }
 

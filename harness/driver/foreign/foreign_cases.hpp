@@ -41,5 +41,8 @@ void leave_out(Plan& plan, const Group& call, const std::string& reason, Progres
 
 /// Gives the group's foreign cases their names. Folders' names come into them only where two would be the same.
 void name_foreign_cases(Group& group);
+/// Where several builds of one cache fit a call, those that the baseline has keep their names there, but a single new
+/// one takes the name that carries the history on. Dates may have been lost in a copy.
+void name_builds_after(const Run& baseline, Group& group);
 
 }  // namespace stencilbench

@@ -6,6 +6,7 @@
 #include "driver/baselines/replay.hpp"
 #include "driver/build_info.hpp"
 #include "driver/foreign/fitting.hpp"
+#include "driver/foreign/foreign_cases.hpp"
 #include "driver/planning/machine_fit.hpp"
 #include "driver/planning/partial_plan.hpp"
 #include "driver/planning/precisions.hpp"
@@ -153,6 +154,7 @@ class BenchmarkRun {
   }
 
   void plan_replays() {
+    for (Group& group : plan_.groups) name_builds_after(*base_, group);
     origins_ = attach_replays(
         plan_.groups, {*store_, *base_, info_, request_.replay_always, request_.trust_baseline, request_.changed_only});
     // Cases that fall back on stored times share the risk of a false alarm with the replayed ones.

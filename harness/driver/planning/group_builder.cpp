@@ -267,7 +267,7 @@ void GroupBuilder::add_edited(Group& group, const ir::Program& program, const Me
       return added.result;
     };
     std::string origin;
-    if (edited.unedited && !argument_mismatch(*edited.unedited, program.arguments) &&
+    if (options_.for_timing && edited.unedited && !argument_mismatch(*edited.unedited, program.arguments) &&
         !unmet_precondition(*edited.unedited, mesh, group.scalars)) {
       // Another grid, other options or another release may give other code today.
       const auto same = std::ranges::find_if(group.cases, [&](const Case& entry) {

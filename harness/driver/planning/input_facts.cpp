@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "optimizer/ir/traverse.hpp"
+#include "optimizer/ir/input_uses.hpp"
 #include "optimizer/pipeline.hpp"
 #include "results/case_facts.hpp"
 #include "results/work_inputs.hpp"
@@ -29,49 +29,6 @@ Names assumed_inputs(const Group& group, const Stencil& stencil) {
   return names;
 }
 
-/// Which inputs lead to what in a program.
-class InputUses {
- public:
-  explicit InputUses(const ir::Program& program) {
-    for (const ir::Map& map : program.maps) {
-      const std::vector<ir::Expr> values = ir::distinct_values(map.roots());
-      // The steps of a scan read each other, so they share their inputs.
-      const Names read_by_map = inputs_of(map.roots(), program);
-      for (const ir::Assignment& assignment : map.body) of_steps_[assignment.field] = read_by_map;
-      std::vector<ir::Expr> deciding = {map.elements.begin, map.elements.end, map.levels.begin, map.levels.end};
-      read.merge(inputs_of(deciding, program));
-      read.insert(read_by_map.begin(), read_by_map.end());
-      for (const ir::Assignment& assignment : map.body) deciding.push_back(assignment.condition);
-      for (const ir::Expr& value : values) {
-        if (value->op == ir::Op::select) deciding.push_back(value[0]);
-        if (value->op == ir::Op::load) deciding.push_back(value[1]);
-      }
-      for (const ir::Expr& decision : deciding) {
-        for (const std::string& input : inputs_of({decision}, program)) decisions[input].insert(decision->digest);
-      }
-    }
-  }
-
-  Names read;
-  /// By input: the bounds, conditions and offsets that it leads to.
-  std::map<std::string, std::set<Digest>> decisions;
-
- private:
-  Names inputs_of(const std::vector<ir::Expr>& roots, const ir::Program& program) {
-    Names inputs;
-    for (const ir::Expr& value : ir::distinct_values(roots)) {
-      if (value->op == ir::Op::load && program.is_temporary(value->name)) {
-        inputs.insert(of_steps_[value->name].begin(), of_steps_[value->name].end());
-      } else if (value->op == ir::Op::load || value->op == ir::Op::scalar) {
-        inputs.insert(value->name);
-      }
-    }
-    return inputs;
-  }
-
-  std::map<std::string, Names> of_steps_;
-};
-
 /// A distribution may name scalars and properties.
 Hasher values_of(const Distribution& distribution, const Scalars& scalars) {
   Hasher values = Hasher().add(static_cast<std::uint64_t>(distribution.kind));
@@ -83,7 +40,7 @@ Hasher values_of(const Distribution& distribution, const Scalars& scalars) {
   return values;
 }
 
-WorkInputs work_inputs_of(const InputUses& uses, const Names& assumed, const Group& group, const Stencil& stencil) {
+WorkInputs work_inputs_of(const ir::InputUses& uses, const Names& assumed, const Group& group, const Stencil& stencil) {
   constexpr std::size_t digits = 8;
   WorkInputs inputs;
   for (const auto& [name, decisions] : uses.decisions) {
@@ -128,7 +85,7 @@ void describe_inputs(const Group& group, const Stencil& stencil, CaseResult& res
   result.details[group.workload.case_file.empty() ? "grid" : "case_file"] =
       group.workload.grid + group.workload.case_file;
 
-  const InputUses uses(with_switches_folded(stencil.instantiate(group.workload.variant)));
+  const ir::InputUses uses = ir::input_uses_of(with_switches_folded(stencil.instantiate(group.workload.variant)));
   Names assumed = assumed_inputs(group, stencil);
   std::erase_if(assumed, [&](const std::string& name) { return !uses.read.contains(name); });
   result.details[fact::work_inputs] = work_inputs_text(work_inputs_of(uses, assumed, group, stencil));

@@ -67,6 +67,16 @@ void add_suite_group(Plan& plan, std::map<std::string, std::size_t>& homes, Grou
   const bool joins = known != group.cases.end() && !group.compile_only && !group.is_broken &&
                      !plan.groups[homes.at(known->result.name)].is_broken;
   const std::size_t home = joins ? homes.at(known->result.name) : plan.groups.size();
+  for (const Case& entry : joins ? group.cases : std::vector<Case>()) {
+    const auto is_other_code = [&](const Case& earlier) {
+      return earlier.result.name == entry.result.name && earlier.result.bundle_digest != entry.result.bundle_digest;
+    };
+    if (std::ranges::any_of(plan.groups[home].cases, is_other_code))
+      fail(
+          "an earlier entry gives {} other code, as with and without schedules; a name stands for one case, so use two "
+          "suites",
+          entry.result.name);
+  }
   std::erase_if(group.cases, is_known);
   if (group.cases.empty()) return;
   for (const Case& entry : group.cases) homes[entry.result.name] = home;
@@ -121,6 +131,7 @@ Plan plan_suite(std::vector<SuiteEntry> suite, Progress& progress) {
       part = make_plan(entry.matrix, options_for_run(entry.matrix, true), progress);
       if (part.device && whole.device && part.device->name != whole.device->name)
         fail("a run uses one GPU, but an earlier entry runs on {}", whole.device->name);
+      for (Group& group : part.groups) add_suite_group(whole, homes, std::move(group));
     } catch (const UserError& error) {
       fail("{}: {}", entry.place, error.what());
     }
@@ -130,7 +141,6 @@ Plan plan_suite(std::vector<SuiteEntry> suite, Progress& progress) {
     for (const std::string& pattern : part.patterns) {
       if (std::count(whole.patterns.begin(), whole.patterns.end(), pattern) == 0) whole.patterns.push_back(pattern);
     }
-    for (Group& group : part.groups) add_suite_group(whole, homes, std::move(group));
   }
   require_sound_group(whole.groups);
   if (selects_all) {

@@ -1,5 +1,7 @@
 #include "driver/pull_request/pull_request.hpp"
 
+#include <set>
+
 #include "driver/baselines/replay.hpp"
 #include "driver/git.hpp"
 #include "driver/pull_request/job.hpp"
@@ -68,10 +70,14 @@ PullRequestOutcome judge_pull_request(const PullRequest& request) {
   const InterruptGuard guard;
   const ScratchFolder scratch;
   const fs::path trees = fs::canonical(scratch.path());
+  // What a checkout lacks is not judged, which every report must say.
+  std::set<std::string> gaps;
+  Progress noting_gaps(request.quiet, [&](const std::string& text) { return *gaps.insert(text).first; });
   PullRequestJob job{request,
                      folder,
-                     {"base", Checkout(repository, base, trees / "base", progress)},
-                     {"head", Checkout(repository, head, trees / "head", progress)}};
+                     {"base", Checkout(repository, base, trees / "base", noting_gaps)},
+                     {"head", Checkout(repository, head, trees / "head", noting_gaps)}};
+  job.warnings.assign(gaps.begin(), gaps.end());
   request.head_program.empty() ? run_changed_variants(job) : run_own_programs(job);
 
   const Store store = Store::open_for_reading(folder.database());

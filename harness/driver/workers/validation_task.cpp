@@ -126,6 +126,7 @@ class Validation {
     if (has_foreign_code() && passing().empty()) return;
     try {
       run_on(InputSet::test, "with the test inputs, ");
+      for (const ThinFields thin : further_draws_for(open_.program)) run_on_further_draw(thin);
     } catch (const UserError& error) {
       if (!has_foreign_code()) throw;
       note(
@@ -133,6 +134,34 @@ class Validation {
                       "scalars that it has compiled in: {}",
                       open_.program.stencil, open_.program.variant, error.what()));
     }
+  }
+
+  /// A call that the stencil does not allow is left out.
+  void run_on_further_draw(ThinFields thin) {
+    if (failed_.contains(Event::oracle) || passing().empty()) return;
+    context_ = thin == ThinFields::set ? "with the test inputs and thin masks set, "
+                                       : "with the test inputs and thin fields mirrored, ";
+    const RandomInputs inputs(open_.stencil, open_.mesh,
+                              open_.inputs(InputSet::test, fixed_scalars(passing()))->scalars(), InputSet::test, thin);
+    std::optional<Validator> validator;
+    try {
+      validator.emplace(open_.program, inputs, team_, gpu_);
+    } catch (const ir::InvalidCall&) {
+      return;
+    }
+    if (!expect_right_results(*validator) || !validator->expects_finite_values()) return;
+    check_once(passing(), *validator);
+  }
+
+  bool expect_right_results(Validator& validator) {
+    if (!task_.oracle) validator.expect_from_interpreter();
+    return !task_.oracle || passes(Event::oracle, [&] { return validator.expect_from_oracle(*task_.oracle); });
+  }
+
+  void check_once(const std::set<int>& implementations, Validator& validator) {
+    for (const int i : implementations)
+      passes(i, [&] { return validator.check_once(task_.implementations[i].executable); });
+    report_({Event::Kind::started, Event::harness});
   }
 
   void run_on(InputSet set, const std::string& context) {
@@ -149,8 +178,7 @@ class Validation {
     const bool has_expected = open_.case_file && open_.case_file->has_expected(open_.stencil);
     if (has_expected && !check_against_file(validator)) return;
     if (!has_expected || task_.for_timing) {
-      if (!task_.oracle) validator.expect_from_interpreter();
-      if (task_.oracle && !passes(Event::oracle, [&] { return validator.expect_from_oracle(*task_.oracle); })) return;
+      if (!expect_right_results(validator)) return;
       // The test inputs were chosen for other scalars than those that it has compiled in.
       if (set == InputSet::test && has_foreign_code() && !validator.expects_finite_values())
         fail("they give results that are not finite");
@@ -178,28 +206,44 @@ class Validation {
     LevelCuts cuts(open_.program, task_.workload.variant, dynamic_cast<const RandomInputs&>(*inputs),
                    std::move(validator), team_, gpu_);
     check_with_levels_cut(cuts);
+    check_with_other_thresholds(cuts);
+  }
+
+  /// A reference may assume whole columns and usual thresholds, as it is only ever timed on them.
+  std::set<int> passing_but_references() const {
+    std::set<int> chosen = passing();
+    std::erase_if(chosen, [&](int i) { return task_.oracle && is_build_of(task_.oracle->bundle, bundle_of(i)); });
+    return chosen;
+  }
+
+  Scalars kept_by(const std::set<int>& implementations) const {
+    Scalars given = task_.workload.given;
+    given.merge(fixed_scalars(implementations));
+    return given;
+  }
+
+  void check_with_other_thresholds(LevelCuts& cuts) {
+    for (const int level : cuts.other_thresholds()) {
+      const std::set<int> chosen = passing_but_references();
+      Validator* validator = chosen.empty() ? nullptr : cuts.make_with_thresholds_at(level, kept_by(chosen));
+      context_ = fmt::format("with the test inputs and each scalar that is compared with the level at {}, ", level);
+      if (validator != nullptr) check_once(chosen, *validator);
+    }
   }
 
   /// Each implementation gets both bounds cut in one call if it can, and else each bound that can be cut alone.
   void check_with_levels_cut(LevelCuts& cuts) {
-    std::set<int> unchecked = passing();
-    // A reference may assume whole columns, as it is only ever timed on them.
-    std::erase_if(unchecked, [&](int i) { return task_.oracle && is_build_of(task_.oracle->bundle, bundle_of(i)); });
+    std::set<int> unchecked = passing_but_references();
     for (const LevelCut cut : {LevelCut{true, true}, LevelCut{true, false}, LevelCut{false, true}}) {
       std::set<int> chosen = unchecked;
       std::erase_if(chosen, [&](int i) { return failed_.contains(i) || cut.moves_any_of(fixed_scalars({i})); });
-      Scalars given = task_.workload.given;
-      given.merge(fixed_scalars(chosen));
-      Validator* validator = chosen.empty() ? nullptr : cuts.make(cut, given);
+      Validator* validator = chosen.empty() ? nullptr : cuts.make(cut, kept_by(chosen));
       if (validator == nullptr) continue;
       const Scalars& scalars = validator->call().scalars;
       context_ = fmt::format("with the test inputs and the levels cut to [{}, {}), ",
                              scalars.at(builtin::vertical_start), scalars.at(builtin::vertical_end));
-      for (const int i : chosen) {
-        passes(i, [&] { return validator->check_once(task_.implementations[i].executable); });
-        if (cut.start && cut.end) unchecked.erase(i);
-      }
-      report_({Event::Kind::started, Event::harness});
+      check_once(chosen, *validator);
+      if (cut.start && cut.end) std::erase_if(unchecked, [&](int i) { return chosen.contains(i); });
     }
   }
 
