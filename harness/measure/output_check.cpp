@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -18,6 +19,28 @@ namespace {
 constexpr std::int64_t most_wrong_points = 1000;
 
 std::int64_t columns_of(const Layout& layout) { return layout.elements * layout.slots; }
+
+struct ComparedValues {
+  const void* actual;
+  const void* expected;
+  const std::uint8_t* written;
+  double share;
+  bool unwritten_only;
+};
+
+/// Nearly all points end here, so this loop is kept free of all that is_near() asks beside.
+template <class Real, class Bits>
+std::int64_t skip_near_values(const ComparedValues& values, std::int64_t at, std::int64_t end) {
+  const auto* actual = static_cast<const Real*>(values.actual);
+  const auto* expected = static_cast<const Real*>(values.expected);
+  for (; at < end; ++at) {
+    const double excess = std::fabs(double{actual[at]} - expected[at]) - values.share * std::fabs(expected[at]);
+    if (values.written[at] != 0 ? !(excess <= 0 || values.unwritten_only)
+                                : std::bit_cast<Bits>(actual[at]) != std::bit_cast<Bits>(expected[at]))
+      break;
+  }
+  return at;
+}
 
 std::string both_values(const std::string& name, const Field& actual, const Field& expected, std::int64_t offset) {
   const auto value_in = [&](const Field& field) {
@@ -106,11 +129,16 @@ bool OutputCheck::is_near(const Field& actual, std::int64_t offset, Scope scope)
 std::vector<std::uint8_t> OutputCheck::columns_in_doubt(const Field& actual, Scope scope, const Team& team) const {
   const Layout& layout = actual.layout();
   const int levels = layout.levels();
+  const ComparedValues compared{actual.data(), expected_.data(), written_.data(),
+                                tolerance.is_own ? 0 : stored_allowance(actual.type()),
+                                scope == Scope::unwritten_points};
   std::vector<std::uint8_t> in_doubt(columns_of(layout));
   team.share(columns_of(layout), [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t column = begin; column < end; ++column) {
       const std::int64_t start = column * layout.column_size;
       std::int64_t at = start;
+      if (actual.type() == ValueType::real) at = skip_near_values<double, std::uint64_t>(compared, at, start + levels);
+      if (actual.type() == ValueType::single) at = skip_near_values<float, std::uint32_t>(compared, at, start + levels);
       while (at < start + levels && is_near(actual, at, scope)) ++at;
       in_doubt[column] = at < start + levels ? 1 : 0;
     }

@@ -34,12 +34,12 @@ class Field {
   const Shape& shape() const { return shape_; }
   const Layout& layout() const { return layout_; }
   /// The value at element 0, slot 0 and level 0.
-  void* data() const { return zone_.data() + guard_bytes_ + layout_.origin * size_of(type_); }
+  [[gnu::always_inline]] void* data() const { return zone_.data() + guard_bytes_ + layout_.origin * size_of(type_); }
   /// Values, padding and guards.
   std::span<std::byte> bytes() const { return zone_; }
 
   /// An int64 beyond 2^53 loses digits here, so compare or copy one with get_int64().
-  double get(std::int64_t offset) const {
+  [[gnu::always_inline]] double get(std::int64_t offset) const {
     if (type_ == ValueType::real) return static_cast<const double*>(data())[offset];
     if (type_ == ValueType::integer) return static_cast<const std::int32_t*>(data())[offset];
     if (type_ == ValueType::single) return static_cast<const float*>(data())[offset];
@@ -47,7 +47,7 @@ class Field {
     if (type_ == ValueType::int64) return static_cast<double>(get_int64(offset));
     return static_cast<const std::uint8_t*>(data())[offset];
   }
-  void set(std::int64_t offset, double value) {
+  [[gnu::always_inline]] void set(std::int64_t offset, double value) {
     if (type_ == ValueType::real) {
       static_cast<double*>(data())[offset] = value;
     } else if (type_ == ValueType::integer) {
