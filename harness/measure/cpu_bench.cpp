@@ -27,8 +27,12 @@ struct CpuEntry {
   std::vector<Field*> updated;
   MemoryRanges read_only;
   MemoryRanges written;
-  /// Recent times for flushing `written` when none of it is in a cache.
-  std::deque<double> idle_flushes;
+  std::set<const Field*> written_fields;
+};
+
+/// Recent times for flushing some fields when none of them is in a cache.
+struct IdleFlushes {
+  std::deque<double> seconds;
   int timed_calls = 0;
 };
 
@@ -58,6 +62,7 @@ class CpuBench : public Bench {
       const bool is_written = argument->is_output() || argument->role == Role::temporary;
       entry.fields.push_back(field);
       (is_written ? entry.written : entry.read_only).emplace_back(field->bytes());
+      if (is_written) entry.written_fields.insert(field);
       if (argument->role == Role::inout) entry.updated.push_back(field);
       if (argument->role == Role::inout || (argument->is_output() && outputs_ == Outputs::checked))
         keep_first_values(argument->name, *field);
@@ -161,7 +166,7 @@ class CpuBench : public Bench {
 
   /// Streaming stores reach memory during the call, and ordinary ones partly after it. Flushing them takes longer than
   /// flushing the same addresses once more, and the difference is what the call still owed.
-  double write_back(CpuEntry& entry) {
+  double write_back(const CpuEntry& entry) {
     constexpr std::size_t remembered = 3;
     constexpr int calls_per_idle_flush = 4;
     const auto flush = [&] {
@@ -170,8 +175,8 @@ class CpuBench : public Bench {
       return clock.seconds();
     };
     const double seconds = flush();
-    std::deque<double>& idle = entry.idle_flushes;
-    if (entry.timed_calls++ % calls_per_idle_flush == 0 || idle.size() < remembered) idle.push_back(flush());
+    auto& [idle, timed_calls] = idle_flushes_[entry.written_fields];
+    if (timed_calls++ % calls_per_idle_flush == 0 || idle.size() < remembered) idle.push_back(flush());
     if (idle.size() > remembered) idle.pop_front();
     std::vector<double> sorted(idle.begin(), idle.end());
     std::sort(sorted.begin(), sorted.end());
@@ -191,6 +196,8 @@ class CpuBench : public Bench {
   MemoryRanges spot_lines_;
   /// The fields that may be in a cache.
   std::set<const Field*> cached_;
+  /// Implementations that write the same fields share them, so that their noise cancels in a ratio.
+  std::map<std::set<const Field*>, IdleFlushes> idle_flushes_;
   double lost_seconds_ = 0;
 };
 

@@ -16,8 +16,8 @@ namespace {
 
 /// Of one process, with the preparation of each call. They set a default run's length.
 constexpr double seconds_per_implementation = 0.09;
-/// Longer, so that starting the processes takes a small part of a replay's budget.
-constexpr double seconds_per_replayed_implementation = 0.25;
+/// Longer, as starting a process takes from a replay's budget. But few processes would make a wide interval.
+constexpr double seconds_per_replayed_implementation = 0.15;
 
 bool verdict_is_open(const Case& entry, const DecisionRule& rule) {
   return entry.replayed && is_open(process_log_ratios(entry.result.samples, entry.result.replay->base_samples), rule);
