@@ -114,7 +114,7 @@ class TimeTable {
 }  // namespace
 
 std::string time_table(const Run& run, const std::optional<Comparison>& comparison) {
-  const std::string table = TimeTable(run, comparison).render();
+  std::string table = TimeTable(run, comparison).render();
   if (table.find(drift_mark) == std::string::npos) return table;
   return table +
          "(drift): the machine's speed changed, so the medians disagree with this ratio, which is paired by round.\n";
