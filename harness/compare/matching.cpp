@@ -134,6 +134,8 @@ Matching match_cases(const Run& base, const Run& candidate, const Aliases& alias
   const Selection selection(candidate, aliases);
   const bool selects_all = !setting_of(candidate.info, run_setting::pull_request).empty();
   for (const CaseResult* result : unmatched) {
+    // The code that a bundle was edited from has a case only while it is not the generated one.
+    if (result->config && axis::bundle.value_in(*result->config).ends_with(".unedited")) continue;
     // A shard cannot tell a lost case from one that another shard has.
     if (selects_all || (!shard_of(candidate.info) && selection.includes(*result))) {
       matching.pairs.push_back({result, nullptr});

@@ -101,36 +101,43 @@ struct OutputCheck::Faults {
   bool is_cut_short = false;
 };
 
-OutputCheck::OutputCheck(const ir::Program& program, const CallData& call, std::string name, const Field& expected,
-                         Source source, std::span<const std::uint8_t> written, Tolerance own_tolerance)
-    : tolerance(own_tolerance),
-      program_(program),
-      call_(call),
-      name_(std::move(name)),
-      expected_(expected),
-      source_(source),
-      written_(written),
-      known_radii_(columns_of(expected.layout())) {}
+struct OutputCheck::Doubts {
+  Output* output;
+  const Field* actual;
+  std::vector<std::uint8_t> columns;
+  /// By the first column of each thread's part.
+  std::map<std::int64_t, Faults> faults;
+};
 
-bool OutputCheck::is_near(const Field& actual, std::int64_t offset, Scope scope) const {
-  if (written_[offset] != 0 && scope == Scope::unwritten_points) return true;
-  if (written_[offset] == 0 || !is_floating(actual.type())) return has_same_bits(actual, expected_, offset);
-  const double wanted = expected_.get(offset);
+OutputCheck::OutputCheck(const ir::Program& program, const CallData& call, const Fields& expected, Source source,
+                         const ir::WrittenPoints& written, Tolerances own_tolerances)
+    : tolerances(std::move(own_tolerances)), program_(program), call_(call), source_(source) {
+  for (const auto& [name, points] : written) {
+    Output& output = outputs_.emplace_back(Output{name, expected.at(name), points, tolerances[name]});
+    output.known_radii.resize(columns_of(output.expected.layout()));
+  }
+}
+
+bool OutputCheck::is_near(const Output& output, const Field& actual, std::int64_t offset, Scope scope) const {
+  if (output.written[offset] != 0 && scope == Scope::unwritten_points) return true;
+  if (output.written[offset] == 0 || !is_floating(actual.type())) return has_same_bits(actual, output.expected, offset);
+  const double wanted = output.expected.get(offset);
   const double error = std::fabs(actual.get(offset) - wanted);
   if (!std::isfinite(error)) return false;
-  if (tolerance.is_own) return error <= tolerance.of_field();
+  if (output.tolerance.is_own) return error <= output.tolerance.of_field();
   if (error <= stored_allowance(actual.type()) * std::fabs(wanted)) return true;
-  if ((scope == Scope::whole_field || source_ == Source::file) && error <= tolerance.of_field()) return true;
+  if ((scope == Scope::whole_field || source_ == Source::file) && error <= output.tolerance.of_field()) return true;
   const std::int64_t column_size = actual.layout().column_size;
-  const std::vector<float>& radii = known_radii_[offset / column_size];
+  const std::vector<float>& radii = output.known_radii[offset / column_size];
   return !radii.empty() && error <= radii[offset % column_size];
 }
 
-std::vector<std::uint8_t> OutputCheck::columns_in_doubt(const Field& actual, Scope scope, const Team& team) const {
+std::vector<std::uint8_t> OutputCheck::columns_in_doubt(const Output& output, const Field& actual, Scope scope,
+                                                        const Team& team) const {
   const Layout& layout = actual.layout();
   const int levels = layout.levels();
-  const ComparedValues compared{actual.data(), expected_.data(), written_.data(),
-                                tolerance.is_own ? 0 : stored_allowance(actual.type()),
+  const ComparedValues compared{actual.data(), output.expected.data(), output.written.data(),
+                                output.tolerance.is_own ? 0 : stored_allowance(actual.type()),
                                 scope == Scope::unwritten_points};
   std::vector<std::uint8_t> in_doubt(columns_of(layout));
   team.share(columns_of(layout), [&](std::int64_t begin, std::int64_t end) {
@@ -139,112 +146,155 @@ std::vector<std::uint8_t> OutputCheck::columns_in_doubt(const Field& actual, Sco
       std::int64_t at = start;
       if (actual.type() == ValueType::real) at = skip_near_values<double, std::uint64_t>(compared, at, start + levels);
       if (actual.type() == ValueType::single) at = skip_near_values<float, std::uint32_t>(compared, at, start + levels);
-      while (at < start + levels && is_near(actual, at, scope)) ++at;
+      while (at < start + levels && is_near(output, actual, at, scope)) ++at;
       in_doubt[column] = at < start + levels ? 1 : 0;
     }
   });
   return in_doubt;
 }
 
-PointExaminer OutputCheck::make_examiner(const Fields& on_entry) {
-  const FormulasOfCall formulas{program_, call_, on_entry};
-  if (!usual_) usual_ = sample_usual_sizes(formulas, name_);
-  return {formulas, *usual_, name_, (on_entry.contains(name_) ? on_entry : call_.fields).at(name_), tolerance.largest};
+/// The formulas read the inout fields, and a close call can leave a point of an output unwritten.
+Fields OutputCheck::entry_values_for(const std::vector<Doubts>& doubts, const OnEntry& on_entry) const {
+  Fields fields;
+  for (const ir::Map& map : program_.maps) {
+    for (const ir::Assignment& assignment : map.body) {
+      const auto is_its_own = [&](const Doubts& own) { return own.output->name == assignment.field; };
+      if (program_.argument(assignment.field).role == Role::inout ||
+          (assignment.condition->on_data && std::ranges::any_of(doubts, is_its_own)))
+        fields.emplace(assignment.field, on_entry(assignment.field));
+    }
+  }
+  return fields;
 }
 
-void OutputCheck::examine(PointExaminer& examiner, const Field& actual, std::int64_t offset, Faults& faults) {
-  const PointExaminer::Finding finding = examiner.examine(actual, offset);
-  const double wanted = expected_.get(offset);
+const UsualSizes& OutputCheck::usual_sizes(const Fields& on_entry) {
+  if (!usual_) usual_ = sample_usual_sizes({program_, call_, on_entry});
+  return *usual_;
+}
+
+void OutputCheck::examine(PointExaminer& examiner, Output& output, const Field& before, const Field& actual,
+                          std::int64_t offset, Faults& faults) const {
+  const PointExaminer::Output examined{output.name, before, output.tolerance.largest};
+  const PointExaminer::Finding finding = examiner.examine(examined, actual, offset);
+  const double wanted = output.expected.get(offset);
   const double error = std::fabs(actual.get(offset) - wanted);
-  const bool is_held_to_own = tolerance.is_own && written_[offset] != 0;
+  const bool is_held_to_own = output.tolerance.is_own && output.written[offset] != 0;
   // A reference that uses another method may lose half of the digits. That is not the fault of the code under test.
   const double reference_may_miss =
-      source_ == Source::reference && tolerance.relative > 0
-          ? std::min(tolerance.of_field(), finding.allowed / std::sqrt(tolerance.relative))
+      source_ == Source::reference && output.tolerance.relative > 0
+          ? std::min(output.tolerance.of_field(), finding.allowed / std::sqrt(output.tolerance.relative))
           : 0;
   const double expected_miss = std::fabs(wanted - finding.formulas.value);
   const bool expected_is_right = source_ == Source::interpreter ||
-                                 (written_[offset] != 0 && is_floating(actual.type()) &&
+                                 (output.written[offset] != 0 && is_floating(actual.type()) &&
                                   expected_miss <= std::max(finding.allowed, reference_may_miss)) ||
-                                 examiner.examine(expected_, offset).is_right;
+                                 examiner.examine(examined, output.expected, offset).is_right;
   if (!finding.is_right || !expected_is_right || is_held_to_own) {
     faults.found.push_back({offset, std::isnan(error) ? std::numeric_limits<double>::infinity() : error,
-                            is_held_to_own || source_ == Source::file ? tolerance.of_field() : finding.allowed,
+                            is_held_to_own || source_ == Source::file ? output.tolerance.of_field() : finding.allowed,
                             finding.is_right && !expected_is_right});
   } else if (finding.allowed > expected_miss) {
     const Layout& layout = actual.layout();
-    std::vector<float>& radii = known_radii_[offset / layout.column_size];
+    std::vector<float>& radii = output.known_radii[offset / layout.column_size];
     radii.resize(layout.levels());
     radii[offset % layout.column_size] =
         static_cast<float>(std::min<double>(finding.allowed - expected_miss, std::numeric_limits<float>::max()));
   }
 }
 
-std::optional<std::string> OutputCheck::find_fault(const Field& actual, Scope scope, const OnEntry& on_entry,
-                                                   const Team& team) {
-  const std::vector<std::uint8_t> in_doubt = columns_in_doubt(actual, scope, team);
-  if (std::find(in_doubt.begin(), in_doubt.end(), 1) == in_doubt.end()) return std::nullopt;
-  const Fields& entry_values = on_entry(name_);
-  make_examiner(entry_values);
-  const Layout& layout = actual.layout();
-  std::map<std::int64_t, Faults> by_part;
-  std::mutex merging;
-  team.share(columns_of(layout), [&](std::int64_t begin, std::int64_t end) {
-    PointExaminer examiner = make_examiner(entry_values);
-    Faults own;
-    for (std::int64_t column = begin; column < end && !own.is_cut_short; ++column) {
-      const std::int64_t start = column * layout.column_size;
-      for (std::int64_t at = start; in_doubt[column] != 0 && at < start + layout.levels() && !own.is_cut_short; ++at) {
-        if (!is_near(actual, at, scope)) examine(examiner, actual, at, own);
-        own.is_cut_short = !own.found.empty() && (std::ssize(own.found) == most_wrong_points || examiner.is_weary());
-      }
-    }
-    const std::scoped_lock lock(merging);
-    if (!own.found.empty()) by_part[begin] = std::move(own);
-  });
-  // The first ones, so that the message does not depend on the thread count.
-  Faults all;
-  for (auto part = by_part.begin(); part != by_part.end() && !all.is_cut_short; ++part) {
-    all.found.insert(all.found.end(), part->second.found.begin(), part->second.found.end());
-    all.is_cut_short = part->second.is_cut_short || std::ssize(all.found) >= most_wrong_points;
+void OutputCheck::examine_column(PointExaminer& examiner, const Doubts& doubts, const Fields& on_entry, Scope scope,
+                                 std::int64_t column, Faults& faults) const {
+  if (column >= std::ssize(doubts.columns) || doubts.columns[column] == 0) return;
+  Output& output = *doubts.output;
+  const Field& before = on_entry.contains(output.name) ? on_entry.at(output.name) : output.expected;
+  const Layout& layout = before.layout();
+  const std::int64_t start = column * layout.column_size;
+  for (std::int64_t at = start; at < start + layout.levels() && !faults.is_cut_short; ++at) {
+    if (!is_near(output, *doubts.actual, at, scope)) examine(examiner, output, before, *doubts.actual, at, faults);
+    faults.is_cut_short =
+        !faults.found.empty() && (std::ssize(faults.found) == most_wrong_points || examiner.is_weary());
   }
-  all.found.resize(std::min(std::ssize(all.found), most_wrong_points));
-  return all.found.empty() ? std::nullopt : std::optional(describe(all, actual));
 }
 
-std::string OutputCheck::describe(const Faults& faults, const Field& actual) const {
+std::optional<std::string> OutputCheck::find_fault(const Fields& actual, Scope scope, const OnEntry& on_entry,
+                                                   const Team& team) {
+  std::vector<Doubts> doubts;
+  std::int64_t columns = 0;
+  for (Output& output : outputs_) {
+    std::vector<std::uint8_t> in_doubt = columns_in_doubt(output, actual.at(output.name), scope, team);
+    if (std::ranges::count(in_doubt, 1) == 0) continue;
+    columns = std::max(columns, std::ssize(in_doubt));
+    doubts.push_back({&output, &actual.at(output.name), std::move(in_doubt)});
+  }
+  if (doubts.empty()) return std::nullopt;
+  const Fields entry_values = entry_values_for(doubts, on_entry);
+  const UsualSizes& usual = usual_sizes(entry_values);
+  std::mutex merging;
+  // Some seconds at most, even on one thread.
+  constexpr std::int64_t columns_at_a_time = 8192;
+  bool has_enough = false;
+  for (std::int64_t first = 0; first < columns && !has_enough; first += columns_at_a_time) {
+    team.share(std::min(columns_at_a_time, columns - first), [&](std::int64_t begin, std::int64_t end) {
+      PointExaminer examiner({program_, call_, entry_values}, usual);
+      std::vector<Faults> own(doubts.size());
+      // The outputs of one element share most of their steps.
+      for (std::int64_t column = first + begin; column < first + end; ++column) {
+        for (std::size_t i = 0; i < doubts.size(); ++i)
+          examine_column(examiner, doubts[i], entry_values, scope, column, own[i]);
+      }
+      const std::scoped_lock lock(merging);
+      has_enough |= std::ranges::any_of(own, &Faults::is_cut_short);
+      for (std::size_t i = 0; i < doubts.size(); ++i) doubts[i].faults[first + begin] = std::move(own[i]);
+    });
+    if (on_progress) on_progress();
+  }
+  for (const Doubts& own : doubts) {
+    // The first ones, so that the message does not depend on the thread count.
+    Faults all;
+    for (auto part = own.faults.begin(); part != own.faults.end() && !all.is_cut_short; ++part) {
+      all.found.insert(all.found.end(), part->second.found.begin(), part->second.found.end());
+      all.is_cut_short = part->second.is_cut_short || std::ssize(all.found) >= most_wrong_points;
+    }
+    all.found.resize(std::min(std::ssize(all.found), most_wrong_points));
+    if (!all.found.empty()) return describe(*own.output, all, *own.actual);
+  }
+  return std::nullopt;
+}
+
+std::string OutputCheck::describe(const Output& output, const Faults& faults, const Field& actual) const {
   const Faults::Fault& worst = *std::ranges::max_element(faults.found, {}, &Faults::Fault::error);
-  const std::string cause = written_[worst.offset] == 0 ? "this point must not change"
-                            : !std::isfinite(expected_.get(worst.offset))
+  const std::string cause = output.written[worst.offset] == 0 ? "this point must not change"
+                            : !std::isfinite(output.expected.get(worst.offset))
                                 ? "the expected value is not finite"
                                 : fmt::format("error {:.3g}, tolerance {:.3g}", worst.error, worst.allowed);
   const bool blames_reference =
       source_ == Source::reference && std::ranges::all_of(faults.found, &Faults::Fault::follows_formulas);
   return fmt::format(
-      "{} ({}; worst of {}{}){}", both_values(name_, actual, expected_, worst.offset), cause,
+      "{} ({}; worst of {}{}){}", both_values(output.name, actual, output.expected, worst.offset), cause,
       faults.is_cut_short ? "the first " : "", counted(std::ssize(faults.found), "wrong point"),
       blames_reference ? "; the code does what the stencil file says, so that file and its reference disagree" : "");
 }
 
-bool OutputCheck::passes_with(const StandIn& stand_in, const std::vector<Point>& points) {
+bool OutputCheck::passes_with(const StandIn& stand_in, const std::string& name, const std::vector<Point>& points) {
+  Output& output = *std::ranges::find(outputs_, name, &Output::name);
   // Some tens of milliseconds.
   constexpr std::int64_t most_work = 1'000'000;
   const Fields none;
   const UsualSizes not_needed;
   PointEvaluator altered({program_, call_, none}, not_needed, stand_in);
   std::optional<PointExaminer> examiner;
-  const Field& before = call_.fields.at(name_);
+  const Field& before = call_.fields.at(output.name);
   Field values(before.type(), before.shape(), call_.mesh->counts, call_.nlev());
   Faults faults;
   for (auto point = points.begin(); point != points.end() && altered.work() < most_work; ++point) {
     const std::int64_t offset = before.layout().offset(point->element, point->slot, point->level);
-    const PointValue value = altered.output_at(name_, *point);
-    if (!value.is_written && written_[offset] == 0) continue;
+    const PointValue value = altered.output_at(output.name, *point);
+    if (!value.is_written && output.written[offset] == 0) continue;
     if (std::isnan(value.value)) return false;
     values.set(offset, value.is_written ? value.value : before.get(offset));
-    if (is_near(values, offset, Scope::each_point)) continue;
-    if (!examiner) examiner.emplace(make_examiner(none));
-    examine(*examiner, values, offset, faults);
+    if (is_near(output, values, offset, Scope::each_point)) continue;
+    if (!examiner) examiner.emplace(FormulasOfCall{program_, call_, none}, usual_sizes(none));
+    examine(*examiner, output, before, values, offset, faults);
     if (!faults.found.empty()) return false;
   }
   return true;

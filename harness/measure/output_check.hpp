@@ -1,4 +1,4 @@
-// Judges what code has left in one output. docs/validation.md gives the rule and its reasons.
+// Judges what code has left in the outputs of a call. docs/validation.md gives the rule and its reasons.
 #pragma once
 
 #include <functional>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "measure/point_examiner.hpp"
+#include "optimizer/ir/interpreter.hpp"
 
 namespace stencilbench {
 
@@ -35,37 +36,51 @@ class OutputCheck {
   /// Which points count, and how near the expected value is near enough without a look at the formulas.
   enum class Scope : std::uint8_t { each_point, whole_field, unwritten_points };
 
-  /// Gives the inout fields, and the named output, as they are before a call.
-  using OnEntry = std::function<const Fields&(const std::string& output)>;
+  using Tolerances = std::map<std::string, Tolerance>;
+  /// Makes a field as it is before a call.
+  using OnEntry = std::function<Field(const std::string& name)>;
 
-  OutputCheck(const ir::Program& program, const CallData& call, std::string name, const Field& expected, Source source,
-              std::span<const std::uint8_t> written, Tolerance tolerance);
+  OutputCheck(const ir::Program& program, const CallData& call, const Fields& expected, Source source,
+              const ir::WrittenPoints& written, Tolerances own_tolerances);
 
-  Tolerance tolerance;
+  Tolerances tolerances;
+  /// Called now and then while many points are examined.
+  std::function<void()> on_progress;
 
-  /// The worst of the wrong points, with both values and their number, if there is one.
-  std::optional<std::string> find_fault(const Field& actual, Scope scope, const OnEntry& on_entry, const Team& team);
+  /// For the first output with wrong points: the worst, with both values and their number.
+  std::optional<std::string> find_fault(const Fields& actual, Scope scope, const OnEntry& on_entry, const Team& team);
   /// Whether the formulas with a stand-in for one input would pass at these points. The call must not have been made.
-  bool passes_with(const StandIn& stand_in, const std::vector<Point>& points);
+  bool passes_with(const StandIn& stand_in, const std::string& name, const std::vector<Point>& points);
 
  private:
+  struct Output {
+    std::string name;
+    const Field& expected;
+    std::span<const std::uint8_t> written;
+    const Tolerance& tolerance;
+    /// By column and level, where a point has been examined: how far from the expected value all values are right.
+    std::vector<std::vector<float>> known_radii;
+  };
   struct Faults;
+  /// One output of the code under test, with the columns that need a look.
+  struct Doubts;
 
-  bool is_near(const Field& actual, std::int64_t offset, Scope scope) const;
-  std::vector<std::uint8_t> columns_in_doubt(const Field& actual, Scope scope, const Team& team) const;
-  PointExaminer make_examiner(const Fields& on_entry);
-  void examine(PointExaminer& examiner, const Field& actual, std::int64_t offset, Faults& faults);
-  std::string describe(const Faults& faults, const Field& actual) const;
+  bool is_near(const Output& output, const Field& actual, std::int64_t offset, Scope scope) const;
+  std::vector<std::uint8_t> columns_in_doubt(const Output& output, const Field& actual, Scope scope,
+                                             const Team& team) const;
+  Fields entry_values_for(const std::vector<Doubts>& doubts, const OnEntry& on_entry) const;
+  const UsualSizes& usual_sizes(const Fields& on_entry);
+  void examine(PointExaminer& examiner, Output& output, const Field& before, const Field& actual, std::int64_t offset,
+               Faults& faults) const;
+  void examine_column(PointExaminer& examiner, const Doubts& doubts, const Fields& on_entry, Scope scope,
+                      std::int64_t column, Faults& faults) const;
+  std::string describe(const Output& output, const Faults& faults, const Field& actual) const;
 
   const ir::Program& program_;
   const CallData& call_;
-  std::string name_;
-  const Field& expected_;
   Source source_;
-  std::span<const std::uint8_t> written_;
+  std::vector<Output> outputs_;
   std::optional<UsualSizes> usual_;
-  /// By column and level, where a point has been examined: how far from the expected value all values are right.
-  std::vector<std::vector<float>> known_radii_;
 };
 
 }  // namespace stencilbench

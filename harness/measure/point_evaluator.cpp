@@ -26,7 +26,7 @@ double as_spelled(const ir::Node& constant) {
 
 }  // namespace
 
-UsualSizes sample_usual_sizes(const FormulasOfCall& formulas, const std::string& output) {
+UsualSizes sample_usual_sizes(const FormulasOfCall& formulas) {
   constexpr int sampled_elements = 31;
   // The lower quartile is not misled by fill values, and the factor makes up for it.
   constexpr double quartiles_in_usual_size = 8;
@@ -34,14 +34,15 @@ UsualSizes sample_usual_sizes(const FormulasOfCall& formulas, const std::string&
   PointEvaluator evaluator(formulas, none);
   std::map<std::pair<const ir::Node*, std::int64_t>, std::vector<double>> sampled;
   evaluator.sampled_sizes_ = &sampled;
-  PointEvaluator::Formula& formula = evaluator.formulas_.at(output);
-  evaluator.prepare(formula);
-  const std::int64_t elements = formula.end_element - formula.first_element;
-  for (std::int64_t i = 0; i < std::min<std::int64_t>(sampled_elements, elements); ++i) {
-    const std::int64_t element =
-        formula.first_element + i * std::max<std::int64_t>(elements, sampled_elements) / sampled_elements;
-    for (std::int64_t level = formula.first_level; level < formula.end_level; ++level)
-      evaluator.output_at(output, {element, 0, level});
+  for (std::int64_t i = 0; i < sampled_elements; ++i) {
+    for (auto& [name, formula] : evaluator.formulas_) {
+      if (formulas.program.is_temporary(name)) continue;
+      evaluator.prepare(formula);
+      const std::int64_t elements =
+          std::max<std::int64_t>(formula.end_element - formula.first_element, sampled_elements);
+      for (std::int64_t level = formula.first_level; level < formula.end_level; ++level)
+        evaluator.output_at(name, {formula.first_element + i * elements / sampled_elements, 0, level});
+    }
   }
   UsualSizes usual;
   for (auto& [place, sizes] : sampled) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory_resource>
 #include <optional>
 #include <set>
 #include <string>
@@ -42,8 +43,8 @@ struct PointValue {
 
 /// For each sum and choice, by level: a size that most of its results reach.
 using UsualSizes = std::unordered_map<const ir::Node*, std::vector<double>>;
-/// Evaluates `output` at a sample of its elements.
-UsualSizes sample_usual_sizes(const FormulasOfCall& formulas, const std::string& output);
+/// Evaluates the outputs at a sample of their elements.
+UsualSizes sample_usual_sizes(const FormulasOfCall& formulas);
 
 /// Names a comparison, or a cut to a whole number, that rounding can decide either way.
 using CloseCall = std::uint64_t;
@@ -62,7 +63,7 @@ class PointEvaluator : private RoundingContext {
   std::int64_t work() const { return work_; }
 
  private:
-  friend UsualSizes sample_usual_sizes(const FormulasOfCall& formulas, const std::string& output);
+  friend UsualSizes sample_usual_sizes(const FormulasOfCall& formulas);
   struct Formula;
 
   struct Operation {
@@ -117,7 +118,8 @@ class PointEvaluator : private RoundingContext {
   const UsualSizes& usual_;
   std::optional<StandIn> stand_in_;
   std::map<std::string, Formula> formulas_;
-  std::unordered_map<std::uint64_t, Rounded> known_;
+  std::pmr::unsynchronized_pool_resource memory_;
+  std::pmr::unordered_map<std::uint64_t, Rounded> known_{&memory_};
   std::set<CloseCall> turned_;
   std::vector<CloseCall> close_calls_;
   /// What is being computed.

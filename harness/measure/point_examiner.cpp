@@ -17,6 +17,26 @@ constexpr double double_tolerance = 1e-12;
 constexpr std::int64_t most_search_work = 50'000'000;
 constexpr std::size_t most_trials = 20'000;
 
+double allowed_error(const PointExaminer::Output& output, const PointValue& value) {
+  if (!is_floating(output.before.type()) || !value.is_written || !std::isfinite(value.value)) return 0;
+  return std::max({value.bound, stored_allowance(output.before.type()) * std::fabs(value.value),
+                   std::min(spare_bounds_in_double * value.bound, double_tolerance * output.largest)});
+}
+
+/// 0 for a right value, and otherwise larger the further it is off.
+double miss(const PointExaminer::Output& output, const PointValue& value, const Field& field, std::int64_t offset) {
+  constexpr double hopeless = std::numeric_limits<double>::max();
+  if (!value.is_written) return has_same_bits(field, output.before, offset) ? 0 : hopeless;
+  if (!std::isfinite(value.value)) return hopeless;
+  if (field.type() == ValueType::int64 && value.bound == 0)
+    return field.get_int64(offset) == value.whole ? 0 : hopeless;
+  if (!is_floating(field.type())) return std::fabs(field.get(offset) - value.value) <= value.bound ? 0 : hopeless;
+  const double allowed = allowed_error(output, value);
+  const double error = std::fabs(field.get(offset) - value.value);
+  if (error <= allowed || std::isinf(allowed)) return 0;
+  return std::isfinite(error) ? 1 + std::min(error, hopeless / 2) : hopeless;
+}
+
 }  // namespace
 
 double stored_allowance(ValueType type) {
@@ -34,42 +54,16 @@ bool has_same_bits(const Field& first, const Field& second, std::int64_t offset)
                      static_cast<const std::byte*>(second.data()) + offset * size, size) == 0;
 }
 
-PointExaminer::PointExaminer(const FormulasOfCall& formulas, const UsualSizes& usual, std::string output,
-                             const Field& before, double largest)
-    : output_(std::move(output)),
-      before_(before),
-      largest_(largest),
-      as_written_(formulas, usual),
-      with_turns_(formulas, usual) {}
-
 bool PointExaminer::is_weary() const { return wasted_work_ > most_search_work; }
 
-double PointExaminer::allowed_error(const PointValue& value) const {
-  if (!is_floating(before_.type()) || !value.is_written || !std::isfinite(value.value)) return 0;
-  return std::max({value.bound, stored_allowance(before_.type()) * std::fabs(value.value),
-                   std::min(spare_bounds_in_double * value.bound, double_tolerance * largest_)});
-}
-
-double PointExaminer::miss(const PointValue& value, const Field& field, std::int64_t offset) const {
-  constexpr double hopeless = std::numeric_limits<double>::max();
-  if (!value.is_written) return has_same_bits(field, before_, offset) ? 0 : hopeless;
-  if (!std::isfinite(value.value)) return hopeless;
-  if (field.type() == ValueType::int64 && value.bound == 0)
-    return field.get_int64(offset) == value.whole ? 0 : hopeless;
-  if (!is_floating(field.type())) return std::fabs(field.get(offset) - value.value) <= value.bound ? 0 : hopeless;
-  const double allowed = allowed_error(value);
-  const double error = std::fabs(field.get(offset) - value.value);
-  if (error <= allowed || std::isinf(allowed)) return 0;
-  return std::isfinite(error) ? 1 + std::min(error, hopeless / 2) : hopeless;
-}
-
-PointExaminer::Finding PointExaminer::examine(const Field& field, std::int64_t offset) {
-  const PointValue value = as_written_.output_at(output_, point_at(field.layout(), offset));
-  return {miss(value, field, offset) == 0 || turning_explains(field, offset), value, allowed_error(value)};
+PointExaminer::Finding PointExaminer::examine(const Output& output, const Field& field, std::int64_t offset) {
+  const PointValue value = as_written_.output_at(output.name, point_at(field.layout(), offset));
+  return {miss(output, value, field, offset) == 0 || turning_explains(output, field, offset), value,
+          allowed_error(output, value)};
 }
 
 /// Turns one more close call at a time, first in the trials that came nearest.
-bool PointExaminer::turning_explains(const Field& field, std::int64_t offset) {
+bool PointExaminer::turning_explains(const Output& output, const Field& field, std::int64_t offset) {
   const Point point = point_at(field.layout(), offset);
   if (std::exchange(last_element_, point.element) != point.element) last_turned_.clear();
   const std::int64_t work_before = with_turns_.work();
@@ -78,7 +72,7 @@ bool PointExaminer::turning_explains(const Field& field, std::int64_t offset) {
   const auto explains = [&](const std::set<CloseCall>& turned) {
     if (!tried.insert(turned).second) return false;
     with_turns_.turn(turned);
-    const double own_miss = miss(with_turns_.output_at(output_, point), field, offset);
+    const double own_miss = miss(output, with_turns_.output_at(output.name, point), field, offset);
     if (own_miss == 0) last_turned_ = turned;
     to_extend.emplace(own_miss, turned.size(), turned, with_turns_.close_calls());
     return own_miss == 0;

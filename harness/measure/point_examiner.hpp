@@ -8,12 +8,19 @@
 
 namespace stencilbench {
 
-/// Decides whether correct code can leave a value at a point of one output. Each thread needs its own.
+/// Decides whether correct code can leave a value at a point. Each thread needs its own.
 class PointExaminer {
  public:
-  /// `largest` is the output's largest magnitude. `before` has its values before the call.
-  PointExaminer(const FormulasOfCall& formulas, const UsualSizes& usual, std::string output, const Field& before,
-                double largest);
+  PointExaminer(const FormulasOfCall& formulas, const UsualSizes& usual)
+      : as_written_(formulas, usual), with_turns_(formulas, usual) {}
+
+  struct Output {
+    const std::string& name;
+    /// Its values before the call, wherever the formulas may leave them.
+    const Field& before;
+    /// Its largest magnitude.
+    double largest;
+  };
 
   struct Finding {
     bool is_right = false;
@@ -23,19 +30,13 @@ class PointExaminer {
   };
 
   /// Of the value that `field` has at `offset`.
-  Finding examine(const Field& field, std::int64_t offset);
+  Finding examine(const Output& output, const Field& field, std::int64_t offset);
   /// It has spent so much work on wrong values that the rest is better left.
   bool is_weary() const;
 
  private:
-  double allowed_error(const PointValue& value) const;
-  /// 0 for a right value, and otherwise larger the further it is off.
-  double miss(const PointValue& value, const Field& field, std::int64_t offset) const;
-  bool turning_explains(const Field& field, std::int64_t offset);
+  bool turning_explains(const Output& output, const Field& field, std::int64_t offset);
 
-  std::string output_;
-  const Field& before_;
-  double largest_;
   PointEvaluator as_written_;
   PointEvaluator with_turns_;
   /// What explained the last point, which in a scan explains most of the next.

@@ -89,34 +89,28 @@ Fields Validator::release_fields() && {
 
 void Validator::forget_expected() {
   oracle_.reset();
-  checks_.clear();
+  check_.reset();
   expected_.clear();
 }
 
 void Validator::prepare_checks(OutputCheck::Source source) {
+  Tolerances tolerances;
   for (const auto& [name, written] : written_) {
     const Field& expected = expected_.at(name);
     const FieldSetup& setup = inputs_.stencil().fields.at(name);
-    Tolerance tolerance;
     if (is_floating(expected.type())) {
       // The format of case files scales the tolerance by the whole array.
       const auto scale_from = source == OutputCheck::Source::file ? std::span<const std::uint8_t>() : written;
-      tolerance = {largest_magnitude(expected, scale_from, team_),
-                   std::max(setup.tolerance, setup.tolerance_per_level * call_.nlev()), setup.has_own_tolerance};
+      tolerances[name] = {largest_magnitude(expected, scale_from, team_),
+                          std::max(setup.tolerance, setup.tolerance_per_level * call_.nlev()), setup.has_own_tolerance};
     }
-    checks_.try_emplace(name, program_, call_, name, expected, source, written, tolerance);
   }
-}
-
-Validator::Tolerances Validator::tolerances() const {
-  Tolerances tolerances;
-  for (const auto& [name, check] : checks_) tolerances[name] = check.tolerance;
-  return tolerances;
+  check_ = std::make_unique<OutputCheck>(program_, call_, expected_, source, written_, std::move(tolerances));
 }
 
 void Validator::widen_tolerances(const Tolerances& of_whole_domain) {
-  for (auto& [name, check] : checks_)
-    check.tolerance.largest = std::max(check.tolerance.largest, of_whole_domain.at(name).largest);
+  for (auto& [name, tolerance] : check_->tolerances)
+    tolerance.largest = std::max(tolerance.largest, of_whole_domain.at(name).largest);
 }
 
 bool Validator::expects_finite_values() const {
@@ -173,23 +167,13 @@ std::optional<std::string> Validator::run_and_check_surroundings(const Binding& 
   return damage;
 }
 
-OutputCheck::OnEntry Validator::values_on_entry(Fields& kept) const {
-  return [this, &kept](const std::string& output) -> const Fields& {
-    std::erase_if(kept, [&](const auto& field) { return program_.argument(field.first).role != Role::inout; });
-    for (const Argument& argument : arrays_) {
-      if ((argument.role == Role::inout || argument.name == output) && !kept.contains(argument.name))
-        kept.emplace(argument.name, inputs_.make_field(argument, team_));
-    }
-    return kept;
-  };
+OutputCheck::OnEntry Validator::values_on_entry() const {
+  return [this](const std::string& name) { return inputs_.make_field(program_.argument(name), team_); };
 }
 
 std::optional<std::string> Validator::find_wrong_output(const Fields& actual, OutputCheck::Scope scope) {
-  Fields on_entry;
-  for (auto& [name, check] : checks_) {
-    if (auto fault = check.find_fault(actual.at(name), scope, values_on_entry(on_entry), team_)) return fault;
-  }
-  return std::nullopt;
+  check_->on_progress = on_progress;
+  return check_->find_fault(actual, scope, values_on_entry(), team_);
 }
 
 Fields Validator::take_outputs() {
@@ -212,14 +196,8 @@ std::optional<std::string> Validator::expect_from_oracle(const Executable& oracl
   }
   expected_ = take_outputs();
   prepare_checks(OutputCheck::Source::reference);
-  Fields on_entry;
-  for (const auto& [name, written] : written_) {
-    OutputCheck untouched(program_, call_, name, call_.fields.at(name), OutputCheck::Source::interpreter, written, {});
-    if (auto fault = untouched.find_fault(expected_.at(name), OutputCheck::Scope::unwritten_points,
-                                          values_on_entry(on_entry), team_))
-      return fault;
-  }
-  return std::nullopt;
+  OutputCheck untouched(program_, call_, call_.fields, OutputCheck::Source::interpreter, written_, {});
+  return untouched.find_fault(expected_, OutputCheck::Scope::unwritten_points, values_on_entry(), team_);
 }
 
 Fields Validator::interpret(const ir::Program& program) {
@@ -260,7 +238,7 @@ bool Validator::can_afford_interpreter() const {
 
 bool Validator::passes_with(const StandIn& stand_in, const std::string& output, const std::vector<Point>& points) {
   call();
-  return checks_.at(output).passes_with(stand_in, points);
+  return check_->passes_with(stand_in, output, points);
 }
 
 bool Validator::passes_with(const StandIn& stand_in) {

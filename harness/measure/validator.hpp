@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -24,6 +25,9 @@ class Validator {
   Validator(const Validator&) = delete;
   Validator& operator=(const Validator&) = delete;
 
+  /// Called now and then during a long check, which must not be taken for a hang.
+  std::function<void()> on_progress;
+
   /// What the user should know about the inputs.
   const std::vector<std::string>& notes() const { return notes_; }
 
@@ -33,8 +37,8 @@ class Validator {
   std::optional<std::string> expect_from_file(const CaseFile& file);
   bool expects_finite_values() const;
 
-  using Tolerances = std::map<std::string, Tolerance>;
-  Tolerances tolerances() const;
+  using Tolerances = OutputCheck::Tolerances;
+  const Tolerances& tolerances() const { return check_->tolerances; }
   /// For a call that covers a part of another's domain, where the largest values may lie elsewhere.
   void widen_tolerances(const Tolerances& of_whole_domain);
 
@@ -69,8 +73,7 @@ class Validator {
   std::optional<std::string> run_and_check_surroundings(const Binding& kernels);
   std::optional<std::string> find_damage(const Binding& kernels) const;
   std::optional<std::string> find_wrong_output(const Fields& actual, OutputCheck::Scope scope);
-  /// Makes the fields only if it is asked, in `kept`.
-  OutputCheck::OnEntry values_on_entry(Fields& kept) const;
+  OutputCheck::OnEntry values_on_entry() const;
   /// Moves the results out of the call, which is then as it was before.
   Fields take_outputs();
   Fields interpret(const ir::Program& program);
@@ -87,7 +90,7 @@ class Validator {
   ir::WrittenPoints written_;
   std::map<std::string, Digest> digests_;
   Fields expected_;
-  std::map<std::string, OutputCheck> checks_;
+  std::unique_ptr<OutputCheck> check_;
   std::vector<std::string> notes_;
   /// The bundle that gave the expected values, if one did.
   std::optional<Bundle> oracle_;

@@ -70,15 +70,13 @@ std::optional<std::string> find_fault(const ir::Program& program, const Optimize
   } catch (const std::exception& error) {
     return error.what() + listing;
   }
-  for (const auto& [name, points] : written) {
-    // With no tolerance, only the sign of a zero may differ.
-    OutputCheck exactly(program, call, name, expected.at(name), OutputCheck::Source::interpreter, points,
-                        {.is_own = true});
-    const auto on_entry = [&](const std::string&) -> const Fields& { return expected; };
-    if (auto fault = exactly.find_fault(call.fields.at(name), OutputCheck::Scope::each_point, on_entry, Team()))
-      return *fault + listing;
-  }
-  return std::nullopt;
+  // With no tolerance, only the sign of a zero may differ.
+  OutputCheck::Tolerances none;
+  for (const auto& entry : written) none[entry.first].is_own = true;
+  OutputCheck exactly(program, call, expected, OutputCheck::Source::interpreter, written, none);
+  const auto on_entry = [&](const std::string& name) { return inputs.make_field(program.argument(name), Team()); };
+  const auto fault = exactly.find_fault(call.fields, OutputCheck::Scope::each_point, on_entry, Team());
+  return fault ? std::optional(*fault + listing) : std::nullopt;
 }
 
 /// False if the call is invalid, so that there is nothing to compare.

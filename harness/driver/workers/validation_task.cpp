@@ -58,9 +58,11 @@ class Validation {
     report_({Event::Kind::note, Event::harness, open_.case_file ? open_.case_file->name() + ": " + text : text});
   }
 
+  void start(int implementation) { report_({Event::Kind::started, running_ = implementation}); }
+
   template <class Check>
   bool passes(int implementation, Check check) {
-    report_({Event::Kind::started, implementation});
+    start(implementation);
     std::optional<std::string> fault;
     try {
       fault = check();
@@ -81,11 +83,12 @@ class Validation {
   }
 
   void check_implementations(Validator& validator) {
+    validator.on_progress = [this] { start(running_); };
     for (const int i : passing()) {
       if (passes(i, [&] { return fault_of(task_.implementations[i].executable, validator); }))
         note_results(i, validator);
     }
-    report_({Event::Kind::started, Event::harness});
+    start(Event::harness);
   }
 
   void note_results(int implementation, const Validator& validator) {
@@ -159,9 +162,10 @@ class Validation {
   }
 
   void check_once(const std::set<int>& implementations, Validator& validator) {
+    validator.on_progress = [this] { start(running_); };
     for (const int i : implementations)
       passes(i, [&] { return validator.check_once(task_.implementations[i].executable); });
-    report_({Event::Kind::started, Event::harness});
+    start(Event::harness);
   }
 
   void run_on(InputSet set, const std::string& context) {
@@ -263,6 +267,7 @@ class Validation {
   const EventSink& report_;
   BlindInputs blind_inputs_;
   std::string context_;
+  int running_ = Event::harness;
   std::set<int> failed_;
   InputSet set_ = InputSet::model;
   std::optional<DoubleResults> in_double_;
