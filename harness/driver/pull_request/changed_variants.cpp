@@ -4,6 +4,7 @@
 #include <map>
 
 #include "driver/foreign/fitting.hpp"
+#include "driver/foreign/source.hpp"
 #include "driver/pull_request/build_choice.hpp"
 #include "driver/pull_request/work_list.hpp"
 #include "report/run_report.hpp"
