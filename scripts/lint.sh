@@ -36,12 +36,13 @@ trap 'rm -rf "$emitted"' EXIT
 for backend in cpu emulated; do
   build/stencilbench explain calculate_nabla4 --grid R2B0 --backend "$backend" --emit "$emitted/$backend" > /dev/null
 done
-mapfile -t for_the_host < <(find harness -path '*/embedded/*.?pp' ! -name gpu_prelude.hpp ! -name more_math.hpp)
+mapfile -t for_the_host < <(find harness -path '*/embedded/*.?pp' ! -name gpu_prelude.hpp ! -name more_math.hpp \
+  ! -name whole_numbers.hpp)
 on_the_host=(-x c++ -std=c++20 -fopenmp -DSB_LANES=2 -DSB_LEVELS_CONTIGUOUS "${switches[@]}" -DSB_TYPE_stored=Half
   -DSB_TYPE_wp=double -DSB_TYPE_vp=float -DSB_TYPE_summed=float "${embedded[@]}" "-I$emitted/cpu"
   -idirafter "$("${cxx[@]}" -print-file-name=include)")
 "${tidy[@]}" references/*.cpp "${for_the_host[@]}" -- "${on_the_host[@]}"
-"${tidy[@]}" harness/optimizer/embedded/more_math.hpp -- "${on_the_host[@]}" -include prelude.hpp
+"${tidy[@]}" harness/optimizer/embedded/{more_math,whole_numbers}.hpp -- "${on_the_host[@]}" -include prelude.hpp
 "${tidy[@]}" harness/optimizer/embedded/prelude.hpp -- "${on_the_host[@]}" -USB_LANES -DSB_LANES=16 -DSB_FLOAT_LANES
 "${tidy[@]}" scripts/*/*.cpp -- "${on_the_host[@]}"
 "${tidy[@]}" scripts/*/*.c -- "${embedded[@]}"
