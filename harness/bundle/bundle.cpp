@@ -7,7 +7,7 @@
 #include "target/cpu.hpp"
 #include "target/libraries.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline bundle {
 namespace {
 
 constexpr const char* abi_header =
@@ -114,4 +114,4 @@ std::optional<std::string> argument_mismatch(const Bundle& bundle, const std::ve
   return std::nullopt;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline bundle

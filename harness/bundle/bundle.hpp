@@ -11,7 +11,7 @@
 #include "mesh/shape.hpp"
 #include "support/backend.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline bundle {
 
 enum class Role : std::uint8_t { in, out, inout, scalar, table, temporary };
 
@@ -131,4 +131,4 @@ std::optional<std::string> unmet_precondition(const Bundle& bundle, const Mesh& 
 /// Why the bundle cannot be called with a stencil's arguments, if it cannot.
 std::optional<std::string> argument_mismatch(const Bundle& bundle, const std::vector<Argument>& offered);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline bundle

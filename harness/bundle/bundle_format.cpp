@@ -14,7 +14,7 @@
 #include "support/text.hpp"
 #include "target/gpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline bundle {
 namespace {
 
 using Json = nlohmann::json;
@@ -326,4 +326,4 @@ Bundle read_bundle_folder(const std::filesystem::path& folder) {
   });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline bundle

@@ -6,7 +6,7 @@
 
 #include "bundle/bundle.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline bundle {
 
 inline constexpr int bundle_format_version = 1;
 
@@ -32,4 +32,4 @@ std::string stencil_path_in(const std::filesystem::path& folder);
 /// Nothing for a bundle that was put together by hand.
 std::optional<Bundle> unedited_bundle_in(const std::filesystem::path& folder);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline bundle

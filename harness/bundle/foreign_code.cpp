@@ -8,7 +8,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline bundle {
 
 // These names are part of the stored format.
 NLOHMANN_JSON_SERIALIZE_ENUM(NativeType, {{NativeType::float64, "double"},
@@ -170,4 +170,4 @@ std::optional<SourceLanguage> language_of(const std::string& file_name) {
   return std::nullopt;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline bundle

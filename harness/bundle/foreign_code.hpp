@@ -11,7 +11,7 @@
 
 #include "bundle/bundle.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline bundle {
 
 inline constexpr const char* foreign_description_file = "foreign.json";
 inline constexpr const char* foreign_library_file = "library.base64";
@@ -113,4 +113,4 @@ enum class SourceLanguage : std::uint8_t { c, cxx, fortran };
 /// By its extension. Nothing for a header, or any other file that is not compiled.
 std::optional<SourceLanguage> language_of(const std::string& file_name);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline bundle

@@ -7,7 +7,7 @@
 #include "support/text.hpp"
 #include "target/gpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline bundle {
 namespace {
 
 struct FormulaFunction {
@@ -120,4 +120,4 @@ std::array<std::int64_t, 3> grid_of(const Bundle& bundle, const Launch& launch, 
   return grid;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline bundle

@@ -5,7 +5,7 @@
 
 #include "bundle/bundle.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline bundle {
 
 inline constexpr int most_streams = 16;
 
@@ -24,4 +24,4 @@ std::optional<std::string> launch_fault(const Bundle& bundle, std::size_t launch
 /// The blocks in each dimension. Throws a UserError if the bundle's GPU cannot launch as many.
 std::array<std::int64_t, 3> grid_of(const Bundle& bundle, const Launch& launch, const Scalars& scalars);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline bundle

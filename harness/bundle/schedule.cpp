@@ -11,7 +11,7 @@
 #include "support/text.hpp"
 #include "target/gpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline bundle {
 namespace {
 
 using Json = nlohmann::json;
@@ -121,4 +121,4 @@ std::vector<std::string> schedule_changes(const Bundle& before, const Bundle& af
   return lines;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline bundle

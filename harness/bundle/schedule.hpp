@@ -10,7 +10,7 @@
 #include "bundle/bundle.hpp"
 
 // How one kernel is arranged, as opposed to what it computes. Passes fill a schedule in, and code generators follow it.
-namespace stencilbench {
+namespace stencilbench::inline bundle {
 
 using FieldSet = std::set<std::string>;
 /// For each field, the position of a map within its kernel.
@@ -112,4 +112,4 @@ std::optional<std::string> schedule_fault(const Schedule& schedule);
 /// only one side has are passed over, so a bundle without schedules differs from none.
 std::vector<std::string> schedule_changes(const Bundle& before, const Bundle& after);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline bundle

@@ -5,7 +5,7 @@
 #include "results/store.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct AliasValues {
@@ -57,4 +57,4 @@ void declare_alias(Command& top) {
   });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -3,11 +3,11 @@
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/baselines/acceptance.hpp"
-#include "report/listings.hpp"
+#include "report/run/listings.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct BaselineValues {
@@ -121,4 +121,4 @@ void declare_baseline(Command& top) {
   from_file.flag("--replace", values.replace, "Moves a name that is in use");
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -5,7 +5,7 @@
 #include "compare/comparison.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct BisectValues {
@@ -47,4 +47,4 @@ void declare_bisect(Command& top) {
   command.action([&values] { return find_first_bad_commit(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -3,9 +3,9 @@
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "compare/comparison.hpp"
-#include "report/calibration_report.hpp"
+#include "report/comparison/calibration_report.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct CalibrateValues {
@@ -42,4 +42,4 @@ void declare_calibrate(Command& top) {
   });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -9,7 +9,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 std::string option_in(const std::string& usage) { return usage.substr(0, usage.find(' ')); }
@@ -213,4 +213,4 @@ int report_errors(const std::vector<std::string>& errors) {
   return errors.empty() ? exit_fine : exit_bad_input;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

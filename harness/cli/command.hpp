@@ -11,7 +11,7 @@ namespace CLI {
 class App;
 }
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 
 enum ExitStatus : std::uint8_t { exit_fine = 0, exit_regression = 1, exit_bad_input = 2, exit_case_failed = 3 };
 
@@ -83,4 +83,4 @@ void print(const std::string& text);
 /// For a command that has done what it could: shows each distinct error, and returns the exit status.
 int report_errors(const std::vector<std::string>& errors);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -5,7 +5,7 @@
 
 #include "cli/command.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 
 // Each declares one subcommand, in the file of its name.
 
@@ -35,4 +35,4 @@ void declare_merge(Command& top);
 void declare_alias(Command& top);
 void declare_prebuild(Command& top);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -1,10 +1,10 @@
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/baselines/replay.hpp"
-#include "report/comparison_report.hpp"
+#include "report/comparison/comparison_report.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct CompareValues {
@@ -48,4 +48,4 @@ void declare_compare(Command& top) {
   command.action([&values] { return compare(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

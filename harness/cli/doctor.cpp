@@ -3,7 +3,7 @@
 #include "driver/jobs/checkup.hpp"
 #include "report/text_table.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 
 void declare_doctor(Command& top) {
   Command command =
@@ -23,4 +23,4 @@ void declare_doctor(Command& top) {
   });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

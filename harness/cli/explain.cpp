@@ -3,7 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 
 void declare_explain(Command& top) {
   Command command = top.subcommand(
@@ -28,4 +28,4 @@ void declare_explain(Command& top) {
   });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -1,10 +1,10 @@
-#include "report/export.hpp"
+#include "report/run/export.hpp"
 
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "results/store.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct ExportValues {
@@ -31,4 +31,4 @@ void declare_export(Command& top) {
   });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -5,13 +5,13 @@
 #include "driver/build_info.hpp"
 #include "driver/gt4py/front_end.hpp"
 #include "driver/planning/catalog.hpp"
-#include "report/history_report.hpp"
+#include "report/history/history_report.hpp"
 #include "results/axes.hpp"
 #include "results/store.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct HistoryValues {
@@ -78,4 +78,4 @@ void declare_history(Command& top) {
   command.action([&values] { return history(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

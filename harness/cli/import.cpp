@@ -12,7 +12,7 @@
 #include "support/progress.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct ImportValues {
@@ -106,4 +106,4 @@ void declare_import(Command& top) {
   command.action([&values] { return import_files(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

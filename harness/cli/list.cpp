@@ -5,11 +5,11 @@
 #include "driver/build_info.hpp"
 #include "driver/gt4py/selection.hpp"
 #include "driver/planning/matrix.hpp"
-#include "measure/scalars.hpp"
+#include "measure/inputs/scalars.hpp"
 #include "report/text_table.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct ListValues {
@@ -76,4 +76,4 @@ void declare_list(Command& top) {
   command.action([&values] { return list(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

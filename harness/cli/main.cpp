@@ -11,7 +11,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 void declare_worker(Command& top) {
@@ -71,7 +71,7 @@ int complain(const char* kind, const char* message, ExitStatus status) {
 }
 
 }  // namespace
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli
 
 int main(int argc, char** argv) {
   using namespace stencilbench;

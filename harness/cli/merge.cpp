@@ -7,7 +7,7 @@
 #include "support/progress.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct MergeValues {
@@ -61,4 +61,4 @@ void declare_merge(Command& top) {
   command.action([&values] { return merge(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

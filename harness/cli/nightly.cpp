@@ -8,11 +8,11 @@
 #include "cli/run_options.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/build_info.hpp"
-#include "report/comparison_report.hpp"
-#include "report/run_report.hpp"
+#include "report/comparison/comparison_report.hpp"
+#include "report/run/run_report.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct NightlyValues {
@@ -95,4 +95,4 @@ void declare_nightly(Command& top, const std::vector<std::string>& arguments) {
   command.action([&values] { return nightly(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

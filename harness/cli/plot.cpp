@@ -5,7 +5,7 @@
 #include "driver/jobs/publish.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct PlotValues {
@@ -45,4 +45,4 @@ void declare_plot(Command& top) {
   command.action([&values] { return plot(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -5,13 +5,13 @@
 #include "cli/shared_options.hpp"
 #include "driver/pull_request/pull_request.hpp"
 #include "driver/pull_request/report_folder.hpp"
-#include "report/comparison_report.hpp"
-#include "report/export.hpp"
+#include "report/comparison/comparison_report.hpp"
+#include "report/run/export.hpp"
 #include "support/files.hpp"
 #include "support/output_folder.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct PrValues {
@@ -108,4 +108,4 @@ void declare_pr(Command& top, const std::vector<std::string>& arguments,
   command.action([&values] { return judge_revisions(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

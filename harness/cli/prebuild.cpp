@@ -2,7 +2,7 @@
 
 #include "cli/commands.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 
 // For scripts/gpu-kit.sh, and so left out of the help.
 void declare_prebuild(Command& top) {
@@ -22,4 +22,4 @@ void declare_prebuild(Command& top) {
   });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

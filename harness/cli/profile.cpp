@@ -7,7 +7,7 @@
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 
 void declare_profile(Command& top) {
   Command command = top.subcommand("profile", "Validates one case, then repeats it in this process for a profiler");
@@ -34,4 +34,4 @@ void declare_profile(Command& top) {
   });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

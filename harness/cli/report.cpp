@@ -3,7 +3,7 @@
 #include "driver/jobs/publish.hpp"
 #include "support/progress.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct ReportValues {
@@ -30,4 +30,4 @@ void declare_report(Command& top) {
   command.action([&values] { return report(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

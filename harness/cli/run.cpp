@@ -6,14 +6,14 @@
 #include "cli/run_options.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/baselines/auto_baseline.hpp"
-#include "report/comparison_report.hpp"
-#include "report/export.hpp"
-#include "report/run_report.hpp"
+#include "report/comparison/comparison_report.hpp"
+#include "report/run/export.hpp"
+#include "report/run/run_report.hpp"
 #include "support/error.hpp"
 #include "support/output_folder.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -124,4 +124,4 @@ void declare_run(Command& top, const std::vector<std::string>& arguments) {
   command.action([&values] { return run(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -7,7 +7,7 @@
 #include "support/shell.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 void require_matrix_keys(const Command& command, const std::vector<std::string>& options) {
@@ -63,4 +63,4 @@ int status_of(const RunOutcome& outcome) {
   return outcome.comparison ? exit_status(*outcome.comparison) : exit_fine;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

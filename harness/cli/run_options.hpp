@@ -9,7 +9,7 @@
 
 // What `run` and `nightly` share.
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 
 /// SELECT and every option that says which cases a run has. These are also the keys of a suite's entry.
 void run_matrix_options(Command& command, Matrix& matrix);
@@ -22,4 +22,4 @@ std::string command_line_of(const std::vector<std::string>& arguments);
 
 int status_of(const RunOutcome& outcome);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
-#include "report/listings.hpp"
+#include "report/run/listings.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 
 void declare_runs(Command& top) {
   Command command = top.subcommand("runs", "Shows the stored runs and their ids");
@@ -15,4 +15,4 @@ void declare_runs(Command& top) {
   });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -12,7 +12,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 constexpr const char* matrix_heading = "Matrix (each LIST is comma-separated)";
@@ -145,4 +145,4 @@ void comparison_options(Command& command, CompareOptions& options) {
                "For stored times: judges even across machines, thread counts or cache states");
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -4,13 +4,12 @@
 #include <filesystem>
 
 #include "cli/command.hpp"
+#include "compare/comparison.hpp"
+#include "driver/jobs/publish.hpp"
+#include "driver/planning/matrix.hpp"
+#include "driver/workers/group_timing.hpp"
 
-namespace stencilbench {
-
-struct CompareOptions;
-struct Matrix;
-struct PublishOptions;
-struct TimingOptions;
+namespace stencilbench::inline cli {
 
 // Options that several subcommands have.
 
@@ -37,4 +36,4 @@ void rule_options(Command& command, CompareOptions& options);
 /// Those, and the options for stored times and the exit status.
 void comparison_options(Command& command, CompareOptions& options);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

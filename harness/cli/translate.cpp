@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct TranslateValues {
@@ -56,4 +56,4 @@ void declare_translate(Command& top) {
   command.action([&values] { return translate(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -7,7 +7,7 @@
 #include "compare/comparison.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct TuneValues {
@@ -49,4 +49,4 @@ void declare_tune(Command& top) {
   command.action([&values] { return tune(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

@@ -1,9 +1,9 @@
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/jobs/benchmark_run.hpp"
-#include "report/validation_report.hpp"
+#include "report/run/validation_report.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline cli {
 namespace {
 
 struct ValidateValues {
@@ -45,4 +45,4 @@ void declare_validate(Command& top) {
   command.action([&values] { return validate(values); });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline cli

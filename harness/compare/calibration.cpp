@@ -7,7 +7,7 @@
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 void CalibrationSeries::add(const CaseResult& result, const DecisionRule& rule, double seconds) {
   constexpr std::size_t remembered_runs = 10;
@@ -24,4 +24,4 @@ void CalibrationSeries::add(const CaseResult& result, const DecisionRule& rule, 
   times.push_back(typical_seconds(base));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -7,7 +7,7 @@
 #include "compare/verdict.hpp"
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// The verdicts on a slowdown of known size.
 struct CalibrationSeries {
@@ -36,4 +36,4 @@ struct Calibration {
   std::vector<CalibrationSeries> series;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -18,7 +18,7 @@
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 void add_note(CaseComparison& result, const std::string& note) {
@@ -272,4 +272,4 @@ CaseComparison CaseJudge::compare(const CasePair& pair, const DecisionRule& rule
   return result;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

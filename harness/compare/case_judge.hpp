@@ -6,7 +6,7 @@
 #include "compare/comparison.hpp"
 #include "compare/matching.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// Judges single cases of two runs, each by the best evidence that it has. The runs must outlive it.
 class CaseJudge {
@@ -35,4 +35,4 @@ class CaseJudge {
   CompareOptions options_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

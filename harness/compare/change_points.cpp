@@ -8,7 +8,7 @@
 #include "compare/noise.hpp"
 #include "compare/statistics.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 /// Squared differences of neighbours overlap: n of them vary as 2n/3 independent ones would. Dropping the largest
@@ -126,4 +126,4 @@ LevelChanges find_level_changes(const std::vector<double>& values, double least_
   return result;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -6,7 +6,7 @@
 
 #include "compare/segmentation.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// In fewer values than this, no change is found.
 constexpr std::size_t shortest_sequence = 2 * shortest_piece;
@@ -37,4 +37,4 @@ struct LevelChanges {
 /// end, and for five if the sequence then turns back; anything shorter is an outlier.
 LevelChanges find_level_changes(const std::vector<double>& values, double least_size, double risk);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -14,7 +14,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 std::optional<double> numeric_setting(const RunInfo& info, const std::string& name) {
@@ -184,4 +184,4 @@ int exit_status(const Comparison& comparison) {
   return has(Verdict::regressed) || (comparison.strict && has(Verdict::inconclusive)) ? 1 : 0;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

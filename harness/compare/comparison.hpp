@@ -10,7 +10,7 @@
 #include "results/aliases.hpp"
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// Where a verdict came from.
 enum class Method : std::uint8_t {
@@ -116,4 +116,4 @@ bool nothing_compared(const Comparison& comparison);
 /// inconclusive case; else 0.
 int exit_status(const Comparison& comparison);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -10,7 +10,7 @@
 #include "results/work_inputs.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 std::string doubt_about_inputs(const CaseResult& base, const CaseResult& candidate, bool is_replayed) {
   using enum WorkInput::Origin;
@@ -52,4 +52,4 @@ ReplacedDependencies replaced_dependencies(const CaseResult& base, const CaseRes
   return replaced;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

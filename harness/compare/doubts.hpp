@@ -6,7 +6,7 @@
 
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// Says which inputs decide the work although nobody described them, or differ between the sides. "" if none does.
 /// A replay gives both sides the candidate's inputs.
@@ -20,4 +20,4 @@ struct ReplacedDependencies {
 };
 ReplacedDependencies replaced_dependencies(const CaseResult& base, const CaseResult& candidate, bool same_toolchain);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -10,7 +10,7 @@
 #include "compare/verdict.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 double log_or_gap(std::optional<double> value) {
@@ -191,4 +191,4 @@ std::vector<SeriesHistory> analyse_history(std::vector<Series> all_series, const
   return histories;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -7,7 +7,7 @@
 #include "compare/change_points.hpp"
 #include "results/series.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 enum class ChangeCause : std::uint8_t {
   /// The bundle changed.
@@ -53,4 +53,4 @@ struct HistoryOptions {
 /// and passes over disturbed ones. Throws a UserError for bad options.
 std::vector<SeriesHistory> analyse_history(std::vector<Series> all_series, const HistoryOptions& options = {});
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -14,7 +14,7 @@
 #include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 /// The `stencil.variant` that a case name starts with.
@@ -146,4 +146,4 @@ Matching match_cases(const Run& base, const Run& candidate, const Aliases& alias
   return matching;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -5,7 +5,7 @@
 #include "results/aliases.hpp"
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// Points into the two runs. One side is null for a new or a missing case.
 struct CasePair {
@@ -25,4 +25,4 @@ struct Matching {
 /// Pairs cases of the same name, then those that aliases give the same name, then timers mapped to one stencil.
 Matching match_cases(const Run& base, const Run& candidate, const Aliases& aliases);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

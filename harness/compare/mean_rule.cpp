@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 bool exceeds_earlier_mean(double latest, std::span<const double> earlier, double margin) {
   if (earlier.empty()) return false;
@@ -10,4 +10,4 @@ bool exceeds_earlier_mean(double latest, std::span<const double> earlier, double
   return latest > mean * (1 + margin);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

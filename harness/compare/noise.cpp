@@ -5,7 +5,7 @@
 
 #include "results/summary.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 /// For normal noise, five median gaps are 3.4 standard deviations of a gap, which one gap in 1300 exceeds.
@@ -75,4 +75,4 @@ std::vector<bool> find_outliers(const std::vector<double>& values) {
   return outliers;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// The noise of a sequence of logarithms of times, measured between neighbours so that steps do not inflate it.
 struct Noise {
@@ -19,4 +19,4 @@ Noise measure_noise(const std::vector<double>& values);
 /// Needs at least five values.
 std::vector<bool> find_outliers(const std::vector<double>& values);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

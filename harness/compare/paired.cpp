@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 /// The numbers of processes at which sampling may end early. These looks share one part of every risk equally, and
@@ -59,4 +59,4 @@ Judgement judge_paired(std::span<const double> log_ratios, const DecisionRule& r
   return judge(across_processes(log_ratios), rule, final_look_share);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

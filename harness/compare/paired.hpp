@@ -6,7 +6,7 @@
 #include "compare/verdict.hpp"
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// One number a process: the interquartile mean of log(candidate / base) over the rounds in which both were timed.
 std::vector<double> process_log_ratios(const std::vector<Sample>& candidate, const std::vector<Sample>& base);
@@ -19,4 +19,4 @@ bool is_open(std::span<const double> log_ratios, const DecisionRule& rule);
 /// Needs at least one ratio.
 Judgement judge_paired(std::span<const double> log_ratios, const DecisionRule& rule);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 constexpr std::size_t shortest_slope = 8;
@@ -121,4 +121,4 @@ std::vector<Piece> segment(const std::vector<double>& values, double penalty) {
   return Segmenter(values, penalty).pieces();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

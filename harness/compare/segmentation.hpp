@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 constexpr std::size_t shortest_piece = 3;
 
@@ -35,4 +35,4 @@ struct Piece {
 /// less. The search is greedy, and takes O(n log n) time for each cut. Needs at least one value.
 std::vector<Piece> segment(const std::vector<double>& values, double penalty);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

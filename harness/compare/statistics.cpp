@@ -8,7 +8,7 @@
 
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// Long double, Boost's default, is several times slower and buys nothing here.
 using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
@@ -60,4 +60,4 @@ std::pair<double, double> rate_interval(int successes, int trials) {
   return {bound(successes, failures), 1 - bound(failures, successes)};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

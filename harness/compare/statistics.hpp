@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// A value whose error, divided by `standard_error`, follows Student's t.
 struct Estimate {
@@ -26,4 +26,4 @@ double error_bound(const Estimate& estimate, double risk);
 /// The exact (Clopper and Pearson) 95% interval of a rate, as its two ends. Needs at least one trial.
 std::pair<double, double> rate_interval(int successes, int trials);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

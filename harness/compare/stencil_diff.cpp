@@ -8,7 +8,7 @@
 #include "compare/text_diff.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 /// With its line end, or "" if the line has none. The indent stays, since it has a meaning.
@@ -121,4 +121,4 @@ std::string first_edit_in(const std::string& diff) {
   return edit;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// A .stencil, Python or .calls file. In each, '#' starts a comment.
 struct WrittenFile {
@@ -27,4 +27,4 @@ std::string stencil_diff(std::vector<WrittenFile> before, const std::vector<Writ
 /// The most telling line of such a diff, as "FILE:LINE: TEXT", or "" if it has none.
 std::string first_edit_in(const std::string& diff);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

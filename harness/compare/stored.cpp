@@ -9,7 +9,7 @@
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 std::optional<double> reference_shift(const CaseInRun& base, const CaseInRun& candidate) {
@@ -91,4 +91,4 @@ bool has_usable_times(const CaseResult& result) {
   return !result.samples.empty() && std::all_of(result.samples.begin(), result.samples.end(), is_time);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

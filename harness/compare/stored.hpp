@@ -7,7 +7,7 @@
 #include "compare/verdict.hpp"
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// A case, and the run that holds its reference and its bandwidth probe.
 struct CaseInRun {
@@ -35,4 +35,4 @@ StoredJudgement judge_stored(const std::vector<Sample>& base, const std::vector<
 /// Whether the case has samples, and all are times that judge_stored accepts.
 bool has_usable_times(const CaseResult& result);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -10,7 +10,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 using Lines = std::span<const std::string_view>;
@@ -154,4 +154,4 @@ std::string unified_diff(std::string_view before, std::string_view after, std::s
   return hunks_text(diff_hunks(before, after), max_lines);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

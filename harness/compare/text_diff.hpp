@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 struct DiffLine {
   /// ' ' for a line that stays, '-' for a removed one and '+' for an added one.
@@ -32,4 +32,4 @@ std::string hunks_text(const std::vector<Hunk>& hunks, std::size_t max_lines = m
 /// Both steps in one. Gives "" if the lines are equal.
 std::string unified_diff(std::string_view before, std::string_view after, std::size_t max_lines = most_diff_lines);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

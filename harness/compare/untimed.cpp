@@ -7,7 +7,7 @@
 #include "results/gpu_figures.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 namespace {
 
 /// "occupancy/compute_w" goes from 1 to 0.75: "compute_w: occupancy 100% -> 75%".
@@ -57,4 +57,4 @@ UntimedJudgement judge_modelled(const CaseResult& base, const CaseResult& candid
           before == after ? "" : fmt::format("modelled traffic {} -> {}", format_bytes(before), format_bytes(after))};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

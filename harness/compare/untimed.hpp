@@ -5,7 +5,7 @@
 #include "compare/verdict.hpp"
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 struct UntimedJudgement {
   Verdict verdict = Verdict::unchanged;
@@ -19,4 +19,4 @@ UntimedJudgement judge_compiled(const CaseResult& base, const CaseResult& candid
 /// A model cannot show a slowdown, so traffic that moves beyond the threshold is only inconclusive.
 UntimedJudgement judge_modelled(const CaseResult& base, const CaseResult& candidate, double threshold);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -5,7 +5,7 @@
 
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 std::string_view verdict_name(Verdict verdict) {
   switch (verdict) {
@@ -51,4 +51,4 @@ Judgement judge(const Estimate& log_ratio, const DecisionRule& rule, double risk
   return judgement;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

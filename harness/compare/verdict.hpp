@@ -6,7 +6,7 @@
 
 #include "compare/statistics.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline compare {
 
 /// In the order in which reports list them. `added` is spelled "new".
 enum class Verdict : std::uint8_t { failed, missing, regressed, inconclusive, improved, added, unchanged };
@@ -52,4 +52,4 @@ struct Judgement {
 /// that the samples cannot show, and widens every bound.
 Judgement judge(const Estimate& log_ratio, const DecisionRule& rule, double risk_share = 1, double bias = 0);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline compare

@@ -20,7 +20,7 @@
 #include "support/stopwatch.hpp"
 #include "target/cpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 /// Bundles with equal targets share a toolchain.
@@ -173,4 +173,4 @@ std::string Compiler::assembly(const Bundle& bundle) const {
   return toolchain_for(bundle).listing(bundle);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

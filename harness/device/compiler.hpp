@@ -12,7 +12,7 @@
 #include "support/files.hpp"
 #include "target/gpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 class KernelCache;
 class Toolchain;
@@ -82,4 +82,4 @@ class Compiler {
   std::shared_ptr<Toolchains> toolchains_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -8,7 +8,7 @@
 #include "support/error.hpp"
 #include "target/cpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 constexpr const char* team_source =
@@ -59,4 +59,4 @@ void CpuTeam::on_each_thread(std::function<void(int thread)> work) const {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -6,7 +6,7 @@
 #include "bundle/bundle.hpp"
 #include "support/team.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// The source of the shared object that a CpuTeam needs.
 Bundle team_bundle();
@@ -26,4 +26,4 @@ class CpuTeam : public Team {
   int threads_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 constexpr std::uint64_t elf_page = 4096;
@@ -152,4 +152,4 @@ Digest digest_of_loaded_sections(const std::string& library) {
   return hasher.digest();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -10,7 +10,7 @@
 #include <emmintrin.h>
 #endif
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 constexpr std::int64_t cache_line = 64;
@@ -87,4 +87,4 @@ void copy_past_caches(std::span<std::byte> to, std::span<const std::byte> from, 
   });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -6,7 +6,7 @@
 
 #include "support/team.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// Each starts at a cache line.
 using MemoryRanges = std::vector<std::span<const std::byte>>;
@@ -22,4 +22,4 @@ void evict_from_caches(const MemoryRanges& ranges, const Team& team);
 /// can_flush_lines().
 void copy_past_caches(std::span<std::byte> to, std::span<const std::byte> from, const Team& team);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

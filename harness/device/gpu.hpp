@@ -13,7 +13,7 @@
 
 #include "device/compiler.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 using DeviceAddress = std::uint64_t;
 
@@ -92,4 +92,4 @@ class Gpu {
                                                    const std::filesystem::path& openacc_library) = 0;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

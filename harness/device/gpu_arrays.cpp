@@ -7,7 +7,7 @@
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 constexpr std::int64_t gpu_guard_bytes = 4096;
@@ -62,4 +62,4 @@ KernelArgument GpuArray::as(const Argument& declared) const {
           -layout_.origin, layout_.size() - layout_.origin};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -7,7 +7,7 @@
 
 #include "device/gpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// A field's copy on a GPU, with its elements contiguous. Its padding and the guard zones on both sides hold a NaN.
 class GpuArray {
@@ -53,4 +53,4 @@ class GpuArrays {
   std::map<const Field*, GpuArray> arrays_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -3,7 +3,7 @@
 #include "bundle/launch_plan.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 GpuKernels::GpuKernels(const Executable& executable, CallData& call, Temporaries& temporaries, GpuArrays& arrays,
                        const Scalars& scalars)
@@ -43,4 +43,4 @@ void GpuKernels::run() const {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -3,7 +3,7 @@
 #include "device/gpu_arrays.hpp"
 #include "device/kernels.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// A bundle loaded on a GPU, and bound to the copies of its fields.
 class GpuKernels : public Binding {
@@ -22,4 +22,4 @@ class GpuKernels : public Binding {
   std::unique_ptr<GpuProgram> program_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -10,7 +10,7 @@
 #include "support/progress.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 constexpr std::array compiler_variables = {"STENCILBENCH_CXX", "CXX"};
@@ -69,4 +69,4 @@ std::vector<std::string> nvhpc_in_environment() {
   return {};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -24,7 +24,7 @@
 #include "support/process_tag.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 namespace fs = std::filesystem;
@@ -219,4 +219,4 @@ void KernelCache::trim() const {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -9,7 +9,7 @@
 #include "device/toolchain.hpp"
 #include "support/files.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// The folder of compiled objects. Several threads, processes and hosts may use one at once, and it needs no locks.
 /// An object that find() or store() has seen stays there until this process ends.
@@ -41,4 +41,4 @@ class KernelCache {
   std::atomic<bool> has_grown_ = false;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -10,7 +10,7 @@
 #include "device/toolchain.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 /// A word that starts with the value in its own type.
@@ -100,4 +100,4 @@ void CpuKernels::run(std::size_t launch) const {
   kernels_[launch](&call);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -10,7 +10,7 @@
 #include "device/compiler.hpp"
 #include "mesh/field.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// Loads a shared object for the rest of the process's life. Throws a UserError if that fails or the name is absent.
 void* load_symbol(const std::filesystem::path& object, const std::string& name);
@@ -78,4 +78,4 @@ class CpuKernels : public Binding {
   std::vector<sb_kernel> kernels_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

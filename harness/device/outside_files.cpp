@@ -8,7 +8,7 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 bool comes_with_compilers(const std::string& header) {
@@ -67,4 +67,4 @@ std::map<std::string, std::string> libraries_loaded_with(const std::filesystem::
   return libraries;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -7,7 +7,7 @@
 
 #include "bundle/bundle.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// Whether its sources and flags name nothing but each other and what comes with a compiler. Only then does the same
 /// bundle give the same object again.
@@ -16,4 +16,4 @@ bool is_self_contained(const Bundle& bundle);
 /// A short hash of each shared library that the loader would bring in for the object, by its name.
 std::map<std::string, std::string> libraries_loaded_with(const std::filesystem::path& object);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -6,7 +6,7 @@
 #include "support/text.hpp"
 #include "target/cpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 class CommandToolchain : public Toolchain {
@@ -97,4 +97,4 @@ std::string without_directives(std::string_view assembly) {
   return listing;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

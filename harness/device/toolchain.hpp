@@ -9,7 +9,7 @@
 #include "support/files.hpp"
 #include "target/gpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 inline constexpr double compile_timeout_seconds = 600;
 inline constexpr std::size_t largest_compiler_output = 256'000'000;
@@ -72,4 +72,4 @@ std::string run_compiler(const std::vector<std::string>& command, const std::str
 /// Keeps the labels, instructions and comments of assembly text.
 std::string without_directives(std::string_view assembly);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -4,7 +4,7 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// Only an installed data folder has it. It holds the commit, if there was one, then "dirty" if the tree was.
@@ -48,4 +48,4 @@ std::filesystem::path default_database() {
   return chosen.empty() ? "results/stencilbench.db" : chosen;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

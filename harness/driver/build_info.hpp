@@ -5,7 +5,7 @@
 
 #include "driver/git.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 std::string harness_version();
 
@@ -23,4 +23,4 @@ Revision revision_of(const std::filesystem::path& stencil_file);
 /// The database of a command without --db: $STENCILBENCH_DB, else results/stencilbench.db.
 std::filesystem::path default_database();
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

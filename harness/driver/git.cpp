@@ -4,7 +4,7 @@
 #include "support/shell.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 ProcessResult run_git(const std::filesystem::path& folder, std::vector<std::string> arguments,
                       const std::vector<std::string>& variables) {
@@ -56,4 +56,4 @@ Revision current_revision(const std::filesystem::path& repository) {
   return {std::string(trim(head.output)), !trim(changes.output).empty()};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 
 #include "support/process.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// Runs git in a folder, with its messages in English and without hooks. `variables` are as in ProcessOptions.
 ProcessResult run_git(const std::filesystem::path& folder, std::vector<std::string> arguments,
@@ -35,4 +35,4 @@ struct Revision {
 
 Revision current_revision(const std::filesystem::path& repository);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

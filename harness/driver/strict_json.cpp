@@ -7,7 +7,7 @@
 
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 nlohmann::ordered_json parse_strict_json(const std::string& text, const char* what, int deepest,
                                          const char* advice_on_repeats) {
@@ -30,4 +30,4 @@ nlohmann::ordered_json parse_strict_json(const std::string& text, const char* wh
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -11,7 +11,7 @@
 
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 // Sizes are doubles, which are exact for any real file and cannot overflow for a damaged one.
@@ -146,4 +146,4 @@ void require_complete_if_classic(const std::filesystem::path& path, std::string_
   if (size < needed) fail("{}: is truncated: it has {:.0f} bytes, but its header describes {:.0f}", name, size, needed);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

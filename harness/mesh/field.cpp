@@ -9,7 +9,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 constexpr std::int64_t line_bytes = 64;
@@ -98,4 +98,4 @@ std::optional<std::string> Field::find_overrun(const std::string& name) const {
   return std::nullopt;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

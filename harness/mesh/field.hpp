@@ -14,7 +14,7 @@
 #include "mesh/shape.hpp"
 #include "support/team.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 /// "vn[edge 12, level 3]".
 std::string describe_point(const std::string& field, const Shape& shape, const Point& point);
@@ -122,4 +122,4 @@ struct CallData {
   int nlev() const { return static_cast<int>(scalars.at(builtin::nlev)); }
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

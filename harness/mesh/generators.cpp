@@ -12,7 +12,7 @@
 #include "mesh/tables.hpp"
 #include "mesh/triangles.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 /// A point of the triangular lattice in which (x, y), (x + 1, y) and (x, y + 1) are the corners of a cell.
@@ -223,4 +223,4 @@ double limited_area_vertices(double cells) {
 
 Mesh torus_mesh(int nx, int ny) { return with_derived_tables(connect_triangles(torus_corners(nx, ny))); }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -4,7 +4,7 @@
 
 #include "mesh/mesh.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 // Each returns a mesh with all its tables and zones. The caller has passed the size through checked_counts.
 
@@ -25,4 +25,4 @@ inline constexpr int shortest_torus_side = 3;
 /// A doubly periodic plane of `nx` by `ny` vertices, numbered line by line with two cells a vertex.
 Mesh torus_mesh(int nx, int ny);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -14,7 +14,7 @@
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 /// A grid's text taken apart: "R02B4" has the pattern "r#b#" and the numbers 2 and 4.
@@ -157,4 +157,4 @@ std::string grid_name(const std::string& grid, const Mesh& mesh) {
   return "file:" + hasher.digest().hex(12);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -4,7 +4,7 @@
 
 #include "mesh/mesh.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 // `grid` is what a user gives to --grid: RnBk, lam:CELLS, torus:NXxNY or the path of an ICON grid file.
 // Every function throws a UserError for a bad one.
@@ -19,4 +19,4 @@ Mesh load_grid(const std::string& grid);
 /// "file:" and 12 hexadecimal digits that hash the mesh, so that a moved or renamed file keeps its history.
 std::string grid_name(const std::string& grid, const Mesh& mesh);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -11,7 +11,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 struct StoredTable {
@@ -162,4 +162,4 @@ Mesh read_grid_file(const std::filesystem::path& path) {
   return mesh;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

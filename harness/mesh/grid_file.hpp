@@ -4,7 +4,7 @@
 
 #include "mesh/mesh.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 // Both throw a UserError that names the file and the cause, and say what a file is if it is not an ICON grid.
 
@@ -15,4 +15,4 @@ ElementCounts grid_file_size(const std::filesystem::path& path);
 /// boundary but no usable row labels: then the elements are renumbered, and a note says so.
 Mesh read_grid_file(const std::filesystem::path& path);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

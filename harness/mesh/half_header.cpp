@@ -1,6 +1,6 @@
 #include "mesh/half_header.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 const char* half_header() {
   return
@@ -8,4 +8,4 @@ const char* half_header() {
       ;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -1,8 +1,8 @@
 #pragma once
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 /// The text of embedded/half.hpp, for bundles.
 const char* half_header();
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/team.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 /// One of three things that stand for the element, the slot and the level.
@@ -114,4 +114,4 @@ std::optional<Point> first_damaged_padding(ValueType type, const Layout& layout,
   return std::nullopt;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -7,11 +7,10 @@
 #include <string_view>
 
 #include "mesh/shape.hpp"
+#include "support/team.hpp"
 
 // Where the values of a field lie in memory. Fields, their copies on a GPU and generated code all take it from here.
-namespace stencilbench {
-
-class Team;
+namespace stencilbench::inline mesh {
 
 /// The rows of a matrix count as its elements.
 enum class FieldIndex : std::uint8_t { element, slot, level };
@@ -96,4 +95,4 @@ void convert_layout(ValueType type, const void* from, const Layout& from_layout,
 std::optional<Point> first_damaged_padding(ValueType type, const Layout& layout, const std::byte* memory,
                                            std::int64_t start, std::uint64_t poison);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

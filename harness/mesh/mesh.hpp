@@ -7,7 +7,7 @@
 
 #include "mesh/topology.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 /// Where the boundary rows of one element kind start. Without a boundary every answer is 0.
 struct Zones {
@@ -39,4 +39,4 @@ struct Mesh {
   }
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -5,7 +5,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 [[noreturn]] void refuse_without_netcdf(const std::filesystem::path& path = {}) {
@@ -51,6 +51,6 @@ void NetcdfWriter::write(const std::string&, std::span<const std::uint8_t>, Opti
 void NetcdfWriter::write(const std::string&, std::span<const std::int64_t>, OptionalRows) {}
 void NetcdfWriter::close() {}
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh
 
 #endif

@@ -3,7 +3,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 std::string describe(const NetcdfShape& shape) {
   std::vector<std::string> parts;
@@ -11,7 +11,7 @@ std::string describe(const NetcdfShape& shape) {
   return fmt::format("({})", join(parts, ", "));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh
 
 // netcdf_absent.cpp stands in for the rest in a build without libnetcdf.
 #ifdef STENCILBENCH_HAS_NETCDF
@@ -31,7 +31,7 @@ std::string describe(const NetcdfShape& shape) {
 #include "support/files.hpp"
 #include "support/memory.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 namespace fs = std::filesystem;
@@ -464,6 +464,6 @@ void NetcdfWriter::close() {
   if (error) fail("{}: cannot write: {}", draft->file->name(), error.message());
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh
 
 #endif

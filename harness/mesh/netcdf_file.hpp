@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 // Every failure is a UserError that names the file and, where there is one, the variable.
 // libnetcdf is not thread-safe: use these classes from one thread at a time.
@@ -101,4 +101,4 @@ class NetcdfWriter {
   std::unique_ptr<Draft> draft_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -9,7 +9,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 struct Lookalike {
@@ -62,4 +62,4 @@ void refuse_known_format(const std::filesystem::path& path, std::string_view nam
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

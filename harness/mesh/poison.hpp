@@ -8,7 +8,7 @@
 #include "mesh/shape.hpp"
 #include "support/hash.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 /// A signalling NaN: arithmetic hands a quiet one on with the same bits, which would hide a loop that runs too far.
 /// Its ints lie far outside every array, and its bytes are neither 0 nor 1.
@@ -34,4 +34,4 @@ inline std::optional<std::int64_t> first_damage(const std::byte* base, std::int6
   return std::nullopt;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -7,7 +7,7 @@
 
 #include "mesh/tables.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 using PerElement = std::vector<std::int32_t>;
@@ -164,4 +164,4 @@ void renumber_by_rows(Mesh& mesh) {
   mesh.zones_by_kind = sort_by_labels(mesh, rows_from_topology(mesh, ordered_cell_rows));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -6,7 +6,7 @@
 
 #include "mesh/mesh.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 /// For each element kind, the boundary row of every element, counted from 1. Labels below 1 mean the interior.
 using RowLabels = std::array<std::vector<std::int32_t>, all_element_kinds.size()>;
@@ -34,4 +34,4 @@ std::array<Zones, all_element_kinds.size()> sort_by_labels(Mesh& mesh, RowLabels
 /// Renumbers the elements so that the rows from topology come first, and sets the zones.
 void renumber_by_rows(Mesh& mesh);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

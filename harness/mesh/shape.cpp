@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 std::optional<LevelExtent> parse_level_extent(std::string_view text) {
@@ -79,4 +79,4 @@ std::optional<Shape> parse_shape(std::string_view text) {
   return shape;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -8,7 +8,7 @@
 
 #include "mesh/topology.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 enum class ValueType : std::uint8_t { real, integer, boolean, single, half, int64 };
 
@@ -66,4 +66,4 @@ struct Shape {
 std::string to_string(const Shape& shape);
 std::optional<Shape> parse_shape(std::string_view text);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "support/memory.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 /// Fills `joined` with the row of `outer` for each neighbour of a cell in turn.
@@ -137,4 +137,4 @@ void derive_second_ring(Mesh& mesh) {
   join_rows_of_neighbours(mesh, Table::C2E2C, Table::C2E2C2E2C);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -7,7 +7,7 @@
 
 #include "mesh/mesh.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 /// The slots of one element.
 inline std::span<const std::int32_t> neighbours(const Mesh& mesh, Table table, std::int64_t element) {
@@ -46,4 +46,4 @@ void derive_tables(Mesh& mesh, std::string_view source_name);
 /// Builds C2E2C2E and C2E2C2E2C, which need only C2E and C2E2C.
 void derive_second_ring(Mesh& mesh);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

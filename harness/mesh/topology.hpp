@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 
 enum class ElementKind : std::uint8_t { cell, edge, vertex };
 
@@ -104,4 +104,4 @@ struct ElementCounts {
   bool operator==(const ElementCounts&) const = default;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -6,7 +6,7 @@
 #include "mesh/tables.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline mesh {
 namespace {
 
 void append_neighbour(Mesh& mesh, Table table, std::int32_t element, std::int32_t neighbour) {
@@ -72,4 +72,4 @@ Mesh connect_triangles(std::vector<std::int32_t> corners) {
   return mesh;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline mesh

@@ -9,7 +9,7 @@
 #include "target/cpu_tuning.hpp"
 #include "target/gpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 enum class Fusion : std::uint8_t {
   /// One kernel and one temporary for each step.
@@ -48,4 +48,4 @@ struct OptimizerOptions {
   CpuTuning cpu_tuning = host_cpu_tuning();
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 enum class When : std::uint8_t { always, optional, optional_with_fusion };
@@ -109,4 +109,4 @@ ir::Program with_switches_folded(ir::Program program) {
   return passes::remove_dead_code(passes::fold_switches(std::move(program), {}), {});
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -8,7 +8,7 @@
 #include "optimizer/ir/program.hpp"
 #include "optimizer/options.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 /// Throws a UserError for an unknown mode.
 Fusion fusion_named(const std::string& name);
@@ -25,4 +25,4 @@ ir::Program optimize(ir::Program program, const OptimizerOptions& options, const
 /// The variant as it was written, with its switches folded and what they leave unused removed.
 ir::Program with_switches_folded(ir::Program program);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

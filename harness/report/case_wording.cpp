@@ -4,7 +4,7 @@
 
 #include "results/axes.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 bool describes_setting(const std::string& name) {
@@ -66,4 +66,4 @@ int implementation_rank(const CaseConfig& config) {
   return config.fusion == "off" ? 0 : config.fusion == "on" ? 1 : 2;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -5,7 +5,7 @@
 
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// The implementation of someone else's code, and the axis that tells two of them apart.
 inline constexpr const char* foreign_word = "foreign";
@@ -27,4 +27,4 @@ std::string implementation_kind(const CaseConfig& config);
 /// Orders those: fusion off, on and greedy, other code, and the reference.
 int implementation_rank(const CaseConfig& config);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

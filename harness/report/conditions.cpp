@@ -6,7 +6,7 @@
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 Conditions case_conditions(const RunInfo& info, const CaseResult& result) {
   const std::string device = case_detail(result, device_detail);
@@ -64,4 +64,4 @@ bool is_reference_case(const CaseResult& result) {
   return result.config && result.config->implementation == "reference";
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -5,7 +5,7 @@
 
 #include "results/case_facts.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// Where a case ran. Figures may be set side by side only under the same conditions. Empty or 0 means not stated.
 struct Conditions {
@@ -40,4 +40,4 @@ std::string imported_file(const RunInfo& info);
 
 bool is_reference_case(const CaseResult& result);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "report/case_wording.hpp"
-#include "report/precision_report.hpp"
+#include "report/run/precision_report.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 bool has_call_axes_of(const CaseConfig& config, const CaseConfig& other) {
@@ -50,4 +50,4 @@ std::vector<Gain> further_gains(const Run& run, const CaseResult& result) {
   return gains;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

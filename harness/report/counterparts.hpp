@@ -7,7 +7,7 @@
 #include "report/ratios.hpp"
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 bool is_generated_case(const CaseResult& result);
 bool is_foreign_case(const CaseResult& result);
@@ -25,4 +25,4 @@ struct Gain {
 /// The speedup of generated code over each foreign implementation of its call, and of any case over double precision.
 std::vector<Gain> further_gains(const Run& run, const CaseResult& result);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

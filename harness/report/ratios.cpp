@@ -10,7 +10,7 @@
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 /// Intervals lie around a mean and the figures shown are medians, which can fall just outside.
@@ -106,4 +106,4 @@ std::optional<Measured> unpaired_speedup(const CaseResult& slow, const CaseResul
   return covering(speedup.value, judge_stored(fast.samples, slow.samples, {}, 0).judgement.change.interval);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -7,7 +7,7 @@
 #include "compare/verdict.hpp"
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// A figure, and its 95% interval if the samples are enough for one.
 struct Measured {
@@ -55,4 +55,4 @@ inline std::string marked_ratio_text(double ratio, bool drifted) {
 /// As paired_speedup, for cases of two runs. If `slow` has a single time, the interval is that of `fast` alone.
 std::optional<Measured> unpaired_speedup(const CaseResult& slow, const CaseResult& fast);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

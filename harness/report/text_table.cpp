@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 /// Counts UTF-8 characters, not bytes.
@@ -59,4 +59,4 @@ std::string TextTable::render(std::string_view indent) const {
   return text;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

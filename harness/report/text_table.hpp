@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 enum class Align : std::uint8_t { left, right };
 
@@ -34,4 +34,4 @@ class TextTable {
   std::vector<std::vector<std::string>> rows_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -4,7 +4,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 std::vector<std::string> wrap_text(std::string_view text, std::size_t width) {
   std::vector<std::string> lines;
@@ -34,4 +34,4 @@ std::string wrap_lines(std::string_view text, std::size_t width) {
   return join(lines, "\n");
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

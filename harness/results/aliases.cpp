@@ -5,7 +5,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 void Aliases::add(const std::string& old_name, const std::string& new_name) {
   for (const std::string& name : {old_name, new_name}) {
@@ -45,4 +45,4 @@ std::optional<std::string> Aliases::end_of_chain(std::string name) const {
   return std::nullopt;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// Renames that keep a case's history together. An old name is a whole case name, or the `stencil.variant` or
 /// `stencil` that one begins with; the longest that matches applies.
@@ -33,4 +33,4 @@ class Aliases {
   std::map<std::string, std::string> renames_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

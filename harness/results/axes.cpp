@@ -4,7 +4,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 std::vector<const Axis*>& declared_axes() {
@@ -40,4 +40,4 @@ const Axis* keyed_axis(std::string_view name) {
   return found == all_axes().end() ? nullptr : *found;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

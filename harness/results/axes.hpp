@@ -11,7 +11,7 @@
 // The axes of the matrix, each declared once. From a declaration follow the option and its help, the key in a suite,
 // the part of a case's name, the name that --set may not take, the exported field, and what `bisect` passes on.
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// The parts of a case's name that follow the fusion, as in CaseConfig::axes.
 using Axes = std::map<std::string, std::string>;
@@ -220,4 +220,4 @@ inline constexpr const char* gt4py_language = "gt4py";
 /// Starts each pattern of a run's selection that stands for GT4Py programs.
 inline constexpr const char* gt4py_pattern_prefix = "gt4py:";
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

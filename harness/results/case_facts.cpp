@@ -6,7 +6,7 @@
 #include "results/summary.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// A detail, "true" or "false".
@@ -48,4 +48,4 @@ bool has_validated_code(const CaseResult& result) {
   return result.message != "compiled only";
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -8,7 +8,7 @@
 
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 namespace fact {
 
@@ -70,4 +70,4 @@ void leave_untimed(CaseResult& result, Untimed reason);
 /// Whether its code has passed validation, in this run or as the same code in the baseline.
 bool has_validated_code(const CaseResult& result);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -5,7 +5,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 std::string dependencies_text(const Dependencies& dependencies) {
   std::vector<std::string> lines;
@@ -29,4 +29,4 @@ bool is_runtime_library(const std::string& name) {
   return name.starts_with("ld-") || stems.contains(name.substr(0, name.find('.')));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// Short hashes, by the name of a shared library or `outside_build_inputs`.
 using Dependencies = std::map<std::string, std::string>;
@@ -20,4 +20,4 @@ std::vector<std::string> changed_dependencies(const std::string& before, const s
 /// Whether it comes with the C library or the compiler.
 bool is_runtime_library(const std::string& name);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -5,7 +5,7 @@
 #include "results/records.hpp"
 
 /// The names, in CaseResult::metrics, of what is known of GPU code without timing it.
-namespace stencilbench::figure {
+namespace stencilbench::inline results::figure {
 
 // From the vendor's compiler. Each is the worst of the case's kernels, and with "/KERNEL" appended that of one.
 inline constexpr const char* registers = "registers";
@@ -22,4 +22,4 @@ inline constexpr std::array all = {registers, spill_bytes, shared_bytes, occupan
 inline bool is_compiled(const CaseResult& result) { return result.metrics.contains(occupancy); }
 inline bool is_modelled(const CaseResult& result) { return result.metrics.contains(modelled_bytes); }
 
-}  // namespace stencilbench::figure
+}  // namespace stencilbench::inline results::figure

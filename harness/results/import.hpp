@@ -8,7 +8,7 @@
 #include "results/records.hpp"
 #include "results/store.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// Another tool's result file as a run. `run.info.origin` names the format.
 struct Import {
@@ -39,4 +39,4 @@ Import pool_imports(std::vector<Import> imports);
 /// `replace` is set.
 AddedRun store_import(Store& store, const Import& imported, bool replace = false);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -5,7 +5,7 @@
 #include "results/axes.hpp"
 #include "results/summary.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 bool is_precision_metric(const std::string& key) {
   const std::string figure = key.substr(0, key.find('/'));
@@ -45,4 +45,4 @@ const CaseResult* double_twin(const Run& run, const CaseResult& result) {
   return name ? find_case(run, *name) : nullptr;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -7,7 +7,7 @@
 
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 namespace fact {
 
@@ -41,4 +41,4 @@ std::optional<std::string> name_in_double(const CaseResult& result);
 /// That case. Null if the run lacks it.
 const CaseResult* double_twin(const Run& run, const CaseResult& result);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -5,7 +5,7 @@
 
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 std::string case_name(const CaseConfig& config) {
   std::string name = fmt::format("{}.{}/{}/{}/{}/L{}", config.stencil, config.variant, config.implementation,
@@ -39,4 +39,4 @@ std::optional<CaseStatus> parse_status(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

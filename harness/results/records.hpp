@@ -9,7 +9,7 @@
 
 #include "support/backend.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// One timed call. Implementations timed in the same process and round are paired.
 struct Sample {
@@ -167,4 +167,4 @@ struct Run {
   bool operator==(const Run&) const = default;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -7,7 +7,7 @@
 
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// One timed case of one run.
 struct SeriesPoint {
@@ -46,4 +46,4 @@ struct Series {
   bool operator==(const Series&) const = default;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

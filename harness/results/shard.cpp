@@ -4,7 +4,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 std::string setting_of(const RunInfo& info, const std::string& key) {
   const auto found = info.settings.find(key);
@@ -24,4 +24,4 @@ std::string shard_text(const Shard& shard) { return fmt::format("{}/{}", shard.i
 
 std::optional<Shard> shard_of(const RunInfo& info) { return parse_shard(setting_of(info, run_setting::shard)); }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -6,7 +6,7 @@
 
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// One of `count` parts of a matrix, numbered from 1.
 struct Shard {
@@ -41,4 +41,4 @@ std::optional<Shard> parse_shard(std::string_view text);
 std::string shard_text(const Shard& shard);
 std::optional<Shard> shard_of(const RunInfo& info);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

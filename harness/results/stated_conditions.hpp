@@ -7,7 +7,7 @@
 
 #include "results/import.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 // Keys of CaseResult::details, for what a user has stated about an imported case.
 inline constexpr const char* grid_detail = "grid";
@@ -67,4 +67,4 @@ void remove_sums(Run& run);
 /// The statements in a run's cases, as the options that make them; "" if there are none.
 std::string statements_in(const Run& run);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

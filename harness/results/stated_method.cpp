@@ -5,7 +5,7 @@
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// "" for a detail that does not keep two times from being compared.
@@ -55,4 +55,4 @@ double time_scale(const CaseResult& from, const CaseResult& to) {
   return old_divisor >= 1 && new_divisor >= 1 ? old_divisor / new_divisor : 1;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -7,7 +7,7 @@
 
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// Starts the keys of CaseResult::details that hold a part of the method. A plural follows, as in "method/timers".
 inline constexpr std::string_view method_prefix = "method/";
@@ -31,4 +31,4 @@ std::vector<MethodChange> method_changes(const CaseResult& before, const CaseRes
 /// The factor that turns the times of `from` into what the tool of `to` would have written; 1 unless both say.
 double time_scale(const CaseResult& from, const CaseResult& to);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -14,7 +14,7 @@
 #include "results/records.hpp"
 #include "results/series.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 class Database;
 
@@ -172,4 +172,4 @@ class Store {
   std::unique_ptr<Database> database_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -11,7 +11,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 double quantile(std::vector<double> values, double share) {
   ensure(!values.empty() && share >= 0 && share <= 1, "a quantile needs values and a share from 0 to 1");
@@ -124,4 +124,4 @@ std::string new_uuid() {
                      bits(16), bits(32));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -8,7 +8,7 @@
 
 #include "results/records.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// The value below which `share` (0 to 1) of the values lie, interpolated linearly. There must be at least one.
 double quantile(std::vector<double> values, double share);
@@ -47,4 +47,4 @@ std::string utc_now();
 /// A random (version 4) UUID.
 std::string new_uuid();
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -8,7 +8,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// These are stored.
@@ -36,4 +36,4 @@ WorkInputs parse_work_inputs(const std::string& text) {
   return inputs;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 struct WorkInput {
   enum class Origin : std::uint8_t {
@@ -30,4 +30,4 @@ using WorkInputs = std::map<std::string, WorkInput>;
 std::string work_inputs_text(const WorkInputs& inputs);
 WorkInputs parse_work_inputs(const std::string& text);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -2,7 +2,7 @@
 
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 std::string name_of(Backend backend) {
   switch (backend) {
@@ -22,4 +22,4 @@ std::optional<Backend> find_backend(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

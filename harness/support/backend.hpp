@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// What code is written for, and so what compiles and runs it.
 enum class Backend : std::uint8_t {
@@ -22,4 +22,4 @@ enum class Backend : std::uint8_t {
 std::string name_of(Backend backend);
 std::optional<Backend> find_backend(std::string_view name);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -8,7 +8,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 namespace fs = std::filesystem;
@@ -103,4 +103,4 @@ double control_group_memory_bytes(const fs::path& root) {
   return least;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

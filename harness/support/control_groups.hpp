@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 // The limits of this process's control groups, in version 1 or 2. Batch systems set them on an ancestor of the job's
 // group, so every ancestor counts. Each is infinite if there is none. `root` holds proc/ and sys/.
@@ -12,4 +12,4 @@ double control_group_cpu_quota(const std::filesystem::path& root = "/");
 
 double control_group_memory_bytes(const std::filesystem::path& root = "/");
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -1,6 +1,6 @@
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 InternalError::InternalError(std::string_view broken_invariant, CodePlace place)
     : std::logic_error([&] {
@@ -11,4 +11,4 @@ InternalError::InternalError(std::string_view broken_invariant, CodePlace place)
                            place.line);
       }()) {}
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

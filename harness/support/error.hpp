@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// Bad usage, input or environment. The message names the file, the place and the cause.
 class UserError : public std::runtime_error {
@@ -46,4 +46,4 @@ inline void ensure(bool holds, std::string_view broken_invariant, CodePlace plac
   throw InternalError(broken_invariant, place);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

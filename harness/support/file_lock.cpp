@@ -13,7 +13,7 @@
 #include "support/files.hpp"
 #include "support/lock_reach.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 /// A job that was killed on another node must not cost the next night's.
@@ -55,4 +55,4 @@ FileLock::~FileLock() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -6,7 +6,7 @@
 
 #include "support/folder_lock.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// Keeps a second process from the same work, by a lock of the system on FILE and a FolderLock called FILE.held.
 /// The first ends with its holder, and the second reaches every node.
@@ -24,4 +24,4 @@ class FileLock {
   std::jthread renewer_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

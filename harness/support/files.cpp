@@ -14,7 +14,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 namespace fs = std::filesystem;
@@ -136,4 +136,4 @@ bool is_older_than(const fs::path& path, std::chrono::hours age) {
   return !error && changed < fs::file_time_type::clock::now() - age;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

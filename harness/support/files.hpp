@@ -9,7 +9,7 @@
 
 #include "support/hash.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// The file's bytes. Throws a UserError if it cannot be read or is larger than `limit_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t limit_bytes);
@@ -55,4 +55,4 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -20,7 +20,7 @@
 #include "support/shell.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 /// An entry's name is the holder's tag, and then ".REACH" if it gave one.
@@ -116,4 +116,4 @@ std::string FolderLock::describe_holder() const {
   return fmt::format("{}; if that has ended, run: rmdir {}", describe_process(tag), shell_quoted(absolute(entries[0])));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// Whether flock() or fcntl() set this errno because the file system has no locks.
 bool means_no_locks(int error_number);
@@ -48,4 +48,4 @@ class FolderLock {
   bool has_tidied_ = false;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 std::string Digest::hex(std::size_t digits) const { return fmt::format("{:016x}{:016x}", high, low).substr(0, digits); }
 
@@ -20,4 +20,4 @@ Hasher& Hasher::add(const Digest& part) {
   return *this;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// A 128-bit content hash (XXH3). Stored digests stay valid, so the function must never change.
 struct Digest {
@@ -41,4 +41,4 @@ constexpr std::uint64_t mix_bits(std::uint64_t counter) {
   return bits ^ (bits >> 31U);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -4,7 +4,7 @@
 #include <exception>
 #include <stdexcept>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 std::atomic<int> pending_signal = 0;
@@ -31,4 +31,4 @@ void throw_if_interrupted() {
   if (pending_signal != 0 && std::uncaught_exceptions() == 0) throw std::runtime_error("interrupted");
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -3,7 +3,7 @@
 #include <array>
 #include <csignal>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// Puts off the end of the process on Ctrl-C, SIGTERM, SIGHUP or a closed pipe until the guard is destroyed, so that
 /// whatever was made after it is cleaned up. Meanwhile run_process() stops its child and throws. Guards may nest.
@@ -22,4 +22,4 @@ class InterruptGuard {
 /// Throws if a guard has put off a signal, unless the clean-up is already under way.
 void throw_if_interrupted();
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -10,7 +10,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 /// A lock of the process must stand in the way of a lock of the descriptor.
@@ -56,4 +56,4 @@ std::string lock_reach_in(const std::filesystem::path& folder) {
   return reach;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

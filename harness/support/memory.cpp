@@ -12,7 +12,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 constexpr double unlimited = std::numeric_limits<double>::infinity();
@@ -44,4 +44,4 @@ void require_memory(double bytes, std::string_view what) {
   fail("{} needs about {} of memory, but only {} is available", what, format_bytes(bytes), format_bytes(available));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// Bytes that this process could still allocate: the least of free memory, its control groups' limits and its
 /// address-space limit.
@@ -11,4 +11,4 @@ double available_memory();
 /// Throws a UserError that names `what` and both sizes unless `bytes` are available.
 void require_memory(double bytes, std::string_view what);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

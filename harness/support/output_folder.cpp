@@ -10,7 +10,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 namespace fs = std::filesystem;
@@ -109,4 +109,4 @@ void require_replaceable(const fs::path& file, std::string_view mark, std::strin
          file.string(), kind);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

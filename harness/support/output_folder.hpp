@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// A folder that the user names, in which we choose the files' names. A hidden list in it says which files we wrote,
 /// and with what content. No other is ever replaced or removed, nor one that has been edited.
@@ -38,4 +38,4 @@ class OutputFolder {
 /// all that we write of this kind has near its start.
 void require_replaceable(const std::filesystem::path& file, std::string_view mark, std::string_view kind);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

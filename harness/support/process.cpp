@@ -19,7 +19,7 @@
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 constexpr std::size_t output_limit_bytes = 4'000'000;
@@ -193,4 +193,4 @@ std::string environment_variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

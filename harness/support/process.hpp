@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// The file descriptor on which a child sends messages, one a line, apart from whatever else it prints.
 inline constexpr int message_descriptor = 3;
@@ -49,4 +49,4 @@ std::filesystem::path this_program();
 /// The variable's value, or "" if it is not set.
 std::string environment_variable(const char* name);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -17,7 +17,7 @@
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 /// A tag is these, joined by "_". The host is only for people.
@@ -103,4 +103,4 @@ std::string describe_process(std::string_view tag) {
   return parts ? fmt::format("process {} on {}", parts->pid, parts->host) : "an unknown process";
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// Names this process among all that ever ran on any host, in a form that suits a file name. What a process leaves on
 /// a disk carries its tag, so that another can tell without locks whether it is still needed.
@@ -22,4 +22,4 @@ Liveness liveness_of(std::string_view tag);
 /// "process 12 on node7".
 std::string describe_process(std::string_view tag);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

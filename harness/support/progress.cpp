@@ -7,7 +7,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 Progress::Progress(bool quiet, Filter filter)
     : quiet_(quiet), terminal_(isatty(STDERR_FILENO) != 0), filter_(std::move(filter)) {}
@@ -45,4 +45,4 @@ void Progress::clear() {
   step_shown_ = false;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

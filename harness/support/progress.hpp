@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// Tells the user on standard error what is going on. On a terminal each step replaces the last.
 class Progress {
@@ -34,4 +34,4 @@ class Progress {
   std::set<std::string> notes_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -13,7 +13,7 @@
 #include "support/files.hpp"
 #include "support/process_tag.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 constexpr std::string_view scratch_prefix = "stencilbench-";
@@ -60,4 +60,4 @@ std::string ScratchFolder::owner_of(const std::filesystem::path& folder) {
   return name.substr(scratch_prefix.size(), name.size() - frame);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

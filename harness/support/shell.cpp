@@ -5,7 +5,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 std::string shell_quoted(const std::string& word) {
   constexpr std::string_view plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=,.:/%";
@@ -19,4 +19,4 @@ std::string shell_command(const std::vector<std::string>& words) {
   return join(quoted, " ");
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

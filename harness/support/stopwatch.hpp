@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// Wall time since construction.
 class Stopwatch {
@@ -13,4 +13,4 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

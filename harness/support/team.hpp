@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 /// Threads that share a loop. This base class is the calling thread alone.
 class Team {
@@ -15,4 +15,4 @@ class Team {
   virtual void share(std::int64_t count, const Work& work) const { work(0, count); }
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -9,7 +9,7 @@
 
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 namespace {
 
 /// Two swapped neighbours count as one edit.
@@ -149,4 +149,4 @@ std::string format_seconds(double seconds) {
   return fmt::format("{:.3g} ns", seconds * 1e9);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

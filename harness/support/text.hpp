@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline support {
 
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
@@ -32,4 +32,4 @@ std::string counted(std::int64_t count, std::string_view noun);
 std::string format_bytes(double bytes);
 std::string format_seconds(double seconds);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline support

@@ -16,7 +16,7 @@
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline target {
 namespace {
 
 /// Widest first.
@@ -179,4 +179,4 @@ bool pin_this_thread(int processor) {
   return sched_setaffinity(0, sizeof only, &only) == 0;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline target

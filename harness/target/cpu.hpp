@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline target {
 
 /// What the optimizer needs to know of a CPU.
 struct VectorUnit {
@@ -60,4 +60,4 @@ const HostCpu& host_cpu();
 /// Binds the calling thread to one processor. Returns false where the system forbids it.
 bool pin_this_thread(int processor);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline target

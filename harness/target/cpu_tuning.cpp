@@ -8,7 +8,7 @@
 
 #include "target/libraries.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline target {
 namespace {
 
 struct TunedFamily {
@@ -59,4 +59,4 @@ RegisterBlock register_block_for(const VectorUnit& unit) {
   return unit.registers >= 32 ? RegisterBlock{5, 5} : RegisterBlock{4, 3};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline target

@@ -5,7 +5,7 @@
 #include "target/cpu.hpp"
 
 // The numbers that suit a family of CPUs. Passes start each kernel's schedule from them.
-namespace stencilbench {
+namespace stencilbench::inline target {
 
 struct CpuTuning {
   /// Few columns keep all streams moving, while two let a store drain before it is read back at another alignment.
@@ -50,4 +50,4 @@ struct RegisterBlock {
 
 RegisterBlock register_block_for(const VectorUnit& unit);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline target

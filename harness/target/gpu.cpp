@@ -5,7 +5,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline target {
 namespace {
 
 constexpr int ceiling(int value, int step) { return (value + step - 1) / step; }
@@ -76,4 +76,4 @@ double occupancy(const GpuModel& model, const KernelResources& resources, int th
          GpuModel::threads_per_unit;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline target

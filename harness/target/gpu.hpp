@@ -7,7 +7,7 @@
 
 #include "support/backend.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline target {
 
 enum class GpuVendor : std::uint8_t { nvidia, amd };
 
@@ -75,4 +75,4 @@ int resident_blocks(const GpuModel& model, const KernelResources& resources, int
 /// Their warps, as a share of the most that a unit can hold.
 double occupancy(const GpuModel& model, const KernelResources& resources, int threads);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline target

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-namespace stencilbench {
+namespace stencilbench::inline target {
 
 bool host_has_library(const std::string& name) {
 #if defined(__x86_64__)
@@ -14,4 +14,4 @@ bool host_has_library(const std::string& name) {
   return name == vector_math_library && has_vector_math;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline target

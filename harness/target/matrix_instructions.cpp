@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stencilbench {
+namespace stencilbench::inline target {
 
 std::span<const MatrixInstruction> matrix_instructions() {
   constexpr ValueType f64 = ValueType::real;
@@ -60,4 +60,4 @@ const MatrixInstruction* find_matrix_instruction(const GpuModel& model, ValueTyp
   return nullptr;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline target

@@ -8,7 +8,7 @@
 #include "mesh/shape.hpp"
 #include "target/gpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline target {
 
 /// How the lanes of a warp hold one operand of a matrix instruction.
 struct Fragment {
@@ -41,4 +41,4 @@ std::span<const MatrixInstruction> matrix_instructions();
 /// Null if the GPU has none for these types.
 const MatrixInstruction* find_matrix_instruction(const GpuModel& model, ValueType operands, ValueType sum);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline target

@@ -8,7 +8,7 @@
 #include "cli/run_options.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/jobs/worktree.hpp"
-#include "report/export.hpp"
+#include "report/run/export.hpp"
 #include "results/import.hpp"
 
 namespace stencilbench {

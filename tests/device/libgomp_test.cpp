@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "device/gpu_kernels.hpp"
-#include "measure/inputs.hpp"
-#include "measure/reference.hpp"
+#include "measure/inputs/inputs.hpp"
+#include "measure/validation/reference.hpp"
 #include "mesh/grid.hpp"
 #include "stand_in_device.hpp"
 #include "testing/gpu_toolkits.hpp"

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "device/vendor/devices.hpp"
-#include "measure/reference.hpp"
-#include "measure/validator.hpp"
+#include "measure/validation/reference.hpp"
+#include "measure/validation/validator.hpp"
 #include "mesh/grid.hpp"
 #include "support/files.hpp"
 #include "testing/gpu_stand_ins.hpp"

@@ -3,7 +3,7 @@
 #include "bundle/bundle_format.hpp"
 #include "driver/jobs/explain.hpp"
 #include "measure/sample_call.hpp"
-#include "measure/validator.hpp"
+#include "measure/validation/validator.hpp"
 
 namespace stencilbench {
 namespace {

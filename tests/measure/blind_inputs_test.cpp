@@ -1,4 +1,4 @@
-#include "measure/blind_inputs.hpp"
+#include "measure/inputs/blind_inputs.hpp"
 
 #include "measure/short_call.hpp"
 #include "testing/testing.hpp"

@@ -1,10 +1,10 @@
-#include "measure/case_file.hpp"
+#include "measure/inputs/case_file.hpp"
 
 #include <cmath>
 #include <functional>
 
 #include "measure/sample_call.hpp"
-#include "measure/validator.hpp"
+#include "measure/validation/validator.hpp"
 
 namespace stencilbench {
 namespace {

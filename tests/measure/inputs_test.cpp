@@ -1,9 +1,9 @@
 #include <numeric>
 
 #include "device/cpu_team.hpp"
-#include "measure/bench.hpp"
 #include "measure/sample_call.hpp"
-#include "measure/timing.hpp"
+#include "measure/timing/bench.hpp"
+#include "measure/timing/timing.hpp"
 #include "support/process.hpp"
 
 namespace stencilbench {

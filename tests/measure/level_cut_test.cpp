@@ -1,4 +1,4 @@
-#include "measure/level_cut.hpp"
+#include "measure/inputs/level_cut.hpp"
 
 #include "measure/short_call.hpp"
 #include "testing/testing.hpp"

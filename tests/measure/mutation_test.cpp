@@ -4,7 +4,7 @@
 #include <random>
 #include <regex>
 
-#include "measure/level_cut.hpp"
+#include "measure/inputs/level_cut.hpp"
 #include "mesh/grid.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/pipeline.hpp"

@@ -1,6 +1,6 @@
-#include "measure/double_results.hpp"
-#include "measure/reference.hpp"
 #include "measure/short_call.hpp"
+#include "measure/validation/double_results.hpp"
+#include "measure/validation/reference.hpp"
 #include "support/files.hpp"
 #include "testing/testing.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "measure/inputs.hpp"
-#include "measure/reference.hpp"
+#include "measure/inputs/inputs.hpp"
+#include "measure/validation/reference.hpp"
 #include "mesh/grid.hpp"
 #include "support/files.hpp"
 #include "testing/testing.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "measure/validator.hpp"
+#include "measure/validation/validator.hpp"
 #include "mesh/grid.hpp"
 
 namespace stencilbench {

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "measure/bandwidth.hpp"
-#include "measure/disturbance.hpp"
 #include "measure/sample_call.hpp"
+#include "measure/timing/bandwidth.hpp"
+#include "measure/timing/disturbance.hpp"
 
 namespace stencilbench {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "measure/reference.hpp"
 #include "measure/short_call.hpp"
+#include "measure/validation/reference.hpp"
 #include "support/files.hpp"
 #include "testing/testing.hpp"
 

@@ -1,4 +1,4 @@
-#include "measure/validator.hpp"
+#include "measure/validation/validator.hpp"
 
 #include "measure/sample_call.hpp"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "device/emulator/emulator.hpp"
-#include "measure/validator.hpp"
+#include "measure/validation/validator.hpp"
 #include "optimizer/codegen/cpu/cpu.hpp"
 #include "optimizer/codegen/gpu/gpu.hpp"
 #include "optimizer/pipeline.hpp"

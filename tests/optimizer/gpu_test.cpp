@@ -3,7 +3,7 @@
 #include "bundle/launch_plan.hpp"
 #include "device/emulator/emulator.hpp"
 #include "device/gpu_kernels.hpp"
-#include "measure/validator.hpp"
+#include "measure/validation/validator.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/ir/verifier.hpp"
 #include "optimizer/passes/passes.hpp"

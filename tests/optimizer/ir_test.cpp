@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "measure/inputs.hpp"
+#include "measure/inputs/inputs.hpp"
 #include "optimizer/every_back_end.hpp"
 #include "optimizer/ir/compulsory_bytes.hpp"
 #include "optimizer/ir/interpreter.hpp"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "measure/inputs.hpp"
+#include "measure/inputs/inputs.hpp"
 #include "mesh/grid.hpp"
 #include "optimizer/codegen/cpu/cpu.hpp"
 #include "optimizer/ir/interpreter.hpp"

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "device/emulator/emulator.hpp"
-#include "measure/validator.hpp"
+#include "measure/validation/validator.hpp"
 #include "optimizer/codegen/cpu/cpu.hpp"
 #include "optimizer/codegen/gpu/gpu.hpp"
 #include "optimizer/every_back_end.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "bundle/bundle_format.hpp"
-#include "measure/scalars.hpp"
+#include "measure/inputs/scalars.hpp"
 #include "mesh/grid.hpp"
 #include "optimizer/codegen/cpu/cpu.hpp"
 #include "optimizer/ir/printer.hpp"

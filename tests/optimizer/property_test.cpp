@@ -2,8 +2,8 @@
 // STENCILBENCH_SEEDS=COUNT or FIRST:COUNT runs other seeds; a failure prints its seed, call, options and stencil.
 
 #include "device/cpu_team.hpp"
-#include "measure/output_check.hpp"
-#include "measure/validator.hpp"
+#include "measure/validation/output_check.hpp"
+#include "measure/validation/validator.hpp"
 #include "mesh/grid.hpp"
 #include "optimizer/codegen/cpu/cpu.hpp"
 #include "optimizer/ir/compulsory_bytes.hpp"

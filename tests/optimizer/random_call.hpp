@@ -1,6 +1,6 @@
 #pragma once
 
-#include "measure/scalars.hpp"
+#include "measure/inputs/scalars.hpp"
 #include "mesh/grid.hpp"
 #include "optimizer/random_stencil.hpp"
 #include "support/text.hpp"

@@ -2,7 +2,7 @@
 
 #include "bundle/bundle_format.hpp"
 #include "device/emulator/emulator.hpp"
-#include "measure/validator.hpp"
+#include "measure/validation/validator.hpp"
 #include "optimizer/codegen/addressing.hpp"
 #include "optimizer/codegen/cpu/cpu.hpp"
 #include "optimizer/codegen/gpu/gpu.hpp"

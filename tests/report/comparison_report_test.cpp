@@ -1,4 +1,4 @@
-#include "report/comparison_report.hpp"
+#include "report/comparison/comparison_report.hpp"
 
 #include <nlohmann/json.hpp>
 

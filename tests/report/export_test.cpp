@@ -1,4 +1,4 @@
-#include "report/export.hpp"
+#include "report/run/export.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,4 +1,4 @@
-#include "report/history_report.hpp"
+#include "report/history/history_report.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,6 @@
 // What survives `export` and then `import`, and what counts once.
 
-#include "report/export.hpp"
+#include "report/run/export.hpp"
 #include "results/import_fixture.hpp"
 #include "results/sample_run.hpp"
 #include "results/stated_conditions.hpp"

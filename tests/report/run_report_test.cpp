@@ -1,9 +1,9 @@
-#include "report/run_report.hpp"
+#include "report/run/run_report.hpp"
 
-#include "report/calibration_report.hpp"
-#include "report/listings.hpp"
+#include "report/comparison/calibration_report.hpp"
 #include "report/ratios.hpp"
-#include "report/validation_report.hpp"
+#include "report/run/listings.hpp"
+#include "report/run/validation_report.hpp"
 #include "results/case_facts.hpp"
 #include "support/text.hpp"
 #include "testing/testing.hpp"

@@ -1,6 +1,6 @@
-#include "report/sweep_ranking.hpp"
+#include "report/run/sweep_ranking.hpp"
 
-#include "report/spill_report.hpp"
+#include "report/run/spill_report.hpp"
 #include "results/tuning_facts.hpp"
 #include "testing/testing.hpp"
 

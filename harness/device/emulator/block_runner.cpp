@@ -14,7 +14,7 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 struct StackBounds {
   const void* bottom = nullptr;
@@ -218,4 +218,4 @@ std::vector<std::span<const std::uint32_t>> BlockRunner::traces() const {
   return traces;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -7,7 +7,7 @@
 
 #include "device/embedded/lane.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// Runs the lanes of one block at a time. They follow each other on one stack until one suspends at a barrier or a
 /// warp operation, so only kernels that have those pay for more.
@@ -37,4 +37,4 @@ class BlockRunner {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

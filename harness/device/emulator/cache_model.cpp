@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 /// No access has this line, and it is clean.
@@ -86,4 +86,4 @@ void CacheModel::end_launch() {
   dispatched_ = 0;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -6,7 +6,7 @@
 
 #include "target/gpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// In cache lines.
 struct ModelledTraffic {
@@ -57,4 +57,4 @@ class CacheModel {
   ModelledTraffic traffic_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -11,7 +11,7 @@
 #include "mesh/half_header.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 constexpr const char* lane_header =
@@ -183,4 +183,4 @@ std::unique_ptr<GpuProgram> Emulator::load(const Executable& executable, std::ve
   return std::make_unique<Program>(*this, executable, std::move(launches));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -6,7 +6,7 @@
 #include "device/emulator/cache_model.hpp"
 #include "device/gpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// What the host's compiler builds for a bundle whose back end is "emulated": the same kernel text behind a shim.
 Bundle bundle_for_host(const Bundle& emulated);
@@ -38,4 +38,4 @@ class Emulator : public Gpu {
   std::map<DeviceAddress, std::span<std::byte>> allocations_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -8,7 +8,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 std::int64_t margin_of(const ForeignArray& array) {
@@ -155,4 +155,4 @@ ForeignCopy& ForeignArrays::of(const ForeignArray& array, const Argument* argume
   return same != copies_.end() ? *same : copies_.emplace_back(array, argument, original, placement_ + copies_.size());
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -9,7 +9,7 @@
 #include "device/gpu_arrays.hpp"
 #include "mesh/field.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// One such copy. Its memory is that of any field, and its guard zones also cover one step of its slowest index.
 class ForeignCopy {
@@ -67,4 +67,4 @@ class ForeignArrays {
   std::deque<ForeignCopy> copies_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -7,7 +7,7 @@
 #include "device/foreign/toolchain.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 ForeignKernels::ForeignKernels(const Executable& executable, CallData& call, Temporaries& temporaries,
                                ForeignArrays& arrays, const Scalars& scalars)
@@ -148,4 +148,4 @@ void ForeignKernels::run() const {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -9,7 +9,7 @@
 #include "device/foreign/library.hpp"
 #include "device/kernels.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// Foreign code, loaded, set up, and bound to copies of the call's fields in its own layout.
 class ForeignKernels : public Binding {
@@ -61,4 +61,4 @@ class ForeignKernels : public Binding {
   std::unique_ptr<GpuProgram> program_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

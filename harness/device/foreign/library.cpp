@@ -10,7 +10,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 /// A library that was linked with -ffast-math turns denormals off as it loads, for all other code too.
@@ -78,4 +78,4 @@ void* ForeignLibrary::routine(const std::vector<std::string>& symbols) const {
        join(symbols, " and no "));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -7,7 +7,7 @@
 
 #include "support/team.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 class ForeignLibrary {
  public:
@@ -24,4 +24,4 @@ class ForeignLibrary {
   void* handle_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -10,7 +10,7 @@
 #include "support/text.hpp"
 #include "target/cpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 namespace {
 
 bool has_fortran(const ForeignCode& code) {
@@ -206,4 +206,4 @@ Bundle caller_bundle(const Bundle& foreign, const std::string& library) {
   return bundle_of_source("caller.cpp", text, {"-O1"});
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

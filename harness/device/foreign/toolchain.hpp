@@ -6,7 +6,7 @@
 
 #include "device/toolchain.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline device {
 
 /// Only what decides the library, so that one build serves every grid and variant.
 Bundle library_bundle(const Bundle& foreign);
@@ -23,4 +23,4 @@ using ForeignCaller = std::intptr_t (*)(void* routine, void* const* pointers, co
 /// For the host's compiler. `library` is the name of a file in the same folder as the object that this will give.
 Bundle caller_bundle(const Bundle& foreign, const std::string& library);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline device

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "compare/comparison.hpp"
-#include "report/comparison_wording.hpp"
+#include "report/comparison/comparison_wording.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 std::string current_user() {
@@ -40,4 +40,4 @@ int cases_lost_by_accepting(const Store& store, const std::string& name, const R
          count_verdict(*comparison, Verdict::failed);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -4,7 +4,7 @@
 
 #include "compare/matching.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 std::string name_for(const Machine& machine) { return "machine-" + machine.fingerprint; }
@@ -50,4 +50,4 @@ bool outgrows_baseline(const Comparison& comparison) {
          std::any_of(comparison.cases.begin(), comparison.cases.end(), is_newly_timed);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -6,7 +6,7 @@
 #include "compare/comparison.hpp"
 #include "results/store.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 // A machine's automatic baselines are "machine-<fingerprint>" for its first run, and the same with "-2", "-3" and so
 // on for each later run that shares no case with them, such as the first on another grid, or that adds cases to one.
@@ -20,4 +20,4 @@ std::string save_auto_baseline(Store& store, const Run& run);
 /// Whether the run timed cases that its baseline lacks, and can take its place without hiding a change for the worse.
 bool outgrows_baseline(const Comparison& comparison);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -9,7 +9,7 @@
 #include "compare/text_diff.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 using Items = std::vector<std::string>;
@@ -175,4 +175,4 @@ std::string source_changes(const Bundle& before, const Bundle& after) {
   return diff;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -9,7 +9,7 @@
 #include "results/summary.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 std::string stored_text(const Store& store, const CaseResult& result, const char* detail) {
@@ -80,4 +80,4 @@ Comparison compare_and_explain(const Run& base, const Run& candidate, const Comp
   return comparison;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 std::vector<WrittenFile> python_files_in(const std::string& sources) {
   std::vector<WrittenFile> files;
@@ -17,4 +17,4 @@ std::vector<WrittenFile> python_files_in(const std::string& sources) {
   return files;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -5,9 +5,9 @@
 
 #include "compare/stencil_diff.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The files in the JSON of Gt4pyOrigin::sources. None if it is empty or cannot be read.
 std::vector<WrittenFile> python_files_in(const std::string& sources);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -9,7 +9,7 @@
 #include "results/summary.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 const CaseResult* counterpart(const Run& base, const std::string& name, const Aliases& aliases) {
@@ -112,4 +112,4 @@ BundleTexts texts_for_replay(Group& group) {
   return texts;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -4,7 +4,7 @@
 #include "driver/baselines/replay_validation.hpp"
 #include "results/store.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// A baseline as a run that is being planned sees it.
 struct ReplaySource {
@@ -34,4 +34,4 @@ BundleTexts texts_for_replay(Group& group);
 Comparison compare_and_explain(const Run& base, const Run& candidate, const CompareOptions& options,
                                const Store& store);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

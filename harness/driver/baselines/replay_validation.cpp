@@ -2,7 +2,7 @@
 
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// Why `old_code` may not be timed with the inputs of `entry`, if it may not. If it may, it gets its expected results.
@@ -54,4 +54,4 @@ void validate_with_replays(const GroupMeasurer& measurer, Group& group, const Re
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -5,7 +5,7 @@
 
 #include "driver/workers/group_measurer.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// What a replayed bundle was generated from.
 struct ReplayOrigin {
@@ -21,4 +21,4 @@ using ReplayOrigins = std::map<std::string, ReplayOrigin>;
 void validate_with_replays(const GroupMeasurer& measurer, Group& group, const ReplayOrigins& origins,
                            const std::string& write_case = "");
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

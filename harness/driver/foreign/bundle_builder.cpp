@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 
-#include "measure/scalars.hpp"
+#include "measure/inputs/scalars.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 bool is_native_floating(NativeType type) { return type == NativeType::float64 || type == NativeType::float32; }
@@ -129,4 +129,4 @@ ForeignParameter pass_constant(double value, NativeType type, bool by_reference)
   return {.type = type, .value = value, .by_reference = by_reference};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

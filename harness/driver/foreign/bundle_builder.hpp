@@ -9,7 +9,7 @@
 #include "bundle/foreign_code.hpp"
 #include "driver/foreign/source.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 enum class ArrayIndex : std::uint8_t { element, slot, level, block };
 
@@ -54,4 +54,4 @@ class ForeignBundleBuilder {
 /// Throws a UserError if the type cannot hold it.
 ForeignParameter pass_constant(double value, NativeType type, bool by_reference);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 constexpr std::string_view table_prefix = "gt_conn_";
@@ -219,4 +219,4 @@ void bind_dace_header(const std::string& name, const std::string& header, const 
   DaceBinding(name, header, call, builder).run();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 constexpr std::size_t dace_header_limit = 1'000'000;
@@ -107,4 +107,4 @@ std::unique_ptr<ForeignSource> read_dace_folder(const std::filesystem::path& fol
   return nullptr;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 constexpr std::size_t most_dace_parameters = 10'000;
@@ -93,4 +93,4 @@ std::vector<DaceParameter> parameters_of(const std::string& function, const std:
   return parameters;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 
 #include "bundle/foreign_code.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct DaceParameter {
   std::string name;
@@ -24,4 +24,4 @@ std::string dace_program_in(const std::string& header);
 /// Throws a UserError if the function is not declared, or a parameter has no name.
 std::vector<DaceParameter> parameters_of(const std::string& function, const std::string& header);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -105,4 +105,4 @@ std::vector<std::shared_ptr<const ForeignSource>> find_foreign_sources(const std
   return sources;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

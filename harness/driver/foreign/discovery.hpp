@@ -7,7 +7,7 @@
 
 #include "driver/foreign/source.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// A value of --foreign: DIR, or NAME=DIR.
 struct ForeignOption {
@@ -23,4 +23,4 @@ std::vector<std::shared_ptr<const ForeignSource>> find_foreign_sources(const std
 /// Only those. None if there is no such folder.
 std::vector<std::unique_ptr<ForeignSource>> find_dace_builds(const std::filesystem::path& folder);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

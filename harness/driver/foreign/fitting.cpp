@@ -9,7 +9,7 @@
 #include "driver/workers/foreign_checks.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// One library in one call.
@@ -154,4 +154,4 @@ void fit_foreign_cases(Plan& plan, const GroupMeasurer& measurer, Progress& prog
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

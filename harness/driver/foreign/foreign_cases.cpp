@@ -13,7 +13,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// Fit for a case's name.
@@ -221,4 +221,4 @@ void name_builds_after(const Run& baseline, Group& group) {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

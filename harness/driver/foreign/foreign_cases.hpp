@@ -10,7 +10,7 @@
 #include "driver/foreign/source.hpp"
 #include "driver/planning/plan.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 class ForeignCases {
  public:
@@ -45,4 +45,4 @@ void name_foreign_cases(Group& group);
 /// one takes the name that carries the history on. Dates may have been lost in a copy.
 void name_builds_after(const Run& baseline, Group& group);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

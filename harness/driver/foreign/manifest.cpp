@@ -7,7 +7,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 constexpr std::size_t manifest_limit = 100'000;
@@ -169,4 +169,4 @@ class ManifestParser {
 
 Manifest parse_manifest(const std::filesystem::path& file) { return ManifestParser(file).run(); }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

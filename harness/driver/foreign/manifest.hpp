@@ -8,7 +8,7 @@
 
 #include "bundle/foreign_code.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct Manifest {
   /// With the levels contiguous, with the elements contiguous, or as in ICON.
@@ -45,4 +45,4 @@ struct Manifest {
 /// Throws a UserError with the line of the first mistake.
 Manifest parse_manifest(const std::filesystem::path& file);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 constexpr std::size_t manifest_source_limit = 16'000'000;
@@ -229,4 +229,4 @@ std::unique_ptr<ForeignSource> read_manifest(const std::filesystem::path& file) 
   return std::make_unique<ManifestSource>(file);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -10,7 +10,7 @@
 #include "mesh/topology.hpp"
 #include "optimizer/language/stencil.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The call that foreign code is to be bound to.
 struct ForeignCall {
@@ -59,4 +59,4 @@ std::unique_ptr<ForeignSource> read_manifest(const std::filesystem::path& file);
 /// Throws a UserError unless the file is a shared object within the limit of size.
 std::string read_shared_object(const std::filesystem::path& file);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "measure/case_file.hpp"
+#include "measure/inputs/case_file.hpp"
 #include "mesh/netcdf_file.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 bool names_gt4py_program(const std::filesystem::path& case_file) {
   const NetcdfReader file(case_file);
@@ -36,4 +36,4 @@ CaseFacts read_case_facts(const std::filesystem::path& case_file) {
   return facts;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

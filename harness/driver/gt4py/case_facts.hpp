@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// What a case file says about a call of a GT4Py program. It takes the place of a call description.
 struct CaseFacts {
@@ -27,4 +27,4 @@ bool names_gt4py_program(const std::filesystem::path& case_file);
 
 CaseFacts read_case_facts(const std::filesystem::path& case_file);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

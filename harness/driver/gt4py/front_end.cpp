@@ -10,7 +10,7 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -114,4 +114,4 @@ FrontEndReply ask_front_end(const FrontEndRequest& request, const fs::path& home
   return answer;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

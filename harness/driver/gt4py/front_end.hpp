@@ -11,7 +11,7 @@
 
 // Talks to frontend/, the Python program that finds GT4Py programs and translates them. Both ways it speaks JSON.
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct FrontEndRequest {
   enum class Task : std::uint8_t {
@@ -68,4 +68,4 @@ struct FrontEndReply {
 /// UserError if there is no Python, or if the request as a whole is bad.
 FrontEndReply ask_front_end(const FrontEndRequest& request, const std::filesystem::path& home, Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

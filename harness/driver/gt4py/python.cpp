@@ -6,7 +6,7 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// The front end runs on this one.
@@ -78,4 +78,4 @@ Python find_python() {
                              : fmt::format("{} is 3.{}", newest.program.string(), newest.minor_version));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

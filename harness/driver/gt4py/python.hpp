@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct Python {
   std::filesystem::path program;
@@ -20,4 +20,4 @@ struct Python {
 /// parses only the syntax that it knows. Throws a UserError that says what is needed.
 Python find_python();
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -6,7 +6,7 @@
 #include "results/axes.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// It is also a selector for the program, which is how an emitted bundle finds it again.
@@ -107,4 +107,4 @@ std::vector<ProgramOfCase> select_for_case_files(const std::vector<std::string>&
   return found;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -9,7 +9,7 @@
 
 // Makes GT4Py programs into selected variants like any other.
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// A command's selectors, by who resolves them.
 struct SortedSelectors {
@@ -40,4 +40,4 @@ struct ProgramOfCase {
 std::vector<ProgramOfCase> select_for_case_files(const std::vector<std::string>& case_files, FrontEndRequest request,
                                                  const std::filesystem::path& home, Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

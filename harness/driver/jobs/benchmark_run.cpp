@@ -10,14 +10,14 @@
 #include "driver/planning/machine_fit.hpp"
 #include "driver/planning/partial_plan.hpp"
 #include "driver/planning/precisions.hpp"
-#include "measure/case_file.hpp"
+#include "measure/inputs/case_file.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/output_folder.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -290,4 +290,4 @@ std::vector<Group> validate_matrix(const Matrix& matrix, const std::string& writ
   return std::move(groups);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -9,7 +9,7 @@
 #include "driver/workers/group_measurer.hpp"
 #include "results/shard.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct RunRequest {
   Matrix matrix;
@@ -60,4 +60,4 @@ RunOutcome run_benchmarks(RunRequest request, Progress& progress);
 std::vector<Group> validate_matrix(const Matrix& matrix, const std::string& write_case, double timeout_seconds,
                                    Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

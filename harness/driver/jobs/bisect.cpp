@@ -7,11 +7,11 @@
 #include "driver/build_info.hpp"
 #include "driver/git.hpp"
 #include "driver/jobs/worktree.hpp"
-#include "report/comparison_wording.hpp"
+#include "report/comparison/comparison_wording.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -238,4 +238,4 @@ std::vector<std::string> bisect(const BisectRequest& request, Progress& progress
   return Bisection(request, progress).run();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

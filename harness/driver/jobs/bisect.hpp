@@ -7,7 +7,7 @@
 
 #include "driver/workers/group_measurer.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct BisectRequest {
   std::string good;
@@ -29,4 +29,4 @@ struct BisectRequest {
 /// Throws a UserError if either end cannot be measured, or `bad` is not slower.
 std::vector<std::string> bisect(const BisectRequest& request, Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -10,7 +10,7 @@
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 constexpr std::array slowdowns = {0.0, 0.02, 0.03, 0.05};
@@ -158,4 +158,4 @@ Calibration calibrate(const CalibrationRequest& request, Progress& progress) {
   return calibration;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -3,7 +3,7 @@
 #include "compare/calibration.hpp"
 #include "driver/workers/group_measurer.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct CalibrationRequest {
   /// Its calls take turns.
@@ -21,4 +21,4 @@ struct CalibrationRequest {
 /// as a replay would.
 Calibration calibrate(const CalibrationRequest& request, Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -19,7 +19,7 @@
 #include "support/text.hpp"
 #include "target/cpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 Check attempt(const char* subject, bool essential, const std::function<std::string()>& examine) {
@@ -97,4 +97,4 @@ std::vector<Check> check_setup(const std::filesystem::path& database) {
           attempt("hip devices", false, [] { return examine_devices(GpuVendor::amd); })};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

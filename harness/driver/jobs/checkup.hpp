@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct Check {
   std::string subject;
@@ -18,4 +18,4 @@ struct Check {
 /// Tries each thing that a run needs. It never creates or changes the database.
 std::vector<Check> check_setup(const std::filesystem::path& database);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

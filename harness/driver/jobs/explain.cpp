@@ -14,7 +14,7 @@
 #include "support/shell.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -129,4 +129,4 @@ class Explainer {
 
 Explanation explain(const ExplainRequest& request, Progress& progress) { return Explainer(request).run(progress); }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "driver/planning/matrix.hpp"
 #include "support/progress.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct ExplainRequest {
   Matrix matrix;
@@ -29,4 +29,4 @@ struct Explanation {
 /// What the optimizer makes of each selected case. Runs nothing.
 Explanation explain(const ExplainRequest& request, Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "report/comparison_report.hpp"
-#include "report/export.hpp"
+#include "report/comparison/comparison_report.hpp"
+#include "report/run/export.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/output_folder.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -103,4 +103,4 @@ int NightFolders::prune(int keep, const fs::path& tonight) const {
   }));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

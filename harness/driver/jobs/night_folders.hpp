@@ -5,7 +5,7 @@
 
 #include "driver/jobs/nightly.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The output of a suite's nights: a folder such as 2026-01-31-run12 for each, and the link `latest`.
 class NightFolders {
@@ -26,4 +26,4 @@ class NightFolders {
   std::filesystem::path root_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -11,7 +11,7 @@
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -105,4 +105,4 @@ Night run_night(NightlyRequest request, Progress& progress) {
   return night;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

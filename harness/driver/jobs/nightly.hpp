@@ -6,7 +6,7 @@
 
 #include "driver/jobs/benchmark_run.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct NightlyRequest {
   /// An empty baseline means "nightly-<suite_name>", which the suite's first night becomes.
@@ -35,4 +35,4 @@ struct Night {
 /// night's folder and removes old ones.
 Night run_night(NightlyRequest request, Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

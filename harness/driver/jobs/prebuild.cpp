@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 std::string prebuild_references(const std::vector<std::string>& selectors, const std::string& arch,
                                 const std::filesystem::path& folder) {
@@ -34,4 +34,4 @@ std::string prebuild_references(const std::vector<std::string>& selectors, const
   return fmt::format("Built {} with {}.", counted(std::ssize(bundles), "OpenACC reference"), compiler_name);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -9,7 +9,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 std::vector<Group> plan_one_case(const ProfileRequest& request, Progress& progress) {
@@ -66,4 +66,4 @@ CaseResult profile_case(const ProfileRequest& request, Progress& progress) {
   return profiled.result;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -8,7 +8,7 @@
 #include "results/records.hpp"
 #include "support/progress.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct ProfileRequest {
   Matrix matrix;
@@ -23,4 +23,4 @@ struct ProfileRequest {
 /// Throws a UserError unless the matrix holds exactly one. Nothing is stored.
 CaseResult profile_case(const ProfileRequest& request, Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

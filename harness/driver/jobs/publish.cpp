@@ -12,7 +12,7 @@
 #include "support/output_folder.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// Nothing unless the text is a baseline's name, an id, "latest", or the name of an imported file.
@@ -215,4 +215,4 @@ std::filesystem::path write_report(const PublishOptions& options, const std::str
   return folder / page;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 
 #include "report/plots/figure_style.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// What `plot` and `report` show. Each run is a baseline's name, an id, "latest" or an imported file.
 struct PublishOptions {
@@ -46,4 +46,4 @@ PlotFiles write_plots(const PublishOptions& options, const PlotChoices& choices)
 std::filesystem::path write_report(const PublishOptions& options, const std::string& baseline,
                                    const std::function<void(const std::string&)>& note);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

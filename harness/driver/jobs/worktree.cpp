@@ -8,7 +8,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -129,4 +129,4 @@ std::vector<Group> Worktree::plan(Matrix matrix, Progress& progress) const {
   return groups;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -8,7 +8,7 @@
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The options with which `explain` makes the code of this generated case. An axis at its usual value is left out, so
 /// that a program from before that axis understands them.
@@ -45,4 +45,4 @@ class Worktree {
   std::filesystem::path path_ = scratch_ / "tree";
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "measure/reference.hpp"
+#include "measure/validation/reference.hpp"
 #include "optimizer/language/stencil.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The GT4Py program that a stencil was translated from.
 struct Gt4pyOrigin {
@@ -81,4 +81,4 @@ std::optional<ReferenceSource> find_reference(const Stencil& stencil);
 /// A GT4Py program has none, whatever its name.
 std::optional<ReferenceSource> find_reference(const SelectedVariant& selected);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

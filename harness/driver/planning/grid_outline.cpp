@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "measure/scalars.hpp"
+#include "measure/inputs/scalars.hpp"
 #include "mesh/grid.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// Only the rows of the twelve vertices with five neighbours have skip values. A part of the vertices may miss them.
@@ -47,4 +47,4 @@ bool is_outline(const Mesh& mesh) {
   return rows > 0 && rows < mesh.counts[ElementKind::cell];
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "driver/planning/input_facts.hpp"
 #include "driver/planning/memory_needs.hpp"
 #include "driver/tuning/recipe.hpp"
-#include "measure/inputs.hpp"
+#include "measure/inputs/inputs.hpp"
 #include "optimizer/codegen/cpu/cpu.hpp"
 #include "optimizer/codegen/gpu/gpu.hpp"
 #include "optimizer/ir/compulsory_bytes.hpp"
@@ -18,7 +18,7 @@
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 Scalars model_scalars(const Stencil& stencil, const Mesh& mesh, const Workload& workload) {
@@ -359,4 +359,4 @@ Group GroupBuilder::build_sound(const Target& target, const SelectedVariant& sel
   return group;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "driver/planning/plan.hpp"
 #include "driver/planning/targets.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// Makes the cases of one workload: a generated one for each build, the user's edited bundles, foreign code, and the
 /// reference.
@@ -54,4 +54,4 @@ class GroupBuilder {
   ForeignCases foreign_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

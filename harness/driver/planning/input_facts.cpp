@@ -9,7 +9,7 @@
 #include "results/work_inputs.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 using Names = std::set<std::string>;
@@ -94,4 +94,4 @@ void describe_inputs(const Group& group, const Stencil& stencil, CaseResult& res
   if (!names.empty()) result.details[fact::assumed] = join(names, ", ");
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

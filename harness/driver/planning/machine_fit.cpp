@@ -8,7 +8,7 @@
 #include "mesh/grid.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// A page at the border of two NUMA domains lies in the wrong one for part of its threads. With this many pages for
@@ -133,4 +133,4 @@ std::vector<std::string> machine_fit_warnings(const std::vector<Group>& groups, 
   return warnings;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "bundle/launch_plan.hpp"
-#include "measure/scalars.hpp"
+#include "measure/inputs/scalars.hpp"
 #include "optimizer/language/names.hpp"
 #include "optimizer/pipeline.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -228,4 +228,4 @@ void check_settings(const Matrix& matrix, const std::vector<SelectedVariant>& se
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

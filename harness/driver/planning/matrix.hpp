@@ -9,7 +9,7 @@
 #include "optimizer/options.hpp"
 #include "results/axes.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The options that choose what to run, as the user typed them.
 struct Matrix {
@@ -59,4 +59,4 @@ std::vector<Scalars> settings_for(const Matrix& matrix, const Stencil& stencil);
 /// Throws unless each name in --set applies to some selected stencil.
 void check_settings(const Matrix& matrix, const std::vector<SelectedVariant>& selected);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

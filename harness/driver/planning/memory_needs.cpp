@@ -4,7 +4,7 @@
 
 #include "support/memory.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 template <class Counts>
@@ -40,4 +40,4 @@ void require_memory_for(const Stencil& stencil, const std::vector<std::vector<Ar
                  fmt::format("{} with {} levels", what, nlev));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -5,7 +5,7 @@
 
 #include "optimizer/language/stencil.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The bytes of the stencil's own fields.
 double field_bytes(const Stencil& stencil, const ElementCounts& counts, int nlev);
@@ -15,4 +15,4 @@ double field_bytes(const Stencil& stencil, const ElementCounts& counts, int nlev
 void require_memory_for(const Stencil& stencil, const std::vector<std::vector<Argument>>& temporaries,
                         const ElementCounts& counts, int nlev, const std::string& what);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "results/summary.hpp"
 #include "support/hash.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 std::string plan_digest(const std::vector<Group>& groups, const RunInfo& info) {
   Hasher hasher;
@@ -58,4 +58,4 @@ std::optional<RunInfo> resume_run(const Store& store, const RunInfo& planned, co
   return stored.info;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

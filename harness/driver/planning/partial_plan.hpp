@@ -10,7 +10,7 @@
 
 // Running part of a plan: one shard, or what an interrupted run left.
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The value of run_setting::plan. It covers the cases, their code and inputs, the baseline, the commit, the machine,
 /// the toolchain and every setting but the seed and the shard.
@@ -29,4 +29,4 @@ void keep_shard(std::vector<Item>& items, const Shard& shard) {
 std::optional<RunInfo> resume_run(const Store& store, const RunInfo& planned, const std::string& even_finished,
                                   std::vector<Group>& groups, Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

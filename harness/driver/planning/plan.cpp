@@ -10,12 +10,12 @@
 #include "driver/planning/memory_needs.hpp"
 #include "driver/planning/precisions.hpp"
 #include "driver/tuning/refiner.hpp"
-#include "measure/case_file.hpp"
+#include "measure/inputs/case_file.hpp"
 #include "mesh/grid.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 class Planner {
@@ -310,4 +310,4 @@ void require_timeable(const std::vector<Group>& groups, const char* command) {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -13,7 +13,7 @@
 #include "results/records.hpp"
 #include "support/progress.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 class ForeignSource;
 struct Recipe;
@@ -96,4 +96,4 @@ Revision revision_of(const std::vector<Group>& groups);
 /// Throws a UserError that names the command if a group is emulated.
 void require_timeable(const std::vector<Group>& groups, const char* command);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 class PrecisionSweep {
@@ -137,4 +137,4 @@ void attach_double_twins(Group& group, std::span<const Group> groups) {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

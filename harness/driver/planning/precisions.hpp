@@ -8,7 +8,7 @@
 
 #include "driver/planning/plan.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// As in Source::precision. Double comes first, so that the others can be timed beside its validated code.
 std::vector<std::string> precisions_of(const Matrix& matrix);
@@ -27,4 +27,4 @@ Selection in_precisions(const Selection& in_double, const std::vector<std::strin
 /// Gives each pending case the code of the same case in double, if that is among `groups` and has been timed.
 void attach_double_twins(Group& group, std::span<const Group> groups);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -10,7 +10,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 using SuiteJson = nlohmann::ordered_json;
@@ -151,4 +151,4 @@ Plan plan_suite(std::vector<SuiteEntry> suite, Progress& progress) {
   return whole;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

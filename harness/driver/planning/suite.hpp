@@ -6,7 +6,7 @@
 
 #include "driver/planning/plan.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// One entry of a suite file, spelled as arguments of `run`.
 struct SuiteArguments {
@@ -29,4 +29,4 @@ Plan plan_for_run(const Matrix& matrix, Progress& progress);
 /// One plan with the cases of every entry, each once.
 Plan plan_suite(std::vector<SuiteEntry> suite, Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

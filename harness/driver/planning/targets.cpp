@@ -5,7 +5,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 class TargetFinder {
@@ -121,4 +121,4 @@ std::vector<Target> targets_of(const Matrix& matrix, bool for_running, Progress&
   return TargetFinder(matrix, for_running, progress).run();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

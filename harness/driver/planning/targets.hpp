@@ -8,7 +8,7 @@
 #include "driver/planning/matrix.hpp"
 #include "support/progress.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// Where code runs, or what it is compiled for.
 struct Target {
@@ -27,4 +27,4 @@ struct Target {
 /// missing.
 std::vector<Target> targets_of(const Matrix& matrix, bool for_running, Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -3,12 +3,12 @@
 #include <string>
 
 #include "device/compiler.hpp"
-#include "measure/bench.hpp"
-#include "measure/result_summary.hpp"
-#include "measure/scalars.hpp"
+#include "measure/inputs/scalars.hpp"
+#include "measure/timing/bench.hpp"
+#include "measure/validation/result_summary.hpp"
 #include "optimizer/language/stencil.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// One call of one variant, and the conditions under which it runs. A worker can rebuild all its data from this.
 struct Workload {
@@ -48,4 +48,4 @@ struct Implementation {
   bool is_double_twin = false;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

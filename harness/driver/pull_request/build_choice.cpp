@@ -7,7 +7,7 @@
 #include "driver/foreign/foreign_cases.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 using CodeDigests = std::set<std::string>;
@@ -72,4 +72,4 @@ void choose_builds(Plan& base, Plan& head) {
   choose_in(head, std::move(of_base));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

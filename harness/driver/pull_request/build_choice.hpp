@@ -3,10 +3,10 @@
 
 #include "driver/planning/plan.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// Once each build has been tried: leaves one from each folder in each call. One that both sides have gives way to one
 /// that differs. If several are left even so, they fail.
 void choose_builds(Plan& base, Plan& head);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

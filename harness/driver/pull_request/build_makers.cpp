@@ -8,7 +8,7 @@
 
 #include "driver/foreign/discovery.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -60,4 +60,4 @@ BuildsOfOthers builds_of_others(const WatchedBuilds& at_start, const WatchedBuil
   return others;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -8,7 +8,7 @@
 
 #include "support/hash.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct WatchedBuild {
   std::string stencil;
@@ -32,4 +32,4 @@ struct BuildsOfOthers {
 /// `at_start` is the folder before any command of the job, `before` and `after` before and after this one.
 BuildsOfOthers builds_of_others(const WatchedBuilds& at_start, const WatchedBuilds& before, const WatchedBuilds& after);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -10,7 +10,7 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -140,4 +140,4 @@ std::vector<std::string> stencils_with_other_code(const Matrix& matrix) {
   return names;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -11,7 +11,7 @@
 #include "driver/pull_request/build_makers.hpp"
 #include "driver/pull_request/job.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// Knows where each revision has the folders that --foreign and --bundle name.
 class BuiltInputs {
@@ -40,4 +40,4 @@ class BuiltInputs {
 /// The names of the stencils and programs that the matrix's --foreign and --bundle folders are for.
 std::vector<std::string> stencils_with_other_code(const Matrix& matrix);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

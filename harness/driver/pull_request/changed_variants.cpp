@@ -7,13 +7,13 @@
 #include "driver/foreign/source.hpp"
 #include "driver/pull_request/build_choice.hpp"
 #include "driver/pull_request/work_list.hpp"
-#include "report/run_report.hpp"
+#include "report/run/run_report.hpp"
 #include "results/shard.hpp"
 #include "results/store.hpp"
 #include "results/summary.hpp"
 #include "support/files.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// What tells whether two groups would run the same thing.
@@ -197,4 +197,4 @@ class ChangedVariants {
 
 void run_changed_variants(PullRequestJob& job) { ChangedVariants(job).run(); }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

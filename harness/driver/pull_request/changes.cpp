@@ -8,7 +8,7 @@
 
 #include "compare/stencil_diff.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -177,4 +177,4 @@ std::vector<VariantChange> changes_between(Variants base, Variants head) {
   return changes;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -8,7 +8,7 @@
 
 #include "driver/pull_request/inventory.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// A variant at the two revisions. It is absent from one side if it was added or removed.
 struct VariantChange {
@@ -25,4 +25,4 @@ struct VariantChange {
 /// Where two files define one name, an edited one comes before an untouched one.
 std::vector<VariantChange> changes_between(std::vector<FoundVariant> base, std::vector<FoundVariant> head);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

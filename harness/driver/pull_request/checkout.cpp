@@ -7,7 +7,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -76,4 +76,4 @@ fs::path Checkout::original_of(const fs::path& own_path) const {
   return moved_from(path_, repository_, own_path).value_or(own_path);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -6,7 +6,7 @@
 
 #include "support/progress.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The files of one commit in a folder of their own. It is a git repository that borrows the user's objects, so unlike
 /// a worktree it leaves no trace in the user's.
@@ -29,4 +29,4 @@ class Checkout {
   std::filesystem::path path_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

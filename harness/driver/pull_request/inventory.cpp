@@ -10,7 +10,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -131,4 +131,4 @@ std::vector<FoundVariant> shipped_variants(const Checkout& checkout) {
   return found;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

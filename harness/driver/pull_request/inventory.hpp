@@ -8,7 +8,7 @@
 #include "driver/planning/matrix.hpp"
 #include "driver/pull_request/checkout.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct FoundVariant {
   /// A .stencil file that does not parse counts as one variant, named after the file.
@@ -38,4 +38,4 @@ std::vector<FoundVariant> shipped_variants(const Checkout& checkout);
 /// The folder in which the checkout's programs are looked for, given the value of --gt4py.
 std::filesystem::path python_root_in(const Checkout& checkout, const std::filesystem::path& gt4py);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -11,7 +11,7 @@
 #include "driver/pull_request/pull_request.hpp"
 #include "driver/pull_request/report_folder.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct JobSide {
   /// "base" or "head".
@@ -60,4 +60,4 @@ void run_changed_variants(PullRequestJob& job);
 /// Has each side's own program run its stencils/.
 void run_own_programs(PullRequestJob& job);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -8,7 +8,7 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -85,4 +85,4 @@ void run_own_programs(PullRequestJob& job) {
   run_with_program(job, job.head, job.request.head_program, options);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

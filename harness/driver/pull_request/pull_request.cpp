@@ -9,7 +9,7 @@
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -90,4 +90,4 @@ PullRequestOutcome judge_pull_request(const PullRequest& request) {
   return {std::move(comparison), std::move(candidate), out};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

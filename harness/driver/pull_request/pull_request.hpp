@@ -7,7 +7,7 @@
 
 #include "driver/jobs/benchmark_run.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct PullRequest {
   std::string base;
@@ -40,4 +40,4 @@ struct PullRequestOutcome {
 /// revision cannot be built or run, and another UserError for bad usage.
 PullRequestOutcome judge_pull_request(const PullRequest& request);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -5,11 +5,11 @@
 #include <fstream>
 #include <utility>
 
-#include "report/comparison_report.hpp"
+#include "report/comparison/comparison_report.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 constexpr std::array report_files = {
@@ -72,4 +72,4 @@ void ReportFolder::give_up(const std::string& reason, const std::string& output,
   throw NoComparison(fmt::format("{}; the whole log is {}", reason, (folder_ / log_file).string()), report);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -8,7 +8,7 @@
 #include "support/file_lock.hpp"
 #include "support/output_folder.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// A revision cannot be built or run.
 class NoComparison : public UserError {
@@ -42,4 +42,4 @@ class ReportFolder {
   FileLock lock_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 constexpr const char* least_stencil =
@@ -146,4 +146,4 @@ bool has_other_inputs(const Matrix& matrix) {
   });
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

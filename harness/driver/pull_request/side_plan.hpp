@@ -6,7 +6,7 @@
 #include "driver/planning/suite.hpp"
 #include "driver/pull_request/inventory.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The cases of one matrix for a variant that gets no code. Making them costs nothing, so a report can list the
 /// hundreds of variants that a pull request has not touched.
@@ -47,4 +47,4 @@ bool takes_setting(const FoundVariant& variant, const std::string& setting);
 /// Whether the matrix brings code or data of its own, which may differ though the stencils do not.
 bool has_other_inputs(const Matrix& matrix);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -5,10 +5,10 @@
 
 #include "driver/pull_request/built_inputs.hpp"
 #include "driver/pull_request/changes.hpp"
-#include "measure/case_file.hpp"
+#include "measure/inputs/case_file.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 using Changes = std::vector<VariantChange>;
@@ -185,4 +185,4 @@ void list_work(PullRequestJob& job, WorkList& work, Progress& progress) {
   lister.warn_of_unreadable();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -9,7 +9,7 @@
 #include "driver/pull_request/job.hpp"
 #include "driver/pull_request/side_plan.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct WorkList {
   std::vector<SideWork> base;
@@ -27,4 +27,4 @@ void list_work(PullRequestJob& job, WorkList& work, Progress& progress);
 /// The message of a case whose source is the same on both sides.
 inline constexpr const char* same_source_message = "the same at both revisions";
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

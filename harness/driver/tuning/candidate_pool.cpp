@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 std::size_t source_bytes_of(const Candidate& candidate) {
@@ -41,4 +41,4 @@ Candidate* CandidatePool::make(const Candidate& from, const Moves& moves) {
   return &candidates_.emplace_back(std::move(candidate));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -8,7 +8,7 @@
 
 #include "driver/tuning/trials.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// Makes and owns the candidates of one search, so that no code is tried twice.
 class CandidatePool {
@@ -33,4 +33,4 @@ class CandidatePool {
   std::set<std::string> bundle_digests_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

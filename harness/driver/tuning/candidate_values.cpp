@@ -1,6 +1,6 @@
 #include "driver/tuning/candidate_values.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 std::vector<CandidateRow> cpu_rows() {
@@ -46,4 +46,4 @@ std::vector<CandidateRow> candidate_rows(const OptimizerOptions& options, int ch
   return options.gpu ? gpu_rows(options.gpu->model, chiplets) : cpu_rows();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -5,7 +5,7 @@
 
 #include "optimizer/options.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// One thing that `tune` varies.
 struct CandidateRow {
@@ -19,4 +19,4 @@ struct CandidateRow {
 /// the ones that a short budget reaches. A value that changes no code costs no time.
 std::vector<CandidateRow> candidate_rows(const OptimizerOptions& options, int chiplets);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -5,7 +5,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 struct ListItem {
@@ -59,4 +59,4 @@ std::string with_list_item(const std::string& text, const std::string& key, std:
   return before + new_line + item + "\n  " + text.substr(old.begin);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -6,7 +6,7 @@
 #include "optimizer/ir/streaming.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 Move move_of_value(const CandidateRow& row, const std::string& value) {
@@ -95,4 +95,4 @@ Draft with_moves(Draft draft, const Moves& moves) {
   return draft;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "driver/tuning/recipe.hpp"
 
 // The steps of a search. A candidate is a list of them, so that it survives a later step that changes the kernels.
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct Move {
   /// Empty if it applies to every kernel that can follow it.
@@ -35,4 +35,4 @@ Tuning pipeline_after(const Moves& moves);
 /// `draft` must be of that pipeline. A move is passed over where a kernel cannot follow it.
 Draft with_moves(Draft draft, const Moves& moves);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

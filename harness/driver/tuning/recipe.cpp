@@ -10,7 +10,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 std::string describe_tuning(const Tuning& tuning) {
   std::vector<std::string> parts;
@@ -82,4 +82,4 @@ Bundle Draft::bundle() const {
   return bundle;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -12,7 +12,7 @@
 #include "results/axes.hpp"
 
 // Generates a case's code again with other choices than the optimizer's own.
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// How code differs from what the optimizer makes by itself.
 struct Tuning {
@@ -75,4 +75,4 @@ class Draft {
   std::vector<std::string> names_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

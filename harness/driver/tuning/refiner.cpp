@@ -10,7 +10,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 void take_draft(Case& generated, const Draft& draft) {
@@ -158,4 +158,4 @@ void Refiner::conclude() {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

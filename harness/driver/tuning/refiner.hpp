@@ -8,7 +8,7 @@
 #include "driver/planning/plan.hpp"
 #include "driver/tuning/schedule_file.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The last step of planning, and the only one in which code depends on more than the program and the target: gives
 /// cases their schedules from the files of --schedules, and backs off GPU code that the vendor's compiler spills.
@@ -38,4 +38,4 @@ class Refiner {
   std::map<std::string, std::vector<std::string>> remarks_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

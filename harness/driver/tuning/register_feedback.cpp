@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 constexpr const char* feedback_pass = "register-feedback";
@@ -67,4 +67,4 @@ bool RegisterFeedback::fuse_less(int spill_bytes) {
   return true;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

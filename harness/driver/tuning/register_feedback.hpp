@@ -7,7 +7,7 @@
 #include "driver/tuning/recipe.hpp"
 #include "target/gpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// Backs GPU code off, a step at a time, until the vendor's compiler no longer spills registers. A kernel that spills
 /// gets one level a thread, and then ever looser launch bounds. If that does not suffice, the program is fused less.
@@ -39,4 +39,4 @@ class RegisterFeedback {
 /// The sum over the kernels.
 int spill_bytes_of(const std::vector<KernelResources>& figures);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -12,7 +12,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
@@ -203,4 +203,4 @@ void save_schedule_entry(const fs::path& file, const ScheduleEntry& entry) {
   write_file(file, with_list_item(text, "entries", old - entries.begin(), text_of_json(updated)));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -10,7 +10,7 @@
 #include "driver/tuning/recipe.hpp"
 
 // The file that `tune` writes and --schedules reads. docs/tuning.md has the format.
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// The machine, the grid, the levels and whatever else a timing depends on, by name.
 using TuningConditions = std::map<std::string, std::string>;
@@ -57,4 +57,4 @@ void create_schedule_file(const std::filesystem::path& file);
 /// Replaces the entry of the same variant and conditions, and keeps all others.
 void save_schedule_entry(const std::filesystem::path& file, const ScheduleEntry& entry);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -9,7 +9,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 constexpr std::size_t shown_digits = 12;
@@ -146,4 +146,4 @@ void apply_choices(const ScheduleEntry& entry, Draft& draft) {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -8,7 +8,7 @@
 #include "driver/tuning/schedule_file.hpp"
 
 // Whether an entry of a schedules file still describes a case.
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// Describes a generated case that still has the optimizer's own code. Its tuning and its kernels' digest are empty.
 ScheduleEntry entry_describing(const Case& generated, bool is_timed);
@@ -34,4 +34,4 @@ ScheduleFit nearest_entry(const std::vector<ScheduleEntry>& entries, const Sched
 /// Gives the draft's kernels the entry's choices. Throws a UserError if it lacks one of them, or one cannot follow.
 void apply_choices(const ScheduleEntry& entry, Draft& draft);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -8,7 +8,7 @@
 #include "driver/tuning/candidate_pool.hpp"
 #include "results/case_facts.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 using Care = Trials::Care;
@@ -313,4 +313,4 @@ std::optional<ConfirmedGain> confirmed_gain(std::span<const double> log_ratios, 
       std::exp(-estimate.value), {1 / times->high, 1 / times->low}, static_cast<int>(log_ratios.size())};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

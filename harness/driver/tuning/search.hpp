@@ -9,7 +9,7 @@
 #include "driver/tuning/schedule_file.hpp"
 #include "driver/tuning/trials.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct SearchRequest {
   /// What to try, in order, for all kernels at once.
@@ -55,4 +55,4 @@ SearchResult search_schedules(const Case& usual, const Mesh& mesh, const SearchR
 /// their values. Nothing unless the gain reaches the rule's threshold, and is real at its alpha.
 std::optional<ConfirmedGain> confirmed_gain(std::span<const double> log_ratios, const DecisionRule& rule);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

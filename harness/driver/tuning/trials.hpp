@@ -7,7 +7,7 @@
 #include "driver/planning/plan.hpp"
 #include "driver/tuning/moves.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// Code that a search may try. It takes part as long as its case is pending.
 struct Candidate {
@@ -49,4 +49,4 @@ class Trials {
   virtual std::vector<double> time(const Candidates& candidates, Care care) = 0;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

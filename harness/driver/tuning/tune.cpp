@@ -6,11 +6,11 @@
 #include "driver/build_info.hpp"
 #include "driver/tuning/schedule_fit.hpp"
 #include "driver/tuning/worker_trials.hpp"
-#include "measure/scalars.hpp"
+#include "measure/inputs/scalars.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// What the variants of one program share under one set of conditions.
@@ -170,4 +170,4 @@ std::vector<TunedCall> tune_matrix(const TuneRequest& request, Progress& progres
   return calls;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

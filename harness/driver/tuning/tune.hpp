@@ -9,7 +9,7 @@
 #include "driver/tuning/search.hpp"
 #include "support/progress.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct TuneRequest {
   Matrix matrix;
@@ -38,4 +38,4 @@ std::vector<TunedCall> tune_matrix(const TuneRequest& request, Progress& progres
 /// A table of the calls, what was changed in each, and the mean gain.
 std::string tuning_text(const std::vector<TunedCall>& calls, const TuneRequest& request);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

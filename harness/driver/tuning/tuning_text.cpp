@@ -6,7 +6,7 @@
 #include "support/shell.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 std::string outcome_sentence(const SearchResult& search) {
@@ -65,4 +65,4 @@ std::string tuning_text(const std::vector<TunedCall>& calls, const TuneRequest& 
                    true);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

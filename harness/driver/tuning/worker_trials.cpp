@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 std::vector<CaseSide> sides_of_candidates(const Candidates& candidates) {
@@ -98,4 +98,4 @@ std::vector<double> WorkerTrials::time(const Candidates& candidates, Care care) 
   return log_ratios;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

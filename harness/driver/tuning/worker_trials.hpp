@@ -8,7 +8,7 @@
 #include "driver/workers/open_workload.hpp"
 #include "support/stopwatch.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// Tries candidates on one call, with the compilers, workers and checks that `run` uses.
 class WorkerTrials : public Trials {
@@ -42,4 +42,4 @@ class WorkerTrials : public Trials {
   int disturbed_processes_ = 0;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 void CaseSide::fail_with(const std::string& message) const {
   if (is_twin) return owner->double_twin.reset();
@@ -35,4 +35,4 @@ TaskResults run_on_sides(const WorkerLauncher& launcher, WorkerTask task, const 
   return std::move(outcome.results);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

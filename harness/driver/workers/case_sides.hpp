@@ -7,7 +7,7 @@
 #include "driver/planning/plan.hpp"
 #include "driver/workers/launcher.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// A case's own code, its replayed baseline, or its twin in double precision.
 struct CaseSide {
@@ -37,4 +37,4 @@ std::vector<CaseSide> pending_sides(Group& group, const std::function<bool(const
 /// Runs the task on the sides, and fails those that the worker blames. The results number them as `sides` does.
 TaskResults run_on_sides(const WorkerLauncher& launcher, WorkerTask task, const std::vector<CaseSide>& sides);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -10,7 +10,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// The first and the end of the elements, and then of the levels. All are 0 if there is no point.
@@ -226,4 +226,4 @@ std::optional<std::string> describe_other_region(const Executable& foreign, cons
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

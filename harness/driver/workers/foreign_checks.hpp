@@ -5,9 +5,9 @@
 #include <string>
 
 #include "driver/workers/open_workload.hpp"
-#include "measure/validator.hpp"
+#include "measure/validation/validator.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// Those among `scalars` that are the stencil's scalars, bounds or switches, and that the routine is not given.
 Scalars compiled_in_scalars(const Bundle& foreign, const Stencil& stencil, const Scalars& scalars);
@@ -19,4 +19,4 @@ std::optional<std::string> describe_other_region(const Executable& foreign, cons
 /// Whether a case's failure has such a description, and the code is right with the bounds that it names.
 bool passes_with_other_bounds(const std::string& failure);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -8,14 +8,14 @@
 #include "bundle/foreign_code.hpp"
 #include "driver/foreign/source.hpp"
 #include "driver/workers/case_sides.hpp"
-#include "measure/bandwidth.hpp"
+#include "measure/timing/bandwidth.hpp"
 #include "results/case_facts.hpp"
 #include "results/dependencies.hpp"
 #include "results/gpu_figures.hpp"
 #include "results/precision_facts.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 void record_resources(const Bundle& bundle, const std::vector<KernelResources>& kernels, CaseResult& result) {
@@ -179,4 +179,4 @@ void GroupMeasurer::model(Group& group) const {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

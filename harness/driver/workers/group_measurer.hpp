@@ -7,7 +7,7 @@
 #include "driver/workers/group_timing.hpp"
 #include "driver/workers/launcher.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 inline constexpr double default_timeout_seconds = 120;
 
@@ -41,4 +41,4 @@ class GroupMeasurer {
   WorkerLauncher launcher_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

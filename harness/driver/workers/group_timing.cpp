@@ -11,7 +11,7 @@
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// Of one process, with the preparation of each call. They set a default run's length.
@@ -153,4 +153,4 @@ std::vector<BandwidthSample> time_group(Group& group, const TimingOptions& optio
   return GroupTiming(group, options, launcher, progress).run(probe);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

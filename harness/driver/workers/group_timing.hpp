@@ -7,7 +7,7 @@
 #include "driver/planning/plan.hpp"
 #include "driver/workers/launcher.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct TimingOptions {
   /// Every case is timed in this many processes. One with a replay goes on while its verdict is open.
@@ -26,4 +26,4 @@ std::vector<BandwidthSample> time_group(Group& group, const TimingOptions& optio
                                         const std::optional<Executable>& probe, const WorkerLauncher& launcher,
                                         Progress& progress);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -9,7 +9,7 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 WorkerLauncher::WorkerLauncher(const Compiler& compiler, Progress& progress, double timeout_seconds)
     : progress_(progress),
@@ -94,4 +94,4 @@ std::optional<std::string> TaskOutcome::failure_of(int implementation) const {
   return std::nullopt;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

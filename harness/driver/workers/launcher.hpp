@@ -8,7 +8,7 @@
 #include "driver/workers/messages.hpp"
 #include "support/progress.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 struct TaskOutcome {
   /// By implementation, Event::oracle or Event::harness.
@@ -41,4 +41,4 @@ class WorkerLauncher {
   std::filesystem::path team_object_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -4,7 +4,7 @@
 
 #include "bundle/bundle_format.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, path, text, precision)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, name, switches)
@@ -99,4 +99,4 @@ Event decode_event(std::string_view line) {
   return {object.at("kind"), object.at("implementation"), object.at("text"), object.value("results", TaskResults())};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

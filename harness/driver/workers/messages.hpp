@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "driver/planning/workload.hpp"
-#include "measure/disturbance.hpp"
-#include "measure/double_results.hpp"
+#include "measure/timing/disturbance.hpp"
+#include "measure/validation/double_results.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// What one worker process does.
 struct WorkerTask {
@@ -116,4 +116,4 @@ WorkerTask decode_task(const std::string& bytes);
 std::string encode_event(const Event& event);
 Event decode_event(std::string_view line);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -4,7 +4,7 @@
 #include "device/vendor/devices.hpp"
 #include "mesh/grid.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 OpenWorkload::OpenWorkload(const Workload& described)
     : workload(described),
@@ -34,4 +34,4 @@ std::unique_ptr<Gpu> open_gpu_of(const Workload& workload) {
   return open_device(gpu_model_named(workload.arch).vendor, workload.device);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

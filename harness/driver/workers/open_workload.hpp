@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "driver/planning/workload.hpp"
-#include "measure/case_file.hpp"
+#include "measure/inputs/case_file.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// A workload with its stencil parsed and its mesh built.
 class OpenWorkload {
@@ -27,4 +27,4 @@ class OpenWorkload {
 /// Null for the CPU.
 std::unique_ptr<Gpu> open_gpu_of(const Workload& workload);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -4,14 +4,14 @@
 #include <deque>
 
 #include "driver/workers/open_workload.hpp"
-#include "measure/bandwidth.hpp"
-#include "measure/timing.hpp"
-#include "measure/twin_turns.hpp"
+#include "measure/timing/bandwidth.hpp"
+#include "measure/timing/timing.hpp"
+#include "measure/timing/twin_turns.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 /// A kernel that takes less than a clock tick still took some time.
@@ -168,4 +168,4 @@ ProcessTimes time_implementations(const WorkerTask& task, const Team& team, Gpu*
   return InterleavedTiming(task, team, gpu, report).run();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -4,7 +4,7 @@
 
 #include "driver/workers/messages.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 
 /// An implementation that passed validation has given other results while it was timed.
 struct WrongTimedResult : std::runtime_error {
@@ -18,4 +18,4 @@ struct WrongTimedResult : std::runtime_error {
 /// interrupts is taken again, within a budget. Throws a WrongTimedResult.
 ProcessTimes time_implementations(const WorkerTask& task, const Team& team, Gpu* gpu, const EventSink& report);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

@@ -6,12 +6,12 @@
 #include "bundle/foreign_code.hpp"
 #include "driver/workers/foreign_checks.hpp"
 #include "driver/workers/open_workload.hpp"
-#include "measure/blind_inputs.hpp"
-#include "measure/level_cut.hpp"
-#include "measure/validator.hpp"
+#include "measure/inputs/blind_inputs.hpp"
+#include "measure/inputs/level_cut.hpp"
+#include "measure/validation/validator.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 class Validation {
@@ -280,4 +280,4 @@ TaskResults validate_implementations(const WorkerTask& task, const Team& team, G
   return Validation(task, team, gpu, report).run();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

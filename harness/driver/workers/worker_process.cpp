@@ -16,7 +16,7 @@
 #include "support/process.hpp"
 #include "support/stopwatch.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline driver {
 namespace {
 
 std::vector<ImplementationTraffic> model_implementations(const WorkerTask& task, const Team& team,
@@ -111,4 +111,4 @@ void run_as_worker(const std::filesystem::path& task_file) {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline driver

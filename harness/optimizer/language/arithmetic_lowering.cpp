@@ -6,7 +6,7 @@
 #include "optimizer/ir/arithmetic.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 using ir::Expr;
@@ -268,4 +268,4 @@ void ArithmeticLowering::unknown_function(const Syntax& call, std::vector<std::s
   source_.fail_at(call.place, "unknown function '{}'.{}", call.text, suggestion(call.text, further_names));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -3,7 +3,7 @@
 #include "optimizer/language/stencil.hpp"
 #include "optimizer/language/syntax.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 /// Any value as any type. An int is cut towards zero, a bool is 0 or 1, and a number is true unless it is 0.
 ir::Expr converted(const ir::Expr& value, ValueType type);
@@ -50,4 +50,4 @@ class ArithmeticLowering {
   std::size_t work_ = 0;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

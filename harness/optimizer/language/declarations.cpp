@@ -6,7 +6,7 @@
 #include "optimizer/language/field_setups.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 using ir::Expr;
@@ -418,4 +418,4 @@ void reject_statement(const TokenStream& tokens, const Token& word) {
                           word.text, suggestion(word.text, words));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -1,6 +1,6 @@
 #include "optimizer/language/field_setups.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 using ir::Expr;
@@ -56,4 +56,4 @@ FieldSetup parse_field_setup(TokenStream& tokens, SetupLowering& lowering, const
   return setup;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -4,7 +4,7 @@
 #include "optimizer/language/names.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 Table parse_table_of_slot(TokenStream& tokens, const std::vector<IndexName>& indices) {
@@ -68,4 +68,4 @@ Formula parse_formula(TokenStream& tokens, bool in_scan) {
   return formula;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

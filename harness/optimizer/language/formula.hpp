@@ -5,7 +5,7 @@
 
 #include "optimizer/language/syntax.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 /// An index on the left of a formula. A slot may name its table, as in "j:C2E".
 struct IndexName {
@@ -34,4 +34,4 @@ struct Formula {
 /// Reads a whole statement.
 Formula parse_formula(TokenStream& tokens, bool in_scan);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -5,7 +5,7 @@
 #include "optimizer/ir/ranges.hpp"
 #include "optimizer/language/formula_lowering.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 void FormulaLowering::refuse_step_named_as_output(const Formula& formula) const {
   if (!names_.is_declared(formula.name.text)) return;
@@ -91,4 +91,4 @@ ir::Expr FormulaLowering::define_step_of_scan(const Formula& step) {
   return converted(value, names_.stencil().program.argument(name).type);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 /// What a slot without a neighbour adds to a reduction.
@@ -342,4 +342,4 @@ Expr FormulaLowering::lower_reduction(const Syntax& syntax, Op op, const std::st
   return total;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

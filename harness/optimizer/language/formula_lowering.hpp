@@ -7,7 +7,7 @@
 #include "optimizer/language/arithmetic_lowering.hpp"
 #include "optimizer/language/writes.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 /// Turns the right-hand side of a formula into IR: checks indices against shapes, expands abbreviations and unrolls
 /// neighbour reductions.
@@ -113,4 +113,4 @@ class FormulaLowering : public ArithmeticLowering {
   bool expansions_have_sums_ = false;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -9,7 +9,7 @@
 #include "optimizer/language/writes.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 using ir::Expr;
@@ -163,4 +163,4 @@ void parse_formulas(TokenStream& tokens, Stencil& stencil, Names& names) {
   FormulaParser(tokens, stencil, names).run();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 std::optional<ElementKind> kind_of_index(std::string_view name) {
   for (const ElementKind kind : all_element_kinds) {
@@ -82,4 +82,4 @@ std::vector<std::string> Names::all() const {
   return names;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -9,7 +9,7 @@
 #include "optimizer/language/formula.hpp"
 #include "optimizer/language/stencil.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 /// "c", "e" and "v" are the element indices.
 std::optional<ElementKind> kind_of_index(std::string_view name);
@@ -72,4 +72,4 @@ class Names {
   bool uses_builtin_domain_ = false;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

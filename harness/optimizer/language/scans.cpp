@@ -1,6 +1,6 @@
 #include "optimizer/language/scans.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 class ScanParser {
@@ -89,4 +89,4 @@ void parse_scan(TokenStream& tokens, ir::Program& program, Names& names, Formula
   ScanParser(tokens, program, names, lowering).run();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

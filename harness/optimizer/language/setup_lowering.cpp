@@ -5,7 +5,7 @@
 #include "optimizer/language/names.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 ir::Expr SetupLowering::parse_value(TokenStream& tokens, ValueType type, bool may_name_level) {
   const Syntax syntax = parse_expression(tokens);
@@ -64,4 +64,4 @@ ir::Expr SetupLowering::lower_reference(const Syntax& syntax) {
       name, suggestion(name, known));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -3,7 +3,7 @@
 #include "optimizer/language/arithmetic_lowering.hpp"
 #include "optimizer/language/stencil.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 /// Turns the expressions that describe a stencil's inputs into IR.
 class SetupLowering : public ArithmeticLowering {
@@ -21,4 +21,4 @@ class SetupLowering : public ArithmeticLowering {
   bool may_name_level_ = false;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -5,7 +5,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 std::string Source::annotate(ir::Place place, const std::string& message) const {
   if (place.line == 0) return fmt::format("{}: {}", path, message);
@@ -26,4 +26,4 @@ void Source::throw_error(ir::Place place, const std::string& message) const {
   throw UserError(annotate(place, message));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

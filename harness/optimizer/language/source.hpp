@@ -6,7 +6,7 @@
 
 #include "optimizer/ir/expr.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 /// The text of a stencil file, with "\n" line ends.
 struct Source {
@@ -28,4 +28,4 @@ struct Source {
   [[noreturn]] void throw_error(ir::Place place, const std::string& message) const;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

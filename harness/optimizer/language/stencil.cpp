@@ -10,7 +10,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 /// A name that `types` lacks gets its type from the first variant.
@@ -78,4 +78,4 @@ Stencil load_stencil(const std::filesystem::path& path) {
   return parse_stencil({path.string(), read_text_file(path, largest_file)});
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

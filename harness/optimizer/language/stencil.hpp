@@ -9,7 +9,7 @@
 #include "optimizer/ir/program.hpp"
 #include "optimizer/language/source.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 // Expressions in this file describe inputs. They name scalars, properties, the level k of a field's value, and the
 // scalars "n", "interior" and "row(R)", which describe the domain's element kind on the mesh, and those in
@@ -111,4 +111,4 @@ struct Stencil {
 Stencil parse_stencil(const Source& source);
 Stencil load_stencil(const std::filesystem::path& path);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

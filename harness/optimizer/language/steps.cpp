@@ -4,7 +4,7 @@
 
 #include "optimizer/ir/ranges.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 /// Like LevelExtent, but wide enough for any shift.
@@ -116,4 +116,4 @@ void size_steps(ir::Program& program, const Names& names) {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

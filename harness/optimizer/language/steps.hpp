@@ -4,7 +4,7 @@
 
 #include "optimizer/language/names.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 /// Declares a temporary, and appends the map that computes it everywhere.
 ir::Map& add_step(ir::Program& program, const std::string& name, const Shape& shape, const ir::Expr& value);
@@ -13,4 +13,4 @@ ir::Map& add_step(ir::Program& program, const std::string& name, const Shape& sh
 /// t[c,k] = x[c,k+1], a read of t at level -1 has a value.
 void size_steps(ir::Program& program, const Names& names);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

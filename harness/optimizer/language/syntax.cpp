@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 constexpr int deepest_nesting = 100;
@@ -131,4 +131,4 @@ bool is_keyword(std::string_view word) {
 
 Syntax parse_expression(TokenStream& tokens) { return ExpressionParser(tokens).conditional(); }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -5,7 +5,7 @@
 
 #include "optimizer/language/tokens.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 /// An expression as it was written.
 struct Syntax {
@@ -32,4 +32,4 @@ bool is_keyword(std::string_view word);
 
 Syntax parse_expression(TokenStream& tokens);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -5,7 +5,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 constexpr std::size_t longest_token = 128;
@@ -146,4 +146,4 @@ void TokenStream::unexpected(std::string_view wanted) const {
                   at_end_of_statement() ? "the end of the line" : "'" + peek().text + "'");
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -7,7 +7,7 @@
 
 #include "optimizer/language/source.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 struct Token {
   enum class Kind : std::uint8_t { name, number, symbol, quoted, end };
@@ -48,4 +48,4 @@ class TokenStream {
   std::size_t statement_end_ = 0;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

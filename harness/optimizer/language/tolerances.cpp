@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 /// Three quarters of the significand's bits must be right. For a double that is 1.08e-12, which is rounded down.
@@ -52,4 +52,4 @@ void derive_tolerances(Stencil& stencil) {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -5,7 +5,7 @@
 #include "optimizer/ir/ranges.hpp"
 #include "optimizer/language/steps.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 using ir::Expr;
@@ -185,4 +185,4 @@ void Writes::finish() {
   for (const std::string& output : outputs_) program_.maps.push_back(merged(writes_.at(output)));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -7,7 +7,7 @@
 
 #include "optimizer/language/names.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 /// What an `on` line says. A range that it leaves out is all that the written output has.
 struct WriteDomain {
@@ -72,4 +72,4 @@ class Writes {
   std::map<std::string, std::vector<Write>> writes_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

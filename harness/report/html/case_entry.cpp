@@ -1,13 +1,13 @@
 #include "report/html/case_entry.hpp"
 
 #include "compare/stored.hpp"
-#include "report/comparison_wording.hpp"
+#include "report/comparison/comparison_wording.hpp"
 #include "report/conditions.hpp"
 #include "report/html/markup.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 /// Of a case that only the base has. See case_name().
@@ -55,4 +55,4 @@ std::string evidence_of(const CaseResult& result) {
   return case_metric(result, "registers") ? "compiled" : "";
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -7,7 +7,7 @@
 #include "report/html/html_report.hpp"
 #include "report/ratios.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// All that the report knows of one case.
 struct CaseEntry {
@@ -42,4 +42,4 @@ std::string summary_section(const ReportContent& content, const std::vector<Case
 std::string table_section(const ReportContent& content, const std::vector<CaseEntry>& entries);
 std::string case_panel(const ReportContent& content, const CaseEntry& entry);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

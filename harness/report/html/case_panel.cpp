@@ -2,21 +2,21 @@
 
 #include <algorithm>
 
-#include "report/comparison_wording.hpp"
+#include "report/comparison/comparison_wording.hpp"
 #include "report/conditions.hpp"
-#include "report/history_report.hpp"
+#include "report/history/history_report.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/charts.hpp"
 #include "report/html/markup.hpp"
-#include "report/precision_report.hpp"
-#include "report/run_warnings.hpp"
+#include "report/run/precision_report.hpp"
+#include "report/run/run_warnings.hpp"
 #include "report/text_table.hpp"
 #include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
 #include "results/tuning_facts.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 std::string panel_part(const char* title, const std::string& body, const char* style = "") {
@@ -206,4 +206,4 @@ std::string case_panel(const ReportContent& content, const CaseEntry& entry) {
          panel_part("Optimizer decisions", decisions_part(content, result), "wide") + "</div>";
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -7,13 +7,13 @@
 #include <map>
 #include <set>
 
-#include "report/comparison_wording.hpp"
-#include "report/history_report.hpp"
+#include "report/comparison/comparison_wording.hpp"
+#include "report/history/history_report.hpp"
 #include "report/html/markup.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 /// Times against positions 0 to count - 1. Lines stretch with the page, while text and circles keep their size.
@@ -157,4 +157,4 @@ std::string history_chart(const SeriesHistory& history, std::int64_t run_id) {
   return std::move(chart).finish("History", end_label(points.front()), end_label(points.back()));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

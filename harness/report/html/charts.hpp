@@ -7,7 +7,7 @@
 
 // Small inline SVG charts. There are hundreds in a report, and they must not need gnuplot.
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// Each sample in the order of process and round, beside the replayed baseline's. There must be at least one.
 std::string samples_chart(const CaseResult& result);
@@ -19,4 +19,4 @@ std::vector<std::size_t> named_points(const SeriesHistory& history, std::int64_t
 /// Each run's median with the changes found, and a ring on this run if it has a time.
 std::string history_chart(const SeriesHistory& history, std::int64_t run_id);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -5,7 +5,7 @@
 #include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 constexpr const char* report_style =
@@ -68,4 +68,4 @@ std::string html_report(const ReportContent& content) {
                      fmt::arg("table", table_section(content, entries)), fmt::arg("script", report_script));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -9,7 +9,7 @@
 #include "compare/comparison.hpp"
 #include "compare/history.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// The widths, in pixels, at which a report has each figure: for a phone, a small window and a large one.
 inline constexpr std::array report_figure_widths = {364, 840, 1200};
@@ -45,4 +45,4 @@ struct ReportContent {
 /// One page that needs no other file and no network. Only sorting, filtering and folding need its script.
 std::string html_report(const ReportContent& content);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

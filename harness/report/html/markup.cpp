@@ -7,7 +7,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 std::string class_attribute(std::string_view style) { return style.empty() ? "" : fmt::format(" class=\"{}\"", style); }
@@ -91,4 +91,4 @@ std::string svg_data_url(std::string_view svg) {
   return url;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

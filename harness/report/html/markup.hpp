@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// Makes any text safe between tags and within a quoted attribute.
 std::string html_text(std::string_view text);
@@ -34,4 +34,4 @@ std::string url_text(std::string_view text);
 /// An address that holds the picture. As an image, nothing in an SVG can run or reach the page.
 std::string svg_data_url(std::string_view svg);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -4,17 +4,17 @@
 #include <set>
 
 #include "report/case_wording.hpp"
-#include "report/comparison_wording.hpp"
-#include "report/history_report.hpp"
+#include "report/comparison/comparison_wording.hpp"
+#include "report/history/history_report.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
 #include "report/plots/sides.hpp"
-#include "report/run_attention.hpp"
-#include "report/run_warnings.hpp"
+#include "report/run/run_attention.hpp"
+#include "report/run/run_warnings.hpp"
 #include "results/axes.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 using Findings = std::vector<std::pair<const CaseEntry*, std::string>>;
@@ -150,4 +150,4 @@ std::string summary_section(const ReportContent& content, const std::vector<Case
               {"Command", info.command_line}});
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <set>
 
-#include "report/comparison_wording.hpp"
+#include "report/comparison/comparison_wording.hpp"
 #include "report/conditions.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 /// A word of the table, and what it means.
@@ -191,4 +191,4 @@ std::string table_section(const ReportContent& content, const std::vector<CaseEn
   return controls_markup(entries, columns) + "<table id=\"cases\">" + table + "</table>\n";
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

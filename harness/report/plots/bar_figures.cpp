@@ -7,12 +7,12 @@
 #include "report/case_wording.hpp"
 #include "report/counterparts.hpp"
 #include "report/plots/sides.hpp"
-#include "report/precision_report.hpp"
+#include "report/run/precision_report.hpp"
 #include "results/axes.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 /// A case as one of several ways to do the same call. The lowest rank is what the others are set against.
@@ -140,4 +140,4 @@ void add_bandwidth_figure(const Section& section, FigureSet& set) {
   if (figure.has_values()) set.figures.push_back(std::move(figure));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

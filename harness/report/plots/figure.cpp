@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
-#include "report/export.hpp"
+#include "report/run/export.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 bool Figure::has_values() const {
   return std::any_of(series.begin(), series.end(), [](const FigureSeries& one) {
@@ -61,4 +61,4 @@ std::string figure_csv(const Figure& figure) {
   return text;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -8,7 +8,7 @@
 #include "report/conditions.hpp"
 #include "report/ratios.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 struct FigurePoint {
   /// The index of a row of bars, or a position along a line.
@@ -80,4 +80,4 @@ struct Figure {
 /// One row for each point and each mark.
 std::string figure_csv(const Figure& figure);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -4,7 +4,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 /// Only where `part` ends a word.
@@ -79,4 +79,4 @@ Figure restyled(Figure figure, const FigureStyle& style) {
   return figure;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -4,7 +4,7 @@
 
 #include "report/plots/figure.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// What a user may change about a figure for a talk. None of it changes a value or hides a warning.
 struct FigureStyle {
@@ -20,4 +20,4 @@ struct FigureStyle {
 
 Figure restyled(Figure figure, const FigureStyle& style);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -8,7 +8,7 @@
 
 #include "report/plots/sections.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 void make_file_names(std::vector<Figure>& figures) {
@@ -75,4 +75,4 @@ FigureSet make_figures(const FigureSources& sources) {
   return set;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -8,7 +8,7 @@
 #include "report/plots/figure.hpp"
 #include "results/aliases.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 struct FigureSet {
   std::vector<Figure> figures;
@@ -49,4 +49,4 @@ void require_side(const char* option, const Run& run, const std::string& word);
 /// Every figure that the data allow, each with a name of its own.
 FigureSet make_figures(const FigureSources& sources);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

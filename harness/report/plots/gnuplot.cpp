@@ -14,7 +14,7 @@
 #include "support/process.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 /// Cairo draws no image with a longer side.
@@ -127,4 +127,4 @@ std::map<std::string, std::string> render_figure(const Figure& figure, const std
   return files;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

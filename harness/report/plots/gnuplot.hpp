@@ -7,7 +7,7 @@
 
 #include "report/plots/figure.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// The program. Throws a UserError that says what is missing if no plot can be drawn.
 std::filesystem::path require_gnuplot();
@@ -21,4 +21,4 @@ inline constexpr int full_figure_width = 1200;
 std::map<std::string, std::string> render_figure(const Figure& figure, const std::vector<std::string>& formats,
                                                  int width = full_figure_width);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

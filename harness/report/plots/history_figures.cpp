@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/comparison_wording.hpp"
-#include "report/history_report.hpp"
+#include "report/comparison/comparison_wording.hpp"
+#include "report/history/history_report.hpp"
 #include "report/plots/sides.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 double largest_change(const SeriesHistory& history) {
@@ -91,4 +91,4 @@ void add_history_figures(const FigureSources& sources, FigureSet& set) {
     set.figures.push_back(history_figure(sources.run.info, cases[i], *sources.histories[i]));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -9,7 +9,7 @@
 #include "report/wrapping.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 // Lengths are in pixels. Text is placed here, because gnuplot's own margins cannot cope with ICON's names.
@@ -418,4 +418,4 @@ std::vector<Drawing> lay_out_pages(const Figure& figure, int width, int height) 
   return pages;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -6,7 +6,7 @@
 
 #include "report/plots/figure.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// Rows of x, y, and the two ends of a whisker or the half sizes of a box.
 using DataBlock = std::vector<std::array<double, 4>>;
@@ -28,4 +28,4 @@ Drawing lay_out(const Figure& figure, int width);
 /// Deals the rows of bars out to pages of about `height` pixels at most, which share their axis.
 std::vector<Drawing> lay_out_pages(const Figure& figure, int width, int height);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

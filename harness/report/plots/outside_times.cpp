@@ -10,7 +10,7 @@
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 /// Whether `model`, such as h100, is a word of the device's name.
@@ -113,4 +113,4 @@ bool OutsideTimes::is_ambiguous(const CaseResult& result) const {
   return by_name_.contains(stencil) && own_variants_.at(stencil).size() > 1;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -8,7 +8,7 @@
 
 #include "report/plots/sections.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// What keeps the two from being set against each other, or "". Against one of our runs, that includes whatever the
 /// other leaves unsaid; against an import, only what both state.
@@ -44,4 +44,4 @@ class OutsideTimes {
   std::string own_origin_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -4,7 +4,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 std::string with_replaced(std::string_view text, std::string_view part, std::string_view by) {
@@ -37,4 +37,4 @@ std::string gnuplot_string(std::string_view text) {
   return quoted + '"';
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

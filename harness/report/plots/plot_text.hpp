@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// A gnuplot string that holds just this text: no backquote or macro in it is expanded.
 std::string gnuplot_string(std::string_view text);
@@ -11,4 +11,4 @@ std::string gnuplot_string(std::string_view text);
 /// Escapes what gnuplot leaves as it is in text, although XML forbids it or takes it for a character reference.
 std::string well_formed_svg(std::string_view svg);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "report/case_wording.hpp"
-#include "report/comparison_wording.hpp"
-#include "report/run_warnings.hpp"
+#include "report/comparison/comparison_wording.hpp"
+#include "report/run/run_warnings.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 bool same_apart_from_device(Conditions left, const Conditions& right) {
@@ -136,4 +136,4 @@ void add_bar(Figure& figure, const std::string& row, const std::string& series, 
   bars->points.push_back({tick->place, value, result.name, note});
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -8,7 +8,7 @@
 
 // What the files that make figures share.
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 using CaseList = std::vector<const CaseResult*>;
 
@@ -61,4 +61,4 @@ void add_history_figures(const FigureSources& sources, FigureSet& set);
 
 inline constexpr const char* interval_note = "Whiskers and brackets: 95% intervals over worker processes.";
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -8,7 +8,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 bool sides_meet(const std::vector<Side>& sides) {
@@ -78,4 +78,4 @@ std::vector<Side> usual_sides(const Section& section) {
   return sides;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

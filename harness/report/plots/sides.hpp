@@ -6,7 +6,7 @@
 
 #include "report/plots/sections.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 
 /// One implementation of many calls.
 struct Side {
@@ -27,4 +27,4 @@ std::vector<Side> sides_named(const Section& section, const std::string& word);
 /// Generated code in its main fusion mode, and then each foreign implementation.
 std::vector<Side> usual_sides(const Section& section);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

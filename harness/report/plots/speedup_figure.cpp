@@ -5,15 +5,15 @@
 #include <algorithm>
 
 #include "report/case_wording.hpp"
-#include "report/comparison_wording.hpp"
+#include "report/comparison/comparison_wording.hpp"
 #include "report/counterparts.hpp"
 #include "report/plots/outside_times.hpp"
 #include "report/plots/sides.hpp"
-#include "report/run_warnings.hpp"
+#include "report/run/run_warnings.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 constexpr const char* no_reference = "no reference time";
@@ -204,4 +204,4 @@ void add_imported_speedup_figures(const FigureSources& sources, FigureSet& set) 
   for (const auto& [conditions, cases] : groups) add_import_figure(sources, conditions, cases, set);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

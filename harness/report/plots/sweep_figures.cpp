@@ -8,7 +8,7 @@
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline report {
 namespace {
 
 /// The value of an axis or a scalar in this case, or "". An axis at its default is only among the scalars.
@@ -99,4 +99,4 @@ void add_sweep_figures(const Section& section, FigureSet& set) {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline report

@@ -10,7 +10,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 struct RowRole {
@@ -263,4 +263,4 @@ void collect_benchmark_rows(const std::vector<BenchmarkRow>& rows, const Benchma
   for (const auto& [name, statistics] : aggregates) collect_summary(name, statistics, collector);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

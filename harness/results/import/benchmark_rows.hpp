@@ -8,7 +8,7 @@
 
 // What Google Benchmark's JSON and CSV share, and with them our own exports.
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// An object of the JSON or a line of the CSV.
 struct BenchmarkRow {
@@ -34,4 +34,4 @@ void collect_benchmark_rows(const std::vector<BenchmarkRow>& rows, const Benchma
 /// date, commit, compiler and machine.
 void collect_exported_rows(const std::vector<BenchmarkRow>& rows, const BenchmarkRow& about_run, Collector& collector);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -12,7 +12,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 constexpr std::size_t longest_name = 4096;
@@ -220,4 +220,4 @@ Import Collector::finish(const std::string& format) && {
   return std::move(import_);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -10,7 +10,7 @@
 #include "results/import.hpp"
 #include "support/hash.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// A value of the method's "timers" that GT4Py's and pytest's files share.
 constexpr std::string_view gt4py_compute_timer = "GT4Py compute";
@@ -88,4 +88,4 @@ class Collector {
   std::string first_failure_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

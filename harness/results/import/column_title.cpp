@@ -6,7 +6,7 @@
 #include "results/import/time_column.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// Splits at punctuation and where a capital follows a small letter.
@@ -136,4 +136,4 @@ int time_fit(const ColumnTitle& title) {
   return title.says_time() || has_unit ? 1 : 0;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

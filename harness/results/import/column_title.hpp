@@ -7,7 +7,7 @@
 
 #include "results/import/table.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// A column's title in lower-case words, and apart from them its unit: "Wall time (ms)", "time_ms" or "timeMs".
 struct ColumnTitle {
@@ -35,4 +35,4 @@ int unit_fit(const ColumnTitle& title);
 int calls_fit(const ColumnTitle& title);
 int time_fit(const ColumnTitle& title);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 using CsvRows = std::span<const TableRow>;
@@ -194,4 +194,4 @@ std::vector<CsvLayout> find_layouts(const Table& table, Collector& collector) {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -9,7 +9,7 @@
 #include "results/import/collector.hpp"
 #include "results/import/table.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 struct CsvLayout {
   /// Null if the file has none.
@@ -33,4 +33,4 @@ struct CsvLayout {
 /// The tables that have names and times, in order. Notes those that have not.
 std::vector<CsvLayout> find_layouts(const Table& table, Collector& collector);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -12,7 +12,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 template <class Integer>
@@ -141,4 +141,4 @@ void collect_exported_rows(const std::vector<BenchmarkRow>& rows, const Benchmar
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

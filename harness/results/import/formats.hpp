@@ -8,7 +8,7 @@
 
 // Each reader returns false, having collected nothing, if the content is not in its format.
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// These two also read what `export` writes.
 bool read_google_benchmark_json(const JsonValue& root, Collector& collector);
@@ -27,4 +27,4 @@ bool read_icon_rank_reports(std::string_view log, Collector& collector);
 /// Returns the profiler's name in place of true, and null in place of false.
 const char* read_profile(std::string_view text, Launches launches, Collector& collector);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

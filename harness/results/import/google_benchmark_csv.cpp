@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// The column's title as Google Benchmark spells it.
@@ -107,4 +107,4 @@ bool read_google_benchmark_csv(const Table& table, Collector& collector) {
   return true;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

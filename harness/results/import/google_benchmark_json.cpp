@@ -5,7 +5,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 BenchmarkRow row_of_object(const JsonValue& object, std::string place) {
@@ -71,4 +71,4 @@ bool read_google_benchmark_json(const JsonValue& root, Collector& collector) {
   return true;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -16,7 +16,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 struct RankRow {
@@ -211,4 +211,4 @@ bool read_icon_rank_reports(std::string_view log, Collector& collector) {
   return true;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -11,7 +11,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 constexpr std::string_view icon_calls_title = "# calls";
@@ -286,4 +286,4 @@ IconReport find_icon_report(std::string_view log, Collector& collector) {
   return std::move(scanner).finish();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -11,7 +11,7 @@
 
 #include "results/import/collector.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// A time that ICON has rounded or cut short.
 struct IconTime {
@@ -62,4 +62,4 @@ struct IconReport {
 /// Notes rows that are damaged and tables that have no end.
 IconReport find_icon_report(std::string_view log, Collector& collector);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -14,7 +14,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// NaN if there is none.
@@ -113,4 +113,4 @@ bool read_icon_timers(std::string_view log, Collector& collector) {
   return true;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -14,7 +14,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// Logs and profiles are read line by line. All else is parsed whole, which takes many times its size in memory.
@@ -144,4 +144,4 @@ Import read_import(const std::filesystem::path& file, const std::string& unit, L
   return imported;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -11,7 +11,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 constexpr int deepest_nesting = 64;
@@ -103,4 +103,4 @@ double JsonValue::number() const {
   return parse_real(trim(text())).value_or(std::numeric_limits<double>::quiet_NaN());
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -10,7 +10,7 @@
 
 #include "results/import/collector.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// A place in a parsed JSON file. Asking for what is not there gives an absent value, never an exception, so that
 /// readers can follow a path and then say in their own words what is missing.
@@ -46,4 +46,4 @@ class JsonValue {
   std::string key_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

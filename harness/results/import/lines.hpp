@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// Walks through a text line by line, without copying it.
 class Lines {
@@ -32,4 +32,4 @@ class Lines {
   std::size_t number_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

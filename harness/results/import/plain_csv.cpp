@@ -14,7 +14,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// A comment, a section's title, or a row of units below the header.
@@ -219,4 +219,4 @@ bool read_plain_csv(const Table& table, Collector& collector) {
   return true;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

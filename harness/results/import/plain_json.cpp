@@ -9,7 +9,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 bool is_json_time(const JsonValue& value) { return std::isfinite(value.number()) || looks_like_time(value.text()); }
@@ -72,4 +72,4 @@ bool read_plain_json(const JsonValue& root, Collector& collector) {
   return true;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -10,7 +10,7 @@
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 class ImportPool {
@@ -115,4 +115,4 @@ Import pool_imports(std::vector<Import> imports) {
   return pooled;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -11,7 +11,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 using namespace std::string_view_literals;
@@ -209,4 +209,4 @@ std::vector<ProfileTable> find_profile_tables(std::string_view text, Collector& 
   return tables;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -10,7 +10,7 @@
 
 #include "results/import/table.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 struct ProfileTable {
   enum class Kind : std::uint8_t {
@@ -64,4 +64,4 @@ struct ProfileTable {
 /// In the order of their headers. Takes time in proportion to the text.
 std::vector<ProfileTable> find_profile_tables(std::string_view text, Collector& collector);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -16,7 +16,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 std::string_view optional_cell(const TableRow& row, std::optional<std::size_t> column) {
@@ -306,4 +306,4 @@ const char* read_profile(std::string_view text, Launches launches, Collector& co
   return best.tool;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -6,7 +6,7 @@
 #include "results/import/formats.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 std::string describe_pytest_machine(const JsonValue& machine) {
@@ -91,4 +91,4 @@ bool read_pytest_benchmark(const JsonValue& root, Collector& collector) {
   return true;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

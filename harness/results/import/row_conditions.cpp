@@ -6,7 +6,7 @@
 
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 bool names_condition(const ColumnTitle& title) {
   static const std::vector<std::string> conditions = split(
@@ -59,4 +59,4 @@ std::string RowConditions::name_of(std::string_view name, const Cells& cells, Co
   return whole;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -10,7 +10,7 @@
 #include "results/import/collector.hpp"
 #include "results/import/column_title.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// Whether the title is a usual one for what was run, such as `backend` or `size`.
 bool names_condition(const ColumnTitle& title);
@@ -37,4 +37,4 @@ class RowConditions {
   std::map<std::string, std::map<std::string, Column>, std::less<>> columns_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -10,7 +10,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 std::map<std::string, std::string> details_for_every_case(const StatedConditions& conditions) {
@@ -180,4 +180,4 @@ std::string statements_in(const Run& run) {
   return join({options.begin(), options.end()}, " ");
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -9,7 +9,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// The unit that the user gave for the run's times, or "".
@@ -108,4 +108,4 @@ AddedRun store_import(Store& store, const Import& imported, bool replace) {
   return added;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

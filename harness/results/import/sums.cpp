@@ -13,7 +13,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 constexpr std::string_view alone_suffix = " (alone)";
@@ -207,4 +207,4 @@ void remove_sums(Run& run) {
   }
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

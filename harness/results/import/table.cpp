@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 constexpr std::size_t most_columns = 1000;
@@ -153,4 +153,4 @@ std::string_view without_zero_fraction(std::string_view cell) {
   return (cell.ends_with(".0") || cell.ends_with(",0")) && parse_integer(whole) ? whole : cell;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -9,7 +9,7 @@
 
 #include "results/import/collector.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 struct TableRow {
   std::size_t line = 0;
@@ -45,4 +45,4 @@ void refuse_wider_row(const TableRow& row, const TableRow& header, const Collect
 /// "8" for the "8.0" that pandas or a spreadsheet makes of it. Any other cell stays.
 std::string_view without_zero_fraction(std::string_view cell);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -8,7 +8,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 constexpr std::string_view decimal_digits = "0123456789";
@@ -118,4 +118,4 @@ WrittenTime TimeColumn::read(std::string_view cell, const Collector& collector) 
       fmt::format("'{}' may mean {} or {}; write it as {:.4f} or {:.1f}", cell, small, large, small, large));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -8,7 +8,7 @@
 #include "results/import/collector.hpp"
 #include "results/import/table.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// Turns typographic minus signs, spaces, apostrophes and brackets into plain ones.
 std::string plain_typography(std::string_view text);
@@ -41,4 +41,4 @@ class TimeColumn {
   bool commas_group_ = false;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

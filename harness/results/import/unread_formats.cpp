@@ -10,7 +10,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 using namespace std::string_view_literals;
@@ -166,4 +166,4 @@ std::string describe_unread_table(const Table& table) {
       header->place(), has_name ? "times" : "names beside a column of times", first_few(header->cells));
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

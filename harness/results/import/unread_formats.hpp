@@ -8,7 +8,7 @@
 #include "results/import/json.hpp"
 #include "results/import/table.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// These two give "" for what they do not know. The first reads only the start of the file.
 std::string describe_binary_file(const std::filesystem::path& file);
@@ -18,4 +18,4 @@ std::string describe_unread_text(std::string_view text);
 std::string describe_unread_json(const JsonValue& root);
 std::string describe_unread_table(const Table& table);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -5,7 +5,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 void insert_acceptance(Database& database, const Acceptance& acceptance) {
   database.execute("INSERT OR IGNORE INTO acceptances VALUES (?, ?, ?, ?, ?, ?)", acceptance.run_id,
@@ -35,4 +35,4 @@ std::vector<Acceptance> Store::acceptances() const {
   return all;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

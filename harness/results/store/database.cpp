@@ -12,7 +12,7 @@
 #include "support/folder_lock.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// Long enough to wait for a large merge.
@@ -198,4 +198,4 @@ void Transaction::commit() {
   if (outermost_) database_.execute("COMMIT");
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

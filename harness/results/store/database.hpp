@@ -14,7 +14,7 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 class Database;
 
@@ -157,4 +157,4 @@ class Transaction {
   bool outermost_;
 };
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

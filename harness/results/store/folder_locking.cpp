@@ -19,7 +19,7 @@
 #include "support/folder_lock.hpp"
 #include "support/lock_reach.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 const int overtaken_by_writer = SQLITE_IOERR_DATA;
 
@@ -203,4 +203,4 @@ std::string describe_folder_lock_holder(sqlite3* connection) {
   return FolderLock(lock_folder_of(sqlite3_db_filename(connection, "main"))).describe_holder();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -4,7 +4,7 @@
 
 struct sqlite3;
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// Tries a lock on a connection that has none yet, and tells whether the file system cannot give any.
 bool lacks_file_locks(sqlite3* connection);
@@ -18,4 +18,4 @@ extern const int overtaken_by_writer;
 /// As FolderLock::describe_holder.
 std::string describe_folder_lock_holder(sqlite3* connection);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

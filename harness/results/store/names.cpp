@@ -4,7 +4,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 void check_baseline_name(const std::string& name) {
   if (trim(name).empty()) fail("a baseline's name cannot be empty");
@@ -83,4 +83,4 @@ void Store::remove_alias(const std::string& old_name) {
   transaction.commit();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

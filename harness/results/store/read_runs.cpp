@@ -4,7 +4,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 std::vector<Sample> load_samples(Database& database, std::int64_t case_id, bool replayed) {
@@ -174,4 +174,4 @@ std::optional<std::string> Store::bundle_text(const std::string& digest) const {
   return database_->value<std::string>("SELECT text FROM bundles WHERE digest = ?", digest);
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

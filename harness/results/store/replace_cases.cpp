@@ -1,6 +1,6 @@
 #include "results/store/runs.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 void Store::replace_cases(std::int64_t run_id, const std::vector<CaseResult>& cases) {
   Transaction transaction(*database_, Transaction::writing);
@@ -9,4 +9,4 @@ void Store::replace_cases(std::int64_t run_id, const std::vector<CaseResult>& ca
   transaction.commit();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -13,7 +13,7 @@
 
 // What the sources of Store share about the rows of a run.
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 
 /// How a run came into the database: the values of runs.arrival.
 namespace arrival {
@@ -49,4 +49,4 @@ std::vector<BandwidthSample> load_bandwidth(Database& database, std::int64_t run
 /// By start time, then id.
 std::vector<std::int64_t> runs_in_time_order(Database& database);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

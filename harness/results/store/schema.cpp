@@ -10,7 +10,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// "STNB" in ASCII.
@@ -223,4 +223,4 @@ Store::~Store() = default;
 
 const std::filesystem::path& Store::path() const { return database_->path(); }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

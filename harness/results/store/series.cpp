@@ -8,7 +8,7 @@
 #include "results/store/runs.hpp"
 #include "results/summary.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// What the history needs of a case; its samples stay on disk.
@@ -174,4 +174,4 @@ std::vector<Series> Store::series(const std::function<bool(const std::string&)>&
   return std::move(builder).finish();
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -10,7 +10,7 @@
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// A joined run has a setting of this prefix and the uuid for each shard's run that it took. Its value counts the
@@ -178,4 +178,4 @@ std::vector<JoinedRun> Store::join_shards(const std::vector<std::filesystem::pat
   return joined;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -11,7 +11,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 /// Whether their copy of a case supersedes the one in our unfinished copy of the run.
@@ -227,4 +227,4 @@ Baseline Store::import_baseline(const std::filesystem::path& file, const std::st
   return {name, load_run_listing(*database_, id)};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

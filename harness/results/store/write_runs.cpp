@@ -2,7 +2,7 @@
 #include "results/summary.hpp"
 #include "support/error.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline results {
 namespace {
 
 void insert_samples(Database& database, std::int64_t case_id, bool replayed, const std::vector<Sample>& samples) {
@@ -146,4 +146,4 @@ AddedRun Store::add_run(const Run& run, const BundleTexts& bundles) {
   return {id, true};
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline results

@@ -12,7 +12,7 @@
 #include "support/error.hpp"
 #include "target/cpu_tuning.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 using codegen::Code;
@@ -153,4 +153,4 @@ Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit) {
   return bundle;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -4,7 +4,7 @@
 #include "optimizer/ir/program.hpp"
 #include "target/cpu.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 
 /// C++ with explicit vectors along the levels and OpenMP threads across the elements. Takes an optimized program.
 Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit);
@@ -12,4 +12,4 @@ Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit);
 /// A bundle of this source with the prelude beside it, for a vector unit. Its prefetches suit this CPU.
 Bundle bundle_with_prelude(const std::string& source, const VectorUnit& unit);
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -8,7 +8,7 @@
 #include "optimizer/codegen/gpu/kernel_writer.hpp"
 #include "optimizer/lowering/stream_order.hpp"
 
-namespace stencilbench {
+namespace stencilbench::inline optimizer {
 namespace {
 
 constexpr const char* gpu_prelude =
@@ -65,4 +65,4 @@ Bundle generate_gpu_bundle(const ir::Program& program, const GpuOptions& gpu) {
   return bundle;
 }
 
-}  // namespace stencilbench
+}  // namespace stencilbench::inline optimizer

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "measure/inputs/inputs.hpp"
+#include "mesh/netcdf_file.hpp"
+
+namespace stencilbench::inline measure {
+
+/// A NetCDF file with one call of a stencil: mesh, arguments and, if it has them, the expected outputs.
+/// docs/cases.md describes the format. Whatever is wrong with one is a UserError that names the file.
+class CaseFile {
+ public:
+  explicit CaseFile(const std::filesystem::path& path);
+
+  const std::string& name() const { return file_.name(); }
+  /// The attribute `program` of a GT4Py program's case, or else `stencil`.
+  const std::string& stencil_name() const { return stencil_name_; }
+  const ElementCounts& counts() const { return counts_; }
+  int nlev() const { return nlev_; }
+
+  /// The variant that the file names, or else the one with its switches. Switches in the file have the last word.
+  Variant variant(const Stencil& stencil) const;
+  /// Throws unless every field and table that the stencil needs is there with the right shape.
+  void check_arguments(const Stencil& stencil) const;
+  bool has_expected(const Stencil& stencil) const;
+  /// That of the expected values, as in Source::precision. In any other, the file has none.
+  std::string precision() const;
+  Mesh read_mesh() const;
+  /// The stencil's scalars and the bounds.
+  Scalars read_scalars(const Stencil& stencil) const;
+  /// Levels that the variable lacks become 0.
+  void read_field(const std::string& variable, Field& field) const;
+
+ private:
+  double read_scalar(const std::string& variable, ValueType type) const;
+  int first_level_of(const std::string& variable) const;
+  void check_shape(const std::string& variable, const Shape& shape, const NetcdfShape& wanted) const;
+  void check_table_shape(Table table) const;
+  void check_field(const std::string& variable, const Stencil& stencil, const Argument& field) const;
+  bool can_derive(Table table) const;
+
+  NetcdfReader file_;
+  std::string stencil_name_;
+  bool is_of_program_ = false;
+  ElementCounts counts_;
+  int nlev_ = 0;
+};
+
+inline std::string expected_variable(const std::string& output) { return "expected_" + output; }
+
+class CaseInputs : public Inputs {
+ public:
+  CaseInputs(const Stencil& stencil, const Mesh& mesh, Scalars scalars, const CaseFile& file)
+      : Inputs(stencil, mesh, std::move(scalars)), file_(file) {}
+
+ private:
+  void fill(const Argument& argument, Field& field, const Team& /*team*/) const override {
+    file_.read_field(stencil().outside_name(argument.name), field);
+  }
+
+  const CaseFile& file_;
+};
+
+/// Writes a call, with its fields as they are before it, and the expected outputs.
+void write_case_file(const std::filesystem::path& path, const Stencil& stencil, const Variant& variant,
+                     const std::string& mesh_name, const CallData& call, const Fields& expected);
+/// An attribute of such a file, which tells it from captured data.
+inline constexpr const char* written_case_mark = "stencilbench --write-case";
+
+}  // namespace stencilbench::inline measure

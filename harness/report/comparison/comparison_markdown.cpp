@@ -1,0 +1,212 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "report/comparison/comparison_report.hpp"
+#include "report/comparison/comparison_wording.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench::inline report {
+namespace {
+
+/// A user's text on one line, unable to start markup, HTML, a link or a table cell.
+std::string markdown_prose(std::string_view text) {
+  constexpr std::size_t longest = 500;
+  std::string escaped;
+  for (const char letter : printable(text.substr(0, longest))) {
+    switch (letter) {
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      case '&': escaped += "&amp;"; break;
+      // GitHub notifies "@name" even when it is escaped, but not across a zero-width space.
+      case '@': escaped += "@&#8203;"; break;
+      default:
+        if (std::string_view("\\`*_[]|~$#").find(letter) != std::string_view::npos) escaped += '\\';
+        escaped += letter;
+    }
+  }
+  return text.size() > longest ? escaped + " ..." : escaped;
+}
+
+/// A code span, where the name holds nothing that could end the span or its table cell, or be taken for HTML.
+std::string markdown_name(const std::string& name) {
+  const bool is_plain = !name.empty() && name.size() <= 500 && name.find_first_of("`|<>\\") == std::string::npos;
+  return is_plain ? fmt::format("`{}`", printable(name)) : markdown_prose(name);
+}
+
+/// The fence is longer than any run of backticks in the diff.
+std::string fenced_diff(std::string_view diff) {
+  std::size_t longest_run = 2;
+  std::size_t run = 0;
+  for (const char letter : diff) {
+    run = letter == '`' ? run + 1 : 0;
+    longest_run = std::max(longest_run, run);
+  }
+  return fmt::format("{0}diff\n{1}{2}{0}\n", std::string(longest_run + 1, '`'), printable(diff, true),
+                     diff.ends_with('\n') ? "" : "\n");
+}
+
+std::string fold_opening(std::string_view title) { return fmt::format("\n<details><summary>{}</summary>\n\n", title); }
+constexpr std::string_view fold_closing = "\n</details>\n";
+
+constexpr std::string_view case_table_head =
+    "| verdict | case | change | 95% interval | base | candidate | method | note |\n"
+    "|---|---|--:|---|--:|--:|---|---|\n";
+constexpr std::string_view compiled_table_opening =
+    "\n### GPU changes\n\nThese figures come from a vendor's compiler or the cache model. Nothing ran on a GPU.\n\n"
+    "| verdict | case | method | figures |\n|---|---|---|---|\n";
+
+using CaseList = std::vector<const CaseComparison*>;
+
+std::string markdown_verdict(const CaseComparison& result, const CaseCells& cells) {
+  const bool alarming =
+      result.verdict == Verdict::failed || result.verdict == Verdict::missing || result.verdict == Verdict::regressed;
+  return fmt::format("{0}{1}{0}", alarming ? "**" : "", cells.verdict);
+}
+
+/// The cause should be seen without scrolling to the explanation.
+std::string note_with_reason(const CaseComparison& result, const CaseCells& cells) {
+  const std::string cause = needs_explaining(result) && result.verdict != Verdict::failed ? first_cause(result) : "";
+  return cause + (cause.empty() || cells.note.empty() ? "" : "; ") + cells.note;
+}
+
+std::string markdown_row(const CaseComparison& result) {
+  const CaseCells cells = case_cells(result);
+  return fmt::format("| {} | {} | {} | {} | {} | {} | {} | {} |\n", markdown_verdict(result, cells),
+                     markdown_name(result.name), cells.change, cells.interval, cells.base, cells.candidate,
+                     cells.method, markdown_prose(note_with_reason(result, cells)));
+}
+
+std::string markdown_compiled_row(const CaseComparison& result) {
+  return fmt::format("| {} | {} | {} | {} |\n", markdown_verdict(result, case_cells(result)),
+                     markdown_name(result.name), method_name(result.method),
+                     markdown_prose(join(split(trim(result.note), '\n'), "; ")));
+}
+
+/// Hands out a number of bytes to the parts of a report, most important first, and counts what it refuses.
+class SpaceBudget {
+ public:
+  explicit SpaceBudget(std::size_t bytes) : left_(bytes) {}
+
+  /// `text`, or "" if it does not fit.
+  std::string take(const std::string& text, const std::string& noun) {
+    if (text.size() > left_) {
+      ++cut_[noun];
+      return "";
+    }
+    left_ -= text.size();
+    return text;
+  }
+
+  /// As many leading rows as fit in `share` of what is left, framed; "" if none does.
+  std::string table(std::string_view opening, const CaseList& cases, std::string (*row_of)(const CaseComparison&),
+                    std::string_view closing, double share) {
+    const auto room = static_cast<std::size_t>(static_cast<double>(left_) * share);
+    std::string body;
+    bool full = false;
+    for (const CaseComparison* result : cases) {
+      const std::string row = full ? "" : row_of(*result);
+      full = full || opening.size() + body.size() + row.size() + closing.size() > room;
+      if (full) ++cut_[is_context(*result) ? "reference" : std::string(verdict_name(result->verdict)) + " case"];
+      if (!full) body += row;
+    }
+    return body.empty() ? "" : take(fmt::format("{}{}{}", opening, body, closing), "table");
+  }
+
+  std::string notice() const {
+    std::vector<std::string> parts;
+    parts.reserve(cut_.size());
+    for (const auto& [noun, count] : cut_) parts.push_back(counted(count, noun));
+    if (parts.empty()) return "";
+    return fmt::format("\nCut for length: {}. The JSON format has everything.\n", join(parts, ", "));
+  }
+
+ private:
+  std::size_t left_;
+  std::map<std::string, std::int64_t> cut_;
+};
+
+std::string markdown_lead(const Comparison& comparison) {
+  std::string text = fmt::format("## {}\n", verdict_headline(comparison));
+  for (const std::string& warning : comparison.warnings) {
+    text += fmt::format("\n> **Warning:** {}\n", markdown_prose(warning));
+  }
+  return text;
+}
+
+std::string markdown_footing(const Comparison& comparison) {
+  std::string text;
+  for (const std::string& sentence : step_sentences(comparison)) text += "\n" + markdown_prose(sentence) + "\n";
+  return text + fmt::format("\n{}\n\nBase: {}. Candidate: {}.\n", comparison_footing(comparison),
+                            markdown_prose(run_label(comparison.base)),
+                            markdown_prose(run_label(comparison.candidate)));
+}
+
+std::string markdown_cause(const Comparison& comparison, const CaseComparison& result) {
+  std::string text = fmt::format("\n### What changed in {}\n\n", markdown_name(result.name));
+  if (&first_with_same_edit(comparison, result) != &result) {
+    text += fmt::format("- the edit shown above: {}\n", markdown_prose(first_cause(result)));
+  } else if (!result.stencil_diff.empty()) {
+    text += fenced_diff(result.stencil_diff) + (result.bundle_changes.empty() ? "" : "\n");
+  }
+  for (const std::string& change : result.bundle_changes) text += fmt::format("- {}\n", markdown_prose(change));
+  return text;
+}
+
+/// Every cause gets its space before any generated code does.
+std::string markdown_explanations(const Comparison& comparison, SpaceBudget& budget) {
+  std::vector<std::pair<const CaseComparison*, std::string>> explained;
+  for (const CaseComparison& result : comparison.cases) {
+    if (needs_explaining(result))
+      explained.emplace_back(&result, budget.take(markdown_cause(comparison, result), "explanation"));
+  }
+  std::string text;
+  for (const auto& [result, cause] : explained) {
+    text += cause;
+    const std::string code = generated_diff(*result);
+    if (cause.empty() || code.empty()) continue;
+    text += budget.take(fmt::format("{}{}{}", fold_opening("Generated code"), fenced_diff(code), fold_closing),
+                        "source diff");
+  }
+  return text;
+}
+
+std::string folded_table(const CaseList& cases, std::string_view noun, SpaceBudget& budget) {
+  return budget.table(fold_opening(counted(std::ssize(cases), noun)) + std::string(case_table_head), cases,
+                      markdown_row, fold_closing, 1);
+}
+
+}  // namespace
+
+std::string comparison_markdown(const Comparison& comparison, std::size_t max_bytes) {
+  CaseList notable;
+  CaseList compiled;
+  CaseList unchanged;
+  CaseList references;
+  for (const CaseComparison& result : comparison.cases) {
+    const bool is_untimed = result.method == Method::compiled || result.method == Method::modelled;
+    // More registers at the same occupancy are no regression, but are a change that a reviewer wants to see.
+    const bool is_quiet = result.verdict == Verdict::unchanged && (!is_untimed || result.note.empty());
+    CaseList& list = is_context(result) ? references : is_quiet ? unchanged : is_untimed ? compiled : notable;
+    list.push_back(&result);
+  }
+
+  constexpr std::size_t room_for_notice = 400;
+  // A long table must leave room for what follows it.
+  constexpr double table_share = 0.6;
+  std::string text = markdown_lead(comparison);
+  const std::string footing = markdown_footing(comparison);
+  SpaceBudget budget(max_bytes - std::min(max_bytes, text.size() + footing.size() + room_for_notice));
+  text += budget.table("\n" + std::string(case_table_head), notable, markdown_row, "", table_share);
+  const std::string gpu_changes =
+      budget.table(compiled_table_opening, compiled, markdown_compiled_row, "", table_share);
+  text += markdown_explanations(comparison, budget) + gpu_changes + footing;
+  text += folded_table(unchanged, "unchanged case", budget);
+  text += folded_table(references, "reference", budget);
+  return text + budget.notice();
+}
+
+}  // namespace stencilbench::inline report

@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+
+#include "report/comparison/comparison_report.hpp"
+#include "report/comparison/comparison_wording.hpp"
+#include "report/text_table.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench::inline report {
+namespace {
+
+std::string plain_case_table(const Comparison& comparison, bool every_case) {
+  TextTable table({{"verdict"},
+                   {"case"},
+                   {"change", Align::right},
+                   {"95% interval"},
+                   {"base", Align::right},
+                   {"candidate", Align::right},
+                   {"method"},
+                   {"note"}});
+  for (const bool context : {false, true}) {
+    for (const CaseComparison& result : comparison.cases) {
+      if (is_context(result) != context) continue;
+      const CaseCells cells = case_cells(result);
+      const bool noteworthy = !context && (result.verdict != Verdict::unchanged || result.stored_change);
+      if (!every_case && !noteworthy) continue;
+      table.add_row({cells.verdict, result.name, cells.change, cells.interval, cells.base, cells.candidate,
+                     cells.method, cells.note});
+    }
+  }
+  return table.empty() ? "" : "\n" + table.render();
+}
+
+std::string indented_diff(const std::string& diff) {
+  std::string text;
+  for (const std::string& line : split(printable(diff, true), '\n')) {
+    if (!line.empty()) text += fmt::format("    {}\n", line);
+  }
+  return text;
+}
+
+std::string plain_explanations(const Comparison& comparison, bool show_code) {
+  std::string text;
+  bool hides_code = false;
+  for (const CaseComparison& result : comparison.cases) {
+    if (!needs_explaining(result)) continue;
+    text += fmt::format("\nWhat changed in {} ({}):\n", printable(result.name), verdict_name(result.verdict));
+    const CaseComparison& first = first_with_same_edit(comparison, result);
+    text += &first == &result ? indented_diff(result.stencil_diff)
+                              : fmt::format("  - the edit shown above: {}\n", printable(first_cause(result)));
+    for (const std::string& change : result.bundle_changes) text += fmt::format("  - {}\n", printable(change));
+    const std::string code = generated_diff(result);
+    if (show_code && !code.empty()) text += "  - in the generated code:\n" + indented_diff(code);
+    hides_code |= !show_code && !code.empty();
+  }
+  return hides_code ? text + "\nAdd --show-code to see the diff of the generated code.\n" : text;
+}
+
+std::string plain_report(const Comparison& comparison, bool every_case, bool show_code) {
+  std::string text = fmt::format("Base:      {}\nCandidate: {}\n", printable(run_label(comparison.base)),
+                                 printable(run_label(comparison.candidate)));
+  text += plain_case_table(comparison, every_case) + plain_explanations(comparison, show_code) + "\n";
+  for (const std::string& warning : comparison.warnings) text += fmt::format("Warning: {}\n", printable(warning));
+  for (const std::string& sentence : step_sentences(comparison)) text += printable(sentence) + "\n";
+  return text + fmt::format("{}\n{}.\n", comparison_footing(comparison), verdict_headline(comparison));
+}
+
+}  // namespace
+
+std::string comparison_text(const Comparison& comparison, bool show_code) {
+  return plain_report(comparison, true, show_code);
+}
+
+std::string comparison_findings(const Comparison& comparison, bool show_code) {
+  return plain_report(comparison, false, show_code);
+}
+
+}  // namespace stencilbench::inline report

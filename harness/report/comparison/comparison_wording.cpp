@@ -1,0 +1,136 @@
+#include "report/comparison/comparison_wording.hpp"
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <vector>
+
+#include "compare/stencil_diff.hpp"
+#include "report/ratios.hpp"
+#include "results/shard.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench::inline report {
+namespace {
+
+std::string_view outcome_of(const Comparison& comparison) {
+  if (count_verdict(comparison, Verdict::failed) > 0) return "Failed";
+  if (nothing_compared(comparison)) return "Nothing to compare";
+  if (count_verdict(comparison, Verdict::missing) > 0) return "Incomplete";
+  if (!setting_of(comparison.candidate, run_setting::missing_shards).empty()) return "Incomplete";
+  if (count_verdict(comparison, Verdict::regressed) > 0) return "Regression";
+  if (count_verdict(comparison, Verdict::inconclusive) == 0) return "No regression";
+  return comparison.strict ? "Inconclusive" : "No regression shown";
+}
+
+std::string interval_text(const Interval& interval) {
+  // One that lies to one side of no change says something, however wide it is.
+  if (says_nothing(interval) && interval.low < 1 && interval.high > 1) return too_few_processes;
+  return fmt::format("[{}, {}]", format_change(interval.low), format_change(interval.high));
+}
+
+std::string time_text(const std::optional<double>& seconds) { return seconds ? format_seconds(*seconds) : ""; }
+
+/// A failure's message may hold a compiler's whole output.
+std::string short_note(std::string_view note) {
+  constexpr std::size_t longest = 300;
+  note = trim(note);
+  const std::string_view first_line = note.substr(0, std::min(note.find('\n'), longest));
+  return std::string(first_line) + (first_line.size() < note.size() ? " ..." : "");
+}
+
+}  // namespace
+
+std::string format_change(double ratio) { return fmt::format("{:+.{}f}%", (ratio - 1) * 100, ratio >= 10 ? 0 : 1); }
+
+std::string verdict_headline(const Comparison& comparison) {
+  std::vector<std::string> counts;
+  for (const Verdict verdict : {Verdict::failed, Verdict::missing, Verdict::regressed, Verdict::inconclusive,
+                                Verdict::improved, Verdict::added, Verdict::unchanged}) {
+    const int count = count_verdict(comparison, verdict);
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, verdict_name(verdict)));
+  }
+  return fmt::format("{}{}{}", outcome_of(comparison), counts.empty() ? "" : ": ", join(counts, ", "));
+}
+
+std::string comparison_footing(const Comparison& comparison) {
+  std::string text;
+  if (comparison.geometric_mean) {
+    text += fmt::format("Geometric mean of {}: {}. ", counted(comparison.cases_in_mean, "case"),
+                        format_change(*comparison.geometric_mean));
+  }
+  text += fmt::format("Threshold {:g}%; false-alarm risk {:g}% over the suite.", comparison.rule.threshold * 100,
+                      comparison.rule.alpha * 100);
+  if (comparison.not_selected > 0)
+    text += fmt::format(" Not selected: {}.", counted(comparison.not_selected, "base case"));
+  return text;
+}
+
+std::vector<std::string> step_sentences(const Comparison& comparison) {
+  std::vector<std::string> sentences;
+  sentences.reserve(comparison.steps.size());
+  for (const StepChange& step : comparison.steps) {
+    sentences.push_back(fmt::format("A time step's calls of {}: {}, from {} to {} ({}).", counted(step.cases, "case"),
+                                    format_change(step.candidate_seconds / step.base_seconds),
+                                    format_seconds(step.base_seconds), format_seconds(step.candidate_seconds),
+                                    step.configuration));
+  }
+  return sentences;
+}
+
+std::string run_label(const RunInfo& info) {
+  std::vector<std::string> parts = {fmt::format("run {}", info.id)};
+  if (!info.origin.empty() && info.origin != "stencilbench") parts.push_back("imported from " + info.origin);
+  if (!info.commit.empty())
+    parts.push_back("commit " + info.commit.substr(0, 10) + (info.dirty ? " with changes" : ""));
+  if (!info.started_at.empty()) parts.push_back(info.started_at);
+  return join(parts, ", ");
+}
+
+bool is_context(const CaseComparison& result) {
+  return result.is_reference && result.verdict != Verdict::failed && result.verdict != Verdict::missing;
+}
+
+bool needs_explaining(const CaseComparison& result) {
+  return result.verdict != Verdict::unchanged && !is_context(result) &&
+         (!result.stencil_diff.empty() || !result.bundle_changes.empty() || !result.source_diff.empty());
+}
+
+std::string first_cause(const CaseComparison& result) {
+  constexpr std::size_t longest = 120;
+  std::string cause = first_edit_in(result.stencil_diff);
+  if (cause.empty() && !result.bundle_changes.empty()) cause = result.bundle_changes.front();
+  return cause.size() > longest ? cause.substr(0, longest) + " ..." : cause;
+}
+
+std::string generated_diff(const CaseComparison& result) {
+  return result.stencil_diff.ends_with(result.source_diff) ? "" : result.source_diff;
+}
+
+const CaseComparison& first_with_same_edit(const Comparison& comparison, const CaseComparison& result) {
+  for (const CaseComparison& earlier : comparison.cases) {
+    if (!result.stencil_diff.empty() && earlier.stencil_diff == result.stencil_diff && needs_explaining(earlier))
+      return earlier;
+  }
+  return result;
+}
+
+CaseCells case_cells(const CaseComparison& result) {
+  CaseCells cells{.verdict = std::string(is_context(result) ? "context" : verdict_name(result.verdict)),
+                  .base = time_text(result.base_seconds),
+                  .candidate = time_text(result.candidate_seconds),
+                  .method = std::string(result.method == Method::none ? "" : method_name(result.method)),
+                  .note = short_note(result.note)};
+  if (result.change && result.method != Method::identical) {
+    cells.change = format_change(result.change->ratio);
+    if (result.change->interval) cells.interval = interval_text(*result.change->interval);
+  }
+  if (const auto& stored = result.stored_change) {
+    cells.note +=
+        fmt::format("{}against stored times {}", cells.note.empty() ? "" : "; ", format_change(stored->ratio));
+    if (stored->interval) cells.note += " " + interval_text(*stored->interval);
+  }
+  return cells;
+}
+
+}  // namespace stencilbench::inline report

@@ -1,0 +1,161 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "report/comparison/comparison_wording.hpp"
+#include "report/history/history_report.hpp"
+#include "report/text_table.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench::inline report {
+namespace {
+
+std::string conditions_of(const Series& series) {
+  std::vector<std::string> parts;
+  const std::string& machine =
+      series.machine.description.empty() ? series.machine.fingerprint : series.machine.description;
+  parts.push_back(machine.empty() ? "unknown machine" : machine);
+  if (series.threads > 0) parts.push_back(counted(series.threads, "thread"));
+  if (!series.cache.empty()) parts.push_back(series.cache + " cache");
+  return join(parts, ", ");
+}
+
+std::size_t disturbed_runs(const Series& series) {
+  return std::count_if(series.points.begin(), series.points.end(),
+                       [](const SeriesPoint& point) { return point.disturbed; });
+}
+
+bool has_enough_runs(const Series& series) {
+  return series.points.size() - disturbed_runs(series) >= shortest_sequence;
+}
+
+/// Such as "2 disturbed runs left out", or "".
+std::string left_out_of(const Series& series) {
+  const auto disturbed = static_cast<std::int64_t>(disturbed_runs(series));
+  return disturbed == 0 ? "" : counted(disturbed, "disturbed run") + " left out";
+}
+
+/// Such as "new code in run 7 (0a1b2c3d4e)", or "".
+std::string new_code_text(const HistoryChange& change) {
+  constexpr std::size_t most_named = 3;
+  if (change.new_code.empty()) return "";
+  if (change.new_code.size() > most_named) return "new code in " + counted(std::ssize(change.new_code), "run");
+  std::vector<std::string> runs;
+  runs.reserve(change.new_code.size());
+  for (const SeriesPoint& point : change.new_code)
+    runs.push_back(fmt::format("run {}{}", point.run_id, point.commit.empty() ? "" : " (" + short_commit(point) + ")"));
+  return "new code in " + join(runs, " and ");
+}
+
+std::string points_table(const Series& series) {
+  TextTable table({{"run", Align::right}, {"commit"}, {"started"}, {"time", Align::right}, {""}});
+  for (std::size_t i = 0; i < series.points.size(); ++i) {
+    const SeriesPoint& point = series.points[i];
+    table.add_row({std::to_string(point.run_id), short_commit(point), point.started_at, format_seconds(point.seconds),
+                   point_note(series, i)});
+  }
+  table.drop_empty_columns();
+  return fmt::format("\n  {}\n{}", printable(series.name), table.render("    "));
+}
+
+std::vector<std::string> change_row(const Series& series, const HistoryChange& change) {
+  const bool has_commits = !change.from.commit.empty() && !change.to.commit.empty();
+  return {series.name,
+          std::string(kind_name(change.kind)),
+          format_change(change.ratio),
+          std::string(cause_name(change.cause)),
+          has_commits ? fmt::format("{}..{}", short_commit(change.from), short_commit(change.to)) : "",
+          fmt::format("{}..{}", change.from.run_id, change.to.run_id),
+          change.to.started_at.substr(0, 10),
+          new_code_text(change),
+          change.relative_to_reference ? "relative to the reference" : ""};
+}
+
+/// The series that were measured under the same conditions.
+std::string history_section(const std::vector<const SeriesHistory*>& histories) {
+  TextTable overview({{"case"},
+                      {"runs", Align::right},
+                      {"latest", Align::right},
+                      {"in run", Align::right},
+                      {"commit"},
+                      {"changes", Align::right},
+                      {""},
+                      {""}});
+  TextTable changes(
+      {{"case"}, {"kind"}, {"change", Align::right}, {"cause"}, {"commits"}, {"runs"}, {"date"}, {""}, {""}});
+  for (const SeriesHistory* history : histories) {
+    const Series& series = history->series;
+    if (series.points.empty()) continue;
+    const SeriesPoint& latest = series.points.back();
+    overview.add_row({series.name, std::to_string(series.points.size()), format_seconds(latest.seconds),
+                      std::to_string(latest.run_id), short_commit(latest),
+                      has_enough_runs(series) ? std::to_string(history->changes.size()) : "too few runs",
+                      left_out_of(series), latest.has_assumed_inputs ? "assumed inputs" : ""});
+    for (const HistoryChange& change : history->changes) changes.add_row(change_row(series, change));
+  }
+  overview.drop_empty_columns();
+  changes.drop_empty_columns();
+  const bool searched = std::any_of(histories.begin(), histories.end(),
+                                    [](const SeriesHistory* history) { return has_enough_runs(history->series); });
+  const std::string none =
+      searched ? "  No change found.\n" : fmt::format("  Finding a change takes {} runs.\n", shortest_sequence);
+  return fmt::format("{}\n\n{}\n{}", printable(conditions_of(histories.front()->series)), overview.render("  "),
+                     changes.empty() ? none : changes.render("  "));
+}
+
+}  // namespace
+
+std::string short_commit(const SeriesPoint& point) {
+  return point.commit.empty() ? "" : point.commit.substr(0, 10) + (point.dirty ? "+" : "");
+}
+
+std::string point_note(const Series& series, std::size_t position) {
+  const SeriesPoint& point = series.points.at(position);
+  std::vector<std::string> notes;
+  if (position > 0 && point.bundle_digest != series.points[position - 1].bundle_digest) notes.emplace_back("new code");
+  if (point.disturbed) notes.emplace_back("disturbed");
+  if (point.has_assumed_inputs) notes.emplace_back("assumed inputs");
+  return join(notes, ", ");
+}
+
+std::string change_sentence(const HistoryChange& change) {
+  const bool has_commits = !change.from.commit.empty() && !change.to.commit.empty();
+  const std::string since = change.kind == ChangeKind::drift ? change.from.started_at.substr(0, 10) + " to " : "";
+  return fmt::format(
+      "{} {}{}, {}{}; cause: {}; {}runs {}..{}{}.", format_change(change.ratio), kind_name(change.kind),
+      change.relative_to_reference ? " relative to the reference" : "", since, change.to.started_at.substr(0, 10),
+      cause_name(change.cause),
+      has_commits ? fmt::format("commits {}..{}; ", short_commit(change.from), short_commit(change.to)) : "",
+      change.from.run_id, change.to.run_id, change.new_code.empty() ? "" : "; " + new_code_text(change));
+}
+
+std::string no_change_sentence(const Series& series) {
+  const std::string left_out = left_out_of(series).empty() ? "" : " (" + left_out_of(series) + ")";
+  if (has_enough_runs(series)) return fmt::format("No lasting change found{}.", left_out);
+  return fmt::format("Finding a change takes {} runs{}.", shortest_sequence, left_out);
+}
+
+std::size_t position_in(const Series& series, const SeriesPoint& point) {
+  return std::find(series.points.begin(), series.points.end(), point) - series.points.begin();
+}
+
+std::string history_text(const std::vector<SeriesHistory>& histories, bool with_points) {
+  if (histories.empty()) return "No timed case.\n";
+  std::map<std::tuple<std::string, int, std::string>, std::vector<const SeriesHistory*>> by_conditions;
+  for (const SeriesHistory& history : histories) {
+    const Series& series = history.series;
+    by_conditions[{series.machine.fingerprint, series.threads, series.cache}].push_back(&history);
+  }
+  std::vector<std::string> sections;
+  sections.reserve(by_conditions.size());
+  for (const auto& [conditions, group] : by_conditions) {
+    sections.push_back(history_section(group));
+    if (!with_points) continue;
+    for (const SeriesHistory* history : group) sections.back() += points_table(history->series);
+  }
+  return join(sections, "\n");
+}
+
+}  // namespace stencilbench::inline report

@@ -1,0 +1,21 @@
+// What a reader must know before believing a run's figures. Every report of a run shows these.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "results/records.hpp"
+
+namespace stencilbench::inline report {
+
+/// One sentence each: disturbed cases, warnings of a device, shares of bandwidth that cannot be right, assumed inputs,
+/// and foreign code that was left out.
+std::vector<std::string> warnings_about(const Run& run);
+
+/// "OpenMP", or "OpenACC" with the compiler's name, since compilers' offloaded code differs by more than most speedups.
+std::string reference_directives(const RunInfo& info, const CaseResult& reference);
+
+/// Such as "An empty OpenACC nest takes 12 us, ...", or "" if the run measured none.
+std::string empty_nest_sentence(const Run& run);
+
+}  // namespace stencilbench::inline report

@@ -1,0 +1,96 @@
+#include "report/run/variant_table.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "report/case_wording.hpp"
+#include "report/conditions.hpp"
+#include "results/case_facts.hpp"
+#include "support/text.hpp"
+
+namespace stencilbench::inline report {
+namespace {
+
+std::string marked_name(const VariantRow& row) {
+  const auto any_has = [&](const char* detail) {
+    return std::any_of(row.cases.begin(), row.cases.end(),
+                       [&](const CaseResult* result) { return result->details.contains(detail); });
+  };
+  return row.name + (any_has(fact::disturbance) ? " (disturbed)" : "") +
+         (any_has(fact::assumed) ? " (assumed inputs)" : "") + (any_has(fact::warning) ? " (see the warning)" : "");
+}
+
+/// The titles come again before they have scrolled off a screen.
+std::string with_repeated_titles(const std::string& table) {
+  constexpr std::size_t rows_under_titles = 40;
+  const std::vector<std::string> lines = split(table.substr(0, table.size() - 1), '\n');
+  std::string text;
+  for (std::size_t i = 1; i < lines.size(); ++i)
+    text += ((i - 1) % rows_under_titles == 0 ? lines[0] + "\n" : "") + lines[i] + "\n";
+  return text;
+}
+
+}  // namespace
+
+const CaseResult& VariantRow::main() const {
+  for (const char* fusion : {"on", "greedy"}) {
+    for (const CaseResult* result : cases) {
+      if (result->config->fusion == fusion) return *result;
+    }
+  }
+  return *cases.front();
+}
+
+std::vector<VariantRow> variant_rows(const Run& run, const std::function<bool(const CaseResult&)>& wanted) {
+  std::vector<VariantRow> rows;
+  std::map<std::pair<std::string, std::string>, std::size_t> places;
+  const auto add = [&](const CaseResult& result) {
+    const std::pair key(setting_label(*result.config), variant_label(*result.config));
+    const auto [place, is_new] = places.try_emplace(key, rows.size());
+    if (is_new) rows.push_back({key.first, key.second});
+    rows[place->second].cases.push_back(&result);
+  };
+  for (const CaseResult& result : run.cases) {
+    if (wanted(result) && !is_reference_case(result)) add(result);
+  }
+  for (const CaseResult& result : run.cases) {
+    if (!wanted(result) || !is_reference_case(result)) continue;
+    bool is_placed = false;
+    for (VariantRow& row : rows) {
+      if (row.cases.front()->reference_name != result.name) continue;
+      row.cases.push_back(&result);
+      is_placed = true;
+    }
+    if (!is_placed) add(result);
+  }
+  for (VariantRow& row : rows) {
+    std::stable_sort(row.cases.begin(), row.cases.end(), [](const CaseResult* a, const CaseResult* b) {
+      return implementation_rank(*a->config) < implementation_rank(*b->config);
+    });
+  }
+  return rows;
+}
+
+std::string variant_tables(const std::vector<VariantRow>& rows, std::vector<TextTable::Column> columns,
+                           const std::function<std::vector<std::string>(const VariantRow&)>& cells_of) {
+  columns.push_back({"variant"});
+  std::vector<std::string> settings;
+  std::map<std::string, TextTable> tables;
+  for (const VariantRow& row : rows) {
+    const auto [table, is_new] = tables.try_emplace(row.setting, columns);
+    if (is_new) settings.push_back(row.setting);
+    std::vector<std::string> cells = cells_of(row);
+    cells.push_back(marked_name(row));
+    table->second.add_row(std::move(cells));
+  }
+  std::vector<std::string> sections;
+  sections.reserve(settings.size());
+  for (const std::string& setting : settings) {
+    TextTable& table = tables.at(setting);
+    table.drop_empty_columns();
+    sections.push_back("On " + printable(setting) + ":\n" + with_repeated_titles(table.render()));
+  }
+  return join(sections, "\n");
+}
+
+}  // namespace stencilbench::inline report
