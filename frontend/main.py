@@ -21,7 +21,7 @@ def reply_to(request_text: str) -> str:
         )  # fmt: skip
         return json.dumps({"protocol": 1, "error": message})
     sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
-    from gt4py_reader.service import answer
+    from gt4py_reader.serving.service import answer
 
     return json.dumps(answer(json.loads(request_text)))
 

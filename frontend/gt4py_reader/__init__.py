@@ -1,10 +1,13 @@
 """Translates GT4Py programs into the stencil language, without importing or running them.
 
-    Python text -> project, scopes, statics   names at module level, followed across imports
-                -> inliner, program           a graph of values for each call of a field operator
-                -> effects, interference      a check that no code changes the names that were used
-                -> levels, call               level ranges, and the arguments of one call
-                -> formulas, stencil_text     the .stencil file
+Each package uses only `errors` and those above it:
 
-`catalog` finds programs, `descriptions` reads .calls files, and `service` answers requests.
+    parsing      Python files as text
+    model        constant values, and the graph of computed ones
+    resolving    names at module level, followed across imports; a check that no code changes them
+    inlining     a graph for each call of a field operator
+    describing   .calls files
+    inference    level ranges, and the arguments of one call
+    printing     the .stencil file
+    serving      requests and their answers
 """

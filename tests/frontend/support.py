@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from gt4py_reader.service import answer
+from gt4py_reader.serving.service import answer
 
 HERE = Path(__file__).resolve().parent
 FRONTEND = HERE.parent.parent / "frontend"

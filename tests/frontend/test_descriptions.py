@@ -5,7 +5,7 @@ import subprocess
 import sys
 import textwrap
 
-from gt4py_reader.library import Library
+from gt4py_reader.describing.library import Library
 from support import FRONTEND, HEADER, CheckoutTest, program_with
 
 SOURCE = (

@@ -1,0 +1,1 @@
+"""Works out the level ranges and the arguments of one call."""

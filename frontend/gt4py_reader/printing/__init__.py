@@ -1,0 +1,1 @@
+"""Prints a call as a .stencil file."""

@@ -1,0 +1,1 @@
+"""Follows names at module level across imports, and so finds the programs and their constants."""

@@ -1,0 +1,142 @@
+"""Turns selectors into programs and variants."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ..errors import UserError, suggestion
+from ..resolving.catalog import Entry, with_ids
+from .session import Listing, Session
+
+
+@dataclass(frozen=True)
+class Selector:
+    """`[FILE.py:]PROGRAM[.VARIANT]` or `FILE.py`, with wildcards in the names."""
+
+    text: str
+    file: Path | None
+    program: str
+    variant: str
+
+    @staticmethod
+    def parse(text: str) -> "Selector":
+        """Splits a selector."""
+        in_file = re.fullmatch(r"(.*\.py)(?::([^/]*))?", text, re.DOTALL)
+        program, _, variant = ((in_file[2] or "*") if in_file else text).partition(".")
+        return Selector(text, Path(in_file[1]) if in_file else None, program, variant or "*")
+
+    def wants(self, name: str) -> bool:
+        """Whether a function of this name may be meant."""
+        return fnmatchcase(name, self.program.rpartition(":")[2])
+
+    def matches(self, entry: Entry) -> bool:
+        """Whether a program is meant. `module:name` works for any, and not only for twins."""
+        folders = self.program.split(":")[:-1]
+        ends = entry.path.with_suffix("").parts[-len(folders) :] if folders else ()
+        return self.wants(entry.name) and all(map(fnmatchcase, ends, folders))
+
+
+def checked_folder(name: str | None) -> Path | None:
+    """Returns the folder of --gt4py."""
+    if name is not None and not Path(name).is_dir():
+        raise UserError(f"{name}: no such folder")
+    return None if name is None else Path(name).resolve()
+
+
+def checked_file(path: Path) -> Path:
+    """Returns the file of a selector."""
+    if not path.is_file():
+        raise UserError(f"{path}: no such file")
+    return path.resolve()
+
+
+def select(session: Session, root: Path | None, texts: list[str], default: str) -> list[Listing]:
+    """Returns the selected programs, each once."""
+    if not texts and root:
+        return _benchmarks(session, root) if default == "benchmarks" else _everything(session, root, default)
+    selectors = [Selector.parse(text) for text in texts]
+    by_name = [selector for selector in selectors if not selector.file]
+    if not root and (by_name or not selectors):
+        raise UserError("GT4Py programs are selected with --gt4py DIR, or as FILE.py[:PROGRAM]")
+    in_files = {s: _in_file(session, checked_file(s.file), s) for s in selectors if s.file}
+    names = {entry.name for entries in in_files.values() for entry in entries}
+    in_root = _in_root(session, root, lambda n: n in names or any(s.wants(n) for s in by_name))
+    # A file beneath the folder has the same ids whichever way it is selected.
+    entries = {(e.path, e.name): e for found in (*in_files.values(), in_root) for e in found}
+    with_ids(list(entries.values()))
+    listings: dict[str, Listing] = {}
+    for selector in selectors:
+        matching = [e for e in in_files.get(selector, in_root) if selector.matches(e)]
+        if not matching:
+            raise _no_match(session, root, selector)
+        ids = [entries[entry.path, entry.name] for entry in matching]
+        for entry in ids:
+            listings[entry.id] = listings.get(entry.id) or session.listing(entry)
+        _select_variants([listings[entry.id] for entry in ids], selector)
+    return [listings[name] for name in sorted(listings) if listings[name].selected]
+
+
+def _select_variants(listings: list[Listing], selector: Selector) -> None:
+    names = {variant.name for listing in listings for variant in listing.variants}
+    matching = {name for name in names if fnmatchcase(name, selector.variant)}
+    for listing in listings:
+        own = {variant.name for variant in listing.variants}
+        listing.selected |= own if listing.entry.error and not matching else own & matching
+    if not matching and not any(listing.entry.error for listing in listings):
+        raise UserError(f"'{selector.text}' matches no variant; there are: {', '.join(sorted(names))}")
+
+
+def _in_root(session: Session, root: Path | None, wants: Callable[[str], bool]) -> list[Entry]:
+    return session.catalog.in_folder(root, session.statics_for(root), wants) if root else []
+
+
+def _in_file(session: Session, path: Path, selector: Selector) -> list[Entry]:
+    statics = session.statics_for(path.parent)
+    statics.scope_of(path)  # A file that is named must parse.
+    return session.catalog.in_file(path, statics, selector.wants)
+
+
+def _everything(session: Session, root: Path, default: str) -> list[Listing]:
+    listings = [session.listing(entry) for entry in _in_root(session, root, lambda _: True)]
+    if not listings and default != "any":
+        broken = "".join(f"\n{error}" for error in list(session.catalog.broken.values())[:1])
+        raise UserError(f"{root}: holds no GT4Py program{broken}")
+    for listing in listings:
+        listing.selected = {variant.name for variant in listing.variants}
+    return listings
+
+
+def _benchmarks(session: Session, root: Path) -> list[Listing]:
+    project = session.statics_for(root).project
+    marked = [
+        section
+        for section in session.library.sections(project.folders)
+        if any(variant.is_benchmark for variant in section.variants.values())
+    ]
+    entries = _in_root(session, root, {section.program for section in marked}.__contains__)
+    listings = [session.listing(entry) for entry in entries]
+    for listing in listings:
+        listing.selected = {variant.name for variant in listing.variants if variant.is_benchmark}
+    if not any(listing.selected for listing in listings):
+        raise UserError(f"{root}: no program here is marked as a benchmark; name some, or '*' for all")
+    missing = {
+        section.program for section in marked if any(fnmatchcase(entry.module, section.modules) for entry in entries)
+    } - {entry.name for entry in entries}
+    if missing and root == project.top:
+        session.absent_benchmarks = sorted(missing)
+        names = ", ".join(session.absent_benchmarks)
+        session.warnings.append(f"described as benchmarks, but not found beneath {root}: {names}")
+    return [listing for listing in listings if listing.selected]
+
+
+def _no_match(session: Session, root: Path | None, selector: Selector) -> UserError:
+    if selector.file:
+        others = _in_file(session, selector.file.resolve(), Selector.parse("*"))
+    else:
+        others = _in_root(session, root, lambda _: True)
+    advice = suggestion(selector.program, [entry.name for entry in others])
+    if selector.program == "*":
+        return UserError(f"{selector.file or root}: holds no function decorated as a GT4Py program")
+    return UserError(f"{selector.file or root}: no GT4Py program matches '{selector.program}'{advice}")

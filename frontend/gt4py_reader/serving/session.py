@@ -1,0 +1,78 @@
+"""What one request has read so far, and the steps from a program's name to its text."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..describing.descriptions import Description, Variant
+from ..describing.library import Known, Library, gather
+from ..errors import UserError
+from ..inlining.program import flattened, read_signature
+from ..model.graph import Node
+from ..parsing.project import Project, top_of_project
+from ..resolving.catalog import Catalog, Entry
+from ..resolving.interference import Interference
+from ..resolving.statics import Statics
+
+
+@dataclass
+class Listing:
+    """A program with its description, as far as its signature shows them."""
+
+    entry: Entry
+    known: Known
+    variants: list[Variant]
+    selected: set[str] = field(default_factory=set)
+
+
+class Session:
+    """Keeps parsed files and descriptions, so that each is read once."""
+
+    def __init__(self, precision: str, root: Path | None = None) -> None:
+        self.catalog = Catalog()
+        self.library = Library()
+        self.warnings: list[str] = []
+        self.absent_benchmarks: list[str] = []
+        self._precision = precision
+        self._statics: dict[Path, Statics] = {}
+        self._interference: dict[Statics, Interference] = {}
+        self._checkout: Project | None = None  # A file outside it may import from it.
+        if root:
+            self._checkout = self.statics_for(root).project
+
+    def statics_for(self, folder: Path) -> Statics:
+        """Returns the evaluator of the project that holds a folder."""
+        top = top_of_project(folder)
+        if top not in self._statics:
+            self._statics[top] = Statics(Project(top, self._checkout), self._precision)
+        return self._statics[top]
+
+    def interference_in(self, statics: Statics) -> Interference:
+        """Returns what checks the programs of an evaluator's project."""
+        return self._interference.setdefault(statics, Interference(statics))
+
+    def sections_for(self, entry: Entry) -> list[Description]:
+        """Returns the descriptions that may be about a program."""
+        folders = entry.statics.project.folders_above(entry.path)
+        return self.library.applying(entry.name, entry.module, folders)
+
+    def listing(self, entry: Entry) -> Listing:
+        """Returns a program's variants. If it cannot be used, they are those described."""
+        sections = self.sections_for(entry)
+        parameters: dict[str, Node] = {}
+        try:
+            if entry.function:
+                parameters = flattened(read_signature(entry.function, entry.statics))
+        except UserError as error:
+            entry.error = error
+        except RecursionError:
+            entry.error = too_deep(entry)
+        known = gather(sections, parameters)
+        described = next((section for section in sections if section.program), None)
+        if known.misfit and described and described.variants:
+            return Listing(entry, known, list(described.variants.values()))
+        return Listing(entry, known, known.variants(parameters))
+
+
+def too_deep(entry: Entry) -> UserError:
+    """Returns the error for a program that exhausts Python's stack."""
+    return UserError(f"{entry.path}:{entry.line}: '{entry.name}' has a too deeply nested expression")
