@@ -88,7 +88,13 @@ struct Preconditions {
 /// Why the optimizer did, or did not do, one thing.
 struct Decision {
   std::string pass;
+  /// All of it, for people.
   std::string text;
+  /// Of a choice that was weighed: what was proposed, in words that hold no estimate, and whether it was done.
+  std::string proposal;
+  bool accepted = false;
+  /// The cost model's estimates for one point, such as "bytes".
+  std::map<std::string, double> figures;
 
   bool operator==(const Decision&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "bundle/bundle_format.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -48,6 +49,15 @@ Json describe_launch(const Launch& launch) {
   return entry;
 }
 
+Json describe_decision(const Decision& decision) {
+  Json entry = {{"pass", decision.pass}, {"text", decision.text}};
+  if (!decision.proposal.empty()) entry.update({{"proposal", decision.proposal}, {"accepted", decision.accepted}});
+  for (const auto& [name, value] : decision.figures) {
+    if (std::isfinite(value)) entry["figures"][name] = value;
+  }
+  return entry;
+}
+
 /// Everything but the files, the schedules and the decisions.
 Json describe(const Bundle& bundle) {
   Json arguments = Json::array();
@@ -90,9 +100,7 @@ std::string manifest_text(const Bundle& bundle, const Json& files) {
     if (!bundle.plan[i].schedule.empty()) manifest["plan"][i]["schedule"] = describe_schedule(bundle.plan[i]);
   }
   manifest["decisions"] = Json::array();
-  for (const Decision& decision : bundle.decisions) {
-    manifest["decisions"].push_back({{"pass", decision.pass}, {"text", decision.text}});
-  }
+  for (const Decision& decision : bundle.decisions) manifest["decisions"].push_back(describe_decision(decision));
   // Invalid UTF-8 can only be in a comment or a string of a user's source.
   return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -215,7 +223,9 @@ Bundle parse_description(const Json& manifest) {
   });
   bundle.preconditions = parse_preconditions(member<Json>(manifest, "preconditions"), layout_of(bundle));
   for_each_entry(manifest, "decisions", [&](const Json& entry) {
-    bundle.decisions.push_back({member<std::string>(entry, "pass"), member<std::string>(entry, "text")});
+    bundle.decisions.push_back({member<std::string>(entry, "pass"), member<std::string>(entry, "text"),
+                                entry.value("proposal", ""), entry.value("accepted", false),
+                                entry.value("figures", std::map<std::string, double>())});
   });
   return bundle;
 }

@@ -22,7 +22,7 @@ Bundle full_bundle() {
                       table_argument(Table::V2E)};
   bundle.plan = {{"first", "all cells"}, {"second", ""}};
   bundle.preconditions = {"generic", {{"nlev", 11}}, {{Table::V2E, 5, true}}};
-  bundle.decisions = {{"hoist", "moved two values"}};
+  bundle.decisions = {{"hoist", "moved two values"}, {"fusion", "t into y? yes", "t into y", true, {{"bytes", 24}}}};
   return bundle;
 }
 

@@ -1,5 +1,3 @@
-#include <regex>
-
 #include "optimizer/ir/compulsory_bytes.hpp"
 #include "optimizer/pipeline.hpp"
 #include "optimizer/random_call.hpp"
@@ -8,12 +6,10 @@
 namespace stencilbench {
 namespace {
 
-/// The first group of each match, in all decisions.
-std::vector<double> figures_in(const ir::Program& program, const char* pattern) {
-  const std::regex wanted(pattern);
+std::vector<double> bytes_in(const ir::Program& program, const std::string& pass, const std::string& proposal = "") {
   std::vector<double> figures;
   for (const Decision& decision : program.decisions) {
-    if (std::smatch found; std::regex_search(decision.text, found, wanted)) figures.push_back(std::stod(found[1]));
+    if (decision.pass == pass && decision.proposal == proposal) figures.push_back(decision.figures.at("bytes"));
   }
   return figures;
 }
@@ -27,7 +23,7 @@ TEST(CostModel, NeverCountsFewerBytesThanAreCompulsory) {
     const auto compulsory = static_cast<double>(ir::compulsory_bytes(with_switches_folded(program), mesh, scalars));
     const ir::Program optimized =
         optimize(program, {.vector_unit = vector_unit_named("avx2"), .mesh = &mesh, .scalars = scalars});
-    EXPECT_GE(figures_in(optimized, "all kernels: ([0-9.]+) bytes").at(0) * points, compulsory) << stencil.name();
+    EXPECT_GE(bytes_in(optimized, "estimate").at(0), compulsory / points) << stencil.name();
   }
 }
 
@@ -36,7 +32,7 @@ TEST(CostModel, CountsTheOutputsOfWritesThatShareTheirSources) {
       optimize(short_program("in cell,K a b d f g\nout cell,K y z\nt[c,k] = a[c,k]*b[c,k]*d[c,k]*f[c,k]*g[c,k]\n"
                              "y[c,k] <- 2*t[c,k]\nz[c,k] <- 3*t[c,k]\n"),
                {.vector_unit = vector_unit_named("avx2")});
-  EXPECT_EQ(figures_in(optimized, "y with z.* -> ([0-9.]+) bytes"), std::vector<double>{24});
+  EXPECT_EQ(bytes_in(optimized, "parallel-fusion", "y with z"), std::vector<double>{24});
 }
 
 TEST(CostModel, SplitsALoopWithTooManyStreams) {

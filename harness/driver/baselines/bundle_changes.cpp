@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "bundle/schedule.hpp"
 #include "compare/text_diff.hpp"
@@ -13,6 +14,7 @@ namespace stencilbench::inline driver {
 namespace {
 
 using Items = std::vector<std::string>;
+using Decisions = std::vector<Decision>;
 
 Items kernels_in(const Bundle& bundle) {
   Items items;
@@ -46,15 +48,8 @@ Items preconditions_in(const Bundle& bundle) {
   return items;
 }
 
-Items decisions_in(const Bundle& bundle) {
-  Items items;
-  for (const Decision& decision : bundle.decisions) items.push_back(decision.pass + ": " + decision.text);
-  return items;
-}
-
 Items only_in(Items items, const Items& other) {
-  std::erase_if(items,
-                [&](const std::string& item) { return std::find(other.begin(), other.end(), item) != other.end(); });
+  std::erase_if(items, [&](const std::string& item) { return std::ranges::count(other, item) > 0; });
   return items;
 }
 
@@ -82,59 +77,47 @@ void compare_lists(Items& lines, const char* what, const Items& before, const It
                               added.empty() ? "" : "; added " + first_few(added)));
 }
 
-/// Digits within a name, as in "z_nabla2", stay.
-std::string without_figures(const std::string& decision) {
-  Items words = split(decision, ' ');
-  std::erase_if(words, [](const std::string& word) { return word.find_first_of("0123456789") == 0; });
-  return join(words, " ");
+/// By their words, since a stored decision may have nothing else.
+Decisions decisions_only_in(const Bundle& own, const Bundle& other) {
+  Decisions decisions = own.decisions;
+  std::erase_if(decisions, [&](const Decision& one) {
+    return std::ranges::any_of(other.decisions,
+                               [&](const Decision& same) { return same.pass == one.pass && same.text == one.text; });
+  });
+  return decisions;
 }
 
-/// A decision of the form "QUESTION? ANSWER: REASON". Any other has no question.
-struct Answer {
-  explicit Answer(const std::string& decision) {
-    const std::size_t mark = decision.find("? ");
-    if (mark == std::string::npos) return;
-    question = without_figures(decision.substr(0, mark));
-    word = decision.substr(mark + 2, decision.find_first_of(":,", mark) - mark - 2);
-  }
+auto topic_of(const Decision& decision) { return std::tie(decision.pass, decision.proposal); }
 
-  std::string question;
-  std::string word;
-};
-
-/// Lists the questions that now have another answer, and takes them out of both lists.
-void list_reversals(Items& lines, Items& before, Items& after) {
-  std::erase_if(after, [&](const std::string& decision) {
-    const Answer now(decision);
-    const auto old = std::find_if(before.begin(), before.end(),
-                                  [&](const std::string& other) { return Answer(other).question == now.question; });
-    if (now.question.empty() || old == before.end() || Answer(*old).word == now.word) return false;
-    const std::size_t answer = decision.find("? ") + 2;
-    lines.push_back(
-        fmt::format("{}was {}, now {}", decision.substr(0, answer), Answer(*old).word, decision.substr(answer)));
+/// Lists the proposals that now have another answer, and takes them out of both lists.
+void list_reversals(Items& lines, Decisions& before, Decisions& after) {
+  std::erase_if(after, [&](const Decision& now) {
+    const auto old = std::ranges::find(before, topic_of(now), topic_of);
+    if (old == before.end() || old->accepted == now.accepted) return false;
+    lines.push_back(fmt::format("decision reversed, {}: {}", now.pass, now.text));
     before.erase(old);
     return true;
   });
 }
 
 /// Any edit moves the estimates in every decision. Those must not crowd out a decision that is new or gone.
-void list_decisions(Items& lines, const char* when, const Items& own, const Items& other) {
+void list_decisions(Items& lines, const char* when, const Decisions& own, const Decisions& other) {
   constexpr std::size_t most_listed = 6;
-  std::set<std::string> other_wordings;
-  for (const std::string& decision : other) other_wordings.insert(without_figures(decision));
   Items listed;
   Items reckoned_anew;
   std::set<std::string> passes;
-  for (const std::string& decision : own) {
-    if (!other_wordings.contains(without_figures(decision))) {
-      listed.push_back(decision);
-    } else if (passes.insert(decision.substr(0, decision.find(':'))).second) {
-      reckoned_anew.push_back(decision);
+  for (const Decision& decision : own) {
+    const std::string line = fmt::format("decision {}, {}: {}", when, decision.pass, decision.text);
+    if (std::ranges::count(own, topic_of(decision), topic_of) !=
+        std::ranges::count(other, topic_of(decision), topic_of)) {
+      listed.push_back(line);
+    } else if (passes.insert(decision.pass).second) {
+      reckoned_anew.push_back(line);
     }
   }
   listed.insert(listed.end(), reckoned_anew.begin(), reckoned_anew.end());
   listed.resize(std::min(listed.size(), most_listed));
-  for (const std::string& decision : listed) lines.push_back(fmt::format("decision {}, {}", when, decision));
+  lines.insert(lines.end(), listed.begin(), listed.end());
   if (own.size() > listed.size())
     lines.push_back(fmt::format("and {} {}", counted(std::ssize(own) - std::ssize(listed), "more decision"), when));
 }
@@ -143,8 +126,8 @@ void list_decisions(Items& lines, const char* when, const Items& own, const Item
 
 std::vector<std::string> bundle_changes(const Bundle& before, const Bundle& after, bool stencil_changed) {
   Items lines;
-  Items old_decisions = only_in(decisions_in(before), decisions_in(after));
-  Items new_decisions = only_in(decisions_in(after), decisions_in(before));
+  Decisions old_decisions = decisions_only_in(before, after);
+  Decisions new_decisions = decisions_only_in(after, before);
   list_reversals(lines, old_decisions, new_decisions);
   for (const std::string& pass : only_in(passes_in(before), passes_in(after)))
     lines.push_back(fmt::format("the pass {} no longer acts", pass));

@@ -222,6 +222,13 @@ bool uses_columns_sparsely(const ir::Program& program, const OptimizerOptions& o
          scalars.at(builtin::nlev) > options.cpu_tuning.sparse_column_lines * levels_in_a_line;
 }
 
+Decision FusionVerdict::on(const std::string& proposal, const std::string& estimate) const {
+  Decision decision{
+      .text = fmt::format("{}{}? {}", proposal, estimate, reason), .proposal = proposal, .accepted = fuse};
+  if (cost) decision.figures = {{"bytes", cost->bytes}, {"cycles", cost->cycles}};
+  return decision;
+}
+
 FusionVerdict judge_fusion(const Cost& before, const Cost& after, const OptimizerOptions& options) {
   const std::string pressure =
       options.gpu ? fmt::format("occupancy {:.0f}% -> {:.0f}%", 100 * before.occupancy, 100 * after.occupancy)
@@ -230,20 +237,22 @@ FusionVerdict judge_fusion(const Cost& before, const Cost& after, const Optimize
       "intensity {:.3f} -> {:.3f} operations a byte, {:.1f} -> {:.1f} bytes and {:.2f} -> {:.2f} estimated cycles a "
       "point, {}",
       before.intensity(), after.intensity(), before.bytes, after.bytes, before.cycles, after.cycles, pressure);
-  if (options.fusion == Fusion::greedy) return {true, "yes, as it is legal: " + figures};
+  if (options.fusion == Fusion::greedy) return {true, "yes, as it is legal: " + figures, after};
   // Sharing a value lowers the operation count and can lower intensity with it, which is no loss.
   const bool saves_traffic = after.bytes < before.bytes;
-  if (!saves_traffic) return {false, "no, as it saves no traffic: " + figures};
-  if (after.cycles <= before.cycles) return {true, "yes: " + figures};
+  if (!saves_traffic) return {false, "no, as it saves no traffic: " + figures, after};
+  if (after.cycles <= before.cycles) return {true, "yes: " + figures, after};
   if (!options.gpu && after.streams > options.cpu_tuning.concurrent_streams)
-    return {false, fmt::format("no, as one loop would have {} streams of memory: {}", after.streams, figures)};
+    return {false, fmt::format("no, as one loop would have {} streams of memory: {}", after.streams, figures), after};
   const bool crowded = options.gpu ? after.occupancy < std::min(least_occupancy, before.occupancy)
                                    : after.live_vectors > std::max(options.vector_unit.registers, before.live_vectors);
-  return {false, fmt::format("no, as {} outweighs the traffic saved: {}",
-                             !crowded      ? "the added work"
-                             : options.gpu ? "lost occupancy"
-                                           : "register pressure",
-                             figures)};
+  return {false,
+          fmt::format("no, as {} outweighs the traffic saved: {}",
+                      !crowded      ? "the added work"
+                      : options.gpu ? "lost occupancy"
+                                    : "register pressure",
+                      figures),
+          after};
 }
 
 }  // namespace stencilbench::passes

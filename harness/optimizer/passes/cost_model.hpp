@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -61,6 +62,11 @@ struct FusionVerdict {
   bool fuse = false;
   /// "yes: ..." or "no: ...", with the figures.
   std::string reason;
+  /// Of the fused code. Nothing if it was refused unweighed.
+  std::optional<Cost> cost;
+
+  /// `estimate` goes after the proposal in the text.
+  Decision on(const std::string& proposal, const std::string& estimate = "") const;
 };
 
 /// `on` fuses if operational intensity rises, unless recomputation, spills or lost occupancy cost more than the traffic

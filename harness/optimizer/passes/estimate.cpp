@@ -44,6 +44,7 @@ Program estimate(Program program, const OptimizerOptions& options) {
         std::max(total.bytes, bytes_of_arguments(program, *options.mesh, static_cast<int>(levels_of_call(options))));
   program.note(fmt::format("all kernels: {:.1f} bytes and {:.2f} estimated cycles for each {} and level",
                            std::ceil(10 * total.bytes) / 10, total.cycles, name_of(*program.domain.elements)));
+  program.decisions.back().figures = {{"bytes", total.bytes}, {"cycles", total.cycles}};
   return program;
 }
 

@@ -134,7 +134,7 @@ class ParallelFusion {
     if (!place) return;
     ir::Map both = merged(ranges_, a, b);
     const FusionVerdict verdict = judge(earlier, later, both);
-    program_.note(fmt::format("{} with {}? {}", a.name(), b.name(), verdict.reason));
+    program_.decisions.push_back(verdict.on(a.name() + " with " + b.name()));
     if (!verdict.fuse) return;
     const std::size_t vacated = earlier + later - *place;
     maps_[vacated].body.clear();

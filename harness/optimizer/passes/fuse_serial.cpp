@@ -77,8 +77,7 @@ void consider(Program& program, ReaderIndex& index, std::size_t producer, const 
   const std::string how = proposal.copies > 1 || !proposal.column_local
                               ? fmt::format(", recomputed at {}", counted(proposal.copies, "point"))
                               : "";
-  if (!readers.empty())
-    program.note(fmt::format("{} into {}{}? {}", step.field, join(names, " and "), how, verdict.reason));
+  if (!readers.empty()) program.decisions.push_back(verdict.on(step.field + " into " + join(names, " and "), how));
   if (!verdict.fuse && !readers.empty()) return;
   program.maps[producer] = rest;
   for (std::size_t i = 0; i < readers.size(); ++i) program.maps[readers[i]] = std::move(proposal.after[i]);

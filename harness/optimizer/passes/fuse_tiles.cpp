@@ -133,8 +133,8 @@ void add_stages_on_demand(Program& program, JoinCandidates& candidates, std::siz
     stages.insert(stages.begin(), map);
     const FusionVerdict verdict =
         judge_fusion(cost_apart(program, stages, options), cost_on_demand(program, stages, *repeats, options), options);
-    program.note(fmt::format("{} on demand for {}, each column {:.2f} times? {}", map.name(), stages.back().name(),
-                             *repeats, verdict.reason));
+    program.decisions.push_back(verdict.on(map.name() + " on demand for " + stages.back().name(),
+                                           fmt::format(", each column {:.2f} times", *repeats)));
     if (!verdict.fuse) continue;
     temporaries += map.body.size();
     join_kernel(program, candidates, producer, first).on_demand = true;
