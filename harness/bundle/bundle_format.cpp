@@ -202,7 +202,7 @@ Bundle parse_description(const Json& manifest) {
   bundle.variant = member<std::string>(manifest, "variant");
   const auto backend = member<std::string>(manifest, "backend");
   require_choice("back end", backend, {"cpu", "cuda", "hip", "emulated", "openacc"});
-  bundle.backend = *find_backend(backend);
+  bundle.backend = *find_named<Backend>(backend);
   if (bundle.backend != Backend::cpu) {
     bundle.arch = gpu_model_named(member<std::string>(manifest, "arch")).name;
     bundle.streams = member<int>(manifest, "streams");

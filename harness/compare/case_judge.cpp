@@ -33,7 +33,7 @@ bool ran_validly(const CaseResult* result) {
   return result != nullptr && (result->status == CaseStatus::timed || result->status == CaseStatus::untimed);
 }
 
-std::string inputs_of(const CaseResult& result) { return case_detail(result, "inputs"); }
+std::string inputs_of(const CaseResult& result) { return case_detail(result, fact::inputs); }
 
 std::optional<double> typical_time(const CaseResult* result) {
   if (result == nullptr || !has_usable_times(*result)) return std::nullopt;
@@ -69,8 +69,8 @@ std::vector<Sample> comparable_base_samples(const CasePair& pair, CaseComparison
 void note_stated_changes(const CasePair& pair, CaseComparison& result) {
   for (const MethodChange& change : method_changes(*pair.base, *pair.candidate))
     add_note(result, fmt::format("{}: {} -> {}", change.what, change.before, change.after));
-  const std::string before = case_detail(*pair.base, gt4py_backend_detail);
-  const std::string after = case_detail(*pair.candidate, gt4py_backend_detail);
+  const std::string before = case_detail(*pair.base, fact::gt4py_backend);
+  const std::string after = case_detail(*pair.candidate, fact::gt4py_backend);
   if (known_to_differ(before, after)) add_note(result, fmt::format("back end: {} -> {}", before, after));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -12,6 +13,7 @@ namespace stencilbench::inline compare {
 constexpr std::size_t shortest_sequence = 2 * shortest_piece;
 
 enum class ChangeKind : std::uint8_t { step, drift };
+constexpr auto names_of(ChangeKind /*any*/) { return std::array{"step", "drift"}; }
 
 struct LevelChange {
   ChangeKind kind = ChangeKind::step;

@@ -9,7 +9,6 @@
 #include "compare/matching.hpp"
 #include "results/case_facts.hpp"
 #include "results/shard.hpp"
-#include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -103,18 +102,6 @@ void sort_for_reading(std::vector<CaseComparison>& cases) {
 
 }  // namespace
 
-std::string_view method_name(Method method) {
-  switch (method) {
-    case Method::none: return "none";
-    case Method::paired: return "paired";
-    case Method::identical: return "identical";
-    case Method::stored: return "stored";
-    case Method::compiled: return "compiled";
-    case Method::modelled: return "modelled";
-  }
-  throw InternalError("unknown method");
-}
-
 Comparison compare_runs(const Run& base, const Run& candidate, const CompareOptions& options, const Aliases& aliases) {
   if (options.drift && !(*options.drift >= 0 && *options.drift <= 10)) {
     fail("the drift must be from 0% to 1000%, but is {:g}%", *options.drift * 100);
@@ -149,7 +136,7 @@ Comparison compare_runs(const Run& base, const Run& candidate, const CompareOpti
     mismatches.insert(differing.begin(), differing.end());
     if (stored && !differing.empty() && !options.allow_mismatch) continue;
     // Its sum stands for it.
-    if (pair.candidate->details.contains(summed_into_detail)) continue;
+    if (pair.candidate->details.contains(fact::summed_into)) continue;
     log_sum += std::log(result.change->ratio);
     ++comparison.cases_in_mean;
     add_to_step(pair, result, comparison.steps);

@@ -1,14 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "compare/verdict.hpp"
 #include "results/aliases.hpp"
 #include "results/records.hpp"
+#include "support/named.hpp"
 
 namespace stencilbench::inline compare {
 
@@ -27,8 +28,9 @@ enum class Method : std::uint8_t {
   /// The cache model's traffic, and no time.
   modelled,
 };
-
-std::string_view method_name(Method method);
+constexpr auto names_of(Method /*any*/) {
+  return std::array{"none", "paired", "identical", "stored", "compiled", "modelled"};
+}
 
 struct CaseComparison {
   std::string name;

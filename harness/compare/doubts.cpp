@@ -34,8 +34,8 @@ std::string doubt_about_inputs(const CaseResult& base, const CaseResult& candida
   if (!undescribed.empty())
     doubts.push_back(fmt::format("the work depends on {}, which nobody described", join(undescribed, ", ")));
   if (!differing.empty()) doubts.push_back("the work depends on inputs that differ: " + join(differing, ", "));
-  const std::string old_inputs = case_detail(base, "inputs");
-  const std::string new_inputs = case_detail(candidate, "inputs");
+  const std::string old_inputs = case_detail(base, fact::inputs);
+  const std::string new_inputs = case_detail(candidate, fact::inputs);
   if (!is_replayed && !both_say && !old_inputs.empty() && !new_inputs.empty() && old_inputs != new_inputs)
     doubts.emplace_back("the inputs differ");
   return join(doubts, "; ");

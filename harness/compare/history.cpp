@@ -8,7 +8,6 @@
 
 #include "compare/statistics.hpp"
 #include "compare/verdict.hpp"
-#include "support/error.hpp"
 
 namespace stencilbench::inline compare {
 namespace {
@@ -165,18 +164,6 @@ class SeriesAnalysis {
 };
 
 }  // namespace
-
-std::string_view kind_name(ChangeKind kind) { return kind == ChangeKind::step ? "step" : "drift"; }
-
-std::string_view cause_name(ChangeCause cause) {
-  switch (cause) {
-    case ChangeCause::code: return "code";
-    case ChangeCause::toolchain: return "toolchain";
-    case ChangeCause::machine: return "machine";
-    case ChangeCause::unknown: return "unknown";
-  }
-  throw InternalError("unknown cause of a change");
-}
 
 std::vector<SeriesHistory> analyse_history(std::vector<Series> all_series, const HistoryOptions& options) {
   require_valid({options.threshold, options.alpha});

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "compare/change_points.hpp"
 #include "results/series.hpp"
+#include "support/named.hpp"
 
 namespace stencilbench::inline compare {
 
@@ -18,9 +19,7 @@ enum class ChangeCause : std::uint8_t {
   machine,
   unknown,
 };
-
-std::string_view kind_name(ChangeKind kind);
-std::string_view cause_name(ChangeCause cause);
+constexpr auto names_of(ChangeCause /*any*/) { return std::array{"code", "toolchain", "machine", "unknown"}; }
 
 struct HistoryChange {
   ChangeKind kind = ChangeKind::step;

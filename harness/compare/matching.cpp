@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "results/axes.hpp"
+#include "results/case_facts.hpp"
 #include "results/shard.hpp"
 #include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
@@ -27,7 +28,7 @@ bool is_gt4py(const CaseResult& result) {
 }
 
 bool is_from_own_file(const CaseResult& result) {
-  const std::filesystem::path file = case_detail(result, "stencil_file");
+  const std::filesystem::path file = case_detail(result, fact::stencil_file);
   return !is_gt4py(result) && !file.empty() && file.parent_path().filename() != "stencils";
 }
 
@@ -53,14 +54,15 @@ class Selection {
     // Neither a wildcard nor "all" reaches a file outside the suite.
     if (is_from_own_file(result) && !stencils_.contains(stencil_of(program))) return false;
     // An edited bundle is given for one run; no pattern selects it.
-    if (result.config->implementation == "edited" || !matrix_.contains(cell_of(*result.config))) return false;
+    if (result.config->implementation == ImplementationKind::edited || !matrix_.contains(cell_of(*result.config)))
+      return false;
     // An axis such as a mask's share exists only for some stencils, so a stencil's own cases know best.
     const auto own_axes = axes_by_program_.find(program);
     return (own_axes == axes_by_program_.end() ? all_axes_ : own_axes->second).contains(result.config->axes);
   }
 
  private:
-  using Cell = std::tuple<std::string, std::string, std::string, int, std::string>;
+  using Cell = std::tuple<ImplementationKind, std::string, std::string, int, std::optional<Fusion>>;
   using AxesSet = std::set<std::map<std::string, std::string>>;
 
   static Cell cell_of(const CaseConfig& config) {
@@ -88,7 +90,7 @@ class Selection {
 
 /// The stencil that an imported timer was mapped to, or else its own name.
 std::string mapped_name(const CaseResult& result) {
-  return result.details.contains(stands_for_detail) ? result.details.at(stands_for_detail) : result.name;
+  return result.details.contains(fact::stands_for) ? result.details.at(fact::stands_for) : result.name;
 }
 
 /// Gives each pair without a base the one of `unmatched` that has the same key, and returns the others.
@@ -128,7 +130,7 @@ Matching match_cases(const Run& base, const Run& candidate, const Aliases& alias
   std::set<std::string> mapped;
   for (const CaseResult& result : candidate.cases) mapped.insert(mapped_name(result));
   std::erase_if(unmatched, [&](const CaseResult* result) {
-    return result->details.contains(summed_into_detail) && mapped.contains(result->details.at(summed_into_detail));
+    return result->details.contains(fact::summed_into) && mapped.contains(result->details.at(fact::summed_into));
   });
 
   const Selection selection(candidate, aliases);

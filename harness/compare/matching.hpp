@@ -13,7 +13,7 @@ struct CasePair {
   const CaseResult* candidate = nullptr;
 
   const CaseResult& latest() const { return candidate != nullptr ? *candidate : *base; }
-  bool is_reference() const { return latest().config && latest().config->implementation == "reference"; }
+  bool is_reference() const { return latest().is(ImplementationKind::reference); }
 };
 
 struct Matching {

@@ -7,19 +7,6 @@
 
 namespace stencilbench::inline compare {
 
-std::string_view verdict_name(Verdict verdict) {
-  switch (verdict) {
-    case Verdict::failed: return "failed";
-    case Verdict::missing: return "missing";
-    case Verdict::regressed: return "regressed";
-    case Verdict::inconclusive: return "inconclusive";
-    case Verdict::improved: return "improved";
-    case Verdict::added: return "new";
-    case Verdict::unchanged: return "unchanged";
-  }
-  throw InternalError("unknown verdict");
-}
-
 void require_valid(const DecisionRule& rule) {
   if (!(rule.threshold > 0 && rule.threshold <= 10)) {
     fail("the threshold must be above 0% and at most 1000%, but is {:g}%", rule.threshold * 100);

@@ -1,17 +1,19 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "compare/statistics.hpp"
+#include "support/named.hpp"
 
 namespace stencilbench::inline compare {
 
-/// In the order in which reports list them. `added` is spelled "new".
+/// In the order in which reports list them.
 enum class Verdict : std::uint8_t { failed, missing, regressed, inconclusive, improved, added, unchanged };
-
-std::string_view verdict_name(Verdict verdict);
+constexpr auto names_of(Verdict /*any*/) {
+  return std::array{"failed", "missing", "regressed", "inconclusive", "improved", "new", "unchanged"};
+}
 
 /// What counts as a change, and how sure a comparison must be of it.
 struct DecisionRule {

@@ -5,20 +5,12 @@
 #include <string>
 
 #include "mesh/field.hpp"
+#include "support/modes.hpp"
 #include "target/cpu.hpp"
 #include "target/cpu_tuning.hpp"
 #include "target/gpu.hpp"
 
 namespace stencilbench::inline optimizer {
-
-enum class Fusion : std::uint8_t {
-  /// One kernel and one temporary for each step.
-  off,
-  /// Fuses where the cost model expects a gain.
-  on,
-  /// Fuses whatever is legal.
-  greedy,
-};
 
 struct GpuOptions {
   GpuModel model;

@@ -35,8 +35,8 @@ std::string call_label(const CaseConfig& config) {
 std::string implementation_label(const CaseConfig& config) {
   std::string label = implementation_kind(config);
   for (const auto& [axis, value] : config.axes) {
-    if (axis == config.implementation) label.insert(axis.size(), "=" + value);
-    if (axis != config.implementation && describes_code(axis)) label += fmt::format(" {}={}", axis, value);
+    if (axis == name_of(config.implementation)) label.insert(axis.size(), "=" + value);
+    if (axis != name_of(config.implementation) && describes_code(axis)) label += fmt::format(" {}={}", axis, value);
   }
   return label;
 }
@@ -58,12 +58,14 @@ std::string variant_label(const CaseConfig& config) {
 }
 
 std::string implementation_kind(const CaseConfig& config) {
-  return config.implementation == "generated" ? "fusion=" + config.fusion : config.implementation;
+  return config.implementation == ImplementationKind::generated ? "fusion=" + config.fusion_name()
+                                                                : name_of(config.implementation);
 }
 
 int implementation_rank(const CaseConfig& config) {
-  if (config.implementation != "generated") return config.implementation == "reference" ? 4 : 3;
-  return config.fusion == "off" ? 0 : config.fusion == "on" ? 1 : 2;
+  if (config.implementation != ImplementationKind::generated)
+    return config.implementation == ImplementationKind::reference ? 4 : 3;
+  return static_cast<int>(config.fusion.value_or(Fusion::greedy));
 }
 
 }  // namespace stencilbench::inline report

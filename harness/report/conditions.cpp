@@ -2,19 +2,19 @@
 
 #include <fmt/core.h>
 
-#include "results/stated_conditions.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
 
 Conditions case_conditions(const RunInfo& info, const CaseResult& result) {
-  const std::string device = case_detail(result, device_detail);
+  const std::string device = case_detail(result, fact::device);
   if (!result.config) {
     return {.device = device.empty() ? info.machine.description : device,
-            .grid = case_detail(result, grid_detail),
-            .levels = static_cast<int>(parse_integer(case_detail(result, levels_detail)).value_or(0)),
-            .directives = case_detail(result, directives_detail)};
+            .grid = case_detail(result, fact::grid),
+            .levels = static_cast<int>(parse_integer(case_detail(result, fact::levels)).value_or(0)),
+            .directives = case_detail(result, fact::directives)};
   }
   const CaseConfig& config = *result.config;
   const bool on_cpu = config.is_on(Backend::cpu);
@@ -26,7 +26,7 @@ Conditions case_conditions(const RunInfo& info, const CaseResult& result) {
                         .threads = config.threads,
                         .cache = config.cache};
   if (config.grid.starts_with("file:"))
-    conditions.grid_file = split(case_detail(result, grid_detail) + case_detail(result, "case_file"), '/').back();
+    conditions.grid_file = split(case_detail(result, fact::grid) + case_detail(result, fact::case_file), '/').back();
   if (!conditions.is_modelled()) conditions.directives = on_cpu ? "OpenMP" : "OpenACC";
   return conditions;
 }
@@ -40,7 +40,7 @@ std::string conditions_text(const Conditions& conditions) {
     device += fmt::format(" ({} code for {})", conditions.backend, conditions.arch);
   }
   if (conditions.threads > 0) device += "; " + counted(conditions.threads, "thread");
-  if (!conditions.cache.empty() && !conditions.is_modelled()) device += "; " + conditions.cache + " cache";
+  if (conditions.cache && !conditions.is_modelled()) device += "; " + name_of(*conditions.cache) + " cache";
   std::string grid = conditions.grid.empty() ? "not stated" : conditions.grid;
   if (!conditions.grid_file.empty()) grid = fmt::format("{} ({})", conditions.grid_file, grid);
   return fmt::format("Device: {}. Grid: {}, {}.", device, grid,
@@ -50,7 +50,7 @@ std::string conditions_text(const Conditions& conditions) {
 std::string conditions_tag(const Conditions& conditions) {
   std::vector<std::string> parts = {conditions.backend, conditions.arch, conditions.grid,
                                     conditions.levels > 0 ? fmt::format("L{}", conditions.levels) : "",
-                                    conditions.cache == "warm" ? "warm" : ""};
+                                    conditions.cache == CacheState::warm ? "warm" : ""};
   std::erase(parts, "");
   return join(parts, "-");
 }
@@ -58,10 +58,6 @@ std::string conditions_tag(const Conditions& conditions) {
 std::string imported_file(const RunInfo& info) {
   constexpr std::string_view command = "import ";
   return info.command_line.starts_with(command) ? info.command_line.substr(command.size()) : "";
-}
-
-bool is_reference_case(const CaseResult& result) {
-  return result.config && result.config->implementation == "reference";
 }
 
 }  // namespace stencilbench::inline report

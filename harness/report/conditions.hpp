@@ -19,11 +19,11 @@ struct Conditions {
   std::string grid_file;
   int levels = 0;
   int threads = 0;
-  std::string cache;
+  std::optional<CacheState> cache;
   /// What a reference ran under: "OpenACC" or "OpenMP".
   std::string directives;
 
-  bool is_modelled() const { return find_backend(backend) == Backend::emulated; }
+  bool is_modelled() const { return find_named<Backend>(backend) == Backend::emulated; }
   bool operator==(const Conditions&) const = default;
 };
 
@@ -37,7 +37,5 @@ std::string conditions_tag(const Conditions& conditions);
 
 /// The name of the file that the run was imported from, or "".
 std::string imported_file(const RunInfo& info);
-
-bool is_reference_case(const CaseResult& result);
 
 }  // namespace stencilbench::inline report

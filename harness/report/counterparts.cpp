@@ -19,14 +19,6 @@ bool has_call_axes_of(const CaseConfig& config, const CaseConfig& other) {
 
 }  // namespace
 
-bool is_generated_case(const CaseResult& result) {
-  return result.config && result.config->implementation == "generated";
-}
-
-bool is_foreign_case(const CaseResult& result) {
-  return result.config && result.config->implementation == foreign_word;
-}
-
 bool is_same_call(const CaseConfig& a, const CaseConfig& b) {
   return a.stencil == b.stencil && a.variant == b.variant && a.backend == b.backend && a.grid == b.grid &&
          a.levels == b.levels && has_call_axes_of(a, b) && has_call_axes_of(b, a);
@@ -34,9 +26,9 @@ bool is_same_call(const CaseConfig& a, const CaseConfig& b) {
 
 std::vector<Gain> further_gains(const Run& run, const CaseResult& result) {
   std::vector<Gain> gains;
-  if (is_generated_case(result)) {
+  if (result.is(ImplementationKind::generated)) {
     for (const CaseResult& other : run.cases) {
-      if (!is_foreign_case(other) || !is_same_call(*other.config, *result.config)) continue;
+      if (!other.is(ImplementationKind::foreign) || !is_same_call(*other.config, *result.config)) continue;
       if (const auto speedup = paired_speedup(other, result))
         gains.push_back({implementation_label(*other.config), *speedup, has_drifted(other, result)});
     }

@@ -9,9 +9,6 @@
 
 namespace stencilbench::inline report {
 
-bool is_generated_case(const CaseResult& result);
-bool is_foreign_case(const CaseResult& result);
-
 /// Whether they compute the same under the same conditions, and so were timed in the same rounds.
 bool is_same_call(const CaseConfig& a, const CaseConfig& b);
 

@@ -87,9 +87,9 @@ std::optional<Measured> measured_share(const Run& run, const CaseResult& result)
 
 const CaseResult* speedup_partner(const Run& run, const CaseResult& result) {
   if (!result.reference_name.empty()) return find_case(run, result.reference_name);
-  if (!result.config || result.config->implementation != "generated" || result.config->fusion == "off") return nullptr;
+  if (!result.is(ImplementationKind::generated) || result.config->fusion == Fusion::off) return nullptr;
   CaseConfig unfused = *result.config;
-  unfused.fusion = "off";
+  unfused.fusion = Fusion::off;
   return find_case(run, case_name(unfused));
 }
 

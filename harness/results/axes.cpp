@@ -19,7 +19,7 @@ Axis::Axis(const AxisFacts& facts) : AxisFacts(facts) { declared_axes().push_bac
 std::string Axis::option() const { return "--" + join(split(name, '_'), "-"); }
 
 std::string Axis::value_in(const CaseConfig& config) const {
-  if (text_member != nullptr) return config.*text_member;
+  if (text_of != nullptr) return text_of(config);
   if (count_member != nullptr) return std::to_string(config.*count_member);
   return keyed && config.axes.contains(name) && takes(config.axes.at(name)) ? config.axes.at(name) : usual;
 }

@@ -49,7 +49,7 @@ struct AxisFacts {
   /// Each exported row has a field for it.
   bool exported = false;
   /// The first axes have members of their own in a record. Later ones need none.
-  std::string CaseConfig::*text_member = nullptr;
+  std::string (*text_of)(const CaseConfig&) = nullptr;
   int CaseConfig::*count_member = nullptr;
 };
 
@@ -112,7 +112,7 @@ inline const Axis grid({.name = "grid",
                         .paths = Paths::some,
                         .keyed = false,
                         .exported = true,
-                        .text_member = &CaseConfig::grid});
+                        .text_of = [](const CaseConfig& config) { return config.grid; }});
 inline const CountAxis levels({.name = "levels",
                                .help = "Vertical levels (default: 80)",
                                .usual = "80",
@@ -130,7 +130,7 @@ inline const Axis case_file({.name = "case",
 inline const ChoiceAxis fusion({.name = "fusion",
                                 .help = "off, on or greedy (default: off,on to run or validate, else on)",
                                 .exported = true,
-                                .text_member = &CaseConfig::fusion},
+                                .text_of = [](const CaseConfig& config) { return config.fusion_name(); }},
                                "fusion mode", {"off", "on", "greedy"});
 inline const ChoiceAxis backend({.name = "backend",
                                  .help = "cpu (the default), cuda, hip or emulated",
@@ -138,7 +138,7 @@ inline const ChoiceAxis backend({.name = "backend",
                                  .decides = Decides::call,
                                  .keyed = false,
                                  .exported = true,
-                                 .text_member = &CaseConfig::backend},
+                                 .text_of = [](const CaseConfig& config) { return config.backend; }},
                                 "back end", {"cpu", "cuda", "hip", "emulated"});
 inline const ChoiceAxis precision({.name = "precision",
                                    .help = "double (the default), mixed or single",
@@ -191,7 +191,7 @@ inline const ChoiceAxis cache({.name = "cache",
                                .usual = "cold",
                                .decides = Decides::timing,
                                .exported = true,
-                               .text_member = &CaseConfig::cache},
+                               .text_of = [](const CaseConfig& config) { return name_of(config.cache); }},
                               "cache state", {"cold", "warm"});
 
 inline const Axis bundle({.name = "bundle",

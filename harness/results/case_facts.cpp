@@ -9,9 +9,6 @@
 namespace stencilbench::inline results {
 namespace {
 
-/// A detail, "true" or "false".
-constexpr const char* validated_detail = "validated";
-
 const char* message_for(Untimed reason) {
   switch (reason) {
     case Untimed::compiled_only: return "compiled only";
@@ -38,12 +35,12 @@ bool is_disturbed(const Run& run) {
 void leave_untimed(CaseResult& result, Untimed reason) {
   result.status = CaseStatus::untimed;
   result.message = message_for(reason);
-  result.details[validated_detail] = reason == Untimed::compiled_only ? "false" : "true";
+  result.details[fact::validated] = reason == Untimed::compiled_only ? "false" : "true";
 }
 
 bool has_validated_code(const CaseResult& result) {
   if (result.status != CaseStatus::untimed) return result.status == CaseStatus::timed;
-  if (result.details.contains(validated_detail)) return case_detail(result, validated_detail) == "true";
+  if (result.details.contains(fact::validated)) return case_detail(result, fact::validated) == "true";
   // Version 0.1.0 recorded it only in these words, which are therefore part of its format.
   return result.message != "compiled only";
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "results/records.hpp"
 
@@ -26,32 +27,81 @@ inline constexpr const char* empty_nest_seconds = "empty_nest_seconds";
 /// How often a time step of the model makes this call.
 inline constexpr const char* calls_per_step = "calls_per_step";
 
-// Details.
+// Details of our own cases.
 /// What disturbed the timing. Absent if nothing did.
-inline constexpr const char* disturbance = "disturbance";
+inline const DetailKey disturbance("disturbance");
 /// Anything else that may make the times mislead.
-inline constexpr const char* warning = "warning";
-/// Of an OpenACC reference.
-inline constexpr const char* openacc_compiler = "openacc_compiler";
-/// Of foreign code. A built library has no compiler.
-inline constexpr const char* foreign_folder = "foreign_folder";
-inline constexpr const char* foreign_layout = "foreign_layout";
-inline constexpr const char* foreign_compiler = "foreign_compiler";
-/// The dependencies_text() of the case's code, and that of the baseline's code as it was replayed.
-inline constexpr const char* dependencies = "dependencies";
-inline constexpr const char* replayed_dependencies = "replayed_dependencies";
+inline const DetailKey warning("warning");
+/// Of a case without a time: "true" or "false".
+inline const DetailKey validated("validated");
+/// Hashes the description of the inputs.
+inline const DetailKey inputs("inputs");
+/// As "NAME=VALUE NAME=VALUE".
+inline const DetailKey scalars("scalars");
 /// The work_inputs_text() of the timed call.
-inline constexpr const char* work_inputs = "work_inputs";
+inline const DetailKey work_inputs("work_inputs");
 /// The inputs whose values nobody gave, such as "dtime, nrdmax". Absent if there are none.
-inline constexpr const char* assumed = "assumed";
-/// Of an edited bundle: the case that has the code which was edited.
-inline constexpr const char* edited_from = "edited_from";
+inline const DetailKey assumed("assumed");
+inline const DetailKey stencil_file("stencil_file");
+inline const DetailKey case_file("case_file");
+/// Of the stencil's text and of a GT4Py program's source, which are stored and moved as a bundle is.
+inline const DetailKey stencil_digest("stencil_digest");
+inline const DetailKey python_digest("python_digest");
+/// What a file of --schedules changed.
+inline const DetailKey tuned_choices("tuned_choices");
+/// What was changed because the GPU vendor's compiler spilled registers.
+inline const DetailKey backed_off("backed_off");
+/// Of an OpenACC reference.
+inline const DetailKey openacc_compiler("openacc_compiler");
+/// Of foreign code. A built library has no compiler.
+inline const DetailKey foreign_folder("foreign_folder");
+inline const DetailKey foreign_layout("foreign_layout");
+inline const DetailKey foreign_compiler("foreign_compiler");
+/// The dependencies_text() of the case's code, and that of the baseline's code as it was replayed.
+inline const DetailKey dependencies("dependencies");
+inline const DetailKey replayed_dependencies("replayed_dependencies");
+/// Of an edited bundle: where it lies, and the case that has the code which was edited.
+inline const DetailKey bundle_folder("bundle_folder");
+inline const DetailKey edited_from("edited_from");
+
+// Details that a user states about an imported case. Our own cases have the first two as well.
+inline const DetailKey grid("grid");
+inline const DetailKey device("device");
+inline const DetailKey levels("levels");
+/// "OpenACC" or "OpenMP".
+inline const DetailKey directives("directives");
+inline const DetailKey given_unit("given_unit");
+/// The stencil or stencil.variant that the case timed, if its name does not say so.
+inline const DetailKey stands_for("stands_for");
+/// In place of that, for a timer that is one part of a stencil's time.
+inline const DetailKey summed_into("summed_into");
+/// Present if that part's samples count as its calls, where the file states none.
+inline const DetailKey weighed("weighed_by_calls");
+/// In the case that holds such a sum and has the stencil's name: its parts.
+inline const DetailKey sum_of("sum_of");
+/// In that case too: "equal" or "by calls".
+inline const DetailKey weights("weights");
+
+// Details that an imported file states.
+/// The statistic, such as "median", that stands in for samples which the file lacks.
+inline const DetailKey summary("summary");
+/// Which of the file's timers was read.
+inline const DetailKey timer("timer");
+/// The timer whose time includes this one's.
+inline const DetailKey within("within");
+/// The profiled kernel, if the case has only those of its launches that the rest of its name describes.
+inline const DetailKey kernel("kernel");
+/// It is what users compare, and so no part of the method.
+inline const DetailKey gt4py_backend("gt4py_backend");
+/// A part of how the times were taken, under a plural such as "timers".
+inline constexpr std::string_view method_prefix = "method/";
+inline DetailKey method(std::string_view plural) { return DetailKey(std::string(method_prefix).append(plural)); }
 
 /// What `export` adds to a case's rows, and `import` reads back.
 inline constexpr std::array exported_metrics = {
     probe_rate,         bandwidth_fraction, bandwidth_fraction_low, bandwidth_fraction_high,
     empty_nest_seconds, calls_per_step};
-inline constexpr std::array exported_details = {disturbance, warning, openacc_compiler, assumed};
+inline const std::array exported_details = {disturbance, warning, openacc_compiler, assumed, device};
 
 }  // namespace fact
 

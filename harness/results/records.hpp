@@ -1,13 +1,16 @@
 #pragma once
 
+#include <array>
+#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "support/backend.hpp"
+#include "support/modes.hpp"
 
 namespace stencilbench::inline results {
 
@@ -20,27 +23,38 @@ struct Sample {
   bool operator==(const Sample&) const = default;
 };
 
+enum class ImplementationKind : std::uint8_t {
+  generated,
+  /// A bundle given by the user.
+  edited,
+  /// Someone else's code.
+  foreign,
+  reference,
+};
+constexpr auto names_of(ImplementationKind /*any*/) {
+  return std::array{"generated", "edited", "foreign", "reference"};
+}
+
 /// What was run. Imported cases have none.
 struct CaseConfig {
   std::string stencil;
   std::string variant;
-  /// "generated", "reference", "edited" for a bundle given by the user, or "foreign" for someone else's code.
-  std::string implementation;
+  ImplementationKind implementation = ImplementationKind::generated;
   /// Text, since an import may name any.
   std::string backend;
   /// The grid's identity, never a path.
   std::string grid;
   int levels = 0;
-  /// "none" for a reference.
-  std::string fusion;
+  /// Only generated code has one.
+  std::optional<Fusion> fusion;
   int chiplets = 1;
   /// 0 on a GPU.
   int threads = 0;
-  /// "cold" or "warm".
-  std::string cache;
+  CacheState cache = CacheState::cold;
   /// Every further axis that is not at its default, such as threads=1, cache=warm or mask_share=0.5.
   std::map<std::string, std::string> axes;
 
+  std::string fusion_name() const { return fusion ? name_of(*fusion) : "none"; }
   bool is_on(Backend wanted) const { return backend == name_of(wanted); }
   bool operator==(const CaseConfig&) const = default;
 };
@@ -64,10 +78,7 @@ enum class CaseStatus : std::uint8_t {
   /// Wrong, crashed, hung or did not compile. Never has samples.
   failed,
 };
-
-/// The enumerator's name, as stored and exported.
-std::string status_name(CaseStatus status);
-std::optional<CaseStatus> parse_status(std::string_view name);
+constexpr auto names_of(CaseStatus /*any*/) { return std::array{"pending", "timed", "untimed", "empty", "failed"}; }
 
 /// How a case was set against a baseline's case while it ran.
 struct Replay {
@@ -89,6 +100,17 @@ struct Replay {
   bool operator==(const Replay&) const = default;
 };
 
+constexpr auto names_of(Replay::Outcome /*any*/) { return std::array{"paired", "identical", "impossible"}; }
+
+/// Ours are declared in case_facts.hpp. Those of imports and of other versions are kept as they come.
+struct DetailKey {
+  explicit DetailKey(std::string stored_name) : name(std::move(stored_name)) {}
+  std::strong_ordering operator<=>(const DetailKey&) const = default;
+
+  std::string name;
+};
+using Details = std::map<DetailKey, std::string>;
+
 struct CaseResult {
   std::string name;
   std::optional<CaseConfig> config;
@@ -102,11 +124,12 @@ struct CaseResult {
   /// Identifies the code that ran; the store keeps the bundle's text under it. Empty for imports.
   std::string bundle_digest;
   /// Further facts as text, such as the bounds, scalars, grid path and the hash of the inputs' description.
-  std::map<std::string, std::string> details;
+  Details details;
   /// Further figures, such as optimize_seconds, compile_seconds and peak_memory_bytes.
   std::map<std::string, double> metrics;
   std::optional<Replay> replay;
 
+  bool is(ImplementationKind kind) const { return config && config->implementation == kind; }
   bool operator==(const CaseResult&) const = default;
 };
 
@@ -114,7 +137,7 @@ struct CaseResult {
 struct BandwidthSample {
   std::string kernel;
   int threads = 0;
-  std::string cache;
+  CacheState cache = CacheState::cold;
   double bytes_per_second = 0;
 
   bool operator==(const BandwidthSample&) const = default;

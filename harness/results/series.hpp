@@ -37,9 +37,9 @@ struct Series {
   /// With aliases resolved.
   std::string name;
   Machine machine;
-  /// 0 and "" for imported cases that state neither.
+  /// 0 and nothing for imported cases.
   int threads = 0;
-  std::string cache;
+  std::optional<CacheState> cache;
   /// Oldest first.
   std::vector<SeriesPoint> points;
 

@@ -9,30 +9,6 @@
 
 namespace stencilbench::inline results {
 
-// Keys of CaseResult::details, for what a user has stated about an imported case.
-inline constexpr const char* grid_detail = "grid";
-inline constexpr const char* levels_detail = "levels";
-/// Our own timed GPU cases have this one too.
-inline constexpr const char* device_detail = "device";
-/// The unit that the user gave for the case's times.
-inline constexpr const char* given_unit_detail = "given_unit";
-/// "OpenACC" or "OpenMP".
-inline constexpr const char* directives_detail = "directives";
-/// The stencil or stencil.variant that the case timed, if its name does not say so.
-inline constexpr const char* stands_for_detail = "stands_for";
-/// In place of that, for a timer that is one part of a stencil's time.
-inline constexpr const char* summed_into_detail = "summed_into";
-/// Present if that part's samples count as its calls, where the file states none.
-inline constexpr const char* weighed_detail = "weighed_by_calls";
-/// In the case that holds such a sum and has the stencil's name: its parts.
-inline constexpr const char* sum_of_detail = "sum_of";
-/// In that case too: "equal" or "by calls". The sums of older databases have none.
-inline constexpr const char* weights_detail = "weights";
-/// The profiled kernel, if the case has only those of its launches that the rest of its name describes.
-inline constexpr const char* kernel_detail = "kernel";
-/// The timer whose time includes this one's, as the file says.
-inline constexpr const char* within_detail = "within";
-
 /// What another tool's file does not say about its times. Empty or 0 means not stated.
 struct StatedConditions {
   /// The grid's identity, as in case names.

@@ -1,7 +1,6 @@
 #include "results/stated_method.hpp"
 
 #include "results/case_facts.hpp"
-#include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -9,11 +8,11 @@ namespace stencilbench::inline results {
 namespace {
 
 /// "" for a detail that does not keep two times from being compared.
-std::string plural_of_detail(const std::string& key) {
-  if (key.starts_with(method_prefix)) return key.substr(method_prefix.size());
-  if (key == grid_detail) return "grids";
-  if (key == levels_detail) return "level counts";
-  return key == device_detail ? "devices" : "";
+std::string plural_of_detail(const DetailKey& key) {
+  if (key.name.starts_with(fact::method_prefix)) return key.name.substr(fact::method_prefix.size());
+  if (key == fact::grid) return "grids";
+  if (key == fact::levels) return "level counts";
+  return key == fact::device ? "devices" : "";
 }
 
 /// A model such as h100 also stands for the whole name of a device.
@@ -25,8 +24,8 @@ bool is_same_device_name(const std::string& one, const std::string& other) {
 }
 
 std::string kind_of_sum(const CaseResult& result) {
-  const bool ignored_calls = result.details.contains(sum_of_detail) && !result.details.contains(weights_detail) &&
-                             !result.details.contains(weighed_detail);
+  const bool ignored_calls = result.details.contains(fact::sum_of) && !result.details.contains(fact::weights) &&
+                             !result.details.contains(fact::weighed);
   return ignored_calls ? "each part once; import it again with --replace" : "weighed by calls";
 }
 
@@ -39,11 +38,11 @@ std::vector<MethodChange> method_changes(const CaseResult& before, const CaseRes
     const std::string other = case_detail(after, key);
     const std::string what = plural_of_detail(key);
     if (what.empty() || other.empty() || other == value) continue;
-    if (key != device_detail || !is_same_device_name(value, other)) changes.push_back({what, value, other});
+    if (key != fact::device || !is_same_device_name(value, other)) changes.push_back({what, value, other});
   }
   // A stored sum that counted each part once is another quantity than one whose parts have different weights.
   const bool weights_matter =
-      case_detail(before, weights_detail) == "by calls" || case_detail(after, weights_detail) == "by calls";
+      case_detail(before, fact::weights) == "by calls" || case_detail(after, fact::weights) == "by calls";
   if (weights_matter && kind_of_sum(before) != kind_of_sum(after))
     changes.push_back({"kinds of sum", kind_of_sum(before), kind_of_sum(after)});
   return changes;

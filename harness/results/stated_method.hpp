@@ -2,21 +2,16 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "results/records.hpp"
 
 namespace stencilbench::inline results {
 
-/// Starts the keys of CaseResult::details that hold a part of the method. A plural follows, as in "method/timers".
-inline constexpr std::string_view method_prefix = "method/";
 /// A metric: how often the timed code was called.
 inline constexpr const char* calls_metric = "calls";
 /// A metric: what the tool divided the wall time of a call by. Google Benchmark before 1.9 divides by the threads.
 inline constexpr const char* time_divisor_metric = "time_divisor";
-/// A detail: the GT4Py back end. It is what users compare, and so no part of the method.
-inline constexpr const char* gt4py_backend_detail = "gt4py_backend";
 
 struct MethodChange {
   /// A plural, such as "warm-ups".

@@ -21,11 +21,6 @@ class Database;
 /// Bundle texts by digest. The store does not look inside them.
 using BundleTexts = std::map<std::string, std::string>;
 
-/// The detail of a case that holds the digest of its stencil's text, which is stored and moved as a bundle is.
-inline constexpr const char* stencil_digest_detail = "stencil_digest";
-/// Likewise for the Python source of a GT4Py program.
-inline constexpr const char* python_digest_detail = "python_digest";
-
 /// A run without its cases.
 struct RunListing {
   RunInfo info;

@@ -72,7 +72,7 @@ std::vector<std::string> left_out_of(const RunInfo& info) {
   return lines.empty() ? std::vector<std::string>() : split(lines, '\n');
 }
 
-std::optional<double> measured_bandwidth(const Run& run, int threads, std::string_view cache) {
+std::optional<double> measured_bandwidth(const Run& run, int threads, CacheState cache) {
   std::vector<double> paired;
   for (const CaseResult& result : run.cases) {
     const auto rate = case_metric(result, fact::probe_rate);
@@ -97,7 +97,7 @@ std::optional<double> bandwidth_fraction(const Run& run, const CaseResult& resul
   return static_cast<double>(result.compulsory_bytes) / typical_seconds(result.samples) / *bandwidth;
 }
 
-std::string case_detail(const CaseResult& result, const std::string& key) {
+std::string case_detail(const CaseResult& result, const DetailKey& key) {
   const auto found = result.details.find(key);
   return found == result.details.end() ? "" : found->second;
 }

@@ -32,14 +32,14 @@ std::vector<std::string> left_out_of(const RunInfo& info);
 
 /// The median bytes per second of the probes beside the cases with these threads and this cache state. For a run whose
 /// probe was not paired, that of its fastest kernel.
-std::optional<double> measured_bandwidth(const Run& run, int threads, std::string_view cache);
+std::optional<double> measured_bandwidth(const Run& run, int threads, CacheState cache);
 /// Compulsory bytes per second over the probe's, if the run has all that this takes.
 std::optional<double> bandwidth_fraction(const Run& run, const CaseResult& result);
 
 /// Null if the run has no such case.
 const CaseResult* find_case(const Run& run, std::string_view name);
 /// "" if the case has no such detail.
-std::string case_detail(const CaseResult& result, const std::string& key);
+std::string case_detail(const CaseResult& result, const DetailKey& key);
 
 /// In the form of RunInfo::started_at.
 std::string utc_text(std::time_t time);

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
+
+#include "support/named.hpp"
 
 namespace stencilbench::inline support {
 
@@ -17,9 +17,6 @@ enum class Backend : std::uint8_t {
   /// A reference on a GPU. Only a bundle has it; its case has the GPU's back end.
   openacc,
 };
-
-/// As options, case names and bundles spell it.
-std::string name_of(Backend backend);
-std::optional<Backend> find_backend(std::string_view name);
+constexpr auto names_of(Backend /*any*/) { return std::array{"cpu", "cuda", "hip", "emulated", "openacc"}; }
 
 }  // namespace stencilbench::inline support

@@ -16,7 +16,8 @@ using ::testing::IsEmpty;
 using RunRecord = ::stencilbench::Run;  // Inside a test, Run is GoogleTest's.
 
 CaseResult own_case(const std::string& stencil, double seconds, const std::function<void(CaseConfig&)>& edit = {}) {
-  CaseConfig config{stencil, "main", "generated", "cpu", "R2B4", 80, "on", 1, 2, "cold"};
+  CaseConfig config{stencil, "main",          ImplementationKind::generated, "cpu", "R2B4", 80, Fusion::on, 1,
+                    2,       CacheState::cold};
   if (edit) edit(config);
   return {.name = case_name(config),
           .config = config,
@@ -26,7 +27,8 @@ CaseResult own_case(const std::string& stencil, double seconds, const std::funct
 }
 
 CaseResult reference_case(const std::string& stencil, double seconds) {
-  CaseResult result = own_case(stencil, seconds, [](CaseConfig& config) { config.implementation = "reference"; });
+  CaseResult result =
+      own_case(stencil, seconds, [](CaseConfig& config) { config.implementation = ImplementationKind::reference; });
   result.bundle_digest = "reference";
   return result;
 }
@@ -132,8 +134,8 @@ TEST(CompareRuns, IdentityNeedsEverythingEqual) {
   EXPECT_EQ(after([](RunRecord& run) { run.info.machine.fingerprint = "n"; }).method, Method::stored);
   EXPECT_EQ(after([](RunRecord& run) { run.cases[0].bundle_digest = "b"; }).method, Method::stored);
   EXPECT_EQ(after([](RunRecord& run) { run.cases[0].config->threads = 4; }).method, Method::stored);
-  EXPECT_EQ(after([](RunRecord& run) { run.cases[0].config->cache = "warm"; }).method, Method::stored);
-  EXPECT_EQ(after([](RunRecord& run) { run.cases[0].details["inputs"] = "i"; }).method, Method::stored);
+  EXPECT_EQ(after([](RunRecord& run) { run.cases[0].config->cache = CacheState::warm; }).method, Method::stored);
+  EXPECT_EQ(after([](RunRecord& run) { run.cases[0].details[fact::inputs] = "i"; }).method, Method::stored);
 }
 
 TEST(CompareRuns, ANewCompilerAlsoShowsTheStoredChange) {
@@ -200,7 +202,7 @@ TEST(StoredTimes, TheReferenceAndTheProbeShowDrift) {
     const auto make = [](const std::string& uuid, double own, double reference, double rate) {
       RunRecord run = run_of(uuid, {own_case("a", own), reference_case("a", reference)});
       run.cases[0].reference_name = run.cases[1].name;
-      run.bandwidth = {{"triad", 2, "cold", rate}};
+      run.bandwidth = {{"triad", 2, CacheState::cold, rate}};
       return run;
     };
     return compare_runs(make("base", 1, 1, 50), make("candidate", seconds, reference_seconds, bandwidth))
@@ -302,7 +304,7 @@ TEST(Selection, ACaseOutsideThePatternsIsNotMissing) {
 TEST(Selection, AStencilFileThatWasNotNamedAgainIsNotMissing) {
   const auto from = [](const std::string& file, const std::string& stencil, const std::string& variant) {
     CaseResult result = own_case(stencil, 1, [&](CaseConfig& config) { config.variant = variant; });
-    result.details["stencil_file"] = file;
+    result.details[fact::stencil_file] = file;
     return result;
   };
   const CaseResult built_in = from("/home/stencils/a.stencil", "a", "main");
@@ -317,10 +319,10 @@ TEST(Selection, ACaseOutsideTheMatrixIsNotMissing) {
   const std::vector<std::function<void(CaseConfig&)>> edits = {
       [](CaseConfig& config) { config.grid = "R2B5"; },
       [](CaseConfig& config) { config.levels = 40; },
-      [](CaseConfig& config) { config.fusion = "off"; },
+      [](CaseConfig& config) { config.fusion = Fusion::off; },
       [](CaseConfig& config) { config.backend = "cuda"; },
       [](CaseConfig& config) { config.axes["mask_share"] = "0.5"; },
-      [](CaseConfig& config) { config.implementation = "edited"; }};
+      [](CaseConfig& config) { config.implementation = ImplementationKind::edited; }};
   for (const auto& edit : edits) {
     EXPECT_EQ(compare_cases({own_case("a", 1), own_case("a", 1, edit)}, {own_case("a", 1)}).not_selected, 1);
   }

@@ -19,7 +19,7 @@ std::string untimed_outcome(const Metrics& before, Metrics changes) {
   const Comparison comparison = compare_runs(run_with(before, "1"), run_with(changes, "2"));
   const CaseComparison& result = comparison.cases.at(0);
   EXPECT_FALSE(result.change || comparison.geometric_mean) << "no time may be made up";
-  return fmt::format("{} {} {}: {}", verdict_name(result.verdict), method_name(result.method), exit_status(comparison),
+  return fmt::format("{} {} {}: {}", name_of(result.verdict), name_of(result.method), exit_status(comparison),
                      result.note);
 }
 

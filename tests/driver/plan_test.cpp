@@ -4,6 +4,7 @@
 #include "driver/jobs/explain.hpp"
 #include "measure/sample_call.hpp"
 #include "measure/validation/validator.hpp"
+#include "results/case_facts.hpp"
 
 namespace stencilbench {
 namespace {
@@ -148,7 +149,8 @@ TEST_F(PlanTest, SettingsReachTheCallsThatHaveThem) {
   ASSERT_EQ(both.groups.size(), 3);
   EXPECT_EQ(both.groups[2].scalars.at("factor"), 4);
   EXPECT_EQ(both.groups[2].label, "sample.plain on torus:6x5 (factor=4)");
-  EXPECT_NE(both.groups[1].cases[0].result.details.at("inputs"), both.groups[2].cases[0].result.details.at("inputs"));
+  EXPECT_NE(both.groups[1].cases[0].result.details.at(fact::inputs),
+            both.groups[2].cases[0].result.details.at(fact::inputs));
 }
 
 TEST_F(PlanTest, SettingsGoByOutsideNamesAndNeverReachDerivedBounds) {

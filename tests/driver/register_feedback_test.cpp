@@ -4,8 +4,8 @@
 
 #include "driver/tuning_fixture.hpp"
 #include "optimizer/pipeline.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
-#include "results/tuning_facts.hpp"
 #include "testing/gpu_toolkits.hpp"
 
 namespace stencilbench {

@@ -4,7 +4,6 @@
 #include "driver/tuning_fixture.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
-#include "results/tuning_facts.hpp"
 
 namespace stencilbench {
 namespace {

@@ -40,7 +40,7 @@ TEST(Export, JsonHasOneIterationRowASample) {
 TEST(Export, JsonIsStrictWhateverTheRunHolds) {
   auto run = sample_run();
   run.cases[2].message = "\xFF\x1B";
-  run.bandwidth = {{"triad", 2, "cold", std::nan("")}};
+  run.bandwidth = {{"triad", 2, CacheState::cold, std::nan("")}};
   const auto json = nlohmann::json::parse(export_json(run));
   EXPECT_FALSE(json["benchmarks"][0].contains("bandwidth_fraction"));
   EXPECT_EQ(json["untimed"][0]["message"], "\uFFFD\x1B");

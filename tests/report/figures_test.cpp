@@ -6,6 +6,7 @@
 #include "report/plots/gnuplot.hpp"
 #include "report/plotted_run.hpp"
 #include "report/wrapping.hpp"
+#include "results/case_facts.hpp"
 #include "support/text.hpp"
 #include "testing/testing.hpp"
 
@@ -38,16 +39,16 @@ std::vector<std::string> points_of(const Figure& figure) {
   return points;
 }
 
-Run imported_timers(const std::map<std::string, std::string>& stated) {
+Run imported_timers(const Details& stated) {
   Run timers{.info = {.id = 8, .origin = "bencher", .command_line = "import icon.json"}};
   for (const char* name : {"a", "timer_of_b"})
     timers.cases.push_back({.name = name, .status = CaseStatus::timed, .samples = {{0, 0, 6e-3}}, .details = stated});
-  timers.cases[1].details["stands_for"] = "b.v";
+  timers.cases[1].details[fact::stands_for] = "b.v";
   return timers;
 }
 
-const std::map<std::string, std::string> like_the_run = {
-    {"grid", "R2B4"}, {"levels", "80"}, {"device", "zen 5"}, {"directives", "OpenACC"}};
+const Details like_the_run = {
+    {fact::grid, "R2B4"}, {fact::levels, "80"}, {fact::device, "zen 5"}, {fact::directives, "OpenACC"}};
 
 TEST(Figures, SpeedupHasIntervalsAMeanAndItsConditions) {
   auto run = plotted_run();
@@ -80,12 +81,12 @@ TEST(Figures, FusionAndBandwidthAreDrawnAndTheRestIsExplained) {
 
 TEST(Figures, ASweepFindsItsDefaultAndLeavesTheMeanAlone) {
   auto run = plotted_run();
-  run.cases[1].details["scalars"] = "n=3 share=0.05 pattern=clustered";
+  run.cases[1].details[fact::scalars] = "n=3 share=0.05 pattern=clustered";
   for (const auto& [share, pattern] : {std::pair("0.5", ""), {"0.01", ""}, {"0.5", "random"}, {"", "random"}}) {
     CaseConfig config = plotted_config("a");
     if (*share != 0) config.axes["share"] = share;
     if (*pattern != 0) config.axes["pattern"] = pattern;
-    add_plotted(run, config, *pattern != 0 ? 9e-3 : 5e-3).details = {{"scalars", "share=0.05 pattern=clustered"}};
+    add_plotted(run, config, *pattern != 0 ? 9e-3 : 5e-3).details = {{fact::scalars, "share=0.05 pattern=clustered"}};
   }
   EXPECT_THAT(points_of(figure_named({run}, "sweep-share-a.v-cpu-R2B4-L80")),
               ElementsAre("0.01 fusion=on, pattern=clustered 5", "0.05 fusion=on, pattern=clustered 1",
@@ -98,7 +99,8 @@ TEST(Figures, GpuFiguresSayWhetherTheyAreMeasuredOrModelled) {
   stencilbench::Run run{plotted_run().info};
   for (const int chiplets : {6, 1}) {
     add_plotted(run, on_gpu(plotted_config("a"), "emulated", chiplets), 0).metrics["modelled_bytes"] = 3e7 / chiplets;
-    add_plotted(run, on_gpu(plotted_config("a"), "cuda", chiplets), 1e-3 / chiplets).details["device"] = "NVIDIA H100";
+    add_plotted(run, on_gpu(plotted_config("a"), "cuda", chiplets), 1e-3 / chiplets).details[fact::device] =
+        "NVIDIA H100";
   }
   add_plotted(run, on_gpu(plotted_config("a", "none"), "cuda"), 3e-3);
   add_plotted(run, on_gpu(plotted_config("a"), "hip"), 0).metrics["registers"] = 64;
@@ -114,7 +116,7 @@ TEST(Figures, GpuFiguresSayWhetherTheyAreMeasuredOrModelled) {
   EXPECT_EQ(make_figures({run}).figures.size(), 3);
 
   for (const auto& [device, drawn] : {std::pair("h100", 3U), {"h200", 2U}, {"NVIDIA", 2U}}) {
-    const auto timers = imported_timers({{"grid", "R2B4"}, {"levels", "80"}, {"device", device}});
+    const auto timers = imported_timers({{fact::grid, "R2B4"}, {fact::levels, "80"}, {fact::device, device}});
     EXPECT_EQ(make_figures({run, {&timers}}).figures.size(), drawn) << device;
   }
 }
@@ -140,7 +142,7 @@ TEST(Figures, NoRatioCrossesConditionsUnlessTheUserInsists) {
   for (const std::string key : {"grid", "levels", "device"}) {
     for (const char* value : {"65", ""}) {
       auto stated = like_the_run;
-      stated[key] = value;
+      stated[DetailKey(key)] = value;
       const auto timers = imported_timers(stated);
       const FigureSet set = make_figures({run, {&timers}});
       EXPECT_THAT(set.figures.at(0).name, StartsWith("fusion"));
@@ -154,7 +156,7 @@ TEST(Figures, OneImportIsDrawnOverAnotherUnlessTheyContradict) {
   stencilbench::Run dace{{.id = 9, .origin = "gt4py", .command_line = "import dace.json"}};
   for (const char* name : {"a/lam=1", "b", "c", "a.part"})
     dace.cases.push_back({.name = name, .status = CaseStatus::timed, .samples = {{0, 0, 2e-3}}});
-  dace.cases.back().details["summed_into"] = "c";
+  dace.cases.back().details[fact::summed_into] = "c";
   auto icon = imported_timers(like_the_run);
   const Figure figure = figure_named({dace, {&icon}}, "speedup");
   EXPECT_THAT(points_of(figure), ElementsAre("a/lam=1 dace.json 3", "b dace.json 3", "c dace.json no reference time"));
@@ -163,7 +165,7 @@ TEST(Figures, OneImportIsDrawnOverAnotherUnlessTheyContradict) {
 
   for (CaseResult& result : dace.cases) result.details.insert(like_the_run.begin(), like_the_run.end());
   EXPECT_EQ(figure_named({dace, {&icon}}, "speedup-R2B4-L80").warning, "");
-  for (CaseResult& result : icon.cases) result.details["levels"] = "65";
+  for (CaseResult& result : icon.cases) result.details[fact::levels] = "65";
   EXPECT_THAT(make_figures({dace, {&icon}}).left_out, ElementsAre(HasSubstr("levels '80' against '65'")));
 
   // A dot in a timer's name does not make it a variant.
@@ -237,7 +239,7 @@ TEST(Figures, ATalkGetsATitleSortedBarsAndShortNames) {
 
 TEST(Figures, HistoryMarksTheStepOfThisMachine) {
   const auto run = plotted_run();
-  Series series{run.cases[1].name, run.info.machine, 2, "cold", {}};
+  Series series{run.cases[1].name, run.info.machine, 2, CacheState::cold, {}};
   Dice dice(1);
   for (int i = 0; i < 40; ++i) {
     series.points.push_back({.run_id = i + 1,
@@ -262,7 +264,7 @@ TEST(Figures, AGridFileIsNamedBesideItsHash) {
   CaseConfig config = plotted_config("a");
   config.grid = "file:0a1b";
   CaseResult& result = add_plotted(run, config, 1e-3);
-  result.details["grid"] = "/grids/ch1.nc";
+  result.details[fact::grid] = "/grids/ch1.nc";
   EXPECT_THAT(conditions_text(case_conditions(run.info, result)), HasSubstr("Grid: ch1.nc (file:0a1b), 80 levels."));
 }
 

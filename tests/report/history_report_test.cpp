@@ -10,7 +10,7 @@ namespace {
 std::vector<SeriesHistory> example_histories() {
   const SeriesPoint before{.run_id = 7, .commit = "aaaaaaaaaaaaaaaa", .seconds = 1};
   const SeriesPoint after{.run_id = 8, .started_at = "2026-01-31T23:59:59Z", .commit = "bbbb", .seconds = 1.25};
-  return {{{"slow", {"m", "Zen 5"}, 2, "cold", std::vector(9, after)},
+  return {{{"slow", {"m", "Zen 5"}, 2, CacheState::cold, std::vector(9, after)},
            {{ChangeKind::step, ChangeCause::code, before, after, 1.25, false, {after}}}},
           {{.name = "young\x1b", .points = {before}}, {}}};
 }

@@ -64,7 +64,7 @@ struct BrowsedReport {
       const Series series{add_plotted(run, config, now).name,
                           run.info.machine,
                           2,
-                          "cold",
+                          CacheState::cold,
                           {{.run_id = 6, .started_at = "<b>", .commit = "c6", .seconds = before},
                            {.run_id = now > 0 ? 7 : 5, .commit = "c7", .seconds = 9e-3}}};
       histories.push_back({series});

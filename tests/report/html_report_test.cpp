@@ -2,6 +2,7 @@
 
 #include "report/html/markup.hpp"
 #include "report/plotted_run.hpp"
+#include "results/case_facts.hpp"
 #include "testing/testing.hpp"
 
 namespace stencilbench {
@@ -56,7 +57,7 @@ TEST(HtmlReport, ShowsTheEditFirstAndFoldsTheGeneratedCode) {
 
 TEST(HtmlReport, SetsOursAgainstForeignCode) {
   auto run = plotted_run();
-  add_foreign(run, "a", "dace", 4e-3).details["foreign_layout"] = "elements contiguous";
+  add_foreign(run, "a", "dace", 4e-3).details[fact::foreign_layout] = "elements contiguous";
   EXPECT_THAT(
       html_report({run}),
       AllOf(HasSubstr(">Over foreign=dace<"), HasSubstr("4.00x over foreign=dace: the geometric mean of 1"),

@@ -9,7 +9,17 @@ namespace stencilbench {
 inline const std::string awkward_name = R"(it's"<b>&amp;</script>`touch x`@m\n%s{_})";
 
 inline CaseConfig plotted_config(const std::string& stencil, const std::string& fusion = "on") {
-  return {stencil, "v", fusion == "none" ? "reference" : "generated", "cpu", "R2B4", 80, fusion, 1, 2, "cold", {}};
+  return {stencil,
+          "v",
+          fusion == "none" ? ImplementationKind::reference : ImplementationKind::generated,
+          "cpu",
+          "R2B4",
+          80,
+          find_named<Fusion>(fusion),
+          1,
+          2,
+          CacheState::cold,
+          {}};
 }
 
 inline CaseConfig on_gpu(CaseConfig config, const std::string& backend, int chiplets = 1) {
@@ -24,20 +34,20 @@ inline CaseConfig on_gpu(CaseConfig config, const std::string& backend, int chip
 /// With no time if `seconds` is 0. The case moves 10 MB.
 inline CaseResult& add_plotted(Run& run, const CaseConfig& config, double seconds) {
   CaseConfig reference = config;
-  reference.implementation = "reference";
+  reference.implementation = ImplementationKind::reference;
   reference.axes.erase("foreign");
   return run.cases.emplace_back(
       CaseResult{.name = case_name(config),
                  .config = config,
                  .status = seconds > 0 ? CaseStatus::timed : CaseStatus::untimed,
                  .samples = steady_samples(seconds, seconds > 0 ? 3 : 0, 4),
-                 .reference_name = config.implementation == "reference" ? "" : case_name(reference),
+                 .reference_name = config.implementation == ImplementationKind::reference ? "" : case_name(reference),
                  .compulsory_bytes = 10'000'000});
 }
 
 inline CaseResult& add_foreign(Run& run, const std::string& stencil, const std::string& label, double seconds) {
   CaseConfig config = plotted_config(stencil, "none");
-  config.implementation = "foreign";
+  config.implementation = ImplementationKind::foreign;
   config.axes["foreign"] = label;
   return add_plotted(run, config, seconds);
 }
@@ -50,7 +60,7 @@ inline Run plotted_run() {
                    .finished = true,
                    .origin = "stencilbench",
                    .machine = {"f00d", "Zen 5"}},
-          .bandwidth = {{"triad", 2, "cold", 2e10}}};
+          .bandwidth = {{"triad", 2, CacheState::cold, 2e10}}};
   add_plotted(run, plotted_config("a", "off"), 3e-3);
   add_plotted(run, plotted_config("a"), 1e-3);
   add_plotted(run, plotted_config("a", "none"), 2e-3);

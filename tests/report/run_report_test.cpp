@@ -15,8 +15,17 @@ namespace {
 CaseResult reported_case(const std::string& stencil, const std::string& fusion, double milliseconds,
                          const std::map<std::string, std::string>& axes = {}) {
   CaseResult result{.status = CaseStatus::timed, .compulsory_bytes = 20'000'000};
-  result.config = {stencil, "lam", fusion == "none" ? "reference" : "generated", "cpu", "R2B4", 80, fusion, 1, 2,
-                   "cold",  axes};
+  result.config = {stencil,
+                   "lam",
+                   fusion == "none" ? ImplementationKind::reference : ImplementationKind::generated,
+                   "cpu",
+                   "R2B4",
+                   80,
+                   find_named<Fusion>(fusion),
+                   1,
+                   2,
+                   CacheState::cold,
+                   axes};
   result.name = case_name(*result.config);
   for (int round = 0; round < 3; ++round)
     result.samples.push_back({0, round, milliseconds * 1e-3 * (0.9 + 0.1 * round)});
@@ -32,7 +41,8 @@ CaseResult without_time(CaseResult result, CaseStatus status, const std::string&
 }
 
 Run reported_run(std::vector<CaseResult> cases) {
-  return {{.compiler = "g++ 12", .machine = {"f00d", "Zen 5"}}, std::move(cases), {{"triad", 2, "cold", 40e9}}};
+  return {
+      {.compiler = "g++ 12", .machine = {"f00d", "Zen 5"}}, std::move(cases), {{"triad", 2, CacheState::cold, 40e9}}};
 }
 
 TEST(RunReport, ShowsFiguresMeansAndWhatAPassBuys) {
@@ -104,7 +114,7 @@ Slower than with fusion off: 0.75x, vn.lam on R2B4, 80 levels
 
 TEST(RunReport, ForeignCodeHasARowAndOursIsSetAgainstIt) {
   CaseResult dace = reported_case("vn", "on", 4, {{"foreign", "dace"}});
-  dace.config->implementation = "foreign";
+  dace.config->implementation = ImplementationKind::foreign;
   dace.name = case_name(*dace.config);
   EXPECT_THAT(
       run_text(reported_run({reported_case("vn", "on", 1), dace, reported_case("vn", "none", 8)}), std::nullopt),

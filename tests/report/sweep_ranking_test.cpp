@@ -1,7 +1,7 @@
 #include "report/run/sweep_ranking.hpp"
 
 #include "report/run/spill_report.hpp"
-#include "results/tuning_facts.hpp"
+#include "results/case_facts.hpp"
 #include "testing/testing.hpp"
 
 namespace stencilbench {
@@ -13,7 +13,9 @@ using ::testing::ContainsRegex;
 CaseResult swept_row(const std::string& fusion, const std::map<std::string, std::string>& axes,
                      const std::vector<double>& times, int levels = 80) {
   CaseResult result{.status = CaseStatus::timed};
-  result.config = {"mine", "lam", "generated", "cpu", "R2B4", levels, fusion, 1, 2, "cold", axes};
+  result.config = {
+      "mine",           "lam", ImplementationKind::generated, "cpu", "R2B4", levels, find_named<Fusion>(fusion), 1, 2,
+      CacheState::cold, axes};
   result.name = case_name(*result.config);
   for (int process = 0; process < std::ssize(times); ++process)
     result.samples.push_back({process, 0, times[process] * (process + 1)});

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "results/case_facts.hpp"
 #include "results/import.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -24,8 +25,8 @@ inline std::string cases_text(const Run& run) {
   for (const CaseResult& result : run.cases) {
     std::string& text = cases.emplace_back(result.name + ":");
     for (const Sample& sample : result.samples) text += fmt::format(" {:.9g}", sample.seconds);
-    if (result.details.contains("summary")) text += " as " + result.details.at("summary");
-    if (result.status != CaseStatus::timed) text += fmt::format(" {} ({})", status_name(result.status), result.message);
+    if (result.details.contains(fact::summary)) text += " as " + result.details.at(fact::summary);
+    if (result.status != CaseStatus::timed) text += fmt::format(" {} ({})", name_of(result.status), result.message);
   }
   return join(cases, "; ");
 }

@@ -1,5 +1,6 @@
 // Summing timers into stencils, and pooling files.
 
+#include "results/case_facts.hpp"
 #include "results/import_fixture.hpp"
 #include "results/stated_conditions.hpp"
 #include "results/stated_method.hpp"
@@ -30,8 +31,8 @@ TEST_F(Mapping, SumsTheMediansOfWhatAPatternMatches) {
   const Import file =
       import_text(R"json({"k_1": [3, 1, 2], "k_2": [10, 30, 20], "k_3": [100, 400], "f(int*)": [7]})json", "s");
   EXPECT_THAT(stored(with_map(file, {"k_[12]=vn", "f(int*)=w"})), ::testing::EndsWith("k_3: 100 400; vn: 11 22 33"));
-  EXPECT_EQ(case_detail(store.load_run(1).cases.front(), stands_for_detail), "w");
-  EXPECT_EQ(case_detail(store.load_run(1).cases.back(), stands_for_detail), "vn");
+  EXPECT_EQ(case_detail(store.load_run(1).cases.front(), fact::stands_for), "w");
+  EXPECT_EQ(case_detail(store.load_run(1).cases.back(), fact::stands_for), "vn");
   EXPECT_THAT(user_error_of([&] { stored(with_map(file, {"k*=w"})); }), HasSubstr("--replace"));
   EXPECT_THAT(stored(with_map(file, {"k*=w", "k_2=other"}), true), ::testing::EndsWith("k_3: 100 400; w: 252"));
   EXPECT_THAT(user_error_of([&] { with_map(file, {"x*=w"}); }), HasSubstr("cannot map 'x*'"));
@@ -71,7 +72,7 @@ TEST_F(Mapping, NeverSetsASumThatIgnoredCallsAgainstOneThatDoesNot) {
   auto run = file.run;
   add_sums(run);
   const CaseResult weighed = run.cases.back();
-  run.cases.back().details.erase(weights_detail);
+  run.cases.back().details.erase(fact::weights);
   run.cases.back().samples = {{0, 0, 4}};
   EXPECT_EQ(method_changes(run.cases.back(), weighed).size(), 1);
   EXPECT_TRUE(method_changes(weighed, weighed).empty());

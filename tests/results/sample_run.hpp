@@ -10,7 +10,17 @@ namespace stencilbench {
 inline CaseResult sample_case(const std::string& stencil, const std::string& implementation, double seconds) {
   const bool generated = implementation == "generated";
   CaseResult result;
-  result.config = {stencil, "lam", implementation, "cpu", "R2B4", 80, generated ? "on" : "none", 1, 2, "cold", {}};
+  result.config = {stencil,
+                   "lam",
+                   *find_named<ImplementationKind>(implementation),
+                   "cpu",
+                   "R2B4",
+                   80,
+                   generated ? std::optional(Fusion::on) : std::nullopt,
+                   1,
+                   2,
+                   CacheState::cold,
+                   {}};
   result.name = case_name(*result.config);
   result.status = CaseStatus::timed;
   result.samples = {{0, 0, seconds}, {0, 1, 2 * seconds}, {1, 0, seconds / 2}, {1, 1, seconds}};
@@ -37,7 +47,7 @@ inline Run sample_run(const std::string& uuid = "uuid-1") {
               .selection = {"w", "vn*"},
               .settings = {{"rounds", "2"}, {"seed", "7"}}};
   CaseResult generated = sample_case("vn", "generated", 0.25);
-  generated.details = {{"bounds", "0..9"}};
+  generated.details = {{DetailKey("bounds"), "0..9"}};
   generated.metrics = {{"compile_seconds", 1.5}};
   generated.replay = Replay{"base-uuid", Replay::Outcome::paired, "a note", {{0, 0, 0.125}}};
   CaseResult failed = sample_case("w", "generated", 1);
@@ -47,7 +57,7 @@ inline Run sample_run(const std::string& uuid = "uuid-1") {
   failed.message = "wrong at (3, 4)";
   failed.samples.clear();
   run.cases = {generated, sample_case("vn", "reference", 0.5), failed};
-  run.bandwidth = {{"triad", 2, "cold", 4e10}, {"copy", 2, "cold", 3e10}};
+  run.bandwidth = {{"triad", 2, CacheState::cold, 4e10}, {"copy", 2, CacheState::cold, 3e10}};
   return run;
 }
 

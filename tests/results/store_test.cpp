@@ -29,7 +29,7 @@ TEST_F(StoreTest, KeepsEveryFieldAndAddsARunOnce) {
 TEST_F(StoreTest, KeepsAwkwardTextAndNumbers) {
   StoredRun run = sample_run();
   run.cases[0].name = "'); DROP TABLE runs; --";
-  run.cases[0].details = {{"", std::string("a\0\xFF", 3)}, {"number", "007"}};
+  run.cases[0].details = {{DetailKey(""), std::string("a\0\xFF", 3)}, {DetailKey("number"), "007"}};
   run.cases[1].metrics = {{"unknown", std::nan("")}};
   const StoredRun loaded = store.load_run(store.add_run(run).id);
   EXPECT_EQ(loaded.cases[0], run.cases[0]);
@@ -183,7 +183,7 @@ TEST_F(StoreTest, SeriesFollowTimeAndAliasesAndKeepMachinesApart) {
       name,
       {"f00d", "Zen 5, 2 cores"},
       2,
-      "cold",
+      CacheState::cold,
       {{2, "2025-01-01T00:00:00Z", "abc123", true, "g++ 12", "runtime", "old-generated", 4, {}, {}},
        {1, "2026-01-31T23:59:59Z", "abc123", true, "g++ 12", "runtime", "vn-generated", 0.25, 0.5, 4e10}}};
   EXPECT_EQ(series[0], expected);

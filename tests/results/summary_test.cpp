@@ -8,9 +8,10 @@ namespace stencilbench {
 namespace {
 
 TEST(CaseName, ListsFusionExceptForReferencesAndThenTheAxes) {
-  CaseConfig config = {"vn", "lam", "generated", "cpu", "R2B4", 80, "on", 1, 2, "cold", {}};
+  CaseConfig config = {
+      "vn", "lam", ImplementationKind::generated, "cpu", "R2B4", 80, Fusion::on, 1, 2, CacheState::cold, {}};
   EXPECT_EQ(case_name(config), "vn.lam/generated/cpu/R2B4/L80/fusion=on");
-  config.implementation = "reference";
+  config.implementation = ImplementationKind::reference;
   config.axes = {{"threads", "1"}, {"cache", "warm"}};
   EXPECT_EQ(case_name(config), "vn.lam/reference/cpu/R2B4/L80/cache=warm/threads=1");
 }
@@ -38,10 +39,11 @@ TEST(Summary, RatiosPairByProcessAndRound) {
 
 TEST(Summary, BandwidthIsTheBestKernelsMedianUnderTheSameConditions) {
   auto run = sample_run();
-  run.bandwidth.insert(run.bandwidth.end(),
-                       {{"copy", 2, "cold", 9e10}, {"copy", 2, "cold", 1e10}, {"copy", 2, "warm", 8e10}});
-  EXPECT_EQ(measured_bandwidth(run, 2, "cold"), 4e10);
-  EXPECT_EQ(measured_bandwidth(run, 1, "cold"), std::nullopt);
+  run.bandwidth.insert(
+      run.bandwidth.end(),
+      {{"copy", 2, CacheState::cold, 9e10}, {"copy", 2, CacheState::cold, 1e10}, {"copy", 2, CacheState::warm, 8e10}});
+  EXPECT_EQ(measured_bandwidth(run, 2, CacheState::cold), 4e10);
+  EXPECT_EQ(measured_bandwidth(run, 1, CacheState::cold), std::nullopt);
   EXPECT_EQ(bandwidth_fraction(run, run.cases[0]), 0.5);
   EXPECT_EQ(bandwidth_fraction(run, run.cases[2]), std::nullopt);
   EXPECT_EQ(find_case(run, run.cases[1].name), &run.cases[1]);

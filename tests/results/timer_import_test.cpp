@@ -1,5 +1,6 @@
 // ICON's log, GT4Py's metrics and GPU profilers.
 
+#include "results/case_facts.hpp"
 #include "results/import_fixture.hpp"
 #include "results/summary.hpp"
 
@@ -55,8 +56,8 @@ TEST(IconImport, ReadsEachFormOfTimeBehindAnyPrefix) {
   }
   const auto run = import_text(icon_log(table, "2026-03-04T05:06:07.808:")).run;
   EXPECT_EQ(run.info.started_at, "2026-03-04T05:06:07Z");
-  EXPECT_EQ(case_detail(run.cases[3], "within"), "time loop 2");
-  EXPECT_EQ(case_detail(run.cases[5], "within"), "total");
+  EXPECT_EQ(case_detail(run.cases[3], fact::within), "time loop 2");
+  EXPECT_EQ(case_detail(run.cases[5], fact::within), "total");
 }
 
 TEST(IconImport, UntanglesTablesAndGivesThePlainNamesToTheWorkingRanks) {
@@ -113,9 +114,9 @@ TEST(IconImport, AddsUpTheReportsOfSingleRanks) {
     ASSERT_EQ(cases_text(run),
               "total: 10 as mean; step 2: 0.2 as mean; tiny: 1.2e-06 as mean; halo: 0.5 as mean; total #2: 3 as mean; "
               "write: 0.25 as mean");
-    EXPECT_EQ(case_detail(run.cases[1], "method/rank counts"), "2");
-    EXPECT_EQ(case_detail(run.cases[2], "within"), "step 2");
-    EXPECT_EQ(case_detail(run.cases[3], "within"), "total");
+    EXPECT_EQ(case_detail(run.cases[1], fact::method("rank counts")), "2");
+    EXPECT_EQ(case_detail(run.cases[2], fact::within), "step 2");
+    EXPECT_EQ(case_detail(run.cases[3], fact::within), "total");
   }
 }
 

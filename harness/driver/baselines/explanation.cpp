@@ -6,23 +6,24 @@
 #include "driver/baselines/python_sources.hpp"
 #include "driver/baselines/replay.hpp"
 #include "results/axes.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 
 namespace stencilbench::inline driver {
 namespace {
 
-std::string stored_text(const Store& store, const CaseResult& result, const char* detail) {
+std::string stored_text(const Store& store, const CaseResult& result, const DetailKey& detail) {
   return store.bundle_text(case_detail(result, detail)).value_or("");
 }
 
 /// The stencil, or a GT4Py program's translation. The start of an absolute path says nothing to a reader elsewhere.
 WrittenFile stencil_file_of(const Store& store, const CaseResult& result) {
-  std::filesystem::path name = case_detail(result, "stencil_file");
+  std::filesystem::path name = case_detail(result, fact::stencil_file);
   if (name.is_absolute()) name = name.parent_path().filename() / name.filename();
   if (result.config && axis::language.value_in(*result.config) == gt4py_language)
     name = "translation of " + result.config->stencil;
-  return {name, stored_text(store, result, stencil_digest_detail)};
+  return {name, stored_text(store, result, fact::stencil_digest)};
 }
 
 std::string diff_of_what_was_written(const CaseResult& before, const CaseResult& after, const Store& store) {
@@ -32,8 +33,8 @@ std::string diff_of_what_was_written(const CaseResult& before, const CaseResult&
   const std::string diff = stencil_diff({old_stencil}, {new_stencil});
   // An edit of Python that leaves the translation as it was is not the cause of anything.
   if (diff.empty()) return "";
-  const std::vector<WrittenFile> old_python = python_files_in(stored_text(store, before, python_digest_detail));
-  const std::vector<WrittenFile> new_python = python_files_in(stored_text(store, after, python_digest_detail));
+  const std::vector<WrittenFile> old_python = python_files_in(stored_text(store, before, fact::python_digest));
+  const std::vector<WrittenFile> new_python = python_files_in(stored_text(store, after, fact::python_digest));
   const std::string python = old_python.empty() || new_python.empty() ? "" : stencil_diff(old_python, new_python);
   return python.empty() ? diff : python;
 }
@@ -53,7 +54,8 @@ void explain_bundles(const CaseResult& before, const CaseResult& after, const St
     compared.bundle_changes = bundle_changes(old_bundle, new_bundle, !compared.stencil_diff.empty());
     compared.source_diff = source_changes(without_binaries(old_bundle), without_binaries(new_bundle));
     // Code that our optimizer did not make is its own cause.
-    if (compared.stencil_diff.empty() && after.config && after.config->implementation != "generated") {
+    if (compared.stencil_diff.empty() && after.config &&
+        after.config->implementation != ImplementationKind::generated) {
       const bool lacks_header = compared.source_diff.starts_with("@@");
       compared.stencil_diff =
           (lacks_header ? fmt::format("--- {0}\n+++ {0}\n", new_bundle.source) : "") + compared.source_diff;

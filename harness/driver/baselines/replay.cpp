@@ -28,7 +28,7 @@ void attach_replay(Case& entry, const CaseResult& old, const ReplaySource& sourc
   const RunInfo& base = source.base.info;
   // The default thread count is not in a case's name. --changed-only asks about the code alone.
   const bool same_threads = source.changed_only || !old.config || old.config->threads == entry.result.config->threads;
-  const auto is_same = [&](const char* detail) {
+  const auto is_same = [&](const DetailKey& detail) {
     return case_detail(old, detail) == case_detail(entry.result, detail);
   };
   const bool identical =
@@ -51,7 +51,7 @@ void attach_replay(Case& entry, const CaseResult& old, const ReplaySource& sourc
     entry.result.replay = {base.uuid, Replay::Outcome::impossible, obstacle.what()};
     return;
   }
-  const auto stencil = source.store.bundle_text(case_detail(old, stencil_digest_detail));
+  const auto stencil = source.store.bundle_text(case_detail(old, fact::stencil_digest));
   if (stencil && old.config) origins[entry.result.name] = {{"the baseline's stencil", *stencil}, old.config->variant};
 }
 
@@ -86,7 +86,7 @@ ReplayOrigins attach_replays(std::vector<Group>& groups, const ReplaySource& sou
       // Code that was only compiled has not passed validation, so it cannot vouch for the same code today.
       same_inputs &= has_validated_code(*old);
       attach_replay(entry, *old, source, origins);
-      same_inputs &= case_detail(*old, "inputs") == case_detail(entry.result, "inputs");
+      same_inputs &= case_detail(*old, fact::inputs) == case_detail(entry.result, fact::inputs);
     }
     if (source.changed_only && same_inputs) skip_unchanged(group);
   }
@@ -102,12 +102,12 @@ BundleTexts texts_for_replay(Group& group) {
     // Foreign code that cannot be bound has none.
     if (entry.result.bundle_digest.empty()) continue;
     texts[entry.result.bundle_digest] = bundle_to_json(entry.implementation.executable.bundle);
-    entry.result.details[stencil_digest_detail] = stencil_digest;
+    entry.result.details[fact::stencil_digest] = stencil_digest;
   }
   if (group.gt4py && !group.gt4py->sources.empty()) {
     const std::string python_digest = digest_of(group.gt4py->sources).hex();
     texts[python_digest] = group.gt4py->sources;
-    for (Case& entry : group.cases) entry.result.details[python_digest_detail] = python_digest;
+    for (Case& entry : group.cases) entry.result.details[fact::python_digest] = python_digest;
   }
   return texts;
 }

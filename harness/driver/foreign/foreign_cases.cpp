@@ -88,8 +88,8 @@ void ForeignCases::add_to(Group& group, const CaseResult& shared, const ForeignC
       continue;
     Case entry{shared};
     entry.foreign = source;
-    entry.result.config->implementation = "foreign";
-    entry.result.config->fusion = "none";
+    entry.result.config->implementation = ImplementationKind::foreign;
+    entry.result.config->fusion.reset();
     entry.result.details[fact::foreign_folder] = printable(source->path.string());
     try {
       Bundle bundle = source->bind(call);

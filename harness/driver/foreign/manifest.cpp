@@ -104,7 +104,7 @@ class ManifestParser {
     if (key_ == "routine") manifest_.routine = only_word();
     if (key_ == "setup") manifest_.set_up = only_word();
     if (key_ == "teardown") manifest_.tear_down = only_word();
-    if (key_ == "device") manifest_.device = *find_backend(one_of({"cpu", "cuda", "hip"}));
+    if (key_ == "device") manifest_.device = *find_named<Backend>(one_of({"cpu", "cuda", "hip"}));
     if (key_ == "language") manifest_.is_fortran = one_of({"c", "fortran"}) == "fortran";
     if (key_ == "directives") {
       const std::string& name = one_of({"openmp", "openacc", "none"});

@@ -168,7 +168,7 @@ class Bisection {
         if (judgement.change.ratio < slowest) continue;
         slowest = judgement.change.ratio;
         finding.summary =
-            fmt::format("{} {}, {}", entry.result.name, format_change(slowest), verdict_name(judgement.verdict));
+            fmt::format("{} {}, {}", entry.result.name, format_change(slowest), name_of(judgement.verdict));
       }
     }
     return finding;

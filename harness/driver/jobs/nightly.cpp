@@ -5,6 +5,7 @@
 #include "driver/baselines/acceptance.hpp"
 #include "driver/baselines/replay.hpp"
 #include "driver/jobs/night_folders.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/file_lock.hpp"
@@ -32,8 +33,8 @@ std::optional<std::int64_t> night_before(const Store& store, const RunInfo& toni
 Run replay_beside(const Store& store, const Run& previous, RunRequest request, Progress& progress) {
   BundleTexts texts;
   for (const CaseResult& result : previous.cases) {
-    for (const std::string& digest : {result.bundle_digest, case_detail(result, stencil_digest_detail),
-                                      case_detail(result, python_digest_detail)}) {
+    for (const std::string& digest :
+         {result.bundle_digest, case_detail(result, fact::stencil_digest), case_detail(result, fact::python_digest)}) {
       if (auto text = store.bundle_text(digest)) texts[digest] = std::move(*text);
     }
   }

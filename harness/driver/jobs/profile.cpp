@@ -16,10 +16,11 @@ std::vector<Group> plan_one_case(const ProfileRequest& request, Progress& progre
   Matrix matrix = request.matrix;
   if (matrix[axis::fusion].empty()) matrix[axis::fusion] = {"on"};
   std::vector<Group> groups = make_plan(matrix, {.home = data_folder(), .for_timing = true}, progress).groups;
-  const std::string wanted = request.reference                ? "reference"
-                             : !matrix[axis::foreign].empty() ? "foreign"
-                             : matrix[axis::bundle].empty()   ? "generated"
-                                                              : "edited";
+  using enum ImplementationKind;
+  const ImplementationKind wanted = request.reference                ? reference
+                                    : !matrix[axis::foreign].empty() ? foreign
+                                    : matrix[axis::bundle].empty()   ? generated
+                                                                     : edited;
   std::vector<std::string> names;
   for (Group& group : groups) {
     std::erase_if(group.cases, [&](const Case& entry) { return entry.result.config->implementation != wanted; });

@@ -69,7 +69,7 @@ std::string label_of(const VariantIdentity& identity, const Workload& workload, 
   if (matrix[axis::levels].size() > 1) details.push_back(counted(workload.levels, "level"));
   if (matrix[axis::threads].size() > 1 && workload.backend == Backend::cpu)
     details.push_back(counted(workload.threads, "thread"));
-  if (matrix[axis::cache].size() > 1) details.emplace_back(workload.cache == CacheState::warm ? "warm" : "cold");
+  if (matrix[axis::cache].size() > 1) details.push_back(name_of(workload.cache));
   details.insert(details.end(), settings.begin(), settings.end());
   return fmt::format("{} on {}{}{}", identity.name(), workload.grid, workload.case_file,
                      details.empty() ? "" : " (" + join(details, ", ") + ")");
@@ -78,8 +78,7 @@ std::string label_of(const VariantIdentity& identity, const Workload& workload, 
 /// What all cases of the call have in common. `axes` are those that --set gives.
 CaseResult shared_by_cases(const VariantIdentity& identity, const std::string& grid_identity, const Workload& workload,
                            Axes axes) {
-  const char* cache = workload.cache == CacheState::warm ? "warm" : "cold";
-  axis::cache.record(axes, cache);
+  axis::cache.record(axes, name_of(workload.cache));
   axis::threads.record(axes, std::to_string(workload.threads), std::to_string(host_cpu().usable_cores));
   axis::arch.record(axes, workload.arch);
   axis::precision.record(axes, identity.precision, "");
@@ -100,12 +99,12 @@ CaseResult shared_by_cases(const VariantIdentity& identity, const std::string& g
                              .grid = grid_identity,
                              .levels = workload.levels,
                              .threads = workload.backend == Backend::cpu ? workload.threads : 0,
-                             .cache = cache,
+                             .cache = workload.cache,
                              .axes = std::move(axes)};
   return shared;
 }
 
-Case& add_case(Group& group, CaseResult result, const std::string& implementation, const std::string& fusion,
+Case& add_case(Group& group, CaseResult result, ImplementationKind implementation, std::optional<Fusion> fusion,
                const Axes& axes) {
   result.config->implementation = implementation;
   result.config->fusion = fusion;
@@ -152,7 +151,7 @@ void add_reference(Group& group, const SelectedVariant& selected, const Mesh& me
   if (group.workload.backend == Backend::emulated) return;
   Bundle timed = bundle(group.workload.backend == Backend::cpu ? ReferenceBuild::timed : ReferenceBuild::openacc);
   timed.arch = group.workload.arch;
-  Case& added = add_case(group, shared, "reference", "none", {});
+  Case& added = add_case(group, shared, ImplementationKind::reference, std::nullopt, {});
   added.set_bundle(std::move(timed));
   const std::string name = added.result.name;
   for (Case& entry : group.cases) entry.result.reference_name = entry.is_reference() ? "" : name;
@@ -228,7 +227,7 @@ void GroupBuilder::add_generated(Group& group, const Target& target, const ir::P
     if (build.options.without.empty()) whole_pipelines.insert(code.digest().hex());
     // A pass that changes nothing here would only show the noise.
     if (matrix_.ablate && !build.options.without.empty() && whole_pipelines.contains(code.digest().hex())) continue;
-    Case& added = add_case(group, shared, "generated", build.fusion, build.axes);
+    Case& added = add_case(group, shared, ImplementationKind::generated, build.options.fusion, build.axes);
     added.set_bundle(std::move(bundle));
     added.result.config->chiplets = gpu ? gpu->chiplets : 1;
     added.result.metrics["optimize_seconds"] = seconds;
@@ -261,9 +260,9 @@ void GroupBuilder::add_edited(Group& group, const ir::Program& program, const Me
       // One kernel text serves every GPU back end.
       bundle.backend = group.workload.backend;
       bundle.arch = group.workload.arch;
-      Case& added = add_case(group, shared, "edited", "none", {{axis::bundle.name, own_label}});
+      Case& added = add_case(group, shared, ImplementationKind::edited, std::nullopt, {{axis::bundle.name, own_label}});
       added.set_bundle(std::move(bundle));
-      added.result.details["bundle_folder"] = edited.folder;
+      added.result.details[fact::bundle_folder] = edited.folder;
       return added.result;
     };
     std::string origin;
@@ -309,10 +308,10 @@ Group GroupBuilder::build_broken(const Target& target, const BrokenVariant& brok
   Axes axes;
   for (const std::string& setting : settings) axes[split(setting, '=')[0]] = split(setting, '=')[1];
   CaseResult shared = shared_by_cases(broken.identity, grid_identity, workload, axes);
-  shared.details["stencil_file"] = broken.path;
+  shared.details[fact::stencil_file] = broken.path;
   for (const Build& build : builds_for(target)) {
     if (matrix_.ablate && !build.options.without.empty()) continue;
-    add_case(group, shared, "generated", build.fusion, build.axes).fail_with(broken.message);
+    add_case(group, shared, ImplementationKind::generated, build.options.fusion, build.axes).fail_with(broken.message);
   }
   return group;
 }
@@ -340,7 +339,7 @@ Group GroupBuilder::build_sound(const Target& target, const SelectedVariant& sel
   shared.metrics["field_bytes"] = field_bytes(stencil, mesh.counts, workload.levels);
   if (options_.for_timing && !is_outline(mesh))
     shared.compulsory_bytes = ir::compulsory_bytes(with_switches_folded(program), mesh, group.scalars);
-  if (target.device) shared.details["device"] = target.device->name;
+  if (target.device) shared.details[fact::device] = target.device->name;
   add_generated(group, target, program, mesh, shared);
   add_edited(group, program, mesh, shared);
   foreign_.add_to(

@@ -79,10 +79,10 @@ void describe_inputs(const Group& group, const Stencil& stencil, CaseResult& res
         .add(setup.model.first->digest)
         .add(setup.model.second->digest);
   }
-  result.details["scalars"] = join(spelled(group.scalars, stencil), " ");
-  result.details["inputs"] = inputs.add(result.details["scalars"]).digest().hex(16);
-  result.details["stencil_file"] = stencil.source.path;
-  result.details[group.workload.case_file.empty() ? "grid" : "case_file"] =
+  result.details[fact::scalars] = join(spelled(group.scalars, stencil), " ");
+  result.details[fact::inputs] = inputs.add(result.details[fact::scalars]).digest().hex(16);
+  result.details[fact::stencil_file] = stencil.source.path;
+  result.details[group.workload.case_file.empty() ? fact::grid : fact::case_file] =
       group.workload.grid + group.workload.case_file;
 
   const ir::InputUses uses = ir::input_uses_of(with_switches_folded(stencil.instantiate(group.workload.variant)));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/hash.hpp"
 
@@ -18,8 +19,8 @@ std::string plan_digest(const std::vector<Group>& groups, const RunInfo& info) {
   for (const Group& group : groups) {
     for (const Case& entry : group.cases) {
       const CaseResult& result = entry.result;
-      hasher.add(result.name).add(result.bundle_digest).add(status_name(result.status)).add(result.config->threads);
-      if (result.details.contains("inputs")) hasher.add(result.details.at("inputs"));
+      hasher.add(result.name).add(result.bundle_digest).add(name_of(result.status)).add(result.config->threads);
+      if (result.details.contains(fact::inputs)) hasher.add(result.details.at(fact::inputs));
       if (result.replay)
         hasher.add(result.replay->base_run_uuid).add(static_cast<std::uint64_t>(result.replay->outcome));
     }

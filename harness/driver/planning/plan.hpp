@@ -35,7 +35,7 @@ struct Case {
   std::shared_ptr<const ForeignSource> foreign;
 
   bool is_pending() const { return result.status == CaseStatus::pending; }
-  bool is_reference() const { return result.config->implementation == "reference"; }
+  bool is_reference() const { return result.config->implementation == ImplementationKind::reference; }
   void fail_with(std::string message);
   /// Takes this code in place of what it had.
   void set_bundle(Bundle bundle);

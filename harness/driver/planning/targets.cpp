@@ -19,7 +19,7 @@ class TargetFinder {
     std::vector<Backend> backends;
     for (const std::string& name : matrix_[axis::backend]) {
       require_choice(axis::backend.noun, name, axis::backend.choices);
-      backends.push_back(*find_backend(name));
+      backends.push_back(*find_named<Backend>(name));
     }
     for (const GpuModel* model : models_) {
       if (matrix_[axis::backend].empty()) backends.emplace_back(model->backend());

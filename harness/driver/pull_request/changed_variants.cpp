@@ -8,6 +8,7 @@
 #include "driver/pull_request/build_choice.hpp"
 #include "driver/pull_request/work_list.hpp"
 #include "report/run/run_report.hpp"
+#include "results/case_facts.hpp"
 #include "results/shard.hpp"
 #include "results/store.hpp"
 #include "results/summary.hpp"
@@ -21,7 +22,7 @@ std::vector<std::string> fingerprint_of(const Group& group) {
   std::vector<std::string> parts;
   for (const Case& entry : group.cases) {
     const CaseResult& result = entry.result;
-    parts.insert(parts.end(), {result.name, result.bundle_digest, case_detail(result, "inputs")});
+    parts.insert(parts.end(), {result.name, result.bundle_digest, case_detail(result, fact::inputs)});
   }
   return parts;
 }

@@ -6,7 +6,6 @@
 #include "driver/tuning/register_feedback.hpp"
 #include "driver/tuning/schedule_fit.hpp"
 #include "results/case_facts.hpp"
-#include "results/tuning_facts.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

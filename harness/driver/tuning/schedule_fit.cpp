@@ -6,6 +6,7 @@
 
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/pipeline.hpp"
+#include "results/case_facts.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -34,13 +35,13 @@ TuningConditions conditions_of_case(const Case& generated, bool is_timed) {
   conditions["target"] = options.gpu ? options.gpu->model.name : "cpu";
   conditions[axis::grid.name] = config.grid;
   conditions[axis::levels.name] = std::to_string(config.levels);
-  conditions[axis::cache.name] = config.cache;
+  conditions[axis::cache.name] = name_of(config.cache);
   if (!options.gpu) {
     conditions[machine_condition] = printable(fmt::format("{} [{}]", host_cpu().description, host_cpu().fingerprint));
     conditions[axis::simd.name] = options.vector_unit.name;
     conditions[axis::threads.name] = std::to_string(config.threads);
-  } else if (generated.result.details.contains("device")) {
-    conditions[machine_condition] = printable(generated.result.details.at("device"));
+  } else if (generated.result.details.contains(fact::device)) {
+    conditions[machine_condition] = printable(generated.result.details.at(fact::device));
   }
   if (!is_timed) {
     conditions.erase(axis::threads.name);

@@ -7,6 +7,7 @@
 #include "driver/tuning/schedule_fit.hpp"
 #include "driver/tuning/worker_trials.hpp"
 #include "measure/inputs/scalars.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 
@@ -22,7 +23,7 @@ struct ProgramBudget {
   Moves last_winner;
 };
 
-bool is_generated(const Case& entry) { return entry.result.config->implementation == "generated"; }
+bool is_generated(const Case& entry) { return entry.result.config->implementation == ImplementationKind::generated; }
 
 std::string program_under_conditions(const Case& generated) {
   CaseConfig config = *generated.result.config;
@@ -131,7 +132,7 @@ class Tuner {
                                     .searches = budget.calls_left,
                                     .rule = request_.rule},
                                    trials);
-    call.machine = usual.recipe->options.gpu ? case_detail(usual.result, "device") : host_cpu().description;
+    call.machine = usual.recipe->options.gpu ? case_detail(usual.result, fact::device) : host_cpu().description;
     call.was_disturbed = trials.was_disturbed();
     budget.least_seconds = call.search.least_seconds;
     if (call.search.gain) budget.last_winner = call.search.moves;

@@ -46,7 +46,7 @@ void keep_expected(const TaskResults& results, const std::vector<CaseSide>& side
   }
 }
 
-void record_dependencies(const Compiler& compiler, const Bundle& bundle, CaseResult& result, const char* detail) {
+void record_dependencies(const Compiler& compiler, const Bundle& bundle, CaseResult& result, const DetailKey& detail) {
   Compiler::OutsideFiles files = compiler.outside_files_of(bundle);
   if (!files.build.empty()) files.libraries[outside_build_inputs] = files.build;
   if (!files.libraries.empty()) result.details[detail] = dependencies_text(files.libraries);
@@ -119,8 +119,8 @@ void GroupMeasurer::compile(std::vector<Group>& groups) const {
         if (!compiled.object.empty() && side.is_replay)
           record_dependencies(compiler_, side.implementation().executable.bundle, result, fact::replayed_dependencies);
         if (!compiled.object.empty()) return;
-        if (!side.is_replay && result.details.contains("bundle_folder"))
-          fail("{}: the bundle does not compile: {}", result.details["bundle_folder"], compiled.log);
+        if (!side.is_replay && result.details.contains(fact::bundle_folder))
+          fail("{}: the bundle does not compile: {}", result.details[fact::bundle_folder], compiled.log);
         if (!side.is_replay && side.owner->foreign)
           fail("{}: the sources do not compile: {}", result.details[fact::foreign_folder], compiled.log);
         side.fail_with("it does not compile: " + compiled.log);

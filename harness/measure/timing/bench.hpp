@@ -6,15 +6,9 @@
 
 #include "device/gpu.hpp"
 #include "measure/validation/spot_checks.hpp"
+#include "support/modes.hpp"
 
 namespace stencilbench::inline measure {
-
-enum class CacheState : std::uint8_t {
-  /// No argument is in any cache.
-  cold,
-  /// The same code has just run on the same data.
-  warm,
-};
 
 /// Implementations that take turns on one set of arrays.
 class Bench {

@@ -14,7 +14,7 @@ namespace stencilbench::inline report {
 std::string calibration_text(const Calibration& calibration) {
   constexpr std::array verdicts = {Verdict::regressed, Verdict::unchanged, Verdict::inconclusive, Verdict::improved};
   std::vector<TextTable::Column> columns = {{"candidate"}, {"comparisons", Align::right}};
-  for (const Verdict verdict : verdicts) columns.push_back({std::string(verdict_name(verdict)), Align::right});
+  for (const Verdict verdict : verdicts) columns.push_back({name_of(verdict), Align::right});
   for (const char* title :
        {"regressed, 95% interval", "median change", "median cost", "longest", "disturbed", "10%-over-mean alerts"})
     columns.push_back({title, Align::right});

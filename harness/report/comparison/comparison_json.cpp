@@ -20,9 +20,9 @@ ordered_json change_json(const std::optional<Change>& change) {
 }
 
 ordered_json compared_case_json(const CaseComparison& result) {
-  ordered_json row = {{"name", result.name}, {"verdict", verdict_name(result.verdict)}};
+  ordered_json row = {{"name", result.name}, {"verdict", name_of(result.verdict)}};
   row.update(change_json(result.change));
-  row["method"] = method_name(result.method);
+  row["method"] = name_of(result.method);
   row["note"] = result.note;
   row["base_seconds"] = number_or_null(result.base_seconds);
   row["candidate_seconds"] = number_or_null(result.candidate_seconds);

@@ -82,7 +82,7 @@ std::string markdown_row(const CaseComparison& result) {
 
 std::string markdown_compiled_row(const CaseComparison& result) {
   return fmt::format("| {} | {} | {} | {} |\n", markdown_verdict(result, case_cells(result)),
-                     markdown_name(result.name), method_name(result.method),
+                     markdown_name(result.name), name_of(result.method),
                      markdown_prose(join(split(trim(result.note), '\n'), "; ")));
 }
 
@@ -110,7 +110,7 @@ class SpaceBudget {
     for (const CaseComparison* result : cases) {
       const std::string row = full ? "" : row_of(*result);
       full = full || opening.size() + body.size() + row.size() + closing.size() > room;
-      if (full) ++cut_[is_context(*result) ? "reference" : std::string(verdict_name(result->verdict)) + " case"];
+      if (full) ++cut_[is_context(*result) ? "reference" : name_of(result->verdict) + " case"];
       if (!full) body += row;
     }
     return body.empty() ? "" : take(fmt::format("{}{}{}", opening, body, closing), "table");

@@ -43,7 +43,7 @@ std::string plain_explanations(const Comparison& comparison, bool show_code) {
   bool hides_code = false;
   for (const CaseComparison& result : comparison.cases) {
     if (!needs_explaining(result)) continue;
-    text += fmt::format("\nWhat changed in {} ({}):\n", printable(result.name), verdict_name(result.verdict));
+    text += fmt::format("\nWhat changed in {} ({}):\n", printable(result.name), name_of(result.verdict));
     const CaseComparison& first = first_with_same_edit(comparison, result);
     text += &first == &result ? indented_diff(result.stencil_diff)
                               : fmt::format("  - the edit shown above: {}\n", printable(first_cause(result)));

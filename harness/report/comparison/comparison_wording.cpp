@@ -48,7 +48,7 @@ std::string verdict_headline(const Comparison& comparison) {
   for (const Verdict verdict : {Verdict::failed, Verdict::missing, Verdict::regressed, Verdict::inconclusive,
                                 Verdict::improved, Verdict::added, Verdict::unchanged}) {
     const int count = count_verdict(comparison, verdict);
-    if (count > 0) counts.push_back(fmt::format("{} {}", count, verdict_name(verdict)));
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, name_of(verdict)));
   }
   return fmt::format("{}{}{}", outcome_of(comparison), counts.empty() ? "" : ": ", join(counts, ", "));
 }
@@ -116,10 +116,10 @@ const CaseComparison& first_with_same_edit(const Comparison& comparison, const C
 }
 
 CaseCells case_cells(const CaseComparison& result) {
-  CaseCells cells{.verdict = std::string(is_context(result) ? "context" : verdict_name(result.verdict)),
+  CaseCells cells{.verdict = std::string(is_context(result) ? "context" : name_of(result.verdict)),
                   .base = time_text(result.base_seconds),
                   .candidate = time_text(result.candidate_seconds),
-                  .method = std::string(result.method == Method::none ? "" : method_name(result.method)),
+                  .method = std::string(result.method == Method::none ? "" : name_of(result.method)),
                   .note = short_note(result.note)};
   if (result.change && result.method != Method::identical) {
     cells.change = format_change(result.change->ratio);

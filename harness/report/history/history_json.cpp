@@ -24,9 +24,9 @@ nlohmann::ordered_json history_points_json(const std::vector<SeriesPoint>& point
 nlohmann::ordered_json series_history_json(const SeriesHistory& history) {
   auto changes = nlohmann::ordered_json::array();
   for (const HistoryChange& change : history.changes) {
-    changes.push_back({{"kind", kind_name(change.kind)},
+    changes.push_back({{"kind", name_of(change.kind)},
                        {"ratio", change.ratio},
-                       {"cause", cause_name(change.cause)},
+                       {"cause", name_of(change.cause)},
                        {"relative_to_reference", change.relative_to_reference},
                        {"from", history_point_json(change.from)},
                        {"to", history_point_json(change.to)},
@@ -36,7 +36,7 @@ nlohmann::ordered_json series_history_json(const SeriesHistory& history) {
   return {{"name", series.name},
           {"machine", series.machine.description},
           {"threads", series.threads},
-          {"cache", series.cache},
+          {"cache", series.cache ? name_of(*series.cache) : ""},
           {"runs", series.points.size()},
           {"latest", series.points.empty() ? nlohmann::ordered_json() : history_point_json(series.points.back())},
           {"changes", std::move(changes)},

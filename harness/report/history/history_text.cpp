@@ -18,7 +18,7 @@ std::string conditions_of(const Series& series) {
       series.machine.description.empty() ? series.machine.fingerprint : series.machine.description;
   parts.push_back(machine.empty() ? "unknown machine" : machine);
   if (series.threads > 0) parts.push_back(counted(series.threads, "thread"));
-  if (!series.cache.empty()) parts.push_back(series.cache + " cache");
+  if (series.cache) parts.push_back(name_of(*series.cache) + " cache");
   return join(parts, ", ");
 }
 
@@ -63,9 +63,9 @@ std::string points_table(const Series& series) {
 std::vector<std::string> change_row(const Series& series, const HistoryChange& change) {
   const bool has_commits = !change.from.commit.empty() && !change.to.commit.empty();
   return {series.name,
-          std::string(kind_name(change.kind)),
+          name_of(change.kind),
           format_change(change.ratio),
-          std::string(cause_name(change.cause)),
+          name_of(change.cause),
           has_commits ? fmt::format("{}..{}", short_commit(change.from), short_commit(change.to)) : "",
           fmt::format("{}..{}", change.from.run_id, change.to.run_id),
           change.to.started_at.substr(0, 10),
@@ -124,9 +124,9 @@ std::string change_sentence(const HistoryChange& change) {
   const bool has_commits = !change.from.commit.empty() && !change.to.commit.empty();
   const std::string since = change.kind == ChangeKind::drift ? change.from.started_at.substr(0, 10) + " to " : "";
   return fmt::format(
-      "{} {}{}, {}{}; cause: {}; {}runs {}..{}{}.", format_change(change.ratio), kind_name(change.kind),
+      "{} {}{}, {}{}; cause: {}; {}runs {}..{}{}.", format_change(change.ratio), name_of(change.kind),
       change.relative_to_reference ? " relative to the reference" : "", since, change.to.started_at.substr(0, 10),
-      cause_name(change.cause),
+      name_of(change.cause),
       has_commits ? fmt::format("commits {}..{}; ", short_commit(change.from), short_commit(change.to)) : "",
       change.from.run_id, change.to.run_id, change.new_code.empty() ? "" : "; " + new_code_text(change));
 }
@@ -143,7 +143,7 @@ std::size_t position_in(const Series& series, const SeriesPoint& point) {
 
 std::string history_text(const std::vector<SeriesHistory>& histories, bool with_points) {
   if (histories.empty()) return "No timed case.\n";
-  std::map<std::tuple<std::string, int, std::string>, std::vector<const SeriesHistory*>> by_conditions;
+  std::map<std::tuple<std::string, int, std::optional<CacheState>>, std::vector<const SeriesHistory*>> by_conditions;
   for (const SeriesHistory& history : histories) {
     const Series& series = history.series;
     by_conditions[{series.machine.fingerprint, series.threads, series.cache}].push_back(&history);

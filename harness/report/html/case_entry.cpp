@@ -4,6 +4,7 @@
 #include "report/comparison/comparison_wording.hpp"
 #include "report/conditions.hpp"
 #include "report/html/markup.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -19,7 +20,7 @@ std::string grid_in_name(const std::string& name) {
 }  // namespace
 
 std::string CaseEntry::outcome() const {
-  return compared != nullptr ? case_cells(*compared).verdict : status_name(result->status);
+  return compared != nullptr ? case_cells(*compared).verdict : name_of(result->status);
 }
 
 std::vector<CaseEntry> case_entries(const ReportContent& content) {

@@ -11,9 +11,8 @@
 #include "report/run/precision_report.hpp"
 #include "report/run/run_warnings.hpp"
 #include "report/text_table.hpp"
-#include "results/stated_conditions.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
-#include "results/tuning_facts.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -32,10 +31,11 @@ std::string speedups_text(const Run& run, const CaseEntry& entry) {
   std::vector<std::string> lines;
   if (entry.speedup) {
     const CaseResult& partner = *speedup_partner(run, *entry.result);
-    lines.push_back(
-        ratio_text(*entry.speedup) + " over " +
-        (is_reference_case(partner) ? "the " + reference_directives(run.info, partner) + " reference" : "fusion=off") +
-        drift(has_drifted(partner, *entry.result)));
+    lines.push_back(ratio_text(*entry.speedup) + " over " +
+                    (partner.is(ImplementationKind::reference)
+                         ? "the " + reference_directives(run.info, partner) + " reference"
+                         : "fusion=off") +
+                    drift(has_drifted(partner, *entry.result)));
   }
   for (const Gain& gain : entry.gains)
     lines.push_back(ratio_text(gain.speedup) + " over " + gain.over + drift(gain.has_drifted));
@@ -47,24 +47,25 @@ std::string case_facts(const Run& run, const CaseEntry& entry) {
   const Conditions conditions = case_conditions(run.info, result);
   const auto bytes = static_cast<double>(result.compulsory_bytes);
   const std::optional<double> empty_nest = case_metric(result, fact::empty_nest_seconds);
-  return html_facts({{"Disturbed", case_detail(result, fact::disturbance)},
-                     {"Assumed inputs", case_detail(result, fact::assumed)},
-                     {"Warning", case_detail(result, fact::warning)},
-                     {"Speedup", speedups_text(run, entry)},
-                     {"Error against double", errors_sentence(result)},
-                     {"Share of bandwidth", share_text(measured_share(run, result))},
-                     {"Compulsory bytes", bytes > 0 ? format_bytes(bytes) : ""},
-                     {"Conditions", conditions_text(conditions)},
-                     {"Ran under", is_reference_case(result) || !result.config ? conditions.directives : ""},
-                     {"Tuned", case_detail(result, fact::tuned_choices)},
-                     {"Changed to avoid spills", case_detail(result, fact::backed_off)},
-                     {"Stands for", case_detail(result, stands_for_detail)},
-                     {"Sum of", case_detail(result, "sum_of")},
-                     {"Folder", case_detail(result, fact::foreign_folder)},
-                     {"Layout", case_detail(result, fact::foreign_layout)},
-                     {"Compiler", case_detail(result, fact::foreign_compiler)},
-                     {"An empty nest takes", empty_nest ? format_seconds(*empty_nest) : ""},
-                     {"Scalars", case_detail(result, "scalars")}});
+  return html_facts(
+      {{"Disturbed", case_detail(result, fact::disturbance)},
+       {"Assumed inputs", case_detail(result, fact::assumed)},
+       {"Warning", case_detail(result, fact::warning)},
+       {"Speedup", speedups_text(run, entry)},
+       {"Error against double", errors_sentence(result)},
+       {"Share of bandwidth", share_text(measured_share(run, result))},
+       {"Compulsory bytes", bytes > 0 ? format_bytes(bytes) : ""},
+       {"Conditions", conditions_text(conditions)},
+       {"Ran under", result.is(ImplementationKind::reference) || !result.config ? conditions.directives : ""},
+       {"Tuned", case_detail(result, fact::tuned_choices)},
+       {"Changed to avoid spills", case_detail(result, fact::backed_off)},
+       {"Stands for", case_detail(result, fact::stands_for)},
+       {"Sum of", case_detail(result, fact::sum_of)},
+       {"Folder", case_detail(result, fact::foreign_folder)},
+       {"Layout", case_detail(result, fact::foreign_layout)},
+       {"Compiler", case_detail(result, fact::foreign_compiler)},
+       {"An empty nest takes", empty_nest ? format_seconds(*empty_nest) : ""},
+       {"Scalars", case_detail(result, fact::scalars)}});
 }
 
 std::string samples_part(const CaseResult& result) {
@@ -139,7 +140,7 @@ std::string modelled_part(const CaseResult& result) {
 }
 
 std::string decisions_part(const ReportContent& content, const CaseResult& result) {
-  if (!is_generated_case(result)) return "";
+  if (!result.is(ImplementationKind::generated)) return "";
   const auto decisions = content.decisions.find(result.bundle_digest);
   if (decisions == content.decisions.end()) return remark("None: no readable code is stored for the case.");
   std::vector<std::pair<std::string, std::string>> by_pass;

@@ -113,7 +113,7 @@ std::string case_counts(const Run& run) {
   std::map<std::string, int> counts;
   for (const CaseResult& result : run.cases) {
     const std::string evidence = evidence_of(result);
-    ++counts[evidence.empty() || result.status == CaseStatus::failed ? status_name(result.status) : evidence];
+    ++counts[evidence.empty() || result.status == CaseStatus::failed ? name_of(result.status) : evidence];
   }
   std::vector<std::string> parts;
   parts.reserve(counts.size());

@@ -9,6 +9,7 @@
 #include "report/plots/sides.hpp"
 #include "report/run/precision_report.hpp"
 #include "results/axes.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -77,7 +78,9 @@ void add_alternatives(const Section& section, const std::vector<Alternative>& al
 
 void add_fusion_figure(const Section& section, FigureSet& set) {
   CaseList generated = section.cases;
-  std::erase_if(generated, [](const CaseResult* result) { return result->config->implementation != "generated"; });
+  std::erase_if(generated, [](const CaseResult* result) {
+    return result->config->implementation != ImplementationKind::generated;
+  });
   std::vector<Alternative> alternatives;
   for (const CaseResult* result : plainest(generated)) {
     const CaseConfig& config = *result->config;
@@ -95,7 +98,7 @@ void add_precision_figure(const Section& section, FigureSet& set) {
     const int rank = precision == "double" ? 0 : precision == "mixed" ? 1 : 2;
     alternatives.push_back({result, row_label(*result, axis::precision.name), rank, precision});
   }
-  const std::string title = "Precision, fusion=" + cases.front()->config->fusion;
+  const std::string title = "Precision, fusion=" + cases.front()->config->fusion_name();
   add_alternatives(section, alternatives, start_figure(section, "precision", title), set);
 }
 
@@ -107,13 +110,13 @@ void add_chiplet_figure(const Section& section, FigureSet& set) {
     const int count = result->config->chiplets;
     alternatives.push_back({result, row_label(*result, "chiplets"), count, counted(count, "chiplet")});
   }
-  const std::string title = "Chiplet placement, fusion=" + cases.front()->config->fusion;
+  const std::string title = "Chiplet placement, fusion=" + cases.front()->config->fusion_name();
   add_alternatives(section, alternatives, start_figure(section, "chiplets", title), set);
 }
 
 void add_bandwidth_figure(const Section& section, FigureSet& set) {
   const std::optional<double> bandwidth =
-      measured_bandwidth(section.run, section.conditions.threads, section.conditions.cache);
+      measured_bandwidth(section.run, section.conditions.threads, *section.conditions.cache);
   if (!bandwidth || section.conditions.is_modelled()) return;
   Figure figure = start_figure(section, "bandwidth", "Share of the measured memory bandwidth");
   const auto add = [&](const std::string& row, const std::string& series, const CaseResult& result) {

@@ -29,7 +29,7 @@ void make_file_names(std::vector<Figure>& figures) {
 
 std::vector<const SeriesHistory*> histories_of(const Run& run, const std::vector<SeriesHistory>& all,
                                                const Aliases& aliases) {
-  std::map<std::tuple<std::string, int, std::string>, const SeriesHistory*> on_this_machine;
+  std::map<std::tuple<std::string, int, std::optional<CacheState>>, const SeriesHistory*> on_this_machine;
   for (const SeriesHistory& history : all) {
     const Series& series = history.series;
     if (series.machine.fingerprint == run.info.machine.fingerprint && !series.points.empty())
@@ -38,8 +38,9 @@ std::vector<const SeriesHistory*> histories_of(const Run& run, const std::vector
   std::vector<const SeriesHistory*> histories;
   histories.reserve(run.cases.size());
   for (const CaseResult& result : run.cases) {
-    const CaseConfig config = result.config.value_or(CaseConfig{});
-    histories.push_back(on_this_machine[{aliases.current_name(result.name), config.threads, config.cache}]);
+    const int threads = result.config ? result.config->threads : 0;
+    const auto cache = result.config ? std::optional(result.config->cache) : std::nullopt;
+    histories.push_back(on_this_machine[{aliases.current_name(result.name), threads, cache}]);
   }
   return histories;
 }

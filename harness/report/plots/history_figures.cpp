@@ -18,7 +18,7 @@ double largest_change(const SeriesHistory& history) {
 }
 
 std::string history_origin(const Series& series, const CaseResult& result, const Conditions& conditions) {
-  const bool reference_ran = is_reference_case(result) || !result.config ||
+  const bool reference_ran = result.is(ImplementationKind::reference) || !result.config ||
                              std::any_of(series.points.begin(), series.points.end(),
                                          [](const SeriesPoint& point) { return point.reference_seconds; });
   return fmt::format("Measured in {}, from {} to {}. {}", counted(std::ssize(series.points), "run"),
@@ -74,7 +74,7 @@ void add_history_figures(const FigureSources& sources, FigureSet& set) {
   for (std::size_t i = 0; i < sources.histories.size(); ++i) {
     const SeriesHistory* history = sources.histories[i];
     if (history == nullptr || history->series.points.size() < 2) continue;
-    if (sources.wants_history ? sources.wants_history(history->series.name) : !is_reference_case(cases[i]))
+    if (sources.wants_history ? sources.wants_history(history->series.name) : !cases[i].is(ImplementationKind::reference))
       chosen.push_back(i);
   }
   if (chosen.empty()) set.left_out.emplace_back("history: no case has times from two runs on this machine");

@@ -6,7 +6,7 @@
 
 #include "report/case_wording.hpp"
 #include "report/plots/sides.hpp"
-#include "results/stated_conditions.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -38,7 +38,7 @@ std::string variant_key(const CaseResult& result) {
 std::string stencil_key(const std::string& origin, const CaseResult& result) {
   if (result.config) return result.config->stencil;
   const std::string name = matching_name(result);
-  if (result.details.contains(stands_for_detail)) return name.substr(0, name.find('.'));
+  if (result.details.contains(fact::stands_for)) return name.substr(0, name.find('.'));
   return origin == "gt4py" ? name.substr(0, name.find('/')) : name;
 }
 
@@ -57,17 +57,18 @@ std::string mismatch_between(const Conditions& own, const Conditions& other) {
   if (own.levels != other.levels) differs("levels", stated(own.levels), stated(other.levels));
   if (!same_device(own, other.device)) differs("device", own.device, other.device);
   if (other.threads > 0 && own.threads != other.threads) differs("threads", stated(own.threads), stated(other.threads));
-  if (!other.cache.empty() && own.cache != other.cache) differs("cache", own.cache, other.cache);
+  if (own.cache && other.cache && own.cache != other.cache)
+    differs("cache", name_of(*own.cache), name_of(*other.cache));
   return join(differences, "; ");
 }
 
 bool is_whole_timer(const CaseResult& result) {
-  return !result.config && result.status == CaseStatus::timed && !result.details.contains("summed_into");
+  return !result.config && result.status == CaseStatus::timed && !result.details.contains(fact::summed_into);
 }
 
 std::string matching_name(const CaseResult& result) {
   if (result.config) return row_label(result);
-  return result.details.contains(stands_for_detail) ? result.details.at(stands_for_detail) : result.name;
+  return result.details.contains(fact::stands_for) ? result.details.at(fact::stands_for) : result.name;
 }
 
 OutsideTimes::OutsideTimes(const Run& run, const std::string& side, const Conditions& wanted) {
@@ -85,7 +86,7 @@ OutsideTimes::OutsideTimes(const Run& run, const std::string& side, const Condit
     if (theirs != *conditions_) continue;
     // A mapped name outranks a timer that happens to have it.
     const CaseResult*& place = by_name_[matching_name(result)];
-    if (place == nullptr || result.details.contains(stands_for_detail)) place = &result;
+    if (place == nullptr || result.details.contains(fact::stands_for)) place = &result;
     their_variants_[stencil_key(run.info.origin, result)].insert(matching_name(result));
   }
 }

@@ -7,6 +7,7 @@
 #include "report/case_wording.hpp"
 #include "report/comparison/comparison_wording.hpp"
 #include "report/run/run_warnings.hpp"
+#include "results/case_facts.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -54,8 +55,9 @@ std::string origin_text(const RunInfo& info, const Conditions& conditions, bool 
 }
 
 std::string references_of(const Section& section) {
-  const auto reference = std::find_if(section.cases.begin(), section.cases.end(),
-                                      [](const CaseResult* result) { return is_reference_case(*result); });
+  const auto reference = std::find_if(section.cases.begin(), section.cases.end(), [](const CaseResult* result) {
+    return result->is(ImplementationKind::reference);
+  });
   return fmt::format("the {} references", reference == section.cases.end()
                                               ? section.conditions.directives
                                               : reference_directives(section.run.info, **reference));
@@ -63,7 +65,7 @@ std::string references_of(const Section& section) {
 
 Figure start_figure(const Section& section, const std::string& name, const std::string& title) {
   const bool reference_ran = std::any_of(section.cases.begin(), section.cases.end(), [](const CaseResult* result) {
-    return is_reference_case(*result) && result->status == CaseStatus::timed;
+    return result->is(ImplementationKind::reference) && result->status == CaseStatus::timed;
   });
   Figure figure{.name = name + "-" + section.tag,
                 .title = title,
@@ -100,9 +102,10 @@ std::string row_label(const CaseResult& result, const std::string& varied) {
 
 CaseList main_cases(const Section& section) {
   CaseList cases;
-  for (const char* fusion : {"on", "greedy", "off"}) {
+  for (const Fusion fusion : {Fusion::on, Fusion::greedy, Fusion::off}) {
     for (const CaseResult* result : section.cases) {
-      if (result->config->implementation == "generated" && result->config->fusion == fusion) cases.push_back(result);
+      if (result->config->implementation == ImplementationKind::generated && result->config->fusion == fusion)
+        cases.push_back(result);
     }
     if (!cases.empty()) break;
   }
@@ -132,7 +135,7 @@ void add_bar(Figure& figure, const std::string& row, const std::string& series, 
                            [&](const FigureSeries& one) { return one.name == series; });
   if (bars == figure.series.end()) bars = figure.series.insert(bars, {series, figure.colour_for(series)});
   std::string note;
-  if (!value) note = has_figures(&result) ? otherwise : "no figure: the case is " + status_name(result.status);
+  if (!value) note = has_figures(&result) ? otherwise : "no figure: the case is " + name_of(result.status);
   bars->points.push_back({tick->place, value, result.name, note});
 }
 

@@ -10,6 +10,7 @@
 #include "report/plots/outside_times.hpp"
 #include "report/plots/sides.hpp"
 #include "report/run/run_warnings.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -81,7 +82,7 @@ std::string run_name(const RunInfo& info) {
 
 /// The run, and the file and the kind of timer if it was imported.
 std::string provenance(const RunInfo& info, const CaseResult& any_case) {
-  std::vector<std::string> parts = {imported_file(info), case_detail(any_case, "method/timers")};
+  std::vector<std::string> parts = {imported_file(info), case_detail(any_case, fact::method("timers"))};
   std::erase(parts, "");
   return run_label(info) + (parts.empty() ? "" : " (" + join(parts, "; ") + ")");
 }
@@ -120,7 +121,7 @@ std::string fill_from_outside(const std::vector<Side>& sides, const FigureSource
         "no time of run {} is named as one of run {}, such as '{}'; see `import --map NAME=STENCIL.VARIANT`", info.id,
         sources.run.info.id, printable(figure.ticks.at(0).label));
   }
-  const std::string kind = any->config && !is_reference_case(*any) ? side_name(*any) : theirs.directives;
+  const std::string kind = any->config && !any->is(ImplementationKind::reference) ? side_name(*any) : theirs.directives;
   name_sides(figure, sides, fmt::format("the {}times of run {}", kind.empty() ? "" : kind + " ", info.id), "reference");
   figure.origin.push_back(fmt::format("Reference: measured {}in {}. {}", kind.empty() ? "" : "under " + kind + " ",
                                       provenance(info, *any), conditions_text(theirs)));

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "report/plots/sides.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 /// The value of an axis or a scalar in this case, or "". An axis at its default is only among the scalars.
 std::string setting_in(const CaseResult& result, const std::string& name) {
   if (result.config->axes.contains(name)) return result.config->axes.at(name);
-  for (const std::string& scalar : split(case_detail(result, "scalars"), ' ')) {
+  for (const std::string& scalar : split(case_detail(result, fact::scalars), ' ')) {
     if (scalar.starts_with(name + "=")) return scalar.substr(name.size() + 1);
   }
   return "";
@@ -48,7 +49,7 @@ std::vector<FigureSeries> sweep_lines(const Section& section, const CaseList& ca
     const std::optional<Measured> value = sweep_value(section, *result);
     if (!place || !std::isfinite(*place) || !value) continue;
     const std::string implementation =
-        is_reference_case(*result) ? section.conditions.directives + " reference" : side_name(*result);
+        result->is(ImplementationKind::reference) ? section.conditions.directives + " reference" : side_name(*result);
     std::string others;
     for (const std::string& axis : axes) {
       const std::string setting = setting_in(*result, axis);

@@ -10,7 +10,6 @@
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
 #include "results/precision_facts.hpp"
-#include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -72,10 +71,12 @@ ExportJson flat_gpu_figures_of(const CaseResult& result) {
 /// What another tool's file and the user said about an imported case.
 ExportJson imported_fields(const CaseResult& result) {
   ExportJson fields = ExportJson::object();
-  if (result.details.contains(stands_for_detail)) fields["stands_for"] = result.details.at(stands_for_detail);
-  ExportJson stated(result.details);
-  // An export states its unit.
-  stated.erase(given_unit_detail);
+  if (result.details.contains(fact::stands_for)) fields["stands_for"] = result.details.at(fact::stands_for);
+  ExportJson stated = ExportJson::object();
+  for (const auto& [key, value] : result.details) {
+    // An export states its unit.
+    if (key != fact::given_unit) stated[key.name] = value;
+  }
   for (const auto& [key, value] : result.metrics) stated[key] = value;
   if (!stated.empty()) fields["stated"] = compact_text(stated);
   return fields;
@@ -86,7 +87,7 @@ ExportJson case_fields(const Run& run, const CaseResult& result) {
   if (!result.config) return imported_fields(result);
   const CaseConfig& config = *result.config;
   ExportJson fields = {
-      {"stencil", config.stencil}, {"variant", config.variant}, {"implementation", config.implementation}};
+      {"stencil", config.stencil}, {"variant", config.variant}, {"implementation", name_of(config.implementation)}};
   for (const Axis* axis : all_axes()) {
     if (!axis->exported) continue;
     fields[axis->name] = axis->value_in(config);
@@ -104,15 +105,14 @@ ExportJson case_fields(const Run& run, const CaseResult& result) {
     if (is_precision_metric(key) && std::isfinite(value)) fields[key] = value;
   }
   if (is_disturbed(result)) fields["disturbed"] = true;
-  for (const char* key : fact::exported_details) {
-    if (result.details.contains(key)) fields[key] = result.details.at(key);
+  for (const DetailKey& key : fact::exported_details) {
+    if (result.details.contains(key)) fields[key.name] = result.details.at(key);
   }
-  if (result.details.contains(device_detail)) fields[device_detail] = result.details.at(device_detail);
   return fields;
 }
 
 ExportJson status_fields(const CaseResult& result) {
-  return {{"name", result.name}, {"status", status_name(result.status)}, {"message", result.message}};
+  return {{"name", result.name}, {"status", name_of(result.status)}, {"message", result.message}};
 }
 
 ExportJson export_context(const Run& run) {
@@ -127,7 +127,7 @@ ExportJson export_context(const Run& run) {
   for (const BandwidthSample& sample : run.bandwidth) {
     own["bandwidth"].push_back({{"kernel", sample.kernel},
                                 {"threads", sample.threads},
-                                {"cache", sample.cache},
+                                {"cache", name_of(sample.cache)},
                                 {"bytes_per_second", sample.bytes_per_second}});
   }
   return {{"date", info.started_at}, {"executable", "stencilbench"}, {"json_schema_version", 1}, {"stencilbench", own}};
@@ -186,7 +186,7 @@ std::vector<std::string> csv_columns() {
   for (const Axis* axis : all_axes()) {
     if (axis->exported && std::count(columns.begin(), columns.end(), axis->name) == 0) columns.emplace_back(axis->name);
   }
-  columns.emplace_back(fact::assumed);
+  columns.emplace_back(fact::assumed.name);
   return columns;
 }
 

@@ -45,10 +45,11 @@ std::vector<std::string> weak_spots_in(const Run& run) {
     const CaseResult& main = row.main();
     const std::string where = row.name + " on " + row.setting;
     for (const CaseResult* other : row.cases) {
-      if (other == &main || !(is_reference_case(*other) || other->config->fusion == "off")) continue;
+      if (other == &main || !(other->is(ImplementationKind::reference) || other->config->fusion == Fusion::off))
+        continue;
       const std::optional<Measured> speedup = paired_speedup(*other, main);
       if (!speedup || !is_clearly_slower(*speedup)) continue;
-      (is_reference_case(*other) ? behind_reference : behind_unfused)
+      (other->is(ImplementationKind::reference) ? behind_reference : behind_unfused)
           .emplace_back(speedup->value, fmt::format("{}, {}", ratio_text(speedup->value), where));
     }
     if (const double spilled = case_metric(main, figure::spill_bytes).value_or(0); spilled > 0)

@@ -120,12 +120,12 @@ std::string attention_text(const Run& run, bool verdict_follows) {
 
 std::string conditions_of(const Run& run) {
   std::string text = printable(run.info.machine.description + "; " + run.info.compiler) + "\n";
-  std::set<std::pair<int, std::string>> probed;
+  std::set<std::pair<int, CacheState>> probed;
   for (const BandwidthSample& sample : run.bandwidth) probed.emplace(sample.threads, sample.cache);
   for (const auto& [threads, cache] : probed) {
     text += fmt::format("Measured bandwidth {} a {} cache: {:.1f} GB/s.\n",
-                        threads == 0 ? "of the GPU with" : "with " + counted(threads, "thread") + " and", cache,
-                        measured_bandwidth(run, threads, cache).value_or(0) / 1e9);
+                        threads == 0 ? "of the GPU with" : "with " + counted(threads, "thread") + " and",
+                        name_of(cache), measured_bandwidth(run, threads, cache).value_or(0) / 1e9);
   }
   std::set<std::string> compilers;
   for (const CaseResult& result : run.cases) {

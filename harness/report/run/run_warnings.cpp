@@ -6,6 +6,7 @@
 
 #include "compare/stored.hpp"
 #include "report/conditions.hpp"
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -27,8 +28,8 @@ std::string disturbance_sentence(const Run& run) {
 /// With a warm cache there is no such limit: what a stencil reuses may fit where the probe's arrays do not.
 bool outruns_the_probe(const Run& run, const CaseResult& result) {
   constexpr double largest_sound_share = 1.05;
-  return bandwidth_fraction(run, result).value_or(0) > largest_sound_share && result.config->cache == "cold" &&
-         !is_disturbed(result);
+  return bandwidth_fraction(run, result).value_or(0) > largest_sound_share &&
+         result.config->cache == CacheState::cold && !is_disturbed(result);
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
-#include "results/tuning_facts.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {

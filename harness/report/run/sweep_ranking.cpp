@@ -24,7 +24,7 @@ std::vector<SweepRows> rows_by_call(const Run& run) {
   std::vector<SweepRows> calls;
   std::map<std::string, std::size_t> positions;
   for (const CaseResult& result : run.cases) {
-    if (!result.config || result.config->implementation != "generated" || !measured_seconds(result)) continue;
+    if (!result.is(ImplementationKind::generated) || !measured_seconds(result)) continue;
     const std::size_t position = positions.try_emplace(call_label(*result.config), calls.size()).first->second;
     if (position == calls.size()) calls.emplace_back();
     calls[position].push_back(&result);
@@ -35,7 +35,7 @@ std::vector<SweepRows> rows_by_call(const Run& run) {
 /// Every run has fusion off and on, and its table says what that gives.
 bool is_sweep(const SweepRows& rows) {
   return rows.size() > 1 && std::any_of(rows.begin(), rows.end(), [&](const CaseResult* row) {
-           return row->config->axes != rows[0]->config->axes || row->config->fusion == "greedy";
+           return row->config->axes != rows[0]->config->axes || row->config->fusion == Fusion::greedy;
          });
 }
 

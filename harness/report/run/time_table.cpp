@@ -85,7 +85,7 @@ class TimeTable {
 
   static std::string time_cell(const CaseResult& result) {
     if (has_usable_times(result)) return format_seconds(typical_seconds(result.samples));
-    return result.status == CaseStatus::failed ? "FAILED" : status_name(result.status);
+    return result.status == CaseStatus::failed ? "FAILED" : name_of(result.status);
   }
 
   /// Of the main case, unless another has a worse verdict.

@@ -35,7 +35,8 @@ std::string figure_tables(const char* title, const std::vector<VariantRow>& rows
     for (const CaseResult* result : row.cases) {
       const CaseConfig& config = *result->config;
       std::vector<std::string> cells = cells_of(*result);
-      cells.push_back(config.implementation == "generated" ? config.fusion : config.implementation);
+      cells.push_back(config.implementation == ImplementationKind::generated ? config.fusion_name()
+                                                                             : name_of(config.implementation));
       for (std::size_t i = 0; i < cells.size(); ++i) joined[i] += (joined[i].empty() ? "" : " / ") + cells[i];
     }
     return joined;

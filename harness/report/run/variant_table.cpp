@@ -12,7 +12,7 @@ namespace stencilbench::inline report {
 namespace {
 
 std::string marked_name(const VariantRow& row) {
-  const auto any_has = [&](const char* detail) {
+  const auto any_has = [&](const DetailKey& detail) {
     return std::any_of(row.cases.begin(), row.cases.end(),
                        [&](const CaseResult* result) { return result->details.contains(detail); });
   };
@@ -33,7 +33,7 @@ std::string with_repeated_titles(const std::string& table) {
 }  // namespace
 
 const CaseResult& VariantRow::main() const {
-  for (const char* fusion : {"on", "greedy"}) {
+  for (const Fusion fusion : {Fusion::on, Fusion::greedy}) {
     for (const CaseResult* result : cases) {
       if (result->config->fusion == fusion) return *result;
     }
@@ -51,10 +51,10 @@ std::vector<VariantRow> variant_rows(const Run& run, const std::function<bool(co
     rows[place->second].cases.push_back(&result);
   };
   for (const CaseResult& result : run.cases) {
-    if (wanted(result) && !is_reference_case(result)) add(result);
+    if (wanted(result) && !result.is(ImplementationKind::reference)) add(result);
   }
   for (const CaseResult& result : run.cases) {
-    if (!wanted(result) || !is_reference_case(result)) continue;
+    if (!wanted(result) || !result.is(ImplementationKind::reference)) continue;
     bool is_placed = false;
     for (VariantRow& row : rows) {
       if (row.cases.front()->reference_name != result.name) continue;

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <ctime>
 
+#include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
-#include "results/stated_conditions.hpp"
 #include "results/stated_method.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
@@ -120,7 +120,7 @@ std::string Collector::distinct_name(std::string_view name) {
 }
 
 void Collector::state_method(std::string_view name, std::string_view what, std::string_view value) {
-  if (!value.empty()) case_named(name).details[printable(fmt::format("{}{}", method_prefix, what))] = printable(value);
+  if (!value.empty()) case_named(name).details[fact::method(printable(what))] = printable(value);
 }
 
 void Collector::add_time(std::string_view name, const WrittenTime& time, int process, std::optional<int> round) {
@@ -134,7 +134,7 @@ void Collector::add_time(std::string_view name, const WrittenTime& time, int pro
   }
   if (time.unit.empty()) {
     if (given_unit_.empty()) refuse("the file does not state the unit of its times; pass --unit s, ms, us or ns");
-    result.details[given_unit_detail] = given_unit_;
+    result.details[fact::given_unit] = given_unit_;
     used_given_unit_ = true;
   }
   const std::optional<double> per_second = units_per_second(time.unit.empty() ? given_unit_ : time.unit);
@@ -148,7 +148,7 @@ void Collector::add_time(std::string_view name, const WrittenTime& time, int pro
 
 void Collector::add_summary(std::string_view name, const WrittenTime& time, const std::string& statistic) {
   add_time(name, time);
-  if (CaseResult& result = case_named(name); !result.samples.empty()) result.details["summary"] = statistic;
+  if (CaseResult& result = case_named(name); !result.samples.empty()) result.details[fact::summary] = statistic;
 }
 
 void Collector::set_status(std::string_view name, CaseStatus status, std::string_view message) {
@@ -183,7 +183,7 @@ void Collector::note_shared_names() {
 std::string Collector::content_uuid() {
   const RunInfo& info = run().info;
   content_.add(info.origin).add(info.started_at).add(info.commit).add(info.machine.fingerprint);
-  for (const CaseResult& result : run().cases) content_.add(result.name).add(status_name(result.status));
+  for (const CaseResult& result : run().cases) content_.add(result.name).add(name_of(result.status));
   // Times tell two runs apart; without any, the figures and the exported run's own uuid must.
   for (const CaseResult& result : run().cases) {
     if (!figure::is_compiled(result) && !figure::is_modelled(result)) continue;

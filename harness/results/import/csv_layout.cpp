@@ -175,7 +175,7 @@ CsvLayout layout_without_times(CsvRows rows) {
 
 }  // namespace
 
-std::vector<CsvLayout> find_layouts(const Table& table, Collector& collector) {
+std::vector<CsvLayout> find_layouts(const CsvTable& table, Collector& collector) {
   std::vector<CsvLayout> layouts;
   const std::optional<CsvLayout> first = first_layout(table.rows, collector);
   if (!first) return layouts;

@@ -31,6 +31,6 @@ struct CsvLayout {
 };
 
 /// The tables that have names and times, in order. Notes those that have not.
-std::vector<CsvLayout> find_layouts(const Table& table, Collector& collector);
+std::vector<CsvLayout> find_layouts(const CsvTable& table, Collector& collector);
 
 }  // namespace stencilbench::inline results

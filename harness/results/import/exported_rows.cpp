@@ -8,7 +8,6 @@
 #include "results/import/benchmark_rows.hpp"
 #include "results/import/json.hpp"
 #include "results/precision_facts.hpp"
-#include "results/stated_conditions.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -63,25 +62,29 @@ void read_figures(CaseResult& result, const BenchmarkRow& row, const Collector& 
 void read_stated_facts(CaseResult& result, const BenchmarkRow& row, const Collector& collector) {
   for (const JsonValue& stated : members_in(row, "stated", collector)) {
     if (stated.json().starts_with('"')) {
-      result.details[printable(stated.key())] = printable(stated.text());
+      result.details[DetailKey(printable(stated.key()))] = printable(stated.text());
     } else {
       read_metric(result, stated.key(), stated.number());
     }
   }
 }
 
-void describe_case(CaseResult& result, const BenchmarkRow& row, const Collector& collector) {
+void describe_case(CaseResult& result, const BenchmarkRow& row, Collector& collector) {
   const auto text = [&](const char* key) { return printable(row.field(key)); };
+  const auto implementation = find_named<ImplementationKind>(to_lower(row.field("implementation")));
+  const auto cache = find_named<CacheState>(to_lower(row.field("cache")));
+  if (!implementation || !cache)
+    return collector.note("of rows without a known implementation and cache state, only the times were read");
   CaseConfig config = {.stencil = text("stencil"),
                        .variant = text("variant"),
-                       .implementation = text("implementation"),
+                       .implementation = *implementation,
                        .backend = text("backend"),
                        .grid = text("grid"),
                        .levels = count_in<int>(row, "levels", collector),
-                       .fusion = text("fusion"),
+                       .fusion = find_named<Fusion>(to_lower(row.field("fusion"))),
                        .chiplets = count_in<int>(row, "chiplets", collector),
                        .threads = count_in<int>(row, "threads", collector),
-                       .cache = text("cache")};
+                       .cache = *cache};
   config.axes = axes_in_name(result.name, config);
   result.config = std::move(config);
   result.reference_name = text("reference_name");
@@ -94,10 +97,9 @@ void describe_case(CaseResult& result, const BenchmarkRow& row, const Collector&
   }
   // An unpaired share follows from the run's own bandwidth samples.
   if (!result.metrics.contains(fact::probe_rate)) result.metrics.erase(fact::bandwidth_fraction);
-  for (const char* key : fact::exported_details) {
-    if (!row.field(key).empty()) result.details[key] = text(key);
+  for (const DetailKey& key : fact::exported_details) {
+    if (!row.field(key.name).empty()) result.details[key] = printable(row.field(key.name));
   }
-  if (!row.field(device_detail).empty()) result.details[device_detail] = text(device_detail);
 }
 
 void describe_run(const BenchmarkRow& row, Collector& collector) {
@@ -130,7 +132,7 @@ void collect_exported_rows(const std::vector<BenchmarkRow>& rows, const Benchmar
     if (result.samples.empty()) read_figures(result, row, collector);
     if (result.samples.empty() && !result.config) read_stated_facts(result, row, collector);
     const std::optional<CaseStatus> status =
-        row.field("status").empty() ? CaseStatus::timed : parse_status(to_lower(row.field("status")));
+        row.field("status").empty() ? CaseStatus::timed : find_named<CaseStatus>(to_lower(row.field("status")));
     if (!status) collector.refuse(fmt::format("unknown status '{}'", row.field("status")));
     if (status == CaseStatus::timed) {
       collector.add_time(name, {row.real_time, row.field("time_unit")}, count_in<int>(row, "process", collector),

@@ -12,14 +12,14 @@ namespace stencilbench::inline results {
 
 /// These two also read what `export` writes.
 bool read_google_benchmark_json(const JsonValue& root, Collector& collector);
-bool read_google_benchmark_csv(const Table& table, Collector& collector);
+bool read_google_benchmark_csv(const CsvTable& table, Collector& collector);
 
 bool read_pytest_benchmark(const JsonValue& root, Collector& collector);
 bool read_nvbench(const JsonValue& root, Collector& collector);
 bool read_bencher(const JsonValue& root, Collector& collector);
 bool read_gt4py_metrics(const JsonValue& root, Collector& collector);
 bool read_plain_json(const JsonValue& root, Collector& collector);
-bool read_plain_csv(const Table& table, Collector& collector);
+bool read_plain_csv(const CsvTable& table, Collector& collector);
 
 bool read_icon_timers(std::string_view log, Collector& collector);
 /// The report that each rank prints for itself. read_icon_timers() falls back on it.

@@ -34,7 +34,7 @@ bool is_export_header(const TableRow& row) {
 /// A row of results has a number, or else says that it is an error, a skip or a case without a time.
 bool is_result_cell(const std::string& cell) {
   const std::string word = to_lower(cell);
-  return looks_like_time(cell) || word == "true" || word == "false" || parse_status(word);
+  return looks_like_time(cell) || word == "true" || word == "false" || find_named<CaseStatus>(word);
 }
 
 /// A spreadsheet's sums. A benchmark of that name would have a unit, or a word on why it has no time.
@@ -87,7 +87,7 @@ std::int64_t append_csv_rows(std::vector<BenchmarkRow>& rows, const TableRow& he
 
 }  // namespace
 
-bool read_google_benchmark_csv(const Table& table, Collector& collector) {
+bool read_google_benchmark_csv(const CsvTable& table, Collector& collector) {
   const auto first = std::find_if(table.rows.begin(), table.rows.end(), is_benchmark_header);
   if (first == table.rows.end()) return false;
   std::vector<BenchmarkRow> rows;

@@ -47,10 +47,10 @@ void read_exported_context(const JsonValue& own, Run& run) {
   }
   for (const JsonValue& sample : own["bandwidth"].children()) {
     const double rate = sample["bytes_per_second"].number();
-    if (!std::isfinite(rate) || rate <= 0) continue;
+    const auto cache = find_named<CacheState>(sample["cache"].text());
+    if (!cache || !std::isfinite(rate) || rate <= 0) continue;
     run.bandwidth.push_back({printable(sample["kernel"].text()),
-                             static_cast<int>(parse_integer(sample["threads"].text()).value_or(0)),
-                             printable(sample["cache"].text()), rate});
+                             static_cast<int>(parse_integer(sample["threads"].text()).value_or(0)), *cache, rate});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "results/case_facts.hpp"
 #include "results/import/formats.hpp"
 #include "results/stated_method.hpp"
 #include "support/error.hpp"
@@ -69,7 +70,7 @@ void collect_compiled_program(const CompiledProgram& form, const std::string& na
   collector.case_named(name).metrics[calls_metric] = static_cast<double>(form.samples.size());
   collector.state_method(name, "timers", form.has_compute ? gt4py_compute_timer : "GT4Py total");
   for (const auto& [argument, value] : form.static_args) collector.state_method(name, "values of " + argument, value);
-  if (!form.backend.empty()) collector.case_named(name).details[gt4py_backend_detail] = printable(form.backend);
+  if (!form.backend.empty()) collector.case_named(name).details[fact::gt4py_backend] = printable(form.backend);
   if (!form.has_compute) {
     collector.note("where a program has no 'compute' times, read 'total', which includes the time spent in Python");
   }

@@ -8,10 +8,10 @@
 #include <set>
 #include <utility>
 
+#include "results/case_facts.hpp"
 #include "results/import/formats.hpp"
 #include "results/import/icon_tables.hpp"
 #include "results/import/lines.hpp"
-#include "results/stated_conditions.hpp"
 #include "results/stated_method.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -196,7 +196,7 @@ void collect_rank_group(const RankGroup& group, Collector& collector) {
     collector.state_method(name, "timers", "ICON timers");
     collector.state_method(name, "rank counts", std::to_string(group.size()));
     if (std::isfinite(timer.calls)) collector.case_named(name).metrics[calls_metric] = timer.calls;
-    if (names.contains(timer.parent)) collector.case_named(name).details[within_detail] = names.at(timer.parent);
+    if (names.contains(timer.parent)) collector.case_named(name).details[fact::within] = names.at(timer.parent);
   }
 }
 

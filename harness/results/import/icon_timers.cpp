@@ -6,10 +6,10 @@
 #include <tuple>
 #include <utility>
 
+#include "results/case_facts.hpp"
 #include "results/import/formats.hpp"
 #include "results/import/icon_tables.hpp"
 #include "results/import/time_column.hpp"
-#include "results/stated_conditions.hpp"
 #include "results/stated_method.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -88,7 +88,7 @@ void collect_icon_table(const IconTable& table, double ranks, Collector& collect
     collector.state_method(name, "timers", "ICON timers");
     if (ranks > 0) collector.state_method(name, "rank counts", fmt::format("{}", ranks));
     while (!enclosing.empty() && enclosing.back().first >= timer.indent) enclosing.pop_back();
-    if (!enclosing.empty()) collector.case_named(name).details[within_detail] = enclosing.back().second;
+    if (!enclosing.empty()) collector.case_named(name).details[fact::within] = enclosing.back().second;
     enclosing.emplace_back(timer.indent, name);
   }
 }

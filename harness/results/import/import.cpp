@@ -33,7 +33,7 @@ constexpr std::array<ImportFormat<JsonValue>, 6> json_formats = {{{"pytest-bench
                                                                   {"gt4py", read_gt4py_metrics},
                                                                   {"bencher", read_bencher},
                                                                   {"json", read_plain_json}}};
-constexpr std::array<ImportFormat<Table>, 2> csv_formats = {
+constexpr std::array<ImportFormat<CsvTable>, 2> csv_formats = {
     {{"google-benchmark", read_google_benchmark_csv}, {"csv", read_plain_csv}}};
 
 /// Nothing if the text is not in that encoding.
@@ -112,7 +112,7 @@ const char* read_document(const std::string& text, Collector& collector) {
     if (format == nullptr) collector.refuse(describe_unread_json(root));
     return format;
   }
-  const Table table = parse_table(text, collector);
+  const CsvTable table = parse_table(text, collector);
   const char* format = read_first_format(csv_formats, table, collector);
   if (format == nullptr) collector.refuse(describe_unread_table(table));
   return format;

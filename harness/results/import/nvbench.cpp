@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 
+#include "results/case_facts.hpp"
 #include "results/import/formats.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -103,7 +104,7 @@ void read_state(const JsonValue& state, const std::string& name, Collector& coll
   for (const NvbenchTimer& timer : nvbench_timers) {
     if (const auto summary = find_entry(state["summaries"], timer.tag)) {
       collector.add_summary(name, {summary_value(*summary), "s"}, "mean");
-      collector.case_named(name).details["timer"] = timer.tag;
+      collector.case_named(name).details[fact::timer] = timer.tag;
       collector.state_method(name, "timers", timer.method);
       return;
     }

@@ -82,7 +82,7 @@ RowConditions::Cells condition_cells(const TableRow& row, const CsvLayout& layou
 
 class PlainCsvReader {
  public:
-  PlainCsvReader(const Table& table, const CsvLayout& first, Collector& collector)
+  PlainCsvReader(const CsvTable& table, const CsvLayout& first, Collector& collector)
       : separator_(table.separator), collector_(collector) {
     const TableRow* start = first.header == nullptr ? first.rows.data() : first.header;
     if (start != table.rows.data()) collector.note(fmt::format("left out the text above line {}", start->line));
@@ -210,7 +210,7 @@ class PlainCsvReader {
 
 }  // namespace
 
-bool read_plain_csv(const Table& table, Collector& collector) {
+bool read_plain_csv(const CsvTable& table, Collector& collector) {
   const std::vector<CsvLayout> layouts = find_layouts(table, collector);
   if (layouts.empty()) return false;
   PlainCsvReader reader(table, layouts.front(), collector);

@@ -7,11 +7,11 @@
 #include <map>
 #include <set>
 
+#include "results/case_facts.hpp"
 #include "results/import/formats.hpp"
 #include "results/import/lines.hpp"
 #include "results/import/profile_tables.hpp"
 #include "results/import/time_column.hpp"
-#include "results/stated_conditions.hpp"
 #include "results/stated_method.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -240,7 +240,7 @@ class ProfileReader {
     }
     if (!is_new && table_->statistic.empty()) return name;
     describe_kernel(name, row);
-    if (is_part) collector_.case_named(name).details[kernel_detail] = printable(trim(kernel));
+    if (is_part) collector_.case_named(name).details[fact::kernel] = printable(trim(kernel));
     return name;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "results/case_facts.hpp"
 #include "results/import/formats.hpp"
 #include "support/error.hpp"
 
@@ -38,7 +39,7 @@ void read_pytest_method(const JsonValue& benchmark, const std::string& name, Col
   const JsonValue options = benchmark["options"];
   const std::string warmup = options["warmup"].text();
   collector.state_method(name, "warm-ups", warmup == "false" || warmup == "0" ? "none" : warmup);
-  if (collector.case_named(name).details.contains("timer")) {
+  if (collector.case_named(name).details.contains(fact::timer)) {
     collector.state_method(name, "timers", gt4py_compute_timer);
     return;
   }
@@ -57,7 +58,7 @@ void read_pytest_times(const JsonValue& benchmark, const std::string& name, Coll
   const JsonValue gt4py_times = benchmark["extra_info"]["gtx_metrics"];
   if (gt4py_times.is_array() && !gt4py_times.children().empty()) {
     add_samples(gt4py_times);
-    collector.case_named(name).details["timer"] = "gtx_metrics";
+    collector.case_named(name).details[fact::timer] = "gtx_metrics";
   } else if (has_all_rounds(stats)) {
     add_samples(stats["data"]);
   } else {

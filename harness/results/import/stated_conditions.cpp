@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -13,30 +14,30 @@
 namespace stencilbench::inline results {
 namespace {
 
-std::map<std::string, std::string> details_for_every_case(const StatedConditions& conditions) {
-  std::map<std::string, std::string> details = {
-      {grid_detail, std::string(trim(conditions.grid))},
-      {levels_detail, conditions.levels > 0 ? std::to_string(conditions.levels) : ""},
-      {device_detail, std::string(trim(conditions.device))},
-      {directives_detail, conditions.directives}};
+Details details_for_every_case(const StatedConditions& conditions) {
+  Details details = {{fact::grid, std::string(trim(conditions.grid))},
+                     {fact::levels, conditions.levels > 0 ? std::to_string(conditions.levels) : ""},
+                     {fact::device, std::string(trim(conditions.device))},
+                     {fact::directives, conditions.directives}};
   std::erase_if(details, [](const auto& detail) { return detail.second.empty(); });
   for (const auto& [key, value] : details) {
-    if (printable(value) != value) fail("--{}: '{}' holds a control character or is not UTF-8", key, printable(value));
+    if (printable(value) != value)
+      fail("--{}: '{}' holds a control character or is not UTF-8", key.name, printable(value));
   }
   return details;
 }
 
 bool is_mapped(const CaseResult& result) {
-  return result.details.contains(stands_for_detail) || result.details.contains(summed_into_detail);
+  return result.details.contains(fact::stands_for) || result.details.contains(fact::summed_into);
 }
 
-void forget_mapping(std::map<std::string, std::string>& details) {
-  for (const char* key : {stands_for_detail, summed_into_detail, weighed_detail}) details.erase(key);
+void forget_mapping(Details& details) {
+  for (const DetailKey& key : {fact::stands_for, fact::summed_into, fact::weighed}) details.erase(key);
 }
 
 /// A kernel's name stands for its launches of every size.
 const std::string& kernel_of(const CaseResult& result) {
-  return result.details.contains(kernel_detail) ? result.details.at(kernel_detail) : result.name;
+  return result.details.contains(fact::kernel) ? result.details.at(fact::kernel) : result.name;
 }
 
 /// Finds the stencil of each case, and remembers which pairs were of use.
@@ -62,8 +63,8 @@ class NameMap {
       // What a wildcard matches may be called otherwise in the next run, so even one match gets the stencil's name.
       const bool is_sum = timers.size() > 1 || !conditions_.names.contains(timers.front()->name);
       for (CaseResult* timer : timers) {
-        timer->details[is_sum ? summed_into_detail : stands_for_detail] = stencil;
-        if (is_sum && conditions_.weigh_by_calls) timer->details[weighed_detail] = "true";
+        timer->details[is_sum ? fact::summed_into : fact::stands_for] = stencil;
+        if (is_sum && conditions_.weigh_by_calls) timer->details[fact::weighed] = "true";
       }
     }
   }
@@ -137,7 +138,7 @@ void read_mapped_names(std::map<std::string, std::string>& names, const std::fil
 }
 
 void state_conditions(std::vector<Import>& imports, const StatedConditions& conditions) {
-  const std::map<std::string, std::string> details = details_for_every_case(conditions);
+  const Details details = details_for_every_case(conditions);
   if (conditions.weigh_by_calls && conditions.names.empty()) fail("--weigh-by-calls needs --map or --map-file");
   if (details.empty() && conditions.names.empty()) return;
   NameMap names(conditions, imports);
@@ -161,7 +162,7 @@ void keep_statements(const Run& earlier, Run& run) {
   for (const CaseResult& result : earlier.cases) by_name[result.name] = &result;
   for (CaseResult& result : run.cases) {
     if (!by_name.contains(result.name)) continue;
-    std::map<std::string, std::string> details = by_name.at(result.name)->details;
+    Details details = by_name.at(result.name)->details;
     if (mapped_anew) forget_mapping(details);
     result.details.merge(details);
   }
@@ -170,11 +171,11 @@ void keep_statements(const Run& earlier, Run& run) {
 std::string statements_in(const Run& run) {
   std::set<std::string> options;
   for (const CaseResult& result : run.cases) {
-    for (const char* key : {grid_detail, levels_detail, device_detail, directives_detail}) {
-      if (result.details.contains(key)) options.insert(fmt::format("--{} '{}'", key, result.details.at(key)));
+    for (const DetailKey& key : {fact::grid, fact::levels, fact::device, fact::directives}) {
+      if (result.details.contains(key)) options.insert(fmt::format("--{} '{}'", key.name, result.details.at(key)));
     }
-    if (result.details.contains(weighed_detail)) options.insert("--weigh-by-calls");
-    const std::string stencil = case_detail(result, stands_for_detail) + case_detail(result, summed_into_detail);
+    if (result.details.contains(fact::weighed)) options.insert("--weigh-by-calls");
+    const std::string stencil = case_detail(result, fact::stands_for) + case_detail(result, fact::summed_into);
     if (!stencil.empty()) options.insert(fmt::format("--map '{}={}'", result.name, stencil));
   }
   return join({options.begin(), options.end()}, " ");

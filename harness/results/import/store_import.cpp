@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 
+#include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
 #include "results/import.hpp"
 #include "results/stated_conditions.hpp"
@@ -15,7 +16,7 @@ namespace {
 /// The unit that the user gave for the run's times, or "".
 std::string given_unit_of(const Run& run) {
   for (const CaseResult& result : run.cases) {
-    if (const auto unit = result.details.find(given_unit_detail); unit != result.details.end()) return unit->second;
+    if (const auto unit = result.details.find(fact::given_unit); unit != result.details.end()) return unit->second;
   }
   return "";
 }
@@ -86,7 +87,7 @@ void correct_import(Store& store, std::int64_t id, const Import& imported, bool 
   add_sums(run);
   if (replace) return store.replace_cases(id, run.cases);
   for (const CaseResult& sum : with_sums.cases) {
-    const CaseResult* anew = sum.details.contains(sum_of_detail) ? find_case(run, sum.name) : nullptr;
+    const CaseResult* anew = sum.details.contains(fact::sum_of) ? find_case(run, sum.name) : nullptr;
     if (anew == nullptr || is_export_of_case(*anew, sum)) continue;
     fail("{}: already imported as run {}, with another sum for '{}'; pass --replace to correct it",
          imported.file.string(), id, sum.name);

@@ -23,7 +23,7 @@ using SumParts = std::vector<const CaseResult*>;
 /// In one process, or 0 if it is not known. A benchmark library's samples say nothing of how often a model calls it.
 double calls_of_part(const CaseResult* part) {
   double calls = case_metric(*part, calls_metric).value_or(0);
-  if (!(calls > 0)) calls = part->details.contains(weighed_detail) ? static_cast<double>(part->samples.size()) : 0;
+  if (!(calls > 0)) calls = part->details.contains(fact::weighed) ? static_cast<double>(part->samples.size()) : 0;
   std::set<int> processes;
   for (const Sample& sample : part->samples) processes.insert(sample.process);
   return calls / static_cast<double>(processes.size());
@@ -83,7 +83,7 @@ class SumMaker {
   CaseResult sum_of(const std::string& stencil, SumParts parts) {
     CaseResult sum{.name = stencil, .status = CaseStatus::untimed, .message = "none of its parts has a time"};
     sum.details = shared_details(parts);
-    sum.details[stands_for_detail] = stencil;
+    sum.details[fact::stands_for] = stencil;
     const auto has_failed = [](const CaseResult* part) { return part->status == CaseStatus::failed; };
     if (const auto failed = std::find_if(parts.begin(), parts.end(), has_failed); failed != parts.end()) {
       sum.status = CaseStatus::failed;
@@ -91,7 +91,7 @@ class SumMaker {
     }
     leave_out(parts, stencil, "within another of its timers", [&](const CaseResult* part) { return is_nested(*part); });
     leave_out(parts, stencil, "without a time", adds_nothing);
-    sum.details[sum_of_detail] = names_of_parts(parts);
+    sum.details[fact::sum_of] = names_of_parts(parts);
     if (parts.empty() || sum.status == CaseStatus::failed) return sum;
     for (const CaseResult* part : parts) {
       if (!part->samples.empty()) continue;
@@ -99,7 +99,7 @@ class SumMaker {
       notes.push_back(printable(fmt::format("{}: {:.400}", stencil, sum.message)));
       return sum;
     }
-    notes.push_back(fmt::format("{} = {}", stencil, sum.details[sum_of_detail]));
+    notes.push_back(fmt::format("{} = {}", stencil, sum.details[fact::sum_of]));
     sum.samples = summed_samples(parts, weigh(parts, sum));
     sum.status = sum.samples.empty() ? CaseStatus::untimed : CaseStatus::timed;
     sum.message = sum.samples.empty() ? "no pooled file has all of its parts" : "";
@@ -110,15 +110,15 @@ class SumMaker {
 
  private:
   /// The stated conditions and the method, as far as the parts do not contradict each other.
-  static std::map<std::string, std::string> shared_details(const SumParts& parts) {
-    std::map<std::string, std::string> details;
-    std::set<std::string> dropped = {summed_into_detail, within_detail, kernel_detail};
+  static Details shared_details(const SumParts& parts) {
+    Details details;
+    std::set<DetailKey> dropped = {fact::summed_into, fact::within, fact::kernel};
     for (const CaseResult* part : parts) {
       for (const auto& [key, value] : part->details) {
         if (details.try_emplace(key, value).first->second != value) dropped.insert(key);
       }
     }
-    for (const std::string& key : dropped) details.erase(key);
+    for (const DetailKey& key : dropped) details.erase(key);
     return details;
   }
 
@@ -136,10 +136,10 @@ class SumMaker {
     constexpr int deepest = 100;
     const CaseResult* outer = &part;
     for (int depth = 0; depth < deepest; ++depth) {
-      const auto found = by_name_.find(case_detail(*outer, within_detail));
+      const auto found = by_name_.find(case_detail(*outer, fact::within));
       if (found == by_name_.end()) break;
       outer = found->second;
-      if (!outer->samples.empty() && case_detail(*outer, summed_into_detail) == case_detail(part, summed_into_detail))
+      if (!outer->samples.empty() && case_detail(*outer, fact::summed_into) == case_detail(part, fact::summed_into))
         return true;
     }
     return false;
@@ -170,7 +170,7 @@ class SumMaker {
           fmt::format("{}: '{:.100}' has {} call{} and '{:.100}' has {}; the sum is for one call of the first",
                       sum.name, (*least)->name, fewest, fewest == 1 ? "" : "s", (*most)->name, calls_of_part(*most)));
     }
-    sum.details[weights_detail] = are_equal ? "equal" : "by calls";
+    sum.details[fact::weights] = are_equal ? "equal" : "by calls";
     if (fewest > 0) sum.metrics[calls_metric] = fewest;
     return fewest;
   }
@@ -183,7 +183,7 @@ class SumMaker {
 std::vector<std::string> add_sums(Run& run) {
   std::map<std::string, SumParts> parts;
   for (const CaseResult& result : run.cases) {
-    if (result.details.contains(summed_into_detail)) parts[result.details.at(summed_into_detail)].push_back(&result);
+    if (result.details.contains(fact::summed_into)) parts[result.details.at(fact::summed_into)].push_back(&result);
   }
   SumMaker maker(run);
   std::vector<CaseResult> sums;
@@ -199,9 +199,9 @@ std::vector<std::string> add_sums(Run& run) {
 void remove_sums(Run& run) {
   std::set<std::string> displaced;
   for (const CaseResult& result : run.cases) {
-    if (result.details.contains(sum_of_detail)) displaced.insert(result.name + std::string(alone_suffix));
+    if (result.details.contains(fact::sum_of)) displaced.insert(result.name + std::string(alone_suffix));
   }
-  std::erase_if(run.cases, [](const CaseResult& result) { return result.details.contains(sum_of_detail); });
+  std::erase_if(run.cases, [](const CaseResult& result) { return result.details.contains(fact::sum_of); });
   for (CaseResult& result : run.cases) {
     if (displaced.contains(result.name)) result.name.resize(result.name.size() - alone_suffix.size());
   }

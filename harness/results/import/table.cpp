@@ -116,8 +116,8 @@ std::string_view TableRow::cell(std::size_t column) const {
   return column < cells.size() ? std::string_view(cells[column]) : "";
 }
 
-Table parse_table(std::string_view text, Collector& collector) {
-  Table table{best_separator(text), {}};
+CsvTable parse_table(std::string_view text, Collector& collector) {
+  CsvTable table{best_separator(text), {}};
   RowReader reader(text, table.separator);
   std::size_t cells = 0;
   while (std::optional<TableRow> row = reader.next()) {

@@ -23,7 +23,7 @@ struct TableRow {
 };
 
 /// A CSV file without its blank rows.
-struct Table {
+struct CsvTable {
   char separator = ',';
   std::vector<TableRow> rows;
 
@@ -34,7 +34,7 @@ struct Table {
 constexpr std::size_t header_search_rows = 200;
 
 /// Splits at tabs, semicolons or commas, whichever sets most numbers apart.
-Table parse_table(std::string_view text, Collector& collector);
+CsvTable parse_table(std::string_view text, Collector& collector);
 
 /// One line of a large file. Nothing if it is blank, ends inside quotes or has over 50,000 cells.
 std::optional<TableRow> parse_line(std::string_view line, std::size_t number, char separator);

@@ -143,7 +143,7 @@ std::string describe_unread_json(const JsonValue& root) {
                      first_few(keys));
 }
 
-std::string describe_unread_table(const Table& table) {
+std::string describe_unread_table(const CsvTable& table) {
   const std::span<const TableRow> top = table.rows_from(0).first(std::min(table.rows.size(), header_search_rows));
   const auto has_figure = [](const TableRow& row) {
     return row.cells.size() > 1 && std::any_of(row.cells.begin(), row.cells.end(), looks_like_time);

@@ -16,6 +16,6 @@ std::string describe_unread_text(std::string_view text);
 
 /// These two always have something to say.
 std::string describe_unread_json(const JsonValue& root);
-std::string describe_unread_table(const Table& table);
+std::string describe_unread_table(const CsvTable& table);
 
 }  // namespace stencilbench::inline results

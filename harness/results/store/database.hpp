@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/named.hpp"
+
 struct sqlite3;
 struct sqlite3_stmt;
 
@@ -42,6 +44,7 @@ class Rows {
   void bind(int index, double value);
   void bind(int index, std::string_view value);
   void bind(int index, std::integral auto value) { bind(index, static_cast<std::int64_t>(value)); }
+  void bind(int index, Named auto value) { bind(index, std::string_view(name_of(value))); }
   template <class Value>
   void bind(int index, const std::optional<Value>& value) {
     if (value) bind(index, *value);
@@ -61,6 +64,14 @@ class Rows {
   void read_column(int column, std::optional<Value>& value) const {
     value.reset();
     if (!is_null(column)) read_column(column, value.emplace());
+  }
+
+  /// Nothing for a word that we do not know.
+  template <Named Value>
+  void read_column(int column, std::optional<Value>& value) const {
+    std::string name;
+    read_column(column, name);
+    value = find_named<Value>(name);
   }
 
   const Database* database_;

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "results/store/runs.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -33,8 +31,14 @@ std::optional<CaseConfig> load_config(Database& database, std::int64_t case_id) 
       case_id);
   if (!rows.next()) return std::nullopt;
   CaseConfig config;
-  rows.read(config.stencil, config.variant, config.implementation, config.backend, config.grid, config.levels,
-            config.fusion, config.chiplets, config.threads, config.cache);
+  std::optional<ImplementationKind> implementation;
+  std::optional<CacheState> cache;
+  rows.read(config.stencil, config.variant, implementation, config.backend, config.grid, config.levels, config.fusion,
+            config.chiplets, config.threads, cache);
+  // An export that someone edited is then like any other import.
+  if (!implementation || !cache) return std::nullopt;
+  config.implementation = *implementation;
+  config.cache = *cache;
   config.axes = load_facts<std::string>(database, case_id, "axis");
   return config;
 }
@@ -45,11 +49,10 @@ std::optional<Replay> load_replay(Database& database, std::int64_t case_id) {
       case_id);
   if (!rows.next()) return std::nullopt;
   Replay replay;
-  std::string outcome;
+  std::optional<Replay::Outcome> outcome;
   rows.read(outcome, replay.base_run_uuid, replay.note);
-  const auto found = std::find(replay_outcome_names.begin(), replay_outcome_names.end(), outcome);
-  if (found == replay_outcome_names.end()) database.fail_as_damaged("a replay has an unknown outcome");
-  replay.outcome = static_cast<Replay::Outcome>(found - replay_outcome_names.begin());
+  if (!outcome) database.fail_as_damaged("a replay has an unknown outcome");
+  replay.outcome = *outcome;
   replay.base_samples = load_samples(database, case_id, true);
   return replay;
 }
@@ -63,14 +66,14 @@ std::vector<CaseResult> load_cases(Database& database, std::int64_t run_id) {
   while (rows.next()) {
     CaseResult& result = cases.emplace_back();
     std::int64_t id = 0;
-    std::string status;
+    std::optional<CaseStatus> status;
     rows.read(id, status, result.name, result.message, result.reference_name, result.compulsory_bytes,
               result.bundle_digest);
-    const std::optional<CaseStatus> known_status = parse_status(status);
-    if (!known_status) database.fail_as_damaged("a case has an unknown status");
-    result.status = *known_status;
+    if (!status) database.fail_as_damaged("a case has an unknown status");
+    result.status = *status;
     result.config = load_config(database, id);
-    result.details = load_facts<std::string>(database, id, "detail");
+    for (const auto& [key, value] : load_facts<std::string>(database, id, "detail"))
+      result.details[DetailKey(key)] = value;
     result.metrics = load_facts<double>(database, id, "metric");
     result.samples = load_samples(database, id, false);
     result.replay = load_replay(database, id);
@@ -114,7 +117,7 @@ RunInfo load_run_info(Database& database, std::int64_t id) {
 RunListing load_run_listing(Database& database, std::int64_t id) {
   RunListing listing{load_run_info(database, id)};
   Rows rows = database.query("SELECT count(*), sum(status = ?), sum(status = ?) FROM cases WHERE run_id = ?",
-                             status_name(CaseStatus::timed), status_name(CaseStatus::failed), id);
+                             CaseStatus::timed, CaseStatus::failed, id);
   rows.next();
   rows.read(listing.cases, listing.timed, listing.failed);
   return listing;
@@ -125,9 +128,11 @@ std::vector<BandwidthSample> load_bandwidth(Database& database, std::int64_t run
   Rows rows = database.query(
       "SELECT kernel, threads, cache, bytes_per_second FROM bandwidth WHERE run_id = ? ORDER BY position", run_id);
   while (rows.next()) {
-    BandwidthSample& sample = samples.emplace_back();
-    rows.read(sample.kernel, sample.threads, sample.cache, sample.bytes_per_second);
+    BandwidthSample sample;
+    std::optional<CacheState> cache;
+    rows.read(sample.kernel, sample.threads, cache, sample.bytes_per_second);
     if (!is_measurement(sample.bytes_per_second)) database.fail_as_damaged("a bandwidth is not a positive number");
+    if (cache) samples.push_back({sample.kernel, sample.threads, *cache, sample.bytes_per_second});
   }
   return samples;
 }

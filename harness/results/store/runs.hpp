@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -21,9 +20,6 @@ constexpr std::string_view local = "local";
 constexpr std::string_view merge = "merge";
 constexpr std::string_view baseline = "baseline";
 }  // namespace arrival
-
-/// The values of cases.replay_outcome, in the order of Replay::Outcome.
-constexpr std::array<std::string_view, 3> replay_outcome_names = {"paired", "identical", "impossible"};
 
 /// Holds for every stored time and bandwidth.
 inline bool is_measurement(double value) { return std::isfinite(value) && value > 0; }

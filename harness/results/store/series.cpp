@@ -15,7 +15,7 @@ namespace {
 struct TimedCase {
   std::string name;
   int threads = 0;
-  std::string cache;
+  std::optional<CacheState> cache;
   std::string bundle_digest;
   double seconds = 0;
   std::optional<double> reference_seconds;
@@ -35,7 +35,8 @@ void load_stated_methods(Database& database, std::int64_t run_id, std::vector<Ti
   std::unordered_map<std::string, double> divisors;
   std::string name;
   std::string key;
-  for (Rows rows = database.query(facts_of_run, run_id, std::string_view("detail"), std::string(method_prefix) + "*");
+  for (Rows rows =
+           database.query(facts_of_run, run_id, std::string_view("detail"), std::string(fact::method_prefix) + "*");
        rows.next();) {
     std::string value;
     rows.read(name, key, value);
@@ -56,7 +57,7 @@ void load_stated_methods(Database& database, std::int64_t run_id, std::vector<Ti
 /// Whether the two are one measurement by stencilbench, of which at least one came by way of an export.
 bool is_exported_copy(const SeriesPoint& one, const SeriesPoint& other, const TimedCase& timed) {
   constexpr double rounding = 1e-9;
-  const bool is_ours = !timed.cache.empty();
+  const bool is_ours = timed.cache.has_value();
   return is_ours && (one.bundle_digest.empty() || other.bundle_digest.empty()) && one.commit == other.commit &&
          std::abs(one.seconds - other.seconds) <= rounding * one.seconds;
 }
@@ -80,7 +81,7 @@ std::vector<TimedCase> load_timed_cases(Database& database, std::int64_t run_id)
       "EXISTS (SELECT 1 FROM case_facts WHERE case_id = own.id AND kind = 'detail' AND key = ?) FROM cases AS own "
       "LEFT JOIN cases AS reference ON reference.run_id = own.run_id AND reference.name = own.reference_name "
       "WHERE own.run_id = ? AND own.seconds > 0",
-      std::string_view(fact::probe_rate), std::string_view(fact::disturbance), std::string_view(fact::assumed), run_id);
+      std::string_view(fact::probe_rate), fact::disturbance.name, fact::assumed.name, run_id);
   while (rows.next()) {
     TimedCase& timed = cases.emplace_back();
     rows.read(timed.name, timed.threads, timed.cache, timed.bundle_digest, timed.seconds, timed.reference_seconds,
@@ -98,7 +99,7 @@ class SeriesBuilder {
   /// `run` needs only its info and bandwidth.
   void add_run(const Run& run, const std::vector<TimedCase>& cases) {
     const RunInfo& info = run.info;
-    std::map<std::pair<int, std::string>, std::optional<double>> bandwidths;
+    std::map<std::pair<int, std::optional<CacheState>>, std::optional<double>> bandwidths;
     for (const TimedCase& timed : cases) {
       const std::optional<std::string>& name = wanted_name(timed.name);
       if (!name) continue;
@@ -109,7 +110,7 @@ class SeriesBuilder {
         points.pop_back();
       }
       const auto [bandwidth, is_new] = bandwidths.try_emplace({timed.threads, timed.cache});
-      if (is_new) bandwidth->second = measured_bandwidth(run, timed.threads, timed.cache);
+      if (is_new && timed.cache) bandwidth->second = measured_bandwidth(run, timed.threads, *timed.cache);
       // An import's method takes the place of our runtime, so that a step at a change of it is put down to the tools.
       add_point_once(points,
                      {info.id, info.started_at, info.commit, info.dirty, info.compiler,
@@ -154,7 +155,7 @@ class SeriesBuilder {
   Aliases aliases_;
   std::function<bool(const std::string&)> wanted_;
   std::unordered_map<std::string, std::optional<std::string>> wanted_names_;
-  std::map<std::tuple<std::string, std::string, int, std::string>, Series> series_;
+  std::map<std::tuple<std::string, std::string, int, std::optional<CacheState>>, Series> series_;
   std::map<const std::vector<SeriesPoint>*, double> first_divisors_;
 };
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <set>
 
+#include "results/case_facts.hpp"
 #include "results/shard.hpp"
 #include "results/store/runs.hpp"
 #include "results/summary.hpp"
@@ -129,7 +130,7 @@ int copy_bundles(const Store& source, const Run& run, Database& target) {
   int added = 0;
   for (const CaseResult& result : run.cases) {
     added += copy_text(source, result.bundle_digest, target) ? 1 : 0;
-    for (const char* detail : {stencil_digest_detail, python_digest_detail}) {
+    for (const DetailKey& detail : {fact::stencil_digest, fact::python_digest}) {
       if (result.details.contains(detail)) copy_text(source, result.details.at(detail), target);
     }
   }

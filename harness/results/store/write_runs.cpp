@@ -14,27 +14,23 @@ void insert_samples(Database& database, std::int64_t case_id, bool replayed, con
   }
 }
 
-template <class Value>
-void insert_facts(Database& database, std::int64_t case_id, std::string_view kind,
-                  const std::map<std::string, Value>& facts) {
-  for (const auto& [key, value] : facts) {
-    database.execute("INSERT INTO case_facts VALUES (?, ?, ?, ?)", case_id, kind, key, value);
-  }
+void insert_fact(Database& database, std::int64_t case_id, std::string_view kind, const std::string& key,
+                 const auto& value) {
+  database.execute("INSERT INTO case_facts VALUES (?, ?, ?, ?)", case_id, kind, key, value);
 }
 
 void write_config(Database& database, std::int64_t case_id, const CaseConfig& config) {
   database.execute(
       "UPDATE cases SET (stencil, variant, implementation, backend, grid, levels, fusion, chiplets, threads, cache) = "
       "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-      config.stencil, config.variant, config.implementation, config.backend, config.grid, config.levels, config.fusion,
-      config.chiplets, config.threads, config.cache, case_id);
-  insert_facts(database, case_id, "axis", config.axes);
+      config.stencil, config.variant, config.implementation, config.backend, config.grid, config.levels,
+      config.fusion_name(), config.chiplets, config.threads, config.cache, case_id);
+  for (const auto& [key, value] : config.axes) insert_fact(database, case_id, "axis", key, value);
 }
 
 void write_replay(Database& database, std::int64_t case_id, const Replay& replay) {
   database.execute("UPDATE cases SET (replay_outcome, replay_run_uuid, replay_note) = (?, ?, ?) WHERE id = ?",
-                   replay_outcome_names.at(static_cast<std::size_t>(replay.outcome)), replay.base_run_uuid, replay.note,
-                   case_id);
+                   replay.outcome, replay.base_run_uuid, replay.note, case_id);
   insert_samples(database, case_id, true, replay.base_samples);
 }
 
@@ -48,12 +44,12 @@ void write_case(Database& database, std::int64_t run_id, const CaseResult& resul
   database.execute(
       "INSERT INTO cases (id, run_id, name, status, seconds, message, reference_name, compulsory_bytes, bundle_digest) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      old_id, run_id, result.name, status_name(result.status), seconds, result.message, result.reference_name,
+      old_id, run_id, result.name, result.status, seconds, result.message, result.reference_name,
       result.compulsory_bytes, result.bundle_digest);
   const std::int64_t id = database.last_inserted_id();
   if (result.config) write_config(database, id, *result.config);
-  insert_facts(database, id, "detail", result.details);
-  insert_facts(database, id, "metric", result.metrics);
+  for (const auto& [key, value] : result.details) insert_fact(database, id, "detail", key.name, value);
+  for (const auto& [key, value] : result.metrics) insert_fact(database, id, "metric", key, value);
   insert_samples(database, id, false, result.samples);
   if (result.replay) write_replay(database, id, *result.replay);
 }
