@@ -46,73 +46,26 @@ die() {
   exit 2
 }
 
-# Takes a lock for as long as this process lives: flock on descriptor 9, and a folder, since flock may stop at the node.
+# Takes a lock for as long as this process lives, by creating FILE.holder, which only one can do on any file system.
 # If another has it, the status is 1, and $lock_advice is what to add to the message.
+# shellcheck disable=SC2034,SC2016  # The caller reads lock_advice, and sh expands its own arguments.
 try_lock() {
-  local status=0 reach=""
-  lock_advice=""
+  local holder=$1.holder name="process $$ on $HOSTNAME"
   exec 9>> "$1" || exit 2
-  if [[ ${STENCILBENCH_LOCKS:-} != folder ]]; then
-    flock --nonblock --conflict-exit-code 100 9 2> /dev/null || status=$?
-    if ((status == 100)); then return 1; fi
-    # A lock that has an effect refuses a second one.
-    if ((status == 0)) && ! flock --nonblock "$1" true 2> /dev/null; then reach=$(lock_reach "$1"); fi
+  # flock may stop at the node or do nothing, so it only proves that an earlier holder on this node has ended.
+  if [[ ${STENCILBENCH_LOCKS:-} != folder ]] && { flock --nonblock 9 && ! flock --nonblock "$1" true; } 2> /dev/null; then
+    name="a process on $HOSTNAME"
+    if grep -qsxF "$name" "$holder"; then rm -f "$holder"; fi
   fi
-  if try_folder_lock "$1.held" "$reach"; then return; fi
-  exec 9>&-
-  return 1
-}
-
-# As harness/support/lock_reach.hpp: a word that processes share if they see each other's flock on the file, or nothing.
-lock_reach() {
-  case $(findmnt --noheadings --raw --output FSTYPE,OPTIONS --target "$1" 2> /dev/null | tail -n 1), in
-    ext[234]\ * | xfs\ * | btrfs\ * | zfs\ * | f2fs\ * | tmpfs\ * | overlay\ *) echo disk ;;
-    nfs*,nolock,*) ;;
-    nfs*,local_lock=none,*) echo nfs ;;
-    lustre\ *,flock,*) echo lustre ;;
-  esac
-}
-
-# "PID-START", which no later process of this boot has. Nothing if it has ended.
-process_name() {
-  sed -E '/\) Z /d; s/ \(.*\)( [^ ]+){19} ([0-9]+) .*/-\2/' "/proc/$1/stat" 2> /dev/null || true
-}
-
-# By the method of harness/support/folder_lock.cpp. An entry is called HOST_PID-START.REACH.
-# shellcheck disable=SC2034  # The caller reads lock_advice.
-try_folder_lock() {
-  local folder=$1 reach=$2 here entry holder own
-  here=$HOSTNAME-$({ cat /proc/sys/kernel/random/boot_id && readlink /proc/self/ns/pid; } | cksum | cut -d ' ' -f 1)
-  own=${here}_$(process_name $$)${reach:+.$reach}
-  for entry in "$folder"/*; do
-    holder=${entry##*_}
-    if [[ ${entry##*/} == "${here}_"* ]]; then
-      [[ $(process_name "${holder%%-*}") == "${holder%.*}" ]] || rmdir "$entry" 2> /dev/null || true
-    elif [[ -n $reach && $holder == *".$reach" ]]; then
-      # It had the flock that is now ours.
-      rmdir "$entry" 2> /dev/null || true
-    elif [[ -d $entry ]]; then
-      # A process of another host cannot be seen, so its lock lasts 12 hours from when it was last renewed.
-      find "$entry" -maxdepth 0 -mmin +720 -delete 2> /dev/null || true
-      lock_advice="; if that has ended, run: rmdir $(printf %q "$entry")"
-    fi
-  done
-  mkdir -p "$folder.$own/$own" || exit 2
-  # Whoever may write beside the lock may also break it.
-  chmod --reference="$folder.$own/.." "$folder.$own" && chmod u+rwx "$folder.$own"
-  if ! mv -T "$folder.$own" "$folder" 2> /dev/null; then
-    rmdir "$folder.$own/$own" "$folder.$own"
+  # A holder that has just ended needs a moment to let go.
+  if ! (set -o noclobber && { echo "$name" > "$holder" || { sleep 1 && echo "$name" > "$holder"; }; }) 2> /dev/null; then
+    lock_advice="; if $(cat "$holder" 2> /dev/null || echo it) has ended, run: rm $(printf %q "$holder")"
+    exec 9>&-
     return 1
   fi
-  # A trap would be lost when the script ends with exec.
-  {
-    until timeout --foreground 600 tail --pid=$$ -f /dev/null; do
-      (($? == 124)) || exit
-      touch -c "$folder/$own"
-    done
-    rmdir "$folder/$own" "$folder"
-  } &> /dev/null 9>&- &
-  disown
+  # A trap would be lost when the script ends with exec, or is killed.
+  setsid --fork sh -c 'trap "" TERM; tail --pid="$1" --sleep-interval=0.5 -f /dev/null && rm -- "$2"' sh $$ "$holder" \
+    < /dev/null &> /dev/null
 }
 
 is_present() {

@@ -154,7 +154,7 @@ TEST_F(Cli, SlurmJobsReplaceNoFileOfTheUsers) {
 
 TEST_F(CliWithoutLocks, ScriptsStillTakeTurns) {
   write("job.sh", "source " + common_script + R"script(
-try_lock 'my lock' || { echo "busy$lock_advice" && exit; }
+try_lock 'my lock' || { echo "busy${ADVISE:+$lock_advice}" && exit; }
 echo taken
 eval "${1:-}"
 )script");
@@ -164,8 +164,13 @@ eval "${1:-}"
   const std::string without_locks = "export " + failing_with(ENOSYS) + "; ";
   EXPECT_EQ(shell(without_locks + turns).out, "taken\nbusy\ntaken\n");
   EXPECT_EQ(shell("export " + failing_with(0) + "; " + turns).out, "taken\nbusy\ntaken\n");
-  EXPECT_EQ(shell(without_locks + "mkdir -p other/'my lock.held'/node7_1; cd other; bash ../job.sh").out,
-            "busy; if that has ended, run: rmdir my\\ lock.held/node7_1\n");
+
+  // After a power failure, only the same node can know that the holder has ended.
+  const std::string left_by =
+      "mkdir {0}; cd {0}; echo \"a process on {1}\" > 'my lock.holder'; ADVISE=1 bash ../job.sh";
+  EXPECT_EQ(shell(fmt::format(fmt::runtime(left_by), "here", "$(uname -n)")).out, "taken\n");
+  EXPECT_EQ(shell(fmt::format(fmt::runtime(left_by), "there", "node7")).out,
+            "busy; if a process on node7 has ended, run: rm my\\ lock.holder\n");
 }
 
 }  // namespace
