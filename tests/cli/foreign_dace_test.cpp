@@ -1,6 +1,6 @@
 #include "cli/foreign_fixture.hpp"
 #include "driver/foreign/source.hpp"
-#include "driver/gt4py/python.hpp"
+#include "testing/environment.hpp"
 
 namespace stencilbench {
 namespace {
@@ -177,11 +177,7 @@ TEST_F(CliForeign, AGpuBuildIsRefusedForAnotherDevice) {
 }
 
 TEST_F(CliForeign, AProgramsUnusedParametersAndTuplesAreBound) {
-  try {
-    find_python();
-  } catch (const UserError& error) {
-    GTEST_SKIP() << error.what();
-  }
+  SKIP_WITHOUT_PYTHON();
   write("scale.py", R"(import gt4py.next as gtx
 
 Cell, K = gtx.Dimension("Cell"), gtx.Dimension("K", gtx.DimensionKind.VERTICAL)

@@ -1,7 +1,8 @@
 // What can spoil a run on a GPU node: its libraries, the check script and the kit.
 
+#include <dlfcn.h>
+
 #include "cli/cli_fixture.hpp"
-#include "device/vendor/cxx_library.hpp"
 #include "testing/gpu_stand_ins.hpp"
 #include "testing/gpu_toolkits.hpp"
 
@@ -65,7 +66,7 @@ TEST_F(CliGpuNode, AMovedKitRacesOpenAccInAnEmptyEnvironment) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "the sanitizer's library cannot be loaded from a kit";
 #endif
-  SKIP_WITHOUT_GPU_TOOLKIT(Backend::openacc, "h100");
+  SKIP_WITHOUT_GPU_TOOLKIT(Backend::openacc);
   const std::string make =
       fmt::format("PATH=\"$(dirname '" STENCILBENCH_CMAKE "'):$PATH\" STENCILBENCH_BUILD='{}' '{}' ",
                   std::filesystem::path(STENCILBENCH_PROGRAM).parent_path().string(),
@@ -103,9 +104,9 @@ TEST_F(CliGpuNode, AMovedKitRacesOpenAccInAnEmptyEnvironment) {
 }
 
 TEST_F(CliGpuNode, TheReferenceGetsItsOwnLibgompThoughAnotherIsLoadedFirst) {
-  SKIP_WITHOUT_GPU_TOOLKIT(Backend::openacc, "h100");
+  SKIP_WITHOUT_GPU_TOOLKIT(Backend::openacc);
   // That of conda-forge, which has no offload plugins, comes with its HIP.
-  const std::filesystem::path other = cxx_library_for_hip().parent_path() / "libgomp.so.1";
+  const std::filesystem::path other = conda_hip_folder() / "libgomp.so.1";
   if (!exists(other)) GTEST_SKIP() << "conda-forge's HIP runtime is not installed";
   make_folder(path("lib"));
   create_symlink(other, path("lib/libgomp.so.1"));
@@ -116,8 +117,9 @@ TEST_F(CliGpuNode, TheReferenceGetsItsOwnLibgompThoughAnotherIsLoadedFirst) {
 }
 
 TEST_F(CliGpuNode, AHipRuntimeThatNeedsANewerCxxLibraryLoadsWhereThereIsAGpu) {
-  const std::filesystem::path runtime = cxx_library_for_hip().parent_path() / "libamdhip64.so.6";
-  if (!exists(runtime)) GTEST_SKIP() << "conda-forge's HIP runtime is not installed, or our C++ library is as new";
+  const std::filesystem::path runtime = conda_hip_folder() / "libamdhip64.so.6";
+  if (!exists(runtime)) GTEST_SKIP() << "conda-forge's HIP runtime is not installed";
+  if (dlopen(runtime.c_str(), RTLD_LAZY) != nullptr) GTEST_SKIP() << "our C++ library is new enough for it";
   // Naming it keeps an older HIP out of the way.
   const std::string variables = fmt::format(
       "ASAN_OPTIONS=verify_asan_link_order=0 STENCILBENCH_HIP_RUNTIME='{}' STENCILBENCH_KFD_NODES=", runtime.string());

@@ -88,8 +88,8 @@ TEST_F(CliGpu, BisectRefusesTheEmulator) {
 }
 
 TEST_F(CliGpu, EveryDefaultKernelCompilesWithoutSpillsAtHalfOccupancy) {
-  SKIP_WITHOUT_GPU_TOOLKIT(Backend::cuda, "h100");
-  SKIP_WITHOUT_GPU_TOOLKIT(Backend::hip, "mi300a");
+  SKIP_WITHOUT_GPU_TOOLKIT(Backend::cuda);
+  SKIP_WITHOUT_GPU_TOOLKIT(Backend::hip);
   const std::string matrix = full_test_run() ? "sm_80,sm_90,gfx90a,gfx942,gfx1100" : "sm_90,gfx942 --fusion on";
   const json report = json::parse(fine("run --compile-only --backend cuda,hip --json - --arch " + matrix));
   EXPECT_EQ(report.at("untimed").size(), full_test_run() ? 210 : 42);
@@ -101,7 +101,7 @@ TEST_F(CliGpu, EveryDefaultKernelCompilesWithoutSpillsAtHalfOccupancy) {
 }
 
 TEST_F(CliGpu, LostOccupancyFailsAComparisonWithoutADevice) {
-  SKIP_WITHOUT_GPU_TOOLKIT(Backend::cuda, "h100");
+  SKIP_WITHOUT_GPU_TOOLKIT(Backend::cuda);
   const std::string command = "run mine.stencil --compile-only --arch sm_90 --grid R2B0 --fusion on";
   fine(command);
   fine("baseline save main");

@@ -5,6 +5,7 @@
 
 #include "cli/jobs_fixture.hpp"
 #include "driver/gt4py/python.hpp"
+#include "testing/environment.hpp"
 #include "testing/scoped_variable.hpp"
 
 namespace stencilbench {
@@ -14,11 +15,8 @@ namespace stencilbench {
 class CliGt4py : public CliJobs {
  protected:
   void SetUp() override {
-    try {
-      python_.emplace("STENCILBENCH_PYTHON", find_python().program.string());
-    } catch (const UserError& error) {
-      GTEST_SKIP() << error.what();
-    }
+    SKIP_WITHOUT_PYTHON();
+    python_.emplace("STENCILBENCH_PYTHON", find_python().program.string());
     write("model/pyproject.toml", "");
     write("model/weather/__init__.py", "");
     write("model/weather/dims.py", R"(import gt4py.next as gtx

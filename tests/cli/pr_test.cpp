@@ -1,6 +1,7 @@
 #include <map>
 
 #include "cli/gt4py_fixture.hpp"
+#include "testing/gpu_toolkits.hpp"
 
 namespace stencilbench {
 namespace {
@@ -137,7 +138,7 @@ TEST_F(CliPr, SaysWhenRegistersWereNotChecked) {
   const ScopedVariable no_hiprtc("STENCILBENCH_HIPRTC", "/absent/libhiprtc.so");
   pr(0, "base --" + at_a_glance);
   EXPECT_THAT(read("out/report.md"), HasSubstr("**Warning:** GPU registers were not checked for gfx942: "));
-  if (read("out/report.md").find("not checked for sm\\_90") != std::string::npos) GTEST_SKIP() << "needs NVRTC";
+  SKIP_WITHOUT_GPU_TOOLKIT(Backend::cuda);
   EXPECT_THAT(verdicts("/cuda/"), ElementsAre(Pair("mine.default", "unchanged compiled")));
 }
 

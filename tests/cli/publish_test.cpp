@@ -1,5 +1,6 @@
 #include "cli/cli_fixture.hpp"
 #include "report/plots/gnuplot.hpp"
+#include "testing/environment.hpp"
 
 namespace stencilbench {
 namespace {
@@ -51,7 +52,7 @@ TEST_F(Cli, ImportStatesConditionsAndChangesThemOnlyWhenTold) {
 }
 
 TEST_F(Cli, PlotWritesEachFormatAndRefusesARatioAcrossDevices) {
-  if (const std::string missing = user_error_of(require_gnuplot); missing != "(no error)") GTEST_SKIP() << missing;
+  SKIP_WITHOUT_GNUPLOT();
   fine("run mine.stencil --set factor=1,2,3" + quick);
   const std::string listing = fine("plot --out \"it's \\`here\\`\"");
   EXPECT_THAT(listing, AllOf(HasSubstr("/sweep-factor-mine.default-cpu-R2B1-L64-warm"), HasSubstr("Left out: fusion: "),
@@ -72,7 +73,7 @@ TEST_F(Cli, PlotWritesEachFormatAndRefusesARatioAcrossDevices) {
 }
 
 TEST_F(Cli, PlotSetsOneImportedFileOverAnotherForATalk) {
-  if (const std::string missing = user_error_of(require_gnuplot); missing != "(no error)") GTEST_SKIP() << missing;
+  SKIP_WITHOUT_GNUPLOT();
   write("dace.csv", "name,time_ms\nvn.default,2\nw,1\nlone,1\n");
   write("icon.csv", "name,time_ms\nvn.default,3\nw,4\n");
   fine("import dace.csv");

@@ -25,7 +25,7 @@ struct TimedCalls {
 class RealLibgomp : public ::testing::Test {
  protected:
   void SetUp() override {
-    SKIP_WITHOUT_GPU_TOOLKIT(Backend::openacc, "h100");
+    SKIP_WITHOUT_GPU_TOOLKIT(Backend::openacc);
     if (Compiler().toolchain_of({.backend = Backend::openacc, .arch = "h100"}).starts_with("nvc++"))
       GTEST_SKIP() << "the OpenACC compiler is not GCC";
     gpu_ = open_device(GpuVendor::nvidia, 0);

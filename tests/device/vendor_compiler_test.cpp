@@ -26,7 +26,7 @@ extern "C" __global__ void __launch_bounds__(64) sharing(double* x) {
 
 class VendorCompiler : public ::testing::TestWithParam<const char*> {
  protected:
-  void SetUp() override { SKIP_WITHOUT_GPU_TOOLKIT(model_.backend(), model_.name); }
+  void SetUp() override { SKIP_WITHOUT_GPU_TOOLKIT(model_.backend()); }
 
   const GpuModel& model_ = gpu_model_named(GetParam());
   const bool is_nvidia_ = model_.vendor == GpuVendor::nvidia;

@@ -157,7 +157,7 @@ TEST(VendorLibraries, OfCudaHaveAllOurFunctions) {
 }
 
 TEST(VendorLibraries, OfHipHaveAllOurFunctions) {
-  SKIP_WITHOUT_GPU_TOOLKIT(Backend::hip, "mi300a");
+  SKIP_WITHOUT_GPU_TOOLKIT(Backend::hip);
   // In a new process, which starts with the C++ library that the program would restart with.
   const ScopedVariable preloaded("LD_PRELOAD", cxx_library_for_hip());
   const ScopedVariable sanitizer("ASAN_OPTIONS", "verify_asan_link_order=0");

@@ -52,7 +52,7 @@ TEST_F(Spills, WhatTheUserAskedForStays) {
 }
 
 TEST_F(Spills, PlanningBacksOffWhatNvrtcSpills) {
-  SKIP_WITHOUT_GPU_TOOLKIT(Backend::cuda, "h100");
+  SKIP_WITHOUT_GPU_TOOLKIT(Backend::cuda);
   // The product needs the sum of all 40 values, which so stay live together.
   std::string sum = "a[c,k]";
   std::string product = "1";

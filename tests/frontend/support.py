@@ -29,12 +29,11 @@ def stencilbench(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
     program = os.environ.get("STENCILBENCH_PROGRAM")
     if not program:
         raise unittest.SkipTest("STENCILBENCH_PROGRAM does not name the built program")
+    if "--case" in arguments and os.environ.get("STENCILBENCH_TEST_NETCDF") == "0":
+        raise unittest.SkipTest("built without libnetcdf")
     environment = {"STENCILBENCH_PYTHON": sys.executable} | dict(os.environ)
     command = [program, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
-    if "libnetcdf" in result.stderr:
-        raise unittest.SkipTest("built without libnetcdf")
-    return result
+    return subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
 
 
 def program_with(body: str, *, above: str = "", extra: str = "", name: str = "run") -> str:

@@ -231,7 +231,7 @@ TEST(MatrixCores, TheVendorsCompilersEmitEachInstructionWithoutSpills) {
   for (const MatrixInstruction& instruction : matrix_instructions()) {
     for (const std::string_view architecture : instruction.architectures) {
       const OptimizerOptions options = on_gpu(1, Fusion::on, architecture.data());
-      SKIP_WITHOUT_GPU_TOOLKIT(options.gpu->model.backend(), options.gpu->model.name);
+      SKIP_WITHOUT_GPU_TOOLKIT(options.gpu->model.backend());
       Bundle bundle = emulated_bundle(
           product_of(name_of(instruction.fragments[0].type).data(), name_of(instruction.fragments[2].type).data()),
           options);

@@ -110,7 +110,7 @@ TEST(VendorCompilers, TakeNarrowTypesAndRandomPrograms) {
     stencils.push_back(parse_stencil({fmt::format("seed {}", seed), random_stencil(seed)}));
   for (const char* arch : {"h100", "mi300a"}) {
     const OptimizerOptions options{.gpu = GpuOptions{gpu_model_named(arch)}};
-    SKIP_WITHOUT_GPU_TOOLKIT(options.gpu->model.backend(), arch);
+    SKIP_WITHOUT_GPU_TOOLKIT(options.gpu->model.backend());
     for (const Stencil& stencil : stencils) {
       const Bundle bundle =
           generate_gpu_bundle(optimize(stencil.instantiate(stencil.variants[0]), options), *options.gpu);

@@ -8,6 +8,7 @@
 #include "report/wrapping.hpp"
 #include "results/case_facts.hpp"
 #include "support/text.hpp"
+#include "testing/environment.hpp"
 #include "testing/testing.hpp"
 
 namespace stencilbench {
@@ -275,7 +276,7 @@ TEST(Figures, LongNamesBreakAtSeparatorsAndLoseNothing) {
 }
 
 TEST(Figures, GnuplotDrawsAwkwardNamesAsText) {
-  if (const std::string missing = user_error_of(require_gnuplot); missing != "(no error)") GTEST_SKIP() << missing;
+  SKIP_WITHOUT_GNUPLOT();
   auto run = plotted_run();
   add_plotted(run, plotted_config(awkward_name), 1e-3);
   Figure figure = figure_named({run}, "bandwidth-cpu-R2B4-L80");
@@ -298,13 +299,13 @@ Figure bars_named(const std::vector<std::string>& names) {
 }
 
 TEST(Figures, NoNameBreaksTheSvg) {
-  if (const std::string missing = user_error_of(require_gnuplot); missing != "(no error)") GTEST_SKIP() << missing;
+  SKIP_WITHOUT_GNUPLOT();
   const std::string svg = render_figure(bars_named({"f<a[b[0]]>", "&#x1;", "u\xEF\xBF\xBF"}), {"svg"}).at("svg");
   EXPECT_THAT(svg, AllOf(HasSubstr("f&lt;a[b[0]]&gt;"), HasSubstr("&amp;#x1;"), HasSubstr("u?")));
 }
 
 TEST(Figures, ManyRowsFillOneSvgAndSeveralImages) {
-  if (const std::string missing = user_error_of(require_gnuplot); missing != "(no error)") GTEST_SKIP() << missing;
+  SKIP_WITHOUT_GNUPLOT();
   std::vector<std::string> names(1000);
   for (std::size_t i = 0; i < names.size(); ++i) names[i] = fmt::format("timer{}.", i);
   Figure figure = bars_named(names);

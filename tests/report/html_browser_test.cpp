@@ -8,6 +8,7 @@
 #include "report/plotted_run.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "testing/environment.hpp"
 #include "testing/testing.hpp"
 
 namespace stencilbench {
@@ -153,7 +154,7 @@ TEST(HtmlReport, WorksInChromium) {
   if (!browser) browser = find_program("google-chrome");
   if (!browser) GTEST_SKIP() << "chromium is not on PATH, so the report was not tried in a browser";
   const BrowsedReport report;
-  const bool with_plot = user_error_of(require_gnuplot) == "(no error)";
+  const bool with_plot = can_plot();
   const nlohmann::json seen = seen_in_browser(*browser, report.page(with_plot));
   ASSERT_FALSE(seen.contains("error")) << seen;
   expect_sorting_and_filters(seen, report);

@@ -6,6 +6,7 @@
 #include "results/store/database.hpp"
 #include "results/store_fixture.hpp"
 #include "support/lock_reach.hpp"
+#include "testing/environment.hpp"
 #include "testing/scoped_variable.hpp"
 
 namespace stencilbench {
@@ -88,7 +89,8 @@ TEST_F(FolderLocking, AReadOnlyFolderCanBeReadButNotWritten) {
 
 TEST_F(FolderLocking, AReaderWithoutTheLockNeverSeesPartOfAWrite) {
   const ScopedVariable usual("STENCILBENCH_LOCKS", "auto");
-  if (lock_reach_in(folder_.path()).empty()) GTEST_SKIP() << "every reader takes the lock on this file system";
+  if (!is_on_local_disk(folder_.path())) GTEST_SKIP() << "every reader may take the lock on this file system";
+  ASSERT_EQ(lock_reach_in(folder_.path()), "disk");
   for (const char* ending : {"", "; COMMIT"}) {
     Database reader(file_, false);
     const Transaction snapshot(reader, Transaction::reading);
@@ -102,8 +104,8 @@ TEST_F(FolderLocking, AReaderWithoutTheLockNeverSeesPartOfAWrite) {
 
 TEST_F(FolderLocking, AWriterThatHeldASystemLockIsKnownToHaveEndedOnAnyHost) {
   const ScopedVariable usual("STENCILBENCH_LOCKS", "auto");
+  if (!is_on_local_disk(folder_.path())) GTEST_SKIP() << "the locks of this file system may prove nothing";
   const std::string reach = lock_reach_in(folder_.path());
-  if (reach.empty()) GTEST_SKIP() << "the locks of this file system prove nothing";
   make_folder(folder_ / ("results.db-lock/node7_0123456789ab_99_5." + reach));
   Store::open_existing(file_).save_baseline("main", 1);
   EXPECT_THAT(entries_of(folder_.path()), ElementsAre(file_));
