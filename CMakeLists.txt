@@ -23,6 +23,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/BuildSpeed.cmake)
 include(cmake/Libraries.cmake)
 
 include(GNUInstallDirs)

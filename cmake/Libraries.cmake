@@ -1,15 +1,23 @@
 # Makes the library stencilbench_<folder> from every source below harness/<folder>, and embeds each file that
 # lies in a folder called embedded/. USES names other folders; LINKS names outside libraries, which stay out of our headers.
+# LIGHT marks code that only directs work or words results, and so is optimised less.
 function(stencilbench_library folder)
-  cmake_parse_arguments(ARG "" "" "USES;LINKS" ${ARGN})
+  cmake_parse_arguments(ARG "LIGHT" "" "USES;LINKS" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/harness/${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/harness/${folder}/(embedded/.*|main\\.cpp)$")
   add_library(stencilbench_${folder} STATIC ${sources})
-  # A unity build compiles each directory as one unit, so file-local names must differ within a directory.
+  stencilbench_use_headers(stencilbench_${folder} harness_headers)
+  if(ARG_LIGHT)
+    target_compile_options(stencilbench_${folder} PRIVATE ${STENCILBENCH_LIGHT_OPTIMISATION})
+  endif()
+  # A library may be compiled as one unit, so file-local names must differ within it.
   set_target_properties(stencilbench_${folder} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH directory)
-    cmake_path(GET directory FILENAME group)
+    set(group ${folder})
+    if(STENCILBENCH_UNITS STREQUAL "folder")
+      cmake_path(GET source PARENT_PATH directory)
+      cmake_path(GET directory FILENAME group)
+    endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   target_include_directories(stencilbench_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/harness)

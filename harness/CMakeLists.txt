@@ -1,29 +1,28 @@
-# Each library uses only those above it.
-stencilbench_library(support LINKS PkgConfig::xxhash Threads::Threads)
-stencilbench_library(mesh USES support LINKS optional_netcdf ${CMAKE_DL_LIBS})
-stencilbench_library(target USES mesh LINKS PkgConfig::hwloc ${CMAKE_DL_LIBS})
-stencilbench_library(bundle USES mesh target LINKS nlohmann_json::nlohmann_json)
-stencilbench_library(optimizer USES bundle)
-stencilbench_library(device USES bundle LINKS Boost::context ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
-stencilbench_library(measure USES optimizer device LINKS benchmark::benchmark)
-stencilbench_library(results USES support LINKS SQLite::SQLite3 nlohmann_json::nlohmann_json)
+stencilbench_headers(harness_headers)
+
+# Each library uses only those below it. The largest come first, so that the build ends on short jobs.
+stencilbench_library(cli LIGHT USES driver LINKS CLI11::CLI11)
+stencilbench_library(driver LIGHT USES measure report LINKS nlohmann_json::nlohmann_json)
+stencilbench_library(report LIGHT USES compare LINKS nlohmann_json::nlohmann_json optional_gnuplot)
 stencilbench_library(compare USES results LINKS boost_math)
-stencilbench_library(report USES compare LINKS nlohmann_json::nlohmann_json optional_gnuplot)
-stencilbench_library(driver USES measure report LINKS nlohmann_json::nlohmann_json)
-stencilbench_library(cli USES driver LINKS CLI11::CLI11)
+stencilbench_library(results LIGHT USES support LINKS SQLite::SQLite3 nlohmann_json::nlohmann_json)
+stencilbench_library(measure USES optimizer device LINKS benchmark::benchmark)
+stencilbench_library(device USES bundle LINKS Boost::context ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
+stencilbench_library(optimizer USES bundle)
+stencilbench_library(bundle LIGHT USES mesh target LINKS nlohmann_json::nlohmann_json)
+stencilbench_library(target LIGHT USES mesh LINKS PkgConfig::hwloc ${CMAKE_DL_LIBS})
+stencilbench_library(mesh USES support LINKS optional_netcdf ${CMAKE_DL_LIBS})
+stencilbench_library(support LINKS PkgConfig::xxhash Threads::Threads)
 
 add_executable(stencilbench cli/main.cpp)
 target_link_libraries(stencilbench PRIVATE stencilbench_cli)
 set_target_properties(stencilbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# These only direct the work and word its results, and are half of the build's time.
-foreach(folder IN ITEMS report driver cli)
-  target_compile_options(stencilbench_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
-endforeach()
 set_source_files_properties(report/plots/gnuplot.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The column loops are the whole cost of interpreting, and only -O3 vectorises them.
 set_source_files_properties(optimizer/ir/column_evaluator.cpp optimizer/ir/compulsory_bytes.cpp
-                            PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-math-errno;-fno-trapping-math>")
+                            PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-math-errno;-fno-trapping-math>"
+                                       SKIP_PRECOMPILE_HEADERS ON)
 
 # A replay cannot see a change in the code that lays out, fills, calls and times kernels, so each run records its hash.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS mesh/* device/* measure/* driver/workers/open_workload.cpp

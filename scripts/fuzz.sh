@@ -16,7 +16,7 @@ if ! command -v clang++ > /dev/null; then
 fi
 
 cmake -S . -B build-fuzz -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_UNITY_BUILD=ON \
-  -DSTENCILBENCH_NETCDF=OFF -DSTENCILBENCH_FUZZ=ON
+  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DSTENCILBENCH_NETCDF=OFF -DSTENCILBENCH_FUZZ=ON
 cmake --build build-fuzz --target stencil_fuzzer
 mkdir -p build-fuzz/corpus build-fuzz/findings
 exec build-fuzz/tests/fuzz/stencil_fuzzer -max_total_time="$seconds" -max_len=4096 -timeout=60 \

@@ -18,6 +18,4 @@ fi
 set_up git=git python3=python3
 build all
 cd "$checkout"
-# The tests compile thousands of kernels, which have no place in the user's own cache.
-export STENCILBENCH_CACHE=$checkout/build/test-cache
 exec ctest --preset default --parallel "$(nproc)" "$@"
