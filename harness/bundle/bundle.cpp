@@ -4,6 +4,7 @@
 
 #include "support/error.hpp"
 #include "support/hash.hpp"
+#include "support/text.hpp"
 #include "target/cpu.hpp"
 #include "target/libraries.hpp"
 
@@ -68,9 +69,14 @@ std::vector<std::string> timed_cpu_flags() {
 
 bool holds(const SkipFreeSlot& slot, const Mesh& mesh, const Scalars& scalars) {
   const std::int64_t rows = std::ssize(mesh.table(slot.table)) / info(slot.table).width;
-  const auto bound = [&](const char* name) { return std::clamp<std::int64_t>(scalars.at(name), 0, rows); };
-  const std::int64_t end = slot.in_domain_only ? bound(builtin::horizontal_end) : rows;
-  for (std::int64_t row = slot.in_domain_only ? bound(builtin::horizontal_start) : 0; row < end; ++row) {
+  const auto bound = [&](const std::string& name, std::int64_t otherwise) {
+    const auto row =
+        scalars.contains(name) ? static_cast<std::int64_t>(scalars.at(name)) : parse_integer(name).value_or(otherwise);
+    return std::clamp<std::int64_t>(row, 0, rows);
+  };
+  const std::int64_t end = bound(slot.in_domain_only ? builtin::horizontal_end : slot.end_row, rows);
+  for (std::int64_t row = bound(slot.in_domain_only ? builtin::horizontal_start : slot.first_row, 0); row < end;
+       ++row) {
     if (mesh.neighbour(slot.table, row, slot.slot) == skip_value) return false;
   }
   return true;
@@ -92,7 +98,7 @@ std::optional<std::string> unmet_precondition(const Bundle& bundle, const Mesh& 
   for (const SkipFreeSlot& slot : needs.skip_free) {
     if (holds(slot, mesh, scalars)) continue;
     return fmt::format("it assumes no skip value in slot {} of {}{}, but this grid has one", slot.slot,
-                       info(slot.table).name, slot.in_domain_only ? " within the domain" : "");
+                       info(slot.table).name, slot.is_for_some_rows() ? " within the domain" : "");
   }
   return std::nullopt;
 }

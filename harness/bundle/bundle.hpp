@@ -42,6 +42,8 @@ struct GpuLaunch {
   int stream = 0;
   /// Earlier launches, on other streams, that must have ended.
   std::vector<int> after;
+  /// In a program of several calls, the one that it belongs to. Each may write an output point once.
+  int call = 0;
 
   int threads() const { return block[0] * block[1] * block[2]; }
   bool operator==(const GpuLaunch&) const = default;
@@ -69,7 +71,11 @@ struct SkipFreeSlot {
   int slot = 0;
   /// True if only the rows from horizontal_start to horizontal_end must be complete.
   bool in_domain_only = false;
+  /// Otherwise only those between these two, each a number or a scalar's name. An empty one sets no limit.
+  std::string first_row;
+  std::string end_row;
 
+  bool is_for_some_rows() const { return in_domain_only || !first_row.empty() || !end_row.empty(); }
   auto operator<=>(const SkipFreeSlot&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 

@@ -45,6 +45,7 @@ Json describe_launch(const Launch& launch) {
                   {"arguments", gpu->arguments},
                   {"stream", gpu->stream},
                   {"after", gpu->after}});
+    if (gpu->call != 0) entry["call"] = gpu->call;
   }
   return entry;
 }
@@ -73,6 +74,8 @@ Json describe(const Bundle& bundle) {
   for (const SkipFreeSlot& slot : bundle.preconditions.skip_free) {
     skip_free.push_back(
         {{"table", info(slot.table).name}, {"slot", slot.slot}, {"in_domain_only", slot.in_domain_only}});
+    if (!slot.first_row.empty()) skip_free.back()["first_row"] = slot.first_row;
+    if (!slot.end_row.empty()) skip_free.back()["end_row"] = slot.end_row;
   }
   Json preconditions = {{"vector_unit", bundle.preconditions.vector_unit},
                         {"layout", layout_of(bundle)},
@@ -161,9 +164,12 @@ GpuLaunch parse_gpu_launch(const Json& entry) {
   for (const char* key : {"grid", "block"}) {
     if (member<std::vector<Json>>(entry, key).size() != 3) fail("\"{}\" must have three entries", key);
   }
-  return {member<std::array<std::string, 3>>(entry, "grid"), member<std::array<int, 3>>(entry, "block"),
-          member<std::vector<std::string>>(entry, "arguments"), member<int>(entry, "stream"),
-          member<std::vector<int>>(entry, "after")};
+  return {member<std::array<std::string, 3>>(entry, "grid"),
+          member<std::array<int, 3>>(entry, "block"),
+          member<std::vector<std::string>>(entry, "arguments"),
+          member<int>(entry, "stream"),
+          member<std::vector<int>>(entry, "after"),
+          entry.contains("call") ? member<int>(entry, "call") : 0};
 }
 
 ScheduleChoices parse_schedule(const Json& entry) {
@@ -179,8 +185,9 @@ Preconditions parse_preconditions(const Json& object, const std::string& layout)
   for (const auto& entry : member<std::map<std::string, Json>>(object, "fixed"))
     preconditions.fixed[entry.first] = member<int>(object["fixed"], entry.first.c_str());
   for_each_entry(object, "skip_free", [&](const Json& entry) {
+    const auto row = [&](const char* key) { return entry.contains(key) ? member<std::string>(entry, key) : ""; };
     const SkipFreeSlot slot{named_member(entry, "table", find_table), member<int>(entry, "slot"),
-                            member<bool>(entry, "in_domain_only")};
+                            member<bool>(entry, "in_domain_only"), row("first_row"), row("end_row")};
     if (slot.slot < 0 || slot.slot >= info(slot.table).width)
       fail("{} has no slot {}", info(slot.table).name, slot.slot);
     preconditions.skip_free.push_back(slot);

@@ -49,6 +49,7 @@ struct ReadyLaunch {
   int stream = 0;
   /// Earlier launches, on other streams, that must have ended.
   std::vector<int> after;
+  int call = 0;
 
   std::int64_t blocks() const { return grid[0] * grid[1] * grid[2]; }
 };

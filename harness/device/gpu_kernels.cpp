@@ -23,8 +23,9 @@ GpuKernels::GpuKernels(const Executable& executable, CallData& call, Temporaries
       for (const Argument& argument : bundle.arguments) ready.arguments.push_back(by_name.at(argument.name));
       continue;
     }
-    ready = {launch.kernel,    grid_of(bundle, launch, values), launch.gpu->block, {}, launch.gpu->stream,
-             launch.gpu->after};
+    ready = {
+        launch.kernel,   grid_of(bundle, launch, values), launch.gpu->block, {}, launch.gpu->stream, launch.gpu->after,
+        launch.gpu->call};
     for (const std::string& name : launch.gpu->arguments) ready.arguments.push_back(by_name.at(name));
   }
   program_ = arrays.gpu().load(executable, std::move(launches));

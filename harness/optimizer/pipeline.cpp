@@ -21,9 +21,13 @@ struct Pass {
   Where where = Where::anywhere;
 };
 
+ir::Program fuse_calls_by_trial(ir::Program program, const OptimizerOptions& options);
+
 constexpr Pass pipeline[] = {
+    {"split-calls", passes::split_calls, When::always},
     {"fold-switches", passes::fold_switches, When::always},
     {"specialize-sizes", passes::specialize_sizes, When::always},
+    {"call-fusion", fuse_calls_by_trial, When::optional_with_fusion},
     {"remove-copies", passes::remove_copies, When::optional},
     {"remove-dead-code", passes::remove_dead_code, When::always},
     // Writes merge first, so that a step which several of them read has one reader and is computed once.
@@ -44,6 +48,7 @@ constexpr Pass pipeline[] = {
     {"scan-fusion", passes::fuse_scans, When::optional_with_fusion, Where::gpu},
     // Lifetimes are counted in kernels, which tiling has just settled.
     {"share-storage", passes::share_storage, When::optional_with_fusion},
+    {"share-between-calls", passes::share_between_calls, When::always},
     {"estimate", passes::estimate, When::always},
     {"split-regions", passes::split_regions, When::optional},
     // The kernels are settled. The passes from here on arrange each of them, mostly by filling in its schedule.
@@ -68,6 +73,16 @@ bool runs(const Pass& pass, const OptimizerOptions& options) {
   if (!applies(pass, options.gpu.has_value())) return false;
   if (pass.when == When::always) return true;
   return !options.without.contains(pass.name) && (pass.when == When::optional || options.fusion != Fusion::off);
+}
+
+ir::Program fuse_calls_by_trial(ir::Program program, const OptimizerOptions& options) {
+  return passes::fuse_calls(std::move(program), options, [&](ir::Program trial) {
+    const Pass* pass = std::ranges::find(pipeline, &fuse_calls_by_trial, &Pass::run);
+    for (++pass; pass->run != passes::estimate; ++pass) {
+      if (runs(*pass, options)) trial = pass->run(std::move(trial), options);
+    }
+    return trial;
+  });
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Random programs through every pipeline, against the interpreter on the program as written.
 // STENCILBENCH_SEEDS=COUNT or FIRST:COUNT runs other seeds; a failure prints its seed, call, options and stencil.
 
+#include <algorithm>
+
 #include "device/cpu_team.hpp"
 #include "measure/validation/output_check.hpp"
 #include "measure/validation/validator.hpp"
@@ -79,6 +81,18 @@ std::optional<std::string> find_fault(const ir::Program& program, const Optimize
   return fault ? std::optional(*fault + listing) : std::nullopt;
 }
 
+/// Before any pass has made the calls safe to run in place.
+void expect_calls_to_mean_the_same(const ir::Program& program, const RandomInputs& inputs, const Fields& expected,
+                                   const ir::WrittenPoints& written) {
+  ir::Program calls = *program.in_calls;
+  calls.switches = program.switches;
+  Fields outputs = inputs.make_call(Team()).fields;
+  ir::interpret(calls, inputs.make_call(Team()), outputs, Team());
+  for (const auto& entry : written)
+    EXPECT_TRUE(std::ranges::equal(outputs.at(entry.first).bytes(), expected.at(entry.first).bytes()))
+        << ir::to_string(calls);
+}
+
 /// False if the call is invalid, so that there is nothing to compare.
 bool check_every_pipeline(const Stencil& stencil, const Variant& variant, const RandomCall& chosen, Dice& dice) {
   const ir::Program program = stencil.instantiate(variant);
@@ -87,6 +101,7 @@ bool check_every_pipeline(const Stencil& stencil, const Variant& variant, const 
   Fields expected = inputs.make_call(Team()).fields;
   const auto written = interpret_as_written(program, call, expected);
   if (!written) return false;
+  if (program.in_calls) expect_calls_to_mean_the_same(program, inputs, expected, *written);
   double all_bytes = 0;
   for (const auto& [name, field] : call.fields)
     all_bytes += (written->contains(name) ? 2 : 1) * field.layout().points() * size_of(field.type());

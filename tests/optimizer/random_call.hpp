@@ -8,6 +8,7 @@
 
 namespace stencilbench {
 
+/// With a fifth as many again of programs with many calls.
 inline std::vector<std::uint64_t> seeds(int usual_count, int full_count) {
   std::int64_t first = 0;
   std::int64_t count = full_test_run() ? full_count : usual_count;
@@ -18,6 +19,8 @@ inline std::vector<std::uint64_t> seeds(int usual_count, int full_count) {
   }
   std::vector<std::uint64_t> all(count);
   for (std::uint64_t& seed : all) seed = first++;
+  for (std::int64_t i = 0; i < count / 5 && all[i] < first_seed_of_many_calls; ++i)
+    all.push_back(first_seed_of_many_calls + all[i]);
   return all;
 }
 

@@ -30,7 +30,7 @@ std::string with_long_bound_names(const std::string& text) {
 
 class StencilWriter {
  public:
-  explicit StencilWriter(std::uint64_t seed) : dice_(seed) {}
+  explicit StencilWriter(std::uint64_t seed) : dice_(seed), has_many_calls_(seed >= first_seed_of_many_calls) {}
 
   std::string text() {
     kind_ = dice_.among(all_element_kinds);
@@ -41,9 +41,11 @@ class StencilWriter {
     has_own_bounds_ = has_own_domains_ && dice_.chance(50);
     std::vector<Value> outputs(dice_.between(1, 4));
     for (Value& output : outputs) output = declare_output();
-    for (int phases = dice_.among({1, 1, 2, 3}), phase = 0; phase < phases; ++phase) {
+    for (int phases = has_many_calls_ ? dice_.between(4, 9) : dice_.among({1, 1, 2, 3}), phase = 0; phase < phases;
+         ++phase) {
       if (phase > 0) formulas_ += "then\n";
-      for (int count = dice_.between(0, 6 / phases); count > 0; --count) dice_.chance(18) ? add_scan() : add_step();
+      for (int count = dice_.between(0, std::max(6 / phases, 1)); count > 0; --count)
+        dice_.chance(18) ? add_scan() : add_step();
       for (const Value& output : outputs) {
         for (int count = phase + 1 < phases ? dice_.between(0, 1) : dice_.among({1, 1, 1, 2, 3}); count > 0; --count)
           add_write(output);
@@ -135,7 +137,7 @@ class StencilWriter {
   }
 
   Value declare_output() {
-    const bool in_place = dice_.chance(50);
+    const bool in_place = dice_.chance(has_many_calls_ ? 80 : 50);
     Value output{
         fresh_name("y"), any_type(), {has_own_domains_ ? any_kind() : kind_}, in_place ? Source::inout : Source::out};
     if (dice_.chance(88)) output.shape.levels = {0, dice_.chance(75) ? half_ : 1 - half_};
@@ -167,6 +169,11 @@ class StencilWriter {
 
   /// Prefers the latest steps, which makes chains.
   Value any_value(ValueType type, const Site& site) {
+    if (has_many_calls_ && !computed_.empty() && dice_.chance(60)) {
+      // The inout fields come first.
+      Value early = computed_[dice_.between(0, std::min<int>(static_cast<int>(computed_.size()), 4) - 1)];
+      if (early.type == type && (!site.element.empty() || !early.shape.elements)) return early;
+    }
     for (auto value = computed_.rbegin(); value != computed_.rend(); ++value) {
       if (value->type == type && (!site.element.empty() || !value->shape.elements) && dice_.chance(35)) return *value;
     }
@@ -430,6 +437,7 @@ class StencilWriter {
   }
 
   Dice dice_;
+  bool has_many_calls_;
   ElementKind kind_ = ElementKind::cell;
   int half_ = 0;
   LevelExtent domain_;

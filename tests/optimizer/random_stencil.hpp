@@ -29,6 +29,9 @@ class Dice {
   std::uint64_t counter_;
 };
 
+/// From this seed on, a stencil has 4 to 9 calls, which mostly read what they and the calls before them overwrite.
+inline constexpr std::uint64_t first_seed_of_many_calls = 1'000'000;
+
 /// The text of a well-conditioned stencil that may use any part of the language. Its reads are valid on every domain
 /// within its own, except that a few stencils count on having no missing neighbours.
 /// It has the int scalars first_element, end_element, first_level and end_level, which may take any value.

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 #include <set>
+#include <utility>
 
 #include "device/emulator/block_runner.hpp"
 #include "device/kernels.hpp"
@@ -102,16 +103,18 @@ class Emulator::Program : public GpuProgram {
   }
 
  private:
-  sb_array parameter_for(KernelArgument& argument) {
+  sb_array parameter_for(KernelArgument& argument, int call) {
     const Argument& declared = *argument.declared;
     if (declared.role == Role::scalar) return {&argument.bits};
     const std::int64_t size = size_of(declared.type);
     const std::int64_t values = argument.end - argument.first;
     std::byte* start = owner_.on_host(argument.bits + argument.first * size, values * size);
     std::vector<std::uint8_t>& written = written_[declared.name];
-    // An input counts as written. A temporary's memory may serve another step in a later launch.
+    // An input counts as written. A temporary's memory may serve another step in a later launch, and a later
+    // call may write an output again.
     const bool is_input = !declared.is_output() && declared.role != Role::temporary;
-    if (written.empty() || declared.role == Role::temporary) written.assign(values, is_input ? 1 : 0);
+    const bool is_overwritten = std::exchange(last_call_[declared.name], call) != call && !is_input;
+    if (written.empty() || declared.role == Role::temporary || is_overwritten) written.assign(values, is_input ? 1 : 0);
     return {start - argument.first * size,   argument.first, argument.end,
             written.data() - argument.first, argument.bits,  declared.name.c_str()};
   }
@@ -120,7 +123,7 @@ class Emulator::Program : public GpuProgram {
     if (launch.blocks() == 0) return;
     std::vector<sb_array> parameters;
     parameters.reserve(launch.arguments.size());
-    for (KernelArgument& argument : launch.arguments) parameters.push_back(parameter_for(argument));
+    for (KernelArgument& argument : launch.arguments) parameters.push_back(parameter_for(argument, launch.call));
     const auto dim3 = [](const auto& sizes) {
       return sb_dim3{static_cast<unsigned>(sizes[0]), static_cast<unsigned>(sizes[1]), static_cast<unsigned>(sizes[2])};
     };
@@ -148,6 +151,7 @@ class Emulator::Program : public GpuProgram {
   int warp_width_;
   std::vector<ReadyLaunch> launches_;
   std::map<std::string, std::vector<std::uint8_t>> written_;
+  std::map<std::string, int> last_call_;
   std::mt19937_64 random_;
   int runs_ = 0;
 };

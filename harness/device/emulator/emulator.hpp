@@ -11,7 +11,7 @@ namespace stencilbench::inline device {
 /// What the host's compiler builds for a bundle whose back end is "emulated": the same kernel text behind a shim.
 Bundle bundle_for_host(const Bundle& emulated);
 
-/// Runs kernel text on the host, block by block. It checks every offset, and that no output point is written twice.
+/// Runs kernel text on the host, block by block. It checks every offset, and that no call writes an output point twice.
 /// Blocks run in shuffled order, and launches as late as their streams and events allow. It never yields a time.
 class Emulator : public Gpu {
  public:

@@ -7,6 +7,7 @@
 #include <limits>
 #include <vector>
 
+#include "optimizer/ir/input_uses.hpp"
 #include "optimizer/ir/traverse.hpp"
 #include "optimizer/pipeline.hpp"
 #include "support/hash.hpp"
@@ -18,35 +19,17 @@ namespace {
 /// Points that are tried in each field. An input that counts nearly always shows at the first.
 constexpr int sampled_points = 512;
 
-/// The conditions, and each value as it is where its condition holds. A branch that the condition rules out is gone.
-std::vector<ir::Expr> effective_roots(const ir::Map& map) {
-  std::vector<ir::Expr> roots;
-  for (const ir::Assignment& assignment : map.body) {
-    const std::vector<ir::Expr> facts = ir::conjuncts(assignment.condition);
-    roots.push_back(assignment.condition);
-    roots.push_back(ir::Rewriter([&](const ir::Expr& expr) {
-      return std::find(facts.begin(), facts.end(), expr) != facts.end() ? ir::boolean(true) : expr;
-    })(assignment.value));
-  }
-  return roots;
-}
-
-/// For each step and output, the candidates that its formula leads to.
-std::map<std::string, std::set<std::string>> inputs_by_result(const ir::Program& program) {
-  std::map<std::string, std::set<std::string>> inputs;
-  for (const ir::Map& map : program.maps) {
-    // The steps of a scan read each other, so they share their inputs.
-    std::set<std::string> read;
-    for (const ir::Expr& value : ir::distinct_values(effective_roots(map))) {
-      if (value->op == ir::Op::load && program.is_temporary(value->name)) {
-        read.insert(inputs[value->name].begin(), inputs[value->name].end());
-      } else if (value->op == ir::Op::load || (value->op == ir::Op::scalar && is_floating(value->type))) {
-        read.insert(value->name);
-      }
+/// Each value as it is where its condition holds. A branch that the condition rules out is gone.
+ir::Program with_effective_values(ir::Program program) {
+  for (ir::Map& map : program.maps) {
+    for (ir::Assignment& assignment : map.body) {
+      const std::vector<ir::Expr> facts = ir::conjuncts(assignment.condition);
+      assignment.value = ir::Rewriter([&](const ir::Expr& expr) {
+        return std::find(facts.begin(), facts.end(), expr) != facts.end() ? ir::boolean(true) : expr;
+      })(assignment.value);
     }
-    for (const ir::Assignment& assignment : map.body) inputs[assignment.field] = read;
   }
-  return inputs;
+  return program;
 }
 
 /// Zero leaves a term out. One of the input's own values leaves its variation out, as dropping a factor near 1 does.
@@ -87,10 +70,14 @@ BlindInputs::BlindInputs(const ir::Program& program) {
   for (const ir::Map& map : program.maps) {
     if (!program.is_temporary(map.body[0].field)) writes_[map.body[0].field] = map;
   }
-  for (const auto& [result, inputs] : inputs_by_result(with_switches_folded(program))) {
+  const ir::InputUses uses = ir::input_uses_of(with_effective_values(with_switches_folded(program)));
+  for (const auto& [result, inputs] : uses.by_result) {
     const Argument* output = program.find(result);
     if (output == nullptr || !output->is_output()) continue;
-    for (const std::string& input : inputs) candidates_[input].outputs.insert(result);
+    for (const std::string& input : inputs) {
+      const Argument& read = program.argument(input);
+      if (read.is_field() || is_floating(read.type)) candidates_[input].outputs.insert(result);
+    }
   }
   for (auto& [input, candidate] : candidates_) candidate.may_be_overwritten = writes_.contains(input);
 }

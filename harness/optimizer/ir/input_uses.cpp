@@ -4,12 +4,12 @@ namespace stencilbench::ir {
 
 InputUses input_uses_of(const Program& program) {
   using Names = std::set<std::string>;
-  std::map<std::string, Names> of_steps;
+  InputUses uses;
   const auto inputs_of = [&](const std::vector<Expr>& roots) {
     Names inputs;
     for (const Expr& value : distinct_values(roots)) {
       if (value->op == Op::load && program.is_temporary(value->name)) {
-        inputs.insert(of_steps[value->name].begin(), of_steps[value->name].end());
+        inputs.insert(uses.by_result[value->name].begin(), uses.by_result[value->name].end());
       } else if (value->op == Op::load || value->op == Op::scalar) {
         inputs.insert(value->name);
       }
@@ -17,11 +17,10 @@ InputUses input_uses_of(const Program& program) {
     return inputs;
   };
 
-  InputUses uses;
   for (const Map& map : program.maps) {
     // The steps of a scan read each other, so they share their inputs.
     const Names read = inputs_of(map.roots());
-    for (const Assignment& assignment : map.body) of_steps[assignment.field] = read;
+    for (const Assignment& assignment : map.body) uses.by_result[assignment.field] = read;
     std::vector<Expr> deciding = {map.elements.begin, map.elements.end, map.levels.begin, map.levels.end};
     uses.read.merge(inputs_of(deciding));
     uses.read.insert(read.begin(), read.end());

@@ -54,6 +54,8 @@ struct Destination {
   std::int64_t end_level = 0;
   /// For an int that the field cannot hold. Fusion would change whether it wraps.
   Fault too_wide = 0;
+  /// A later call writes the output too, so a point without a value may not count.
+  bool is_provisional = false;
 };
 
 class Interpreter {
@@ -70,14 +72,30 @@ class Interpreter {
       if (argument.is_output()) written_[argument.name].resize(call_.fields.at(argument.name).layout().size());
     }
     plan();
-    for (const Map& map : program_.maps) {
-      run_map(map);
-      std::erase_if(temporaries_, [&](const auto& entry) { return last_user_.at(entry.first) == &map; });
+    ensure(outputs_ != nullptr || !program_.has_several_calls(), "only the formulas say whether a call is valid");
+    for (const std::span<const Map> maps : program_.calls()) {
+      for (const Map& map : maps) {
+        run_map(map);
+        std::erase_if(temporaries_, [&](const auto& entry) { return last_user_.at(entry.first) == &map; });
+      }
+      // Where the outputs are the call's own fields, later loads see the stores as it is.
+      if (program_.has_several_calls() && outputs_ != &call_.fields) keep_results_of(maps);
     }
     return std::move(written_);
   }
 
  private:
+  void keep_results_of(std::span<const Map> maps) {
+    for (const Map& map : maps) {
+      for (const Assignment& write : map.body) {
+        const Argument& field = program_.argument(write.field);
+        if (field.role != Role::inout) continue;
+        updated_.try_emplace(field.name, field.type, field.shape, call_.mesh->counts, call_.nlev())
+            .first->second.copy_from(outputs_->at(field.name), team_);
+      }
+    }
+  }
+
   /// Finds the fields whose values are needed, and when each temporary can be freed.
   void plan() {
     for (auto map = program_.maps.rbegin(); map != program_.maps.rend(); ++map) {
@@ -89,7 +107,10 @@ class Interpreter {
           if (value->op == Op::load && program_.is_temporary(value->name)) wanted_fields_.insert(value->name);
         }
       }
-      for (const Assignment& assignment : map->body) last_user_.emplace(program_.storage_of(assignment.field), &*map);
+      for (const Assignment& assignment : map->body) {
+        last_user_.emplace(program_.storage_of(assignment.field), &*map);
+        last_writing_call_.emplace(assignment.field, map->call);
+      }
       for (const Expr& value : distinct_values(map->roots())) {
         if (value->op == Op::load) last_user_.emplace(program_.storage_of(value->name), &*map);
         if (is_arithmetic(value->op) && int_places_.size() < most_int_places &&
@@ -151,7 +172,7 @@ class Interpreter {
       source.layout = &temporary.layout;
       source.faults = temporary.faults.data() + temporary.layout.origin;
     } else {
-      source.values = &call_.fields.at(read->name);
+      source.values = updated_.contains(read->name) ? &updated_.at(read->name) : &call_.fields.at(read->name);
       source.layout = &source.values->layout();
       source.is_matrix = source.values->shape().is_matrix;
     }
@@ -211,6 +232,8 @@ class Interpreter {
       Destination& to = destinations.emplace_back(destination_of(assignment));
       std::tie(to.first_level, to.end_level) = levels_of(*to.field);
       to.too_wide = code_of(IntFault::beyond_32_bits, assignment.value->place);
+      to.is_provisional =
+          last_writing_call_.contains(assignment.field) && last_writing_call_.at(assignment.field) > map.call;
     }
     const std::int64_t first_element = columns.begin;
     const std::int64_t elements = columns.end - first_element;
@@ -274,7 +297,7 @@ class Interpreter {
         to.faults[offset] = fault;
       } else if (inside && fault == 0) {
         to.written[offset] = 1;
-      } else {
+      } else if (!inside || !to.is_provisional) {
         reject(*to.field, point, inside ? fault : Fault{0});
       }
       if (to.values == nullptr || fault != 0) continue;
@@ -311,6 +334,9 @@ class Interpreter {
   /// The first is no place. It also stands for those past the limit.
   std::vector<Place> int_places_ = {Place()};
   std::map<std::string, Temporary> temporaries_;
+  std::map<std::string, int> last_writing_call_;
+  /// The inout fields that earlier calls wrote, as they left them.
+  std::map<std::string, Field> updated_;
   WrittenPoints written_;
 };
 

@@ -27,7 +27,8 @@ class InvalidCall : public UserError {
 /// copies of the call's outputs. Throws InvalidCall.
 WrittenPoints interpret(const Program& program, const CallData& call, Fields& outputs, const Team& team);
 
-/// Throws InvalidCall exactly when interpret() would, but computes only the values that decide it.
+/// Throws InvalidCall exactly when interpret() would, but computes only the values that decide it. The program is one
+/// call, as it is before the passes.
 WrittenPoints check_call(const Program& program, const CallData& call, const Team& team);
 
 /// Throws InvalidCall unless each domain, and each part of a column, lies within the mesh and the levels.

@@ -227,6 +227,7 @@ std::string to_string(const Program& program) {
   const std::vector<std::span<const Map>> kernels = program.kernels();
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     const Schedule schedule = i < program.schedules.size() ? program.schedules[i] : Schedule();
+    if (i > 0 && kernels[i][0].call != kernels[i - 1][0].call) lines += "then\n";
     for (const Map& map : kernels[i]) lines += print_map(program, map, schedule);
   }
   return lines;

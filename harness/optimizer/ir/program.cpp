@@ -9,11 +9,14 @@
 namespace stencilbench::ir {
 namespace {
 
+bool in_one_kernel(const Map& /*earlier*/, const Map& later) { return later.joins_previous; }
+bool in_one_call(const Map& earlier, const Map& later) { return earlier.call == later.call; }
+
 template <class AnyMap>
-std::vector<std::span<AnyMap>> joined_runs(std::span<AnyMap> maps) {
+std::vector<std::span<AnyMap>> runs_of(std::span<AnyMap> maps, bool (*belong_together)(const Map&, const Map&)) {
   std::vector<std::span<AnyMap>> runs;
   for (AnyMap& map : maps) {
-    if (map.joins_previous && !runs.empty()) {
+    if (!runs.empty() && belong_together(runs.back().back(), map)) {
       runs.back() = {runs.back().data(), runs.back().size() + 1};
     } else {
       runs.emplace_back(&map, 1);
@@ -151,8 +154,10 @@ Range Program::all_levels(const Shape& shape) const {
   return {integer(shape.levels->first), plus(builtin_value(builtin::nlev), shape.levels->past_nlev)};
 }
 
-std::vector<std::span<Map>> Program::kernels() { return joined_runs(std::span(maps)); }
-std::vector<std::span<const Map>> Program::kernels() const { return joined_runs(std::span(maps)); }
+std::vector<std::span<Map>> Program::calls() { return runs_of(std::span(maps), in_one_call); }
+std::vector<std::span<const Map>> Program::calls() const { return runs_of(std::span(maps), in_one_call); }
+std::vector<std::span<Map>> Program::kernels() { return runs_of(std::span(maps), in_one_kernel); }
+std::vector<std::span<const Map>> Program::kernels() const { return runs_of(std::span(maps), in_one_kernel); }
 
 std::vector<Kernel> Program::scheduled_kernels() const { return with_schedules<Kernel>(*this); }
 std::vector<EditableKernel> Program::editable_kernels() { return with_schedules<EditableKernel>(*this); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -95,6 +96,8 @@ struct Map {
   /// With min or max, a summed map finds the least or greatest of its terms instead.
   Op combination = Op::add;
   std::optional<MatrixProduct> product;
+  /// The call that it belongs to, counted from 0. The maps of a call stand together, and no kernel spans two.
+  int call = 0;
 
   bool is_scan() const { return order == Order::downward || order == Order::upward; }
   /// The fields that it writes, joined by "+".
@@ -128,7 +131,7 @@ struct EditableKernel {
   Schedule& schedule;
 };
 
-/// A dataflow graph of maps, in an order in which they can run. A load of an inout field means its value on entry.
+/// Maps in an order in which they can run. A load of an inout field means its value at the start of the map's call.
 struct Program {
   std::string stencil;
   std::string variant;
@@ -145,12 +148,15 @@ struct Program {
   std::vector<Argument> arguments;
   std::map<std::string, double> switches;
   std::vector<Map> maps;
+  /// A file with `then` is held twice. `maps` has it as one call, whose formulas lead from the inputs to each output;
+  /// validation follows those. This has the maps and temporaries of its calls, which the optimizer starts from.
+  std::shared_ptr<const Program> in_calls;
 
   /// Temporaries that live only for one tile of columns, in a buffer of the thread.
   std::set<std::string> tile_local;
   /// Temporaries that reuse the memory of another.
   std::map<std::string, std::string> stored_in;
-  /// No load of an inout field can see a store to it, so one array serves both.
+  /// No load of an inout field can see a store to it by its own call, so one array serves both.
   bool in_place = false;
   /// One for each kernel, once the kernels are settled; until then none.
   std::vector<Schedule> schedules;
@@ -178,6 +184,10 @@ struct Program {
   Range all_levels(const Shape& shape) const;
   Range levels_with_values(const Argument& field) const;
 
+  bool has_several_calls() const { return !maps.empty() && maps.front().call != maps.back().call; }
+  /// The runs of maps that form one call each.
+  std::vector<std::span<Map>> calls();
+  std::vector<std::span<const Map>> calls() const;
   /// The runs of maps that form one kernel each.
   std::vector<std::span<Map>> kernels();
   std::vector<std::span<const Map>> kernels() const;

@@ -56,6 +56,10 @@ bool can_be_bound(const Expr& expr) {
   return expr->invariant() && largest_int(expr, nodes_left) <= 0x1p52;
 }
 
+double length_of(const Range& range, const Scalars& scalars) {
+  return std::max(evaluate(range.end, scalars) - evaluate(range.begin, scalars), 0.0);
+}
+
 Expr inside(const Expr& index, const Range& range, const Range& known) {
   return make(Op::logical_and, {range.begin == known.begin ? boolean(true) : make(Op::less_equal, {range.begin, index}),
                                 range.end == known.end ? boolean(true) : make(Op::less, {index, range.end})});

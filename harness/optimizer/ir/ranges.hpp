@@ -23,6 +23,9 @@ std::optional<IndexTest> as_index_test(const Expr& condition);
 /// Whether an int is a short formula of int and bool scalars, which a launch plan can compute exactly in doubles.
 bool can_be_bound(const Expr& expr);
 
+/// 0 if it is empty.
+double length_of(const Range& range, const Scalars& scalars);
+
 /// The test that an index lies in a range, given that it lies in `known`, whose sides may be null.
 Expr inside(const Expr& index, const Range& range, const Range& known);
 

@@ -57,6 +57,8 @@ class Verifier {
   void check_kernel(std::span<const Map> kernel) {
     written_by_kernel_.clear();
     on_demand_.clear();
+    const int call_before = map_ == nullptr ? 0 : map_->call;
+    if (kernel[0].call != call_before) writers_.clear();
     for (const Map& map : kernel) {
       for (const Assignment& assignment : map.body) {
         written_by_kernel_.insert(assignment.field);
@@ -66,6 +68,7 @@ class Verifier {
     for (const Map& map : kernel) {
       map_ = &map;
       check(map.on_demand || map.kind == kernel.back().kind, "shares a kernel with another element kind");
+      check(map.call >= call_before && map.call == kernel[0].call, "stands among the maps of another call");
       check_map();
       for (const Assignment& assignment : map.body) {
         writers_[assignment.field].push_back(&map);
@@ -179,6 +182,7 @@ class Verifier {
   const Map* map_ = nullptr;
   std::set<std::string> written_by_kernel_;
   std::set<std::string> on_demand_;
+  /// In the current call.
   std::map<std::string, std::vector<const Map*>> writers_;
   /// For each memory, the field last written to it.
   std::map<std::string, std::string> holders_;

@@ -32,6 +32,8 @@ FormulaLowering::Index::Kind FormulaLowering::kind_of_parameter(const std::strin
 void FormulaLowering::enter(const std::vector<IndexName>& indices, int slot) {
   indices_.clear();
   if (std::exchange(expansions_have_sums_, false)) expansions_.clear();
+  if (phase_ != writes_.phase())
+    std::erase_if(expansions_, [&](const auto& entry) { return writes_.is_outdated_by_writes(entry.second); });
   level_sums.clear();
   phase_ = writes_.phase();
   kind_ = kind_of_index(indices.empty() ? "" : indices[0].name.text).value_or(ElementKind::cell);
@@ -182,8 +184,8 @@ Expr FormulaLowering::lower_load(const Syntax& syntax, const Argument& field) {
     source_.fail_at(syntax.place, "'{}' is declared 'out'; declare it 'inout' to read its value on entry", field.name);
   const Expr read = lower_point(syntax, field.shape, field.type);
   if (scan_.steps.contains(field.name)) return read_in_scan(syntax, read);
-  if (!field.is_output() || phase_ == 0) return as_declared(read);
-  spend(writes_.operations_of_read(field.name), syntax.place);
+  if (!field.is_output()) return as_declared(read);
+  if (phase_ > 0) spend(writes_.operations_of_read(field.name), syntax.place);
   return writes_.read_in_phase(read, phase_);
 }
 

@@ -17,20 +17,20 @@ using ir::Op;
 
 class FormulaParser {
  public:
-  FormulaParser(TokenStream& tokens, Stencil& stencil, Names& names)
+  FormulaParser(TokenStream& tokens, Stencil& stencil, Names& names, ProgramForm form)
       : tokens_(tokens),
         source_(stencil.source),
         program_(stencil.program),
         names_(names),
-        writes_(stencil, names),
+        writes_(stencil, names, form),
         lowering_(names, writes_) {}
 
-  void run() {
+  bool run() {
     do {
       parse_statement();
     } while (tokens_.start_statement());
     writes_.finish();
-    size_steps(program_, names_);
+    return writes_.phase() > 0;
   }
 
  private:
@@ -159,8 +159,8 @@ class FormulaParser {
 
 }  // namespace
 
-void parse_formulas(TokenStream& tokens, Stencil& stencil, Names& names) {
-  FormulaParser(tokens, stencil, names).run();
+bool parse_formulas(TokenStream& tokens, Stencil& stencil, Names& names, ProgramForm form) {
+  return FormulaParser(tokens, stencil, names, form).run();
 }
 
 }  // namespace stencilbench::inline optimizer

@@ -1,6 +1,7 @@
 #include "optimizer/language/stencil.hpp"
 
 #include <algorithm>
+#include <memory>
 
 #include "optimizer/ir/verifier.hpp"
 #include "optimizer/language/declarations.hpp"
@@ -14,15 +15,20 @@ namespace stencilbench::inline optimizer {
 namespace {
 
 /// A name that `types` lacks gets its type from the first variant.
-Stencil parse_with_types(const Source& source, const std::map<std::string, ValueType>& types) {
+Stencil parse_with_types(const Source& source, const std::map<std::string, ValueType>& types,
+                         ProgramForm form = ProgramForm::formulas) {
   Stencil stencil{.source = source, .types = types};
   TokenStream tokens(stencil.source);
   Names names(stencil, tokens);
   const bool has_formulas = parse_declarations(tokens, stencil, names);
   if (!has_formulas) source.fail_at(tokens.peek().place, "the file ends before its first formula");
-  parse_formulas(tokens, stencil, names);
+  const bool has_calls = parse_formulas(tokens, stencil, names, form);
   ir::verify(stencil.program);
+  if (form == ProgramForm::calls) return stencil;
   derive_tolerances(stencil);
+  if (has_calls)
+    stencil.program.in_calls =
+        std::make_shared<ir::Program>(parse_with_types(source, types, ProgramForm::calls).program);
   return stencil;
 }
 

@@ -15,8 +15,10 @@ struct Reach {
 
 constexpr std::int64_t no_limit = std::int64_t{1} << 53;
 
-bool is_sized_step(const ir::Program& program, const ir::Map& map) {
-  return map.order == ir::Order::parallel && program.is_temporary(map.body[0].field) && program.has_levels(map);
+bool is_sized_step(const ir::Program& program, const ir::Map& map, const std::set<std::string>& versions) {
+  const std::string& field = map.body[0].field;
+  return map.order == ir::Order::parallel && program.is_temporary(field) && program.has_levels(map) &&
+         !versions.contains(field);
 }
 
 /// The loads without which the expression has no value anywhere.
@@ -35,13 +37,13 @@ std::vector<ir::Expr> certain_loads(const ir::Expr& root) {
 }
 
 /// Beyond these levels, a read that the step always makes has no value.
-std::map<std::string, Reach> computable_levels(const ir::Program& program) {
+std::map<std::string, Reach> computable_levels(const ir::Program& program, const std::set<std::string>& versions) {
   std::map<std::string, Reach> computable;
   for (const Argument& field : program.arguments) {
     if (field.shape.levels) computable[field.name] = {field.shape.levels->first, field.shape.levels->past_nlev};
   }
   for (const ir::Map& map : program.maps) {
-    if (!is_sized_step(program, map)) continue;
+    if (!is_sized_step(program, map, versions)) continue;
     Reach reach{-no_limit, no_limit};
     for (const ir::Expr& load : certain_loads(map.body[0].value)) {
       const auto shift = ir::level_shift(load);
@@ -77,24 +79,25 @@ void size_scan(ir::Map& scan, const ir::RangeAlgebra& ranges, const ArgumentsByN
 
 ir::Map& add_step(ir::Program& program, const std::string& name, const Shape& shape, const ir::Expr& value) {
   program.arguments.push_back({name, Role::temporary, value->type, shape});
-  program.maps.push_back({*shape.elements, program.all_elements(*shape.elements), program.all_levels(shape)});
+  program.maps.push_back(
+      {shape.elements.value_or(ElementKind::cell), program.all_elements(shape), program.all_levels(shape)});
   program.maps.back().body = {{name, value}};
   return program.maps.back();
 }
 
-void size_steps(ir::Program& program, const Names& names) {
+void size_steps(ir::Program& program, const Names& names, const std::set<std::string>& versions) {
   const ir::RangeAlgebra ranges(program);
   ArgumentsByName arguments;
   for (Argument& argument : program.arguments) arguments[argument.name] = &argument;
   for (ir::Map& map : program.maps) {
     if (map.is_scan()) size_scan(map, ranges, arguments);
   }
-  const std::map<std::string, Reach> computable = computable_levels(program);
+  const std::map<std::string, Reach> computable = computable_levels(program, versions);
   std::map<std::string, Reach> read;
   for (auto map = program.maps.rbegin(); map != program.maps.rend(); ++map) {
     const LevelExtent stored = arguments.at(map->body[0].field)->shape.levels.value_or(LevelExtent{});
     Reach own{0, levels_past_nlev(ranges, map->levels, std::max(stored.past_nlev, 1))};
-    if (is_sized_step(program, *map)) {
+    if (is_sized_step(program, *map, versions)) {
       const std::string& name = map->body[0].field;
       own = {std::min<std::int64_t>(0, std::max(read[name].first, computable.at(name).first)),
              std::max<std::int64_t>(0, std::min(read[name].past_nlev, computable.at(name).past_nlev))};

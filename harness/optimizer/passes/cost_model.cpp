@@ -3,6 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+
+#include "optimizer/ir/ranges.hpp"
+#include "optimizer/passes/editing.hpp"
+#include "optimizer/passes/pieces_of_call.hpp"
 
 namespace stencilbench::passes {
 namespace {
@@ -31,6 +36,9 @@ constexpr double store_cycles = 1;
 constexpr double spill_cycles = 2;
 /// Finding out that a column is missing, a mispredicted branch, and a call.
 constexpr double cycles_for_each_demand = 60;
+/// What a kernel costs however few its levels: on a CPU the misses that start a column, and on a GPU about a launch.
+constexpr double cpu_cycles_for_each_column = 60;
+constexpr double gpu_bytes_for_each_column = 64;
 constexpr int levels_in_a_line = levels_contiguous.alignment;
 
 Rates rates_of(const OptimizerOptions& options) {
@@ -71,9 +79,10 @@ int most_live_vectors(const std::vector<Expr>& values) {
   return most;
 }
 
-void add_work(Cost& cost, const ir::Program& program, const ir::Map& map, const OptimizerOptions& options) {
+void add_work(Cost& cost, const ir::Program& program, const ir::Map& map, const OptimizerOptions& options,
+              double covered = 1) {
   const std::vector<Expr> values = ir::distinct_values(map.roots());
-  const double points = elements_per_point(program, map.kind);
+  const double points = covered * elements_per_point(program, map.kind);
   const int live = most_live_vectors(values);
   const Rates rates = rates_of(options);
   double cycles = store_cycles * static_cast<double>(map.body.size());
@@ -110,27 +119,41 @@ int streams_of(const ir::Program& program, const ir::Map& map, const std::vector
   return static_cast<int>(arrays.size());
 }
 
-void add_kernel(Cost& cost, const ir::Program& program, std::span<const ir::Map> maps,
-                const OptimizerOptions& options) {
-  std::set<std::pair<std::string, int>> read;
-  std::set<std::string> written;
+/// The shares of all points that a kernel and each of its maps cover. Without the latter, each covers all.
+struct Coverage {
+  double of_kernel = 1;
+  std::vector<double> of_maps;
+};
+
+void add_kernel(Cost& cost, const ir::Program& program, std::span<const ir::Map> maps, const OptimizerOptions& options,
+                const Coverage& coverage = {}) {
+  std::map<std::pair<std::string, int>, double> read;
+  std::map<std::string, double> written;
   int streams = 0;
-  for (const ir::Map& map : maps) {
+  for (std::size_t i = 0; i < maps.size(); ++i) {
+    const ir::Map& map = maps[i];
     if (map.body.empty()) continue;
-    add_work(cost, program, map, options);
+    const double covered = coverage.of_maps.empty() ? 1 : coverage.of_maps[i];
+    add_work(cost, program, map, options, covered);
     const std::vector<Expr> loads = map.loads();
     streams = std::max(streams, streams_of(program, map, loads));
-    for (const Expr& load : loads) read.emplace(load->name, load->slot);
-    for (const ir::Assignment& assignment : map.body) written.insert(assignment.field);
+    std::set<std::pair<std::string, int>> arrays;
+    for (const Expr& load : loads) {
+      if (arrays.emplace(load->name, load->slot).second) read[{load->name, load->slot}] += covered;
+    }
+    for (const ir::Assignment& assignment : map.body) written[assignment.field] += covered;
   }
+  const auto traffic = [&](const std::string& name, double covered) {
+    return bytes_per_point(program, program.argument(name)) * std::min(covered, coverage.of_kernel);
+  };
   double bytes = 0;
-  for (const std::string& name : written) {
+  for (const auto& [name, covered] : written) {
     const bool temporary = program.is_temporary(name);
     const bool stays_in_tile = temporary && read.erase({name, 0}) > 0 && maps.size() > 1;
     // The line of a temporary is read before it is written.
-    if (!stays_in_tile) bytes += bytes_per_point(program, program.argument(name)) * (temporary ? 2 : 1);
+    if (!stays_in_tile) bytes += traffic(name, covered) * (temporary ? 2 : 1);
   }
-  for (const auto& entry : read) bytes += bytes_per_point(program, program.argument(entry.first));
+  for (const auto& [array, covered] : read) bytes += traffic(array.first, covered);
   cost.bytes += bytes;
   const double occupied = options.gpu ? gpu_occupancy(gpu_registers(maps.back(), false), *options.gpu) : 1;
   cost.occupancy = std::min(cost.occupancy, occupied);
@@ -140,7 +163,63 @@ void add_kernel(Cost& cost, const ir::Program& program, std::span<const ir::Map>
                  std::clamp(occupied, 0.05, least_occupancy);
 }
 
+/// The domain stands for a program of one call.
+double levels_written(const ir::Program& program, int call, const Scalars& scalars) {
+  std::optional<double> most;
+  for (const ir::Map& map : program.maps) {
+    if (map.call == call && program.has_several_calls() && !map.body.empty() && program.has_levels(map) &&
+        !writes_a_step(program, map))
+      most = std::max(most.value_or(0), length_of(map.levels, scalars));
+  }
+  return most ? *most : length_of(program.domain_levels(), scalars);
+}
+
+double share_of_columns(const ir::Program& program, const ir::Map& map, const Scalars& scalars) {
+  return length_of(map.elements, scalars) / std::max(length_of(program.all_elements(map.kind), scalars), 1.0);
+}
+
+/// Each map counts as its pieces, and as its own body for the rest of its region.
+void add_kernel_of_call(Cost& cost, const ir::Program& program, std::span<const ir::Map> kernel,
+                        const OptimizerOptions& options) {
+  const ir::RangeAlgebra ranges(program);
+  const double nlev = levels_of_call(options);
+  const double fewest_levels = options.gpu ? 0 : std::min<double>(levels_in_a_line, nlev);
+  std::vector<ir::Map> parts;
+  Coverage coverage{0};
+  for (const ir::Map& map : kernel) {
+    const double levels =
+        program.has_levels(map) ? std::max(length_of(map.levels, options.scalars), fewest_levels) : nlev;
+    const double covered = share_of_columns(program, map, options.scalars) * levels / nlev;
+    double rest = covered;
+    if (map.order == ir::Order::parallel && program.has_levels(map)) {
+      for (const auto& [piece, share] :
+           pieces_of_call(map, ranges, options.scalars, options.gpu ? 1 : options.vector_unit.lanes)) {
+        parts.emplace_back(map).body = piece.body;
+        rest -= coverage.of_maps.emplace_back(covered * share);
+      }
+    }
+    parts.push_back(map);
+    coverage.of_maps.push_back(rest);
+    coverage.of_kernel = std::max(coverage.of_kernel, covered);
+  }
+  add_kernel(cost, program, parts, options, coverage);
+}
+
 }  // namespace
+
+double cycles_in_call(const ir::Program& program, const OptimizerOptions& options) {
+  const bool is_known = is_call_known(program, options.scalars);
+  const double for_each_column =
+      options.gpu ? gpu_bytes_for_each_column / rates_of(options).bytes_per_cycle : cpu_cycles_for_each_column;
+  Cost cost;
+  for (const std::span<const ir::Map> kernel : program.kernels()) {
+    is_known ? add_kernel_of_call(cost, program, kernel, options) : add_kernel(cost, program, kernel, options);
+    const double columns = is_known && !options.gpu ? share_of_columns(program, kernel.back(), options.scalars) : 1;
+    cost.cycles +=
+        columns * elements_per_point(program, kernel.back().kind) * for_each_column / levels_of_call(options);
+  }
+  return cost.cycles;
+}
 
 double bytes_per_point(const ir::Program& program, const Argument& field) {
   if (!field.shape.elements) return 0;
@@ -192,7 +271,7 @@ Cost cost_tiled(const ir::Program& program, const std::vector<ir::Map>& maps, co
 
 Cost cost_on_demand(const ir::Program& program, const std::vector<ir::Map>& maps, double repeats,
                     const OptimizerOptions& options) {
-  const double levels = uses_columns_sparsely(program, options)
+  const double levels = uses_columns_sparsely(program, maps[0].call, options)
                             ? options.cpu_tuning.sparse_used_lines * levels_in_a_line
                             : typical_levels;
   Cost cost = cost_tiled(program, maps, options);
@@ -213,11 +292,10 @@ double levels_of_call(const OptimizerOptions& options) {
   return options.scalars.contains(builtin::nlev) ? options.scalars.at(builtin::nlev) : typical_levels;
 }
 
-bool uses_columns_sparsely(const ir::Program& program, const OptimizerOptions& options) {
+bool uses_columns_sparsely(const ir::Program& program, int call, const OptimizerOptions& options) {
   const Scalars& scalars = options.scalars;
   if (!scalars.contains(builtin::nlev)) return false;
-  const ir::Range domain = program.domain_levels();
-  const double used = ir::evaluate(domain.end, scalars) - ir::evaluate(domain.begin, scalars);
+  const double used = levels_written(program, call, scalars);
   return used <= options.cpu_tuning.sparse_used_lines * levels_in_a_line &&
          scalars.at(builtin::nlev) > options.cpu_tuning.sparse_column_lines * levels_in_a_line;
 }

@@ -35,6 +35,9 @@ Cost cost_tiled(const ir::Program& program, const std::vector<ir::Map>& maps, co
 Cost cost_on_demand(const ir::Program& program, const std::vector<ir::Map>& maps, double repeats,
                     const OptimizerOptions& options);
 
+/// The cycles of all kernels. Where the options give the scalars, each counts only for the regions that it covers.
+double cycles_in_call(const ir::Program& program, const OptimizerOptions& options);
+
 /// A temporary in memory is read before it is written, and then read again.
 inline constexpr int moves_of_a_temporary = 3;
 
@@ -42,9 +45,9 @@ inline constexpr double typical_levels = 80;
 /// Those of the call in the options, if there is one.
 double levels_of_call(const OptimizerOptions& options);
 
-/// Whether the program computes only a small part of each column in the call of the options, as the CPU's tuning draws
-/// the line. False if no call is given.
-bool uses_columns_sparsely(const ir::Program& program, const OptimizerOptions& options);
+/// Whether that call of the program computes only a small part of each column, as the CPU's tuning draws the line.
+/// False if the options give no scalars.
+bool uses_columns_sparsely(const ir::Program& program, int call, const OptimizerOptions& options);
 
 /// The traffic of reading or writing one slot of a field everywhere.
 double bytes_per_point(const ir::Program& program, const Argument& field);

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
+#include "optimizer/ir/overwrites.hpp"
 #include "optimizer/passes/editing.hpp"
 #include "optimizer/passes/passes.hpp"
 
@@ -9,17 +11,13 @@ namespace stencilbench::passes {
 namespace {
 
 using ir::Expr;
-
-bool updates_in_place(const Program& program, const ir::Map& map) {
-  return std::any_of(map.body.begin(), map.body.end(),
-                     [&](const ir::Assignment& write) { return program.argument(write.field).role == Role::inout; });
-}
+using Maps = std::vector<ir::Map>;
 
 /// Moves the updates to the end, each after the others that read its fields, as far as no cycle prevents it.
-void order_updates_last(Program& program) {
-  std::vector<ir::Map>& maps = program.maps;
-  auto next = std::stable_partition(maps.begin(), maps.end(),
-                                    [&](const ir::Map& map) { return !updates_in_place(program, map); });
+void order_updates_last(const Program& program, const Updates& updates, Maps& maps) {
+  auto next = std::stable_partition(maps.begin(), maps.end(), [&](const ir::Map& map) {
+    return !updates.include(map) || writes_a_step(program, map);
+  });
   // Of each field, among the updates that are not placed yet.
   std::map<std::string, int> readers;
   const auto count_reads = [&](const ir::Map& map, int change) {
@@ -36,14 +34,14 @@ void order_updates_last(Program& program) {
   }
 }
 
-/// Redirects the reads that could see the update at `writer` to a copy, and returns whether there were any.
-bool redirect_racing_reads(Program& program, std::size_t writer, const Argument& field, const std::string& copy) {
+/// Redirects the reads that could see the update by the first map to a copy, and returns whether there were any.
+bool redirect_racing_reads(std::span<ir::Map> maps, const Argument& field, const std::string& copy) {
   bool any = false;
-  for (const std::size_t reader : readers_of(program, field.name)) {
-    if (reader < writer) continue;
-    rewrite(program.maps[reader], [&](const Expr& read) {
+  for (ir::Map& reader : maps) {
+    if (reader.loads_of(field.name).empty()) continue;
+    rewrite(reader, [&](const Expr& read) {
       if (read->op != ir::Op::load || read->name != field.name ||
-          (reader == writer && ir::at_own_point(read, field.shape)))
+          (&reader == maps.data() && ir::at_own_point(read, field.shape)))
         return read;
       any = true;
       return ir::load(copy, read->type, read[0], 0, read[1], read->place);
@@ -52,29 +50,37 @@ bool redirect_racing_reads(Program& program, std::size_t writer, const Argument&
   return any;
 }
 
+void copy_if_racing(Program& program, Maps& call, const Argument& field) {
+  const auto writer = std::ranges::find_if(call, [&](const ir::Map& map) { return map.writes(field.name); });
+  if (writer == call.end()) return;
+  std::string copy = field.name + (writer->call == 0 ? "_on_entry" : fmt::format("_on_entry_{}", writer->call + 1));
+  while (program.find(copy) != nullptr) copy += "2";
+  if (!redirect_racing_reads({writer, call.end()}, field, copy))
+    return program.note(fmt::format("{} is updated in place: no read can see the update", field.name));
+  program.arguments.push_back({copy, Role::temporary, field.type, field.shape});
+  call.insert(writer, {.kind = writer->kind,
+                       .elements = program.all_elements(field.shape),
+                       .levels = program.all_levels(field.shape),
+                       .body = {{copy, ir::load_at_own_point(field)}},
+                       .call = writer->call});
+  program.note(
+      fmt::format("{} is copied to {} first: it is read at another point, or after its update", field.name, copy));
+}
+
 }  // namespace
 
 Program double_buffer(Program program, const OptimizerOptions& /*options*/) {
-  order_updates_last(program);
-  for (const Argument& field : std::vector<Argument>(program.arguments)) {
-    if (field.role != Role::inout) continue;
-    const auto writer = std::find_if(program.maps.begin(), program.maps.end(),
-                                     [&](const ir::Map& map) { return map.writes(field.name); });
-    if (writer == program.maps.end()) continue;
-    std::string copy = field.name + "_on_entry";
-    while (program.find(copy) != nullptr) copy += "2";
-    if (!redirect_racing_reads(program, writer - program.maps.begin(), field, copy)) {
-      program.note(fmt::format("{} is updated in place: no read can see the update", field.name));
-      continue;
-    }
-    program.arguments.push_back({copy, Role::temporary, field.type, field.shape});
-    ir::Map snapshot{writer->kind, program.all_elements(field.shape), program.all_levels(field.shape)};
-    snapshot.body = {{copy, ir::load(field.name, field.type, field.shape.elements ? ir::element() : ir::integer(0), 0,
-                                     field.shape.levels ? ir::level() : ir::integer(0))}};
-    program.maps.insert(writer, snapshot);
-    program.note(
-        fmt::format("{} is copied to {} first: it is read at another point, or after its update", field.name, copy));
+  const Updates updates(program);
+  std::vector<Argument> fields = program.arguments;
+  std::erase_if(fields, [](const Argument& field) { return field.role != Role::inout; });
+  Maps result;
+  for (const std::span<ir::Map> maps : program.calls()) {
+    Maps call(maps.begin(), maps.end());
+    order_updates_last(program, updates, call);
+    for (const Argument& field : fields) copy_if_racing(program, call, field);
+    std::ranges::move(call, std::back_inserter(result));
   }
+  program.maps = std::move(result);
   program.in_place = true;
   return program;
 }

@@ -1,6 +1,7 @@
 #include "optimizer/passes/editing.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace stencilbench::passes {
 
@@ -36,6 +37,46 @@ std::vector<std::size_t> ReaderIndex::of(const std::string& field) const {
 void ReaderIndex::inherit_reads(const std::vector<std::size_t>& readers, const ir::Assignment& step) {
   for (const ir::Expr& read : ir::distinct_loads({step.value}))
     candidates_[read->name].insert(readers.begin(), readers.end());
+}
+
+Overwrites::Overwrites(const ir::Program& program) {
+  for (const ir::Map& map : program.maps) {
+    for (const ir::Assignment& write : map.body) {
+      if (!program.is_temporary(write.field)) calls_[write.field].insert(map.call);
+    }
+  }
+}
+
+int Overwrites::last_call_for(const ir::Map& map) const {
+  int last = std::numeric_limits<int>::max();
+  for (const ir::Expr& read : map.loads()) {
+    if (!calls_.contains(read->name)) continue;
+    const std::set<int>& calls = calls_.at(read->name);
+    if (const auto next = calls.lower_bound(map.call); next != calls.end()) last = std::min(last, *next);
+  }
+  return last;
+}
+
+Updates::Updates(const ir::Program& program) {
+  for (const Argument& field : program.arguments) {
+    if (field.role == Role::inout) reading_calls_[field.name] = {};
+  }
+  for (const ir::Map& map : program.maps) {
+    for (const ir::Expr& read : map.loads()) {
+      if (reading_calls_.contains(read->name)) reading_calls_.at(read->name).insert(map.call);
+    }
+  }
+}
+
+bool Updates::include(const ir::Map& map) const {
+  return std::ranges::any_of(map.body, [&](const ir::Assignment& write) {
+    const auto calls = reading_calls_.find(write.field);
+    return calls != reading_calls_.end() && (calls->second.empty() || calls->second.contains(map.call));
+  });
+}
+
+bool writes_a_step(const ir::Program& program, const ir::Map& map) {
+  return std::ranges::any_of(map.body, [&](const ir::Assignment& store) { return program.is_temporary(store.field); });
 }
 
 bool reads_only_own_column(const ir::Map& map, const std::string& field) {

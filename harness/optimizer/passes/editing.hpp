@@ -28,6 +28,31 @@ class ReaderIndex {
   std::map<std::string, std::set<std::size_t>> candidates_;
 };
 
+/// The calls that write each output.
+class Overwrites {
+ public:
+  explicit Overwrites(const ir::Program& program);
+
+  /// The last call at whose start the outputs that the map reads are still as in its own.
+  int last_call_for(const ir::Map& map) const;
+
+ private:
+  std::map<std::string, std::set<int>> calls_;
+};
+
+/// The writes of inout fields, less those of a field that only other calls read, which is a plain output to this one.
+class Updates {
+ public:
+  explicit Updates(const ir::Program& program);
+
+  bool include(const ir::Map& map) const;
+
+ private:
+  /// For each inout field.
+  std::map<std::string, std::set<int>> reading_calls_;
+};
+
+bool writes_a_step(const ir::Program& program, const ir::Map& map);
 bool reads_only_own_column(const ir::Map& map, const std::string& field);
 
 /// The map with each load of the step replaced by the step's value at that point.

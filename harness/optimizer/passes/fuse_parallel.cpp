@@ -16,23 +16,19 @@ using ir::Expr;
 using ir::Op;
 using FieldNames = std::set<std::string>;
 
-bool writes_role(const Program& program, const ir::Map& map, Role role) {
-  return std::any_of(map.body.begin(), map.body.end(),
-                     [&](const ir::Assignment& assignment) { return program.argument(assignment.field).role == role; });
-}
-
 bool reads_step_of(const Program& program, const FieldNames& read, const ir::Map& producer) {
   return std::any_of(producer.body.begin(), producer.body.end(), [&](const ir::Assignment& step) {
     return read.contains(step.field) && program.is_temporary(step.field);
   });
 }
 
-bool can_share_a_loop(const Program& program, const ir::Map& a, const ir::Map& b) {
-  if (a.kind != b.kind || a.order != ir::Order::parallel || b.order != ir::Order::parallel) return false;
+bool can_share_a_loop(const Program& program, const Updates& updates, const ir::Map& a, const ir::Map& b) {
+  if (a.call != b.call || a.kind != b.kind || a.order != ir::Order::parallel || b.order != ir::Order::parallel)
+    return false;
   // Updates in place must stay free to move to the end, after every read of their field.
-  const auto any_writes = [&](Role role) { return writes_role(program, a, role) || writes_role(program, b, role); };
+  const bool updates_a_field = updates.include(a) || updates.include(b);
   return program.has_levels(a) == program.has_levels(b) && program.has_elements(a) == program.has_elements(b) &&
-         !(any_writes(Role::inout) && any_writes(Role::temporary));
+         !(updates_a_field && (writes_a_step(program, a) || writes_a_step(program, b)));
 }
 
 /// An output of `writer` that `reader` reads at another point, or "". Apart, the two are simply put in order.
@@ -45,6 +41,7 @@ std::string racing_output(const Program& program, const ir::Map& writer, const i
 
 ir::Map merged(const ir::RangeAlgebra& ranges, const ir::Map& a, const ir::Map& b) {
   ir::Map both{a.kind, ranges.hull(a.elements, b.elements), ranges.hull(a.levels, b.levels)};
+  both.call = a.call;
   for (const ir::Map* part : {&a, &b}) {
     const Expr own_region = ir::make(Op::logical_and, {ir::inside(ir::element(), part->elements, both.elements),
                                                        ir::inside(ir::level(), part->levels, both.levels)});
@@ -59,14 +56,19 @@ ir::Map merged(const ir::RangeAlgebra& ranges, const ir::Map& a, const ir::Map& 
 class ParallelFusion {
  public:
   ParallelFusion(Program& program, const OptimizerOptions& options, bool writes_only)
-      : program_(program), maps_(program.maps), options_(options), writes_only_(writes_only), ranges_(program) {
+      : program_(program),
+        maps_(program.maps),
+        options_(options),
+        writes_only_(writes_only),
+        ranges_(program),
+        updates_(program) {
     std::map<std::string, std::size_t> producers;
     for (const ir::Map& map : maps_) {
       reads_.push_back(map.fields_read());
       for (const ir::Assignment& step : map.body) {
         if (program.is_temporary(step.field)) producers[step.field] = reads_.size() - 1;
       }
-      const bool needs_sources = writes_only && !writes_role(program, map, Role::temporary);
+      const bool needs_sources = writes_only && !writes_a_step(program, map);
       sources_.push_back(needs_sources ? with_sources(reads_.back(), producers) : FieldNames());
     }
   }
@@ -127,9 +129,8 @@ class ParallelFusion {
   void consider(std::size_t earlier, std::size_t later) {
     const ir::Map& a = maps_[earlier];
     const ir::Map& b = maps_[later];
-    if (a.body.empty() || !can_share_a_loop(program_, a, b)) return;
-    if (writes_only_ && (writes_role(program_, a, Role::temporary) || writes_role(program_, b, Role::temporary)))
-      return;
+    if (a.body.empty() || !can_share_a_loop(program_, updates_, a, b)) return;
+    if (writes_only_ && (writes_a_step(program_, a) || writes_a_step(program_, b))) return;
     const auto place = place_for(earlier, later);
     if (!place) return;
     ir::Map both = merged(ranges_, a, b);
@@ -147,6 +148,7 @@ class ParallelFusion {
   const OptimizerOptions& options_;
   bool writes_only_;
   const ir::RangeAlgebra ranges_;
+  const Updates updates_;
   std::vector<FieldNames> reads_;
   /// While writes are merged: what each of them reads, itself or through steps.
   std::vector<FieldNames> sources_;

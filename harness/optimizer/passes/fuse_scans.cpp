@@ -16,10 +16,9 @@ bool reads_results_at_other_points(const Program& program, const ir::Map& reader
 }
 
 bool can_run_inside(const Program& program, const ir::Map& scan, const ir::Map& writes) {
-  const auto is_step = [&](const ir::Assignment& assignment) { return program.is_temporary(assignment.field); };
-  return scan.is_scan() && writes.order == ir::Order::parallel && program.has_levels(writes) &&
-         program.has_elements(writes) && scan.kind == writes.kind && scan.elements == writes.elements &&
-         scan.levels == writes.levels && std::none_of(writes.body.begin(), writes.body.end(), is_step) &&
+  return scan.is_scan() && scan.call == writes.call && writes.order == ir::Order::parallel &&
+         program.has_levels(writes) && program.has_elements(writes) && scan.kind == writes.kind &&
+         scan.elements == writes.elements && scan.levels == writes.levels && !writes_a_step(program, writes) &&
          !reads_results_at_other_points(program, writes, scan) && !reads_results_at_other_points(program, scan, writes);
 }
 

@@ -61,12 +61,14 @@ FusionVerdict judge(const Program& program, const Proposal& proposal, const ir::
           fmt::format("no, as a tile is cheaper: {:.2f} against {:.2f} estimated cycles a point", in_tile, recomputed)};
 }
 
-void consider(Program& program, ReaderIndex& index, std::size_t producer, const ir::Assignment& step,
-              bool at_neighbours, const OptimizerOptions& options) {
+void consider(Program& program, ReaderIndex& index, const Overwrites& overwrites, std::size_t producer,
+              const ir::Assignment& step, bool at_neighbours, const OptimizerOptions& options) {
   const std::vector<std::size_t> readers = index.of(step.field);
   const auto is_local = [&](std::size_t reader) { return reads_only_own_column(program.maps[reader], step.field); };
   if (at_neighbours == std::all_of(readers.begin(), readers.end(), is_local)) return;
   ir::Map rest = program.maps[producer];
+  if (!readers.empty() && program.maps[readers.back()].call > overwrites.last_call_for(rest))
+    return program.note(fmt::format("{} stays: it is still read when what it reads has been overwritten", step.field));
   std::erase_if(rest.body, [&](const ir::Assignment& assignment) { return assignment.field == step.field; });
   Proposal proposal = propose(program, program.maps[producer], step, readers);
   const FusionVerdict verdict = judge(program, proposal, rest, options);
@@ -88,12 +90,14 @@ void consider(Program& program, ReaderIndex& index, std::size_t producer, const 
 
 Program fuse_serial(Program program, const OptimizerOptions& options) {
   ReaderIndex index(program);
+  const Overwrites overwrites(program);
   // A step that neighbours read is judged once its whole work is known, and otherwise each against its final readers.
   for (const bool at_neighbours : {false, true}) {
     for (std::size_t producer = program.maps.size(); producer-- > 0;) {
       if (program.maps[producer].order != ir::Order::parallel) continue;
       for (const ir::Assignment& step : ir::Body(program.maps[producer].body)) {
-        if (program.is_temporary(step.field)) consider(program, index, producer, step, at_neighbours, options);
+        if (program.is_temporary(step.field))
+          consider(program, index, overwrites, producer, step, at_neighbours, options);
       }
     }
   }

@@ -54,7 +54,7 @@ class KernelJoiner {
 
   /// Whether the maps [first, end) can pass a few columns at a time from one to the next.
   bool can_share_tiles(std::size_t first, std::size_t end, std::size_t new_steps) const {
-    if (end - first > most_joined_maps) return false;
+    if (end - first > most_joined_maps || program_.maps[first].call != program_.maps[end - 1].call) return false;
     const auto maps = std::span(program_.maps).subspan(first, end - first);
     std::set<std::string> written;
     std::size_t steps = new_steps;

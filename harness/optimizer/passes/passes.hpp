@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "optimizer/ir/program.hpp"
 #include "optimizer/options.hpp"
 
@@ -8,11 +10,20 @@ namespace stencilbench::passes {
 
 using ir::Program;
 
+/// Exchanges the formulas of a file with `then` for its calls, and delays each step until a call needs it.
+Program split_calls(Program program, const OptimizerOptions& options);
+
 /// Replaces switches by the variant's values, and drops the writes that they turn off.
 Program fold_switches(Program program, const OptimizerOptions& options);
 
 /// On request, replaces sizes and bounds by constants, which become preconditions.
 Program specialize_sizes(Program program, const OptimizerOptions& options);
+
+/// Runs the passes after fuse_calls, up to those that settle the kernels and their memory.
+using KernelSettler = std::function<Program(Program)>;
+/// Makes one call of two in a row, if the second reads the first's results only in their own column, and if trying
+/// both ways shows a gain. The other passes fuse within calls, so calls that stay apart get the kernels of their parts.
+Program fuse_calls(Program program, const OptimizerOptions& options, const KernelSettler& settle);
 
 /// Drops writes of a field's own value. With fusion, also drops steps that only copy, and computes a step that is
 /// only copied to an output straight into that output.
@@ -29,8 +40,8 @@ Program fuse_parallel_writes(Program program, const OptimizerOptions& options);
 /// Computes a step inside the maps that read it, again for each other level or neighbour at which they read it.
 Program fuse_serial(Program program, const OptimizerOptions& options);
 
-/// Makes updating in place safe: orders writes after the reads of their field, and copies the field first only where
-/// no order helps.
+/// Makes updating in place safe: orders each call's writes after its reads of their field, and copies the field first
+/// only where no order helps.
 Program double_buffer(Program program, const OptimizerOptions& options);
 
 /// Shrinks each map's region to what its conditions allow and its readers need.
@@ -56,6 +67,8 @@ Program join_kernels(Program program, const OptimizerOptions& options);
 
 /// Lets temporaries whose lifetimes do not overlap use the same memory.
 Program share_storage(Program program, const OptimizerOptions& options);
+/// The same where that is left out, but only for the temporaries of different calls.
+Program share_between_calls(Program program, const OptimizerOptions& options);
 
 /// Notes the cost model's figures for the settled kernels, so that they can be held against measurements.
 Program estimate(Program program, const OptimizerOptions& options);

@@ -127,6 +127,12 @@ void keep_the_largest(std::vector<MeasuredPiece>& pieces) {
 
 }  // namespace
 
+bool is_call_known(const ir::Program& program, const Scalars& scalars) {
+  return std::all_of(program.arguments.begin(), program.arguments.end(), [&](const Argument& argument) {
+    return argument.role != Role::scalar || scalars.contains(argument.name);
+  });
+}
+
 std::vector<MeasuredPiece> pieces_of_call(const ir::Map& map, const ir::RangeAlgebra& ranges, const Scalars& scalars,
                                           int shortest) {
   const Cutter cutter(ranges, scalars);

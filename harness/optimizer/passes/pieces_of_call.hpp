@@ -7,6 +7,9 @@
 
 namespace stencilbench::passes {
 
+/// Whether each of the program's scalars has a value.
+bool is_call_known(const ir::Program& program, const Scalars& scalars);
+
 struct MeasuredPiece {
   ir::LevelPiece piece;
   /// Of the map's points, in the call.

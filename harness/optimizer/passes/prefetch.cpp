@@ -60,9 +60,9 @@ double own_column_bytes(const Program& program, std::span<const ir::Map> kernel,
 Program prefetch(Program program, const OptimizerOptions& options) {
   constexpr double farthest = 16;
   const CpuTuning& tuning = options.cpu_tuning;
-  const bool sparse = uses_columns_sparsely(program, options);
   const double levels = levels_of_call(options);
   for (const auto& [kernel, schedule] : program.editable_kernels()) {
+    const bool sparse = uses_columns_sparsely(program, kernel[0].call, options);
     const int lanes = schedule.lanes(options.vector_unit.lanes);
     // Shorter columns take less time, so more of them must hide a miss.
     const double shortness = std::max(typical_levels / levels, 1.0) * (schedule.float_lanes ? 2 : 1);

@@ -49,6 +49,7 @@ const char* redundancy(const Program& program, const ir::Assignment& step, const
 
 Program remove_copies(Program program, const OptimizerOptions& options) {
   ReaderIndex index(program);
+  const Overwrites overwrites(program);
   for (ir::Map& map : program.maps) {
     if (options.fusion == Fusion::off || map.order != ir::Order::parallel || map.body.empty() ||
         !program.is_temporary(map.body[0].field))
@@ -57,6 +58,7 @@ Program remove_copies(Program program, const OptimizerOptions& options) {
     const std::vector<std::size_t> readers = index.of(step.field);
     const char* reason = redundancy(program, step, readers);
     if (reason == nullptr || readers.empty() || is_oversized(map)) continue;
+    if (program.maps[readers.back()].call > overwrites.last_call_for(map)) continue;
     for (const std::size_t reader : readers) program.maps[reader] = with_step_inlined(program.maps[reader], step);
     index.inherit_reads(readers, step);
     map.body.clear();

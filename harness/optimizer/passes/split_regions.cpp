@@ -86,12 +86,6 @@ bool keeps_every_step(const Program& program, const ir::Map& map, const std::vec
   });
 }
 
-bool is_call_known(const Program& program, const OptimizerOptions& options) {
-  return std::all_of(program.arguments.begin(), program.arguments.end(), [&](const Argument& argument) {
-    return argument.role != Role::scalar || options.scalars.contains(argument.name);
-  });
-}
-
 /// Between the bounds of a program lie many regions that a call leaves empty or small. The map's own body takes those.
 void add_pieces_of_call(Program& program, const ir::RangeAlgebra& ranges, const OptimizerOptions& options) {
   for (ir::Map& map : program.maps) {
@@ -111,7 +105,7 @@ void add_pieces_of_call(Program& program, const ir::RangeAlgebra& ranges, const 
 
 Program split_regions(Program program, const OptimizerOptions& options) {
   const ir::RangeAlgebra ranges(program);
-  if (!options.gpu && is_call_known(program, options)) {
+  if (!options.gpu && is_call_known(program, options.scalars)) {
     add_pieces_of_call(program, ranges, options);
     return program;
   }
@@ -129,14 +123,10 @@ Program split_regions(Program program, const OptimizerOptions& options) {
       columns = {{map.elements, map.body}};
     report(program, map, "elements", columns);
     for (const Part& column : columns) {
-      ir::Map part{map.kind,
-                   column.range,
-                   map.levels,
-                   map.order,
-                   column.body,
-                   {},
-                   map.joins_previous || &column != columns.data(),
-                   map.on_demand};
+      ir::Map part = map;
+      part.elements = column.range;
+      part.body = column.body;
+      part.joins_previous |= &column != columns.data();
       // A piece is used for whole vectors only; the map's own body takes those that straddle a cut. On a GPU a whole
       // warp takes the same side of a test of the level, and a region of its own would read the column's data again.
       const std::vector<Part> pieces =

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "optimizer/ir/level_reads.hpp"
 #include "optimizer/ir/streaming.hpp"
@@ -20,19 +21,19 @@ std::vector<ir::Map> main_parts(const ir::Map& map) {
 }
 
 /// A read of one level, such as a scan's first value, brings in one line of a column at most.
-FieldSet fields_read_beyond_one_level(const Program& program) {
-  FieldSet fields;
+std::map<int, FieldSet> fields_read_beyond_one_level(const Program& program) {
+  std::map<int, FieldSet> by_call;
   for (const ir::Map& map : program.maps) {
     const FieldSet read = map.fields_read();
     if (std::none_of(read.begin(), read.end(), [&](const auto& name) { return program.argument(name).is_output(); }))
       continue;
     for (const ir::Map& part : main_parts(map)) {
       for (const ir::LevelRead& level_read : ir::level_reads(program, part)) {
-        if (!level_read.single_level) fields.insert(level_read.load->name);
+        if (!level_read.single_level) by_call[map.call].insert(level_read.load->name);
       }
     }
   }
-  return fields;
+  return by_call;
 }
 
 std::int64_t most_streams_in_one_loop(std::span<const ir::Map> kernel, const Schedule& schedule) {
@@ -48,12 +49,12 @@ std::int64_t most_streams_in_one_loop(std::span<const ir::Map> kernel, const Sch
 }  // namespace
 
 Program stream_stores(Program program, const OptimizerOptions& options) {
-  const FieldSet read = fields_read_beyond_one_level(program);
+  std::map<int, FieldSet> read = fields_read_beyond_one_level(program);
   FieldSet streamed;
   for (const auto& [kernel, schedule] : program.editable_kernels()) {
     for (const ir::Map& map : kernel) {
       for (const ir::Assignment& store : map.body) {
-        if (!ir::is_streamable(program.argument(store.field)) || read.contains(store.field) ||
+        if (!ir::is_streamable(program.argument(store.field)) || read[map.call].contains(store.field) ||
             !ir::written_levels(store))
           continue;
         schedule.streamed_outputs.insert(store.field);

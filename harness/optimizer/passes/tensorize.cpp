@@ -76,7 +76,7 @@ bool can_follow_in_registers(const Program& program, std::size_t index) {
   const std::vector<Expr> loads = next.loads();
   const std::set<std::string> summed = sum.fields_read();
   return next.order == ir::Order::parallel && program.has_levels(next) && program.has_elements(next) &&
-         next.kind == sum.kind && next.elements == sum.elements && next.levels == sum.levels &&
+         next.call == sum.call && next.kind == sum.kind && next.elements == sum.elements && next.levels == sum.levels &&
          std::none_of(summed.begin(), summed.end(), [&](const std::string& field) { return next.writes(field); }) &&
          std::all_of(loads.begin(), loads.end(), [&](const Expr& read) {
            return read->name != step || ir::at_own_point(read, program.argument(step).shape);

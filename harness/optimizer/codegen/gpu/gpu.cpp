@@ -47,7 +47,8 @@ Bundle generate_gpu_bundle(const ir::Program& program, const GpuOptions& gpu) {
                   {tiling.block.elements, tiling.block.levels, 1},
                   {},
                   schedule.stream,
-                  awaited};
+                  awaited,
+                  kernel.maps[0].call};
     bundle.streams = std::max(bundle.streams, schedule.stream + 1);
 
     std::string parameters;
