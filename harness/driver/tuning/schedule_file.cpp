@@ -116,28 +116,28 @@ bool is_for_same_call(const ScheduleEntry& one, const ScheduleEntry& other) {
 }
 
 FileJson json_of_entry(const ScheduleEntry& entry) {
-  FileJson json = {{"variant", entry.variant}};
+  FileJson object = {{"variant", entry.variant}};
   for (const auto& [name, value] : entry.conditions) {
     const auto number = parse_integer(value);
-    json["tuned_for"][name] = number && std::to_string(*number) == value ? FileJson(*number) : FileJson(value);
+    object["tuned_for"][name] = number && std::to_string(*number) == value ? FileJson(*number) : FileJson(value);
   }
-  if (!entry.tuning.fusion.empty()) json["fusion"] = entry.tuning.fusion;
-  if (!entry.tuning.without.empty()) json["without"] = entry.tuning.without;
-  json["kernels"] = FileJson::object();
+  if (!entry.tuning.fusion.empty()) object["fusion"] = entry.tuning.fusion;
+  if (!entry.tuning.without.empty()) object["without"] = entry.tuning.without;
+  object["kernels"] = FileJson::object();
   for (const auto& [kernel, choices] : entry.tuning.kernels) {
-    for (const auto& [name, value] : choices) json["kernels"][kernel][name] = FileJson::parse(value);
+    for (const auto& [name, value] : choices) object["kernels"][kernel][name] = FileJson::parse(value);
   }
   if (const std::optional<ConfirmedGain>& gain = entry.gain) {
     const auto rounded = [](double value) { return std::round(1000 * value) / 1000; };
-    json["measured"] = {{"speedup", rounded(gain->speedup)},
-                        {"low", rounded(gain->interval.low)},
-                        {"high", rounded(gain->interval.high)},
-                        {"processes", gain->processes}};
+    object["measured"] = {{"speedup", rounded(gain->speedup)},
+                          {"low", rounded(gain->interval.low)},
+                          {"high", rounded(gain->interval.high)},
+                          {"processes", gain->processes}};
   }
   const TuningDigests& digests = entry.digests;
-  json["digests"] = {
+  object["digests"] = {
       {"formulas", digests.formulas}, {"kernels", digests.kernels}, {"default_code", digests.default_code}};
-  return json;
+  return object;
 }
 
 std::string text_of_json(const FileJson& value) {

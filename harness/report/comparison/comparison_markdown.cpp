@@ -59,7 +59,7 @@ constexpr std::string_view compiled_table_opening =
     "\n### GPU changes\n\nThese figures come from a vendor's compiler or the cache model. Nothing ran on a GPU.\n\n"
     "| verdict | case | method | figures |\n|---|---|---|---|\n";
 
-using CaseList = std::vector<const CaseComparison*>;
+using ComparisonList = std::vector<const CaseComparison*>;
 
 std::string markdown_verdict(const CaseComparison& result, const CaseCells& cells) {
   const bool alarming =
@@ -102,7 +102,7 @@ class SpaceBudget {
   }
 
   /// As many leading rows as fit in `share` of what is left, framed; "" if none does.
-  std::string table(std::string_view opening, const CaseList& cases, std::string (*row_of)(const CaseComparison&),
+  std::string table(std::string_view opening, const ComparisonList& cases, std::string (*row_of)(const CaseComparison&),
                     std::string_view closing, double share) {
     const auto room = static_cast<std::size_t>(static_cast<double>(left_) * share);
     std::string body;
@@ -174,7 +174,7 @@ std::string markdown_explanations(const Comparison& comparison, SpaceBudget& bud
   return text;
 }
 
-std::string folded_table(const CaseList& cases, std::string_view noun, SpaceBudget& budget) {
+std::string folded_table(const ComparisonList& cases, std::string_view noun, SpaceBudget& budget) {
   return budget.table(fold_opening(counted(std::ssize(cases), noun)) + std::string(case_table_head), cases,
                       markdown_row, fold_closing, 1);
 }
@@ -182,15 +182,15 @@ std::string folded_table(const CaseList& cases, std::string_view noun, SpaceBudg
 }  // namespace
 
 std::string comparison_markdown(const Comparison& comparison, std::size_t max_bytes) {
-  CaseList notable;
-  CaseList compiled;
-  CaseList unchanged;
-  CaseList references;
+  ComparisonList notable;
+  ComparisonList compiled;
+  ComparisonList unchanged;
+  ComparisonList references;
   for (const CaseComparison& result : comparison.cases) {
     const bool is_untimed = result.method == Method::compiled || result.method == Method::modelled;
     // More registers at the same occupancy are no regression, but are a change that a reviewer wants to see.
     const bool is_quiet = result.verdict == Verdict::unchanged && (!is_untimed || result.note.empty());
-    CaseList& list = is_context(result) ? references : is_quiet ? unchanged : is_untimed ? compiled : notable;
+    ComparisonList& list = is_context(result) ? references : is_quiet ? unchanged : is_untimed ? compiled : notable;
     list.push_back(&result);
   }
 
