@@ -75,21 +75,18 @@ std::string import_baseline(const BaselineValues& values) {
 
 }  // namespace
 
-void declare_baseline(Command& top) {
-  Command command = top.subcommand("baseline", "Names runs, and moves them between databases as files");
-  auto& values = command.make<BaselineValues>();
+int baseline_command(Command& command) {
+  BaselineValues values;
   database_option(command, values.database);
   command.examples({"baseline save main", "baseline export main baselines/main.db",
                     "baseline import baselines/main.db --name theirs"});
-  const auto verb = [&](const char* name, const char* summary, std::string (*act)(const BaselineValues&),
-                        const std::string& example) {
+  using Act = std::string (*)(const BaselineValues&);
+  std::vector<std::pair<Command, Act>> verbs;
+  const auto verb = [&](const char* name, const char* summary, Act act, const std::string& example) {
     Command child = command.subcommand(name, summary);
     child.examples({fmt::format("baseline {} {}", name, example)});
     database_option(child, values.database);
-    child.action([&values, act] {
-      print(printable(act(values), true));
-      return exit_fine;
-    });
+    verbs.emplace_back(child, act);
     return child;
   };
 
@@ -119,6 +116,12 @@ void declare_baseline(Command& top) {
   from_file.positional("FILE", values.file, Command::Need::required, "From `baseline export`");
   from_file.text("--name NAME", values.name, "Gives it another name");
   from_file.flag("--replace", values.replace, "Moves a name that is in use");
+  command.parse();
+
+  for (const auto& [child, act] : verbs) {
+    if (child.was_chosen()) print(printable(act(values), true));
+  }
+  return exit_fine;
 }
 
 }  // namespace stencilbench::inline cli

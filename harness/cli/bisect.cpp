@@ -6,16 +6,24 @@
 #include "support/text.hpp"
 
 namespace stencilbench::inline cli {
-namespace {
 
-struct BisectValues {
+int bisect_command(Command& command) {
   BisectRequest request;
   CompareOptions rule;
-};
+  command.positional("GOOD", request.good, Command::Need::required, "A commit that is fast");
+  command.positional("BAD", request.bad, Command::Need::required, "A later commit that is slow");
+  command.path("--repo DIR", request.repository,
+               "The repository (default: that of the first selected file or of --gt4py, else of the current folder)");
+  command.text("--build COMMAND", request.build_command, "Builds a commit, in place of the default preset");
+  matrix_options(command, request.matrix);
+  timing_options(command, request.timing);
+  timeout_option(command, request.timeout_seconds);
+  rule_options(command, rule);
+  command.examples({"bisect v1.0 HEAD apply_diffusion_to_vn.lam", "bisect HEAD~20 HEAD my.stencil --threshold 5%",
+                    "bisect HEAD~20 HEAD --gt4py ~/icon4py apply_diffusion_to_vn"});
+  command.parse();
 
-int find_first_bad_commit(const BisectValues& values) {
-  BisectRequest request = values.request;
-  request.timing.rule = values.rule.applied_to(request.timing.rule);
+  request.timing.rule = rule.applied_to(request.timing.rule);
   request.report = [](const std::string& line) { print(printable(line) + "\n"); };
   Progress progress;
   const std::vector<std::string> commits = bisect(request, progress);
@@ -24,27 +32,6 @@ int find_first_bad_commit(const BisectValues& values) {
                             : "\nSkipped commits hide the first bad one. It is one of\n");
   for (const std::string& commit : commits) print("  " + printable(commit) + "\n");
   return exit_fine;
-}
-
-}  // namespace
-
-void declare_bisect(Command& top) {
-  Command command = top.subcommand("bisect", "Finds the commit that made a case slower, in a worktree of its own");
-  auto& values = command.make<BisectValues>();
-  BisectRequest& request = values.request;
-  command.positional("GOOD", request.good, Command::Need::required, "A commit that is fast");
-  command.positional("BAD", request.bad, Command::Need::required, "A later commit that is slow");
-  command.option(
-      "--repo DIR", [&request](const std::string& given) { request.repository = given; },
-      "The repository (default: that of the first selected file or of --gt4py, else of the current folder)");
-  command.text("--build COMMAND", request.build_command, "Builds a commit, in place of the default preset");
-  matrix_options(command, request.matrix);
-  timing_options(command, request.timing);
-  timeout_option(command, request.timeout_seconds);
-  rule_options(command, values.rule);
-  command.examples({"bisect v1.0 HEAD apply_diffusion_to_vn.lam", "bisect HEAD~20 HEAD my.stencil --threshold 5%",
-                    "bisect HEAD~20 HEAD --gt4py ~/icon4py apply_diffusion_to_vn"});
-  command.action([&values] { return find_first_bad_commit(values); });
 }
 
 }  // namespace stencilbench::inline cli

@@ -6,20 +6,10 @@
 #include "report/comparison/calibration_report.hpp"
 
 namespace stencilbench::inline cli {
-namespace {
 
-struct CalibrateValues {
+int calibrate_command(Command& command) {
   CalibrationRequest request;
   CompareOptions rule;
-};
-
-}  // namespace
-
-void declare_calibrate(Command& top) {
-  Command command =
-      top.subcommand("calibrate", "Measures this machine's rates of false alarms and of missed slowdowns");
-  auto& values = command.make<CalibrateValues>();
-  CalibrationRequest& request = values.request;
   constexpr int default_suite_size = 38;
   request.timing.rule.family_size = default_suite_size;
   command.integer("--comparisons N", request.comparisons, 1, 100000,
@@ -28,18 +18,18 @@ void declare_calibrate(Command& top) {
   command.flag("--busy", request.busy, "Runs a neighbour that streams through memory in bursts");
   matrix_options(command, request.matrix);
   timing_options(command, request.timing);
-  rule_options(command, values.rule);
+  rule_options(command, rule);
   command.integer("--family N", request.timing.rule.family_size, 1, 100000,
                   "Judges each as one case of a suite of this size (default: 38)");
   command.examples({"calibrate", "calibrate --busy --comparisons 20", "calibrate calculate_nabla4 --grid R2B5"});
-  command.action([&values] {
-    values.request.timing.rule = values.rule.applied_to(values.request.timing.rule);
-    Progress progress;
-    const Calibration calibration = calibrate(values.request, progress);
-    progress.clear();
-    print(calibration_text(calibration));
-    return exit_fine;
-  });
+  command.parse();
+
+  request.timing.rule = rule.applied_to(request.timing.rule);
+  Progress progress;
+  const Calibration calibration = calibrate(request, progress);
+  progress.clear();
+  print(calibration_text(calibration));
+  return exit_fine;
 }
 
 }  // namespace stencilbench::inline cli

@@ -1,12 +1,14 @@
 #include "cli/command.hpp"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <set>
 
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline cli {
@@ -24,18 +26,16 @@ std::string path_of(const CLI::App& app) {
 }
 
 std::vector<std::string> subcommands_of(const CLI::App& app) {
-  std::vector<std::string> names;
-  for (const CLI::App* child : app.get_subcommands([](const CLI::App* any) { return !any->get_group().empty(); }))
-    names.push_back(child->get_name());
-  return names;
+  return mapped(app.get_subcommands([](const CLI::App* any) { return !any->get_group().empty(); }),
+                [](const CLI::App* child) { return child->get_name(); });
 }
 
 void refuse_leftovers(const CLI::App& app) {
   for (const std::string& word : app.remaining()) {
     if (word == "--") continue;
     if (word.starts_with('-')) {
-      std::vector<std::string> options;
-      for (const CLI::Option* option : app.get_options()) options.push_back(option->get_name());
+      std::vector<std::string> options =
+          mapped(app.get_options(), [](const CLI::Option* option) { return option->get_name(); });
       const std::string name = word.substr(0, word.find('='));
       fail("`{}` has no option {}.{}", path_of(app), name, suggestion(name, options));
     }
@@ -45,14 +45,8 @@ void refuse_leftovers(const CLI::App& app) {
   for (const CLI::App* chosen : app.get_subcommands()) refuse_leftovers(*chosen);
 }
 
-/// Last first, as CLI11 wants them, and with `help X` spelled `X --help`.
-std::vector<std::string> in_parsing_order(const std::vector<std::string>& arguments) {
-  std::vector<std::string> reversed(arguments.rbegin(), arguments.rend());
-  if (reversed.empty() || reversed.back() != "help") return reversed;
-  reversed.pop_back();
-  reversed.insert(reversed.begin(), "--help");
-  return reversed;
-}
+/// The help or the version has been printed.
+struct Answered : std::exception {};
 
 /// Later versions of CLI11 wrap and indent the help by themselves, which would break up the examples.
 template <class Formatter>
@@ -67,44 +61,75 @@ void keep_help_as_written(Formatter& formatter) {
 
 }  // namespace
 
+Command::Command(const std::vector<std::string>& arguments)
+    : arguments_(std::make_shared<std::vector<std::string>>(arguments)),
+      top_(std::make_shared<CLI::App>("Builds, validates, times and compares the stencils of the ICON weather model.",
+                                      "stencilbench")),
+      app_(top_.get()) {
+  top_->allow_extras()->require_subcommand(0, 1);
+  keep_help_as_written(*top_->get_formatter());
+}
+
 int Command::dispatch(const std::vector<std::string>& arguments, const std::string& version,
-                      const std::function<void(Command&)>& declare) {
-  CLI::App app("Builds, validates, times and compares the stencils of the ICON weather model.", "stencilbench");
-  app.allow_extras()->require_subcommand(0, 1)->set_version_flag("--version", "stencilbench " + version);
-  keep_help_as_written(*app.get_formatter());
-  Shared shared;
-  Command top(app, shared);
-  declare(top);
+                      const std::vector<Entry>& entries, const std::vector<std::string>& examples) {
+  Command top(arguments);
+  std::vector<std::string>& words = *top.arguments_;
+  if (!words.empty() && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  top.app_->set_version_flag("--version", "stencilbench " + version);
+  top.examples(examples);
+  const auto name = std::ranges::find_if(words, [](const std::string& word) { return !word.starts_with('-'); });
   try {
-    app.parse(in_parsing_order(arguments));
+    std::vector<Command> commands =
+        mapped(entries, [&](const Entry& entry) { return top.subcommand(entry.name, entry.summary); });
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      if (name != words.end() && *name == entries[i].name) return entries[i].run(commands[i]);
+    }
+    top.parse();
+  } catch (const Answered&) {
+    return exit_fine;
+  }
+  unreachable("words that name no command were accepted");
+}
+
+void Command::parse() const {
+  try {
+    top_->parse(std::vector<std::string>(arguments_->rbegin(), arguments_->rend()));
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    top_->exit(request);
+    throw Answered();
   } catch (const CLI::ParseError& error) {
-    refuse_leftovers(app);
-    fail("{}; see `{} --help`", error.what(), path_of(innermost(app)));
+    refuse_leftovers(*top_);
+    fail("{}; see `{} --help`", error.what(), path_of(innermost(*top_)));
   }
-  refuse_leftovers(app);
-  const CLI::App& chosen = innermost(app);
-  for (const auto& [command, action] : shared.actions) {
-    if (command == &chosen) return action();
-  }
-  fail("`{0}` needs a command: {1}. See `{0} --help`", path_of(chosen), join(subcommands_of(chosen), ", "));
+  refuse_leftovers(*top_);
+  if (const CLI::App& chosen = innermost(*top_); !subcommands_of(chosen).empty())
+    fail("`{0}` needs a command: {1}. See `{0} --help`", path_of(chosen), join(subcommands_of(chosen), ", "));
+}
+
+bool Command::was_chosen() const { return app_->parsed(); }
+
+std::vector<std::string> Command::take_words_after_dashes() {
+  const auto dashes = std::ranges::find(*arguments_, "--");
+  std::vector<std::string> words(dashes == arguments_->end() ? dashes : dashes + 1, arguments_->end());
+  arguments_->erase(dashes, arguments_->end());
+  return words;
 }
 
 Command Command::subcommand(const std::string& name, const std::string& summary) {
-  return {*app_->add_subcommand(name, summary)->group(summary.empty() ? "" : "Commands")->footer(""), *shared_};
+  Command child = *this;
+  child.app_ = app_->add_subcommand(name, summary)->group(summary.empty() ? "" : "Commands")->footer("");
+  return child;
 }
 
 void Command::examples(const std::vector<std::string>& lines) {
   app_->footer("Examples:\n  stencilbench " + join(lines, "\n  stencilbench "));
 }
 
-void Command::action(Action action) { shared_->actions.emplace_back(app_, std::move(action)); }
-
 std::vector<std::string> Command::option_names() const {
-  std::vector<std::string> names;
-  for (const CLI::Option* declared : app_->get_options()) names.push_back(declared->get_name());
-  return names;
+  return mapped(app_->get_options(), [](const CLI::Option* declared) { return declared->get_name(); });
 }
 
 void Command::positional(const std::string& name, std::string& value, Need need, const std::string& help) {
@@ -138,6 +163,16 @@ void Command::option(const std::string& usage, const std::function<void(const st
 void Command::text(const std::string& usage, std::string& value, const std::string& help) {
   option(
       usage, [&value](const std::string& given) { value = given; }, help);
+}
+
+void Command::path(const std::string& usage, std::filesystem::path& value, const std::string& help) {
+  option(
+      usage, [&value](const std::string& given) { value = given; }, help);
+}
+
+void Command::texts(const std::string& usage, std::vector<std::string>& values, const std::string& help) {
+  option(
+      usage, [&values](const std::string& given) { values.push_back(given); }, help);
 }
 
 void Command::choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -18,30 +19,37 @@ enum ExitStatus : std::uint8_t { exit_fine = 0, exit_regression = 1, exit_bad_in
 /// One level of the command line. It keeps CLI11's header, which is slow to compile, out of the subcommands.
 class Command {
  public:
-  using Action = std::function<int()>;
   enum class Need : std::uint8_t { optional, required };
 
-  /// Declares the commands through `declare`, parses the arguments, and returns the chosen action's exit status.
-  /// Throws a UserError for bad usage.
+  struct Entry {
+    const char* name;
+    const char* summary;
+    /// Declares its options, calls parse(), does the work, and returns the exit status.
+    int (*run)(Command&);
+  };
+
+  /// Runs the entry that the arguments name.
   static int dispatch(const std::vector<std::string>& arguments, const std::string& version,
-                      const std::function<void(Command&)>& declare);
+                      const std::vector<Entry>& entries, const std::vector<std::string>& examples);
+  /// For words that name no command, such as the options in a suite.
+  explicit Command(const std::vector<std::string>& arguments);
+
+  /// Gives the options their values. Throws a UserError for bad usage, and does not return after --help.
+  void parse() const;
+  /// Of a subcommand, after that.
+  bool was_chosen() const;
+  /// All words of the command line but the program.
+  const std::vector<std::string>& arguments() const { return *arguments_; }
+  /// Returns the words after "--", and keeps them from parse().
+  std::vector<std::string> take_words_after_dashes();
 
   /// A command without a summary is left out of the help.
   Command subcommand(const std::string& name, const std::string& summary);
   void examples(const std::vector<std::string>& lines);
-  void action(Action action);
   /// The options declared from here on are listed under this heading.
   void heading(const std::string& title) { heading_ = title; }
   /// Those declared so far, such as "--db".
   std::vector<std::string> option_names() const;
-
-  /// Somewhere for the options' values that lasts until the action has run.
-  template <class Values>
-  Values& make() {
-    const auto values = std::make_shared<Values>();
-    shared_->values.push_back(values);
-    return *values;
-  }
 
   void positional(const std::string& name, std::string& value, Need need, const std::string& help);
   void positionals(const std::string& name, std::vector<std::string>& values, Need need, const std::string& help);
@@ -52,6 +60,9 @@ class Command {
   /// Takes one value, and may be repeated: `take` gets each.
   void option(const std::string& usage, const std::function<void(const std::string&)>& take, const std::string& help);
   void text(const std::string& usage, std::string& value, const std::string& help);
+  void path(const std::string& usage, std::filesystem::path& value, const std::string& help);
+  /// May be repeated.
+  void texts(const std::string& usage, std::vector<std::string>& values, const std::string& help);
   /// The first choice is the default.
   void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
               const std::string& help);
@@ -65,15 +76,9 @@ class Command {
   void share(const std::string& name, std::optional<double>& value, const std::string& help);
 
  private:
-  struct Shared {
-    std::vector<std::shared_ptr<void>> values;
-    std::vector<std::pair<const CLI::App*, Action>> actions;
-  };
-
-  Command(CLI::App& app, Shared& shared) : app_(&app), shared_(&shared) {}
-
+  std::shared_ptr<std::vector<std::string>> arguments_;
+  std::shared_ptr<CLI::App> top_;
   CLI::App* app_;
-  Shared* shared_;
   std::string heading_ = "Options";
 };
 

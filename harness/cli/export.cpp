@@ -5,30 +5,21 @@
 #include "results/store.hpp"
 
 namespace stencilbench::inline cli {
-namespace {
 
-struct ExportValues {
+int export_command(Command& command) {
   std::filesystem::path database;
-  std::string run = "latest";
+  std::string run_name = "latest";
   std::string format;
-};
-
-}  // namespace
-
-void declare_export(Command& top) {
-  Command command = top.subcommand("export", "Prints a run as Google Benchmark's JSON, or as CSV");
-  auto& values = command.make<ExportValues>();
-  command.positional("RUN", values.run, Command::Need::optional,
-                     "A baseline's name or a run's id (default: the latest)");
-  database_option(command, values.database);
-  command.choice("--format", values.format, {"json", "csv"}, "The form of the output");
+  command.positional("RUN", run_name, Command::Need::optional, "A baseline's name or a run's id (default: the latest)");
+  database_option(command, database);
+  command.choice("--format", format, {"json", "csv"}, "The form of the output");
   command.examples({"export > latest.json", "export main --format csv > main.csv"});
-  command.action([&values] {
-    const Store store = Store::open_for_reading(values.database);
-    const Run run = store.load_run(store.resolve(values.run));
-    print(values.format == "csv" ? export_csv(run) : export_json(run));
-    return exit_fine;
-  });
+  command.parse();
+
+  const Store store = Store::open_for_reading(database);
+  const Run run = store.load_run(store.resolve(run_name));
+  print(format == "csv" ? export_csv(run) : export_json(run));
+  return exit_fine;
 }
 
 }  // namespace stencilbench::inline cli

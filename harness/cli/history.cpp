@@ -4,7 +4,7 @@
 #include "cli/shared_options.hpp"
 #include "driver/build_info.hpp"
 #include "driver/gt4py/front_end.hpp"
-#include "driver/planning/catalog.hpp"
+#include "driver/selection/catalog.hpp"
 #include "report/history/history_report.hpp"
 #include "results/axes.hpp"
 #include "results/store.hpp"
@@ -46,11 +46,11 @@ int history(const HistoryValues& values) {
   std::vector<Series> series = store.series([&](const std::string& name) {
     if (!values.gt4py.empty() && !names_case(fmt::format("*/{}={}*", axis::language.name, gt4py_language), name))
       return false;
-    return patterns.empty() || std::any_of(patterns.begin(), patterns.end(),
-                                           [&](const auto& pattern) { return names_case(pattern, name); });
+    return patterns.empty() ||
+           std::ranges::any_of(patterns, [&](const auto& pattern) { return names_case(pattern, name); });
   });
   for (const std::string& pattern : patterns) {
-    if (std::none_of(series.begin(), series.end(), [&](const Series& one) { return names_case(pattern, one.name); }))
+    if (std::ranges::none_of(series, [&](const Series& one) { return names_case(pattern, one.name); }))
       fail("{}: '{}' matches no case that has a time; `stencilbench history` shows them", values.database.string(),
            pattern);
   }
@@ -63,9 +63,8 @@ int history(const HistoryValues& values) {
 
 }  // namespace
 
-void declare_history(Command& top) {
-  Command command = top.subcommand("history", "Finds the steps and drifts in each case's stored times");
-  auto& values = command.make<HistoryValues>();
+int history_command(Command& command) {
+  HistoryValues values;
   command.positionals("SELECT", values.patterns, Command::Need::optional,
                       "stencil, stencil.variant or a case's name, with wildcards; or a .stencil or .py file");
   gt4py_option(command, values.gt4py);
@@ -75,7 +74,8 @@ void declare_history(Command& top) {
   command.share("--threshold", values.threshold, "The smallest change to report (default: 2%)");
   command.share("--alpha", values.alpha, "The risk of a false change in any series (default: 5%)");
   command.examples({"history", "history calculate_nabla4 --points", "history apply_diffusion_to_vn.lam --format json"});
-  command.action([&values] { return history(values); });
+  command.parse();
+  return history(values);
 }
 
 }  // namespace stencilbench::inline cli

@@ -86,9 +86,8 @@ int import_files(const ImportValues& values) {
 
 }  // namespace
 
-void declare_import(Command& top) {
-  Command command = top.subcommand("import", "Stores other tools' results as runs");
-  auto& values = command.make<ImportValues>();
+int import_command(Command& command) {
+  ImportValues values;
   command.positionals(
       "FILE", values.files, Command::Need::required,
       "An ICON log, GT4Py's metrics, a CSV of nsys, ncu or rocprof, Google Benchmark, pytest-benchmark, "
@@ -103,7 +102,8 @@ void declare_import(Command& top) {
   command.examples({"import benchmarks.json", "import timers.csv --unit ms", "import --pool LOG.*.o",
                     "import kernels.csv --map 'nabla4_*_gpu=calculate_nabla4'",
                     "import icon.json --unit ms --grid icon_grid.nc --levels 80 --device h100 --directives openacc"});
-  command.action([&values] { return import_files(values); });
+  command.parse();
+  return import_files(values);
 }
 
 }  // namespace stencilbench::inline cli

@@ -3,20 +3,14 @@
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/build_info.hpp"
-#include "driver/gt4py/selection.hpp"
 #include "driver/planning/matrix.hpp"
+#include "driver/selection/programs.hpp"
 #include "measure/inputs/scalars.hpp"
 #include "report/text_table.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline cli {
 namespace {
-
-struct ListValues {
-  std::vector<std::string> selectors;
-  std::filesystem::path gt4py;
-  bool details = false;
-};
 
 std::string details_of(const SelectedVariant& selected) {
   std::vector<std::string> switches;
@@ -38,15 +32,27 @@ std::string details_of(const SelectedVariant& selected) {
   return table.render("  ");
 }
 
-int list(const ListValues& values) {
-  SortedSelectors selectors(values.selectors, values.gt4py);
+}  // namespace
+
+int list_command(Command& command) {
+  std::vector<std::string> given;
+  std::filesystem::path gt4py;
+  bool details = false;
+  command.positionals("SELECT", given, Command::Need::optional,
+                      "A pattern, a .stencil or .py file, or a folder of .stencil files");
+  gt4py_option(command, gt4py);
+  command.flag("--details", details, "Also the files, the switches and what --set can change");
+  command.examples({"list", "list '*diffusion*' --details", "list --gt4py ~/icon4py"});
+  command.parse();
+
+  SortedSelectors selectors(given, gt4py);
   selectors.programs.all_by_default = true;
   Progress progress;
   std::string text;
   std::vector<std::string> errors;
   Selection selection;
   // Names alone need no translation, which takes far longer than finding the programs.
-  if (values.details || selectors.asks_for_stencils) {
+  if (details || selectors.asks_for_stencils) {
     selection = select_all(selectors, data_folder(), progress);
   } else {
     selectors.programs.task = FrontEndRequest::Task::list;
@@ -56,24 +62,11 @@ int list(const ListValues& values) {
     }
   }
   for (const SelectedVariant& selected : selection.variants)
-    text += selected.name() + "\n" + (values.details ? details_of(selected) : "");
+    text += selected.name() + "\n" + (details ? details_of(selected) : "");
   for (const BrokenVariant& broken : selection.broken) errors.push_back(broken.message);
   progress.clear();
   print(printable(text, true));
   return report_errors(errors);
-}
-
-}  // namespace
-
-void declare_list(Command& top) {
-  Command command = top.subcommand("list", "Shows the stencils and their variants");
-  auto& values = command.make<ListValues>();
-  command.positionals("SELECT", values.selectors, Command::Need::optional,
-                      "A pattern, a .stencil or .py file, or a folder of .stencil files");
-  gt4py_option(command, values.gt4py);
-  command.flag("--details", values.details, "Also the files, the switches and what --set can change");
-  command.examples({"list", "list '*diffusion*' --details", "list --gt4py ~/icon4py"});
-  command.action([&values] { return list(values); });
 }
 
 }  // namespace stencilbench::inline cli

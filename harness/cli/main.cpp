@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
@@ -14,55 +13,50 @@
 namespace stencilbench::inline cli {
 namespace {
 
-void declare_worker(Command& top) {
-  Command command = top.subcommand("worker", "");
-  auto& job_file = command.make<std::string>();
+int worker_command(Command& command) {
+  std::string job_file;
   command.positional("JOB", job_file, Command::Need::required, "written by the driver");
-  command.action([&job_file] {
-    run_as_worker(job_file);
-    return exit_fine;
-  });
+  command.parse();
+  run_as_worker(job_file);
+  return exit_fine;
 }
 
-int run_command(const std::vector<std::string>& arguments) {
-  // To the parser, what follows "--" would be further revisions.
-  const bool is_pr = !arguments.empty() && arguments[0] == "pr";
-  const auto dashes = is_pr ? std::find(arguments.begin(), arguments.end(), "--") : arguments.end();
-  const std::vector<std::string> handed_on(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
-  return Command::dispatch({arguments.begin(), dashes}, harness_version(), [&](Command& top) {
-    declare_list(top);
-    declare_translate(top);
-    declare_doctor(top);
-    declare_validate(top);
-    declare_run(top, arguments);
-    declare_pr(top, arguments, handed_on);
-    declare_nightly(top, arguments);
-    declare_explain(top);
-    declare_profile(top);
-    declare_tune(top);
-    declare_runs(top);
-    declare_baseline(top);
-    declare_compare(top);
-    declare_history(top);
-    declare_plot(top);
-    declare_report(top);
-    declare_bisect(top);
-    declare_calibrate(top);
-    declare_import(top);
-    declare_export(top);
-    declare_merge(top);
-    declare_alias(top);
-    declare_prebuild(top);
-    declare_worker(top);
-    const std::string last_example_and_statuses =
-        "run --help                   # each command has its own help\n\n"
-        "Exit status: 0 fine; 1 a regression; 2 bad usage, input or environment; 3 a case wrong, crashed or missing.";
-    top.examples({"run                          # everything, on R2B4 with 80 levels",
-                  "baseline save main           # name that run",
-                  "run --baseline main          # after a change: is anything slower?",
-                  "pr main                      # the same for the commits since main, in any repository",
-                  last_example_and_statuses});
-  });
+int run_program(const std::vector<std::string>& arguments) {
+  const std::vector<Command::Entry> commands = {
+      {"list", "Shows the stencils and their variants", list_command},
+      {"translate", "Prints a GT4Py program as a .stencil file", translate_command},
+      {"doctor", "Checks the compiler, the machine and the database, and says what is missing", doctor_command},
+      {"validate", "Checks generated code against the references, or against case files", validate_command},
+      {"run", "Builds, validates, times and stores the selected stencils", run_command},
+      {"pr", "Judges what changed between two revisions of the current git repository", pr_command},
+      {"nightly", "Runs a suite, compares it with earlier nights and writes the report", nightly_command},
+      {"explain", "Shows the IR after each pass, each decision, the schedules, the source and the assembly",
+       explain_command},
+      {"profile", "Validates one case, then repeats it in this process for a profiler", profile_command},
+      {"tune", "Searches for faster schedules on this machine, for `run --schedules`", tune_command},
+      {"runs", "Shows the stored runs and their ids", runs_command},
+      {"baseline", "Names runs, and moves them between databases as files", baseline_command},
+      {"compare", "Gives a verdict on each case of two stored runs", compare_command},
+      {"history", "Finds the steps and drifts in each case's stored times", history_command},
+      {"plot", "Draws a run's figures as SVG, PNG and PDF, with their data", plot_command},
+      {"report", "Writes a run as one HTML page, and prints its path", report_command},
+      {"bisect", "Finds the commit that made a case slower, in a checkout of its own", bisect_command},
+      {"calibrate", "Measures this machine's rates of false alarms and of missed slowdowns", calibrate_command},
+      {"import", "Stores other tools' results as runs", import_command},
+      {"export", "Prints a run as Google Benchmark's JSON, or as CSV", export_command},
+      {"merge", "Adds the runs, baselines and aliases of other databases, and joins shards", merge_command},
+      {"alias", "Keeps a case's history together across a rename", alias_command},
+      {"prebuild", "", prebuild_command},
+      {"worker", "", worker_command}};
+  const std::string last_example_and_statuses =
+      "run --help                   # each command has its own help\n\n"
+      "Exit status: 0 fine; 1 a regression; 2 bad usage, input or environment; 3 a case wrong, crashed or missing.";
+  return Command::dispatch(arguments, harness_version(), commands,
+                           {"run                          # everything, on R2B4 with 80 levels",
+                            "baseline save main           # name that run",
+                            "run --baseline main          # after a change: is anything slower?",
+                            "pr main                      # the same for the commits since main, in any repository",
+                            last_example_and_statuses});
 }
 
 int complain(const char* kind, const char* message, ExitStatus status) {
@@ -79,7 +73,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     restart_with_cxx_library_for_hip(argv);
-    return run_command({argv + 1, argv + argc});
+    return run_program({argv + 1, argv + argc});
   } catch (const UserError& error) {
     return complain("error", error.what(), exit_bad_input);
   } catch (const std::filesystem::filesystem_error& error) {

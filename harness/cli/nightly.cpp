@@ -71,18 +71,15 @@ int nightly(const NightlyValues& values) {
 
 }  // namespace
 
-void declare_nightly(Command& top, const std::vector<std::string>& arguments) {
-  Command command = top.subcommand("nightly", "Runs a suite, compares it with earlier nights and writes the report");
-  auto& values = command.make<NightlyValues>();
+int nightly_command(Command& command) {
+  NightlyValues values;
   NightlyRequest& request = values.request;
-  request.run.command_line = command_line_of(arguments);
+  request.run.command_line = command_line_of(command.arguments());
   command.positional("SUITE", values.suite_file, Command::Need::optional,
                      "A suite file (default: suites/full.json; with --gt4py, suites/benchmarks.json)");
   gt4py_option(command, request.run.matrix.gt4py);
   database_option(command, request.run.database);
-  command.option(
-      "--out DIR", [&request](const std::string& given) { request.out = given; },
-      "Gets a folder for each night (default: nightly/SUITE beside the database)");
+  command.path("--out DIR", request.out, "Gets a folder for each night (default: nightly/SUITE beside the database)");
   command.integer("--keep N", request.keep, 1, 100000, "How many nights' folders stay (default: 30)");
   command.text("--baseline NAME", request.run.baseline, "The pinned baseline (default: nightly-SUITE)");
   command.flag("--trust-baseline", request.run.trust_baseline, "Consents to running imported or merged code");
@@ -92,7 +89,8 @@ void declare_nightly(Command& top, const std::vector<std::string>& arguments) {
   comparison_options(command, request.run.compare);
   command.examples({"nightly", "nightly --gt4py ~/icon4py",
                     "nightly my-suite.json --db history.db --out /srv/www/nightly --keep 90"});
-  command.action([&values] { return nightly(values); });
+  command.parse();
+  return nightly(values);
 }
 
 }  // namespace stencilbench::inline cli

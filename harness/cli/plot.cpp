@@ -6,34 +6,16 @@
 #include "support/text.hpp"
 
 namespace stencilbench::inline cli {
-namespace {
 
-struct PlotValues {
+int plot_command(Command& command) {
   PublishOptions options;
   PlotChoices choices;
-};
-
-int plot(const PlotValues& values) {
-  const PlotFiles files = write_plots(values.options, values.choices);
-  std::string text;
-  for (const std::filesystem::path& figure : files.figures) text += figure.string() + ".{svg,png,pdf,csv,gp}\n";
-  for (const std::string& reason : files.left_out) text += fmt::format("Left out: {}.\n", reason);
-  print(printable(text, true));
-  return exit_fine;
-}
-
-}  // namespace
-
-void declare_plot(Command& top) {
-  Command command = top.subcommand("plot", "Draws a run's figures as SVG, PNG and PDF, with their data");
-  auto& values = command.make<PlotValues>();
-  publish_options(command, values.options, "results/plots");
-  command.option(
-      "--history SELECT", [&values](const std::string& given) { values.choices.history.push_back(given); },
-      "Whose history to draw; may be repeated (default: the six cases with the largest changes)");
-  command.list("--figure LIST", values.choices.kinds,
+  publish_options(command, options, "results/plots");
+  command.texts("--history SELECT", choices.history,
+                "Whose history to draw; may be repeated (default: the six cases with the largest changes)");
+  command.list("--figure LIST", choices.kinds,
                "speedup, fusion, precision, chiplets, sweep, bandwidth or history (default: all)");
-  FigureStyle& style = values.choices.style;
+  FigureStyle& style = choices.style;
   command.heading("For a talk");
   command.text("--title TEXT", style.title, "The heading of each figure");
   command.flag("--sort", style.sorted, "Puts the longest bar first");
@@ -42,7 +24,14 @@ void declare_plot(Command& top) {
   command.examples({"plot --out figures", "plot gt4py_timers.json --reference icon.log", "plot --over foreign",
                     "plot --figure speedup --title 'Faster than ICON' --sort --skip-empty --short-names",
                     "plot --history calculate_nabla4"});
-  command.action([&values] { return plot(values); });
+  command.parse();
+
+  const PlotFiles files = write_plots(options, choices);
+  std::string text;
+  for (const std::filesystem::path& figure : files.figures) text += figure.string() + ".{svg,png,pdf,csv,gp}\n";
+  for (const std::string& reason : files.left_out) text += fmt::format("Left out: {}.\n", reason);
+  print(printable(text, true));
+  return exit_fine;
 }
 
 }  // namespace stencilbench::inline cli

@@ -33,31 +33,29 @@ void read_run_arguments(PrValues& values) {
   }
   std::string suite_file;
   bool implied = false;
-  Command::dispatch(request.run_arguments, "", [&](Command& top) {
-    run_matrix_options(top, run.matrix);
-    timing_options(top, run.timing);
-    timeout_option(top, run.timeout_seconds);
-    comparison_options(top, run.compare);
-    top.text("--suite FILE", suite_file, "");
-    top.text("--json FILE", values.json_file, "");
-    top.text("--write-case PATH", run.write_case, "");
-    top.flag("--quiet", request.quiet, "");
-    top.flag("--show-code", values.show_code, "");
-    for (const char* option : {"--changed-only", "--trust-baseline", "--auto-baseline", "--resume"})
-      top.flag(option, implied, "");
-    top.action([] { return exit_fine; });
-  });
+  Command top(request.run_arguments);
+  run_matrix_options(top, run.matrix);
+  timing_options(top, run.timing);
+  timeout_option(top, run.timeout_seconds);
+  comparison_options(top, run.compare);
+  top.text("--suite FILE", suite_file, "");
+  top.text("--json FILE", values.json_file, "");
+  top.text("--write-case PATH", run.write_case, "");
+  top.flag("--quiet", request.quiet, "");
+  top.flag("--show-code", values.show_code, "");
+  for (const char* option : {"--changed-only", "--trust-baseline", "--auto-baseline", "--resume"})
+    top.flag(option, implied, "");
+  top.parse();
   if (!suite_file.empty()) run.suite = load_suite(suite_file, run.matrix);
-  if (request.head_program.empty() && !run.write_case.empty()) fail("--write-case is not for `stencilbench pr`");
-  if (request.head_program.empty() && values.json_file == "-") fail("--json needs a file here; or see --format json");
+  if (!request.own_programs && !run.write_case.empty()) fail("--write-case is not for `stencilbench pr`");
+  if (!request.own_programs && values.json_file == "-") fail("--json needs a file here; or see --format json");
   if (!values.json_file.empty() && values.json_file != "-")
     require_replaceable(values.json_file, export_json_mark, "JSON export");
 }
 
 int judge_revisions(PrValues& values) {
+  values.request.own_programs |= !values.request.base_program.empty() || !values.request.head_program.empty();
   read_run_arguments(values);
-  if (values.request.base_program.empty() != values.request.head_program.empty())
-    fail("--base-program and --head-program go together");
   try {
     const PullRequestOutcome outcome = judge_pull_request(values.request);
     const Comparison& comparison = outcome.comparison;
@@ -75,22 +73,17 @@ int judge_revisions(PrValues& values) {
 
 }  // namespace
 
-void declare_pr(Command& top, const std::vector<std::string>& arguments,
-                const std::vector<std::string>& run_arguments) {
-  Command command = top.subcommand("pr", "Judges what changed between two revisions of the current git repository");
-  auto& values = command.make<PrValues>();
+int pr_command(Command& command) {
+  PrValues values;
   PullRequest& request = values.request;
-  request.run.command_line = command_line_of(arguments);
-  request.run_arguments = run_arguments;
+  request.run.command_line = command_line_of(command.arguments());
+  request.run_arguments = command.take_words_after_dashes();
 
   command.positional("BASE", request.base, Command::Need::required, "The commit to compare with, such as main");
   command.positional("HEAD", request.head, Command::Need::optional, "The commit to judge (default: HEAD)");
-  command.option(
-      "--out DIR", [&request](const std::string& given) { request.out = given; },
-      "Gets report.md, junit.xml, report.json and the logs (default: results/pull-request)");
-  command.option(
-      "--repo DIR", [&request](const std::string& given) { request.repository = given; },
-      "The repository (default: that of the current folder)");
+  command.path("--out DIR", request.out,
+               "Gets report.md, junit.xml, report.json and the logs (default: results/pull-request)");
+  command.path("--repo DIR", request.repository, "The repository (default: that of the current folder)");
   command.choice("--format", values.format, {"text", "markdown", "json"}, "What to print");
   command.flag("--show-code", values.show_code, "Adds the diff of the generated code to the text");
   command.flag("--no-gpu", request.no_gpu, "Does not compile for GPUs to check registers");
@@ -99,13 +92,15 @@ void declare_pr(Command& top, const std::vector<std::string>& arguments,
   command.option(
       "--foreign DIR", [&request](const std::string& given) { request.run_arguments.push_back("--foreign=" + given); },
       "The generator's output, as for `run`");
-  command.heading("Revisions of stencilbench itself, as scripts/compare-pr.sh gives them");
-  command.text("--base-program FILE", request.base_program, "The program that runs the base's stencils/");
+  command.heading("Revisions of stencilbench itself");
+  command.flag("--own-programs", request.own_programs, "Builds each revision, and has its program run its stencils/");
+  command.text("--base-program FILE", request.base_program, "The same, with the base's program built already");
   command.text("--head-program FILE", request.head_program, "The same for the head");
   command.examples({"pr main", "pr HEAD~1 HEAD -- 'diffusion*' --grid R2B5 --threshold 5%",
                     "pr main --build ./generate.sh --foreign kernels\n\n"
                     "After -- come SELECT and the options of `run`, for both revisions."});
-  command.action([&values] { return judge_revisions(values); });
+  command.parse();
+  return judge_revisions(values);
 }
 
 }  // namespace stencilbench::inline cli

@@ -9,29 +9,26 @@
 
 namespace stencilbench::inline cli {
 
-void declare_profile(Command& top) {
-  Command command = top.subcommand("profile", "Validates one case, then repeats it in this process for a profiler");
-  auto& request = command.make<ProfileRequest>();
+int profile_command(Command& command) {
+  ProfileRequest request;
   command.integer("--iterations N", request.iterations, 1, 10'000'000, "Calls (default: 100)");
   command.text("--kernel NAME", request.kernel, "Runs only this kernel of the launch plan");
   command.flag("--reference", request.reference, "Runs the reference");
-  matrix_options(command, request.matrix);
-  schedules_option(command, request.matrix);
-  bundle_option(command, request.matrix);
+  running_options(command, request.matrix);
   command.examples({"profile apply_diffusion_to_vn.lam --iterations 1000    # under: perf record --",
                     "profile calculate_nabla4 --reference --cache warm"});
-  command.action([&request] {
-    Progress progress;
-    const CaseResult result = profile_case(request, progress);
-    progress.clear();
-    if (result.status == CaseStatus::failed) {
-      print(printable(fmt::format("{} failed: {}\n", result.name, result.message), true));
-      return exit_case_failed;
-    }
-    print(fmt::format("{}: {}, median {}\n", printable(result.name), counted(std::ssize(result.samples), "call"),
-                      format_seconds(typical_seconds(result.samples))));
-    return exit_fine;
-  });
+  command.parse();
+
+  Progress progress;
+  const CaseResult result = profile_case(request, progress);
+  progress.clear();
+  if (result.status == CaseStatus::failed) {
+    print(printable(fmt::format("{} failed: {}\n", result.name, result.message), true));
+    return exit_case_failed;
+  }
+  print(fmt::format("{}: {}, median {}\n", printable(result.name), counted(std::ssize(result.samples), "call"),
+                    format_seconds(typical_seconds(result.samples))));
+  return exit_fine;
 }
 
 }  // namespace stencilbench::inline cli

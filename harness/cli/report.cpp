@@ -4,30 +4,20 @@
 #include "support/progress.hpp"
 
 namespace stencilbench::inline cli {
-namespace {
 
-struct ReportValues {
+int report_command(Command& command) {
   PublishOptions options;
   std::string baseline;
-};
-
-int report(const ReportValues& values) {
-  Progress progress;
-  const auto note = [&progress](const std::string& text) { progress.note(text); };
-  print(write_report(values.options, values.baseline, note).string() + "\n");
-  return exit_fine;
-}
-
-}  // namespace
-
-void declare_report(Command& top) {
-  Command command = top.subcommand("report", "Writes a run as one HTML page, and prints its path");
-  auto& values = command.make<ReportValues>();
-  publish_options(command, values.options, "results/report");
-  command.text("--baseline NAME", values.baseline,
+  publish_options(command, options, "results/report");
+  command.text("--baseline NAME", baseline,
                "The baseline or run to compare with (default: the one that was replayed, else the previous run)");
   command.examples({"report --out site", "report 12 --baseline main --out site"});
-  command.action([&values] { return report(values); });
+  command.parse();
+
+  Progress progress;
+  const auto note = [&progress](const std::string& text) { progress.note(text); };
+  print(write_report(options, baseline, note).string() + "\n");
+  return exit_fine;
 }
 
 }  // namespace stencilbench::inline cli

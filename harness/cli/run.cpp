@@ -92,11 +92,10 @@ int run(const RunValues& values) {
 
 }  // namespace
 
-void declare_run(Command& top, const std::vector<std::string>& arguments) {
-  Command command = top.subcommand("run", "Builds, validates, times and stores the selected stencils");
-  auto& values = command.make<RunValues>();
+int run_command(Command& command) {
+  RunValues values;
   RunRequest& request = values.request;
-  request.command_line = command_line_of(arguments);
+  request.command_line = command_line_of(command.arguments());
 
   database_option(command, request.database);
   command.text("--json FILE", values.json_file,
@@ -121,7 +120,8 @@ void declare_run(Command& top, const std::vector<std::string>& arguments) {
                     "run apply_diffusion_to_theta_and_exner --set mask_share=0.05,0.1,0.3,0.5",
                     "run --baseline main --changed-only", "run --bundle edited/", "run --schedules tuned.json",
                     "run --gt4py ~/icon4py"});
-  command.action([&values] { return run(values); });
+  command.parse();
+  return run(values);
 }
 
 }  // namespace stencilbench::inline cli

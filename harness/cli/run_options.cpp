@@ -13,7 +13,7 @@ namespace {
 void require_matrix_keys(const Command& command, const std::vector<std::string>& options) {
   std::vector<std::string> keys = {"select", "description"};
   for (const std::string& name : command.option_names()) {
-    if (name.starts_with("--") && name != "--help" && name != "--version") keys.push_back(name.substr(2));
+    if (name.starts_with("--") && name != "--help") keys.push_back(name.substr(2));
   }
   for (const std::string& option : options) require_choice("key", option.substr(2, option.find('=') - 2), keys);
 }
@@ -21,11 +21,10 @@ void require_matrix_keys(const Command& command, const std::vector<std::string>&
 Matrix matrix_of(const SuiteArguments& entry, Matrix matrix) {
   if (!entry.selectors.empty() && !matrix.selectors.empty())
     fail("it has its own 'select', so the command line cannot select stencils too");
-  Command::dispatch(entry.options, "", [&](Command& top) {
-    run_matrix_options(top, matrix);
-    require_matrix_keys(top, entry.options);
-    top.action([] { return exit_fine; });
-  });
+  Command top(entry.options);
+  run_matrix_options(top, matrix);
+  require_matrix_keys(top, entry.options);
+  top.parse();
   matrix.selectors.insert(matrix.selectors.end(), entry.selectors.begin(), entry.selectors.end());
   return matrix;
 }
@@ -33,9 +32,7 @@ Matrix matrix_of(const SuiteArguments& entry, Matrix matrix) {
 }  // namespace
 
 void run_matrix_options(Command& command, Matrix& matrix) {
-  matrix_options(command, matrix);
-  schedules_option(command, matrix);
-  bundle_option(command, matrix);
+  running_options(command, matrix);
   command.flag("--ablate", matrix.ablate, "Times the pipeline without each optional pass in turn");
   command.flag("--compile-only", matrix.compile_only, "Runs nothing; for a GPU, stores registers and occupancy");
 }
@@ -43,11 +40,7 @@ void run_matrix_options(Command& command, Matrix& matrix) {
 std::vector<SuiteEntry> load_suite(const std::filesystem::path& file, const Matrix& common) {
   std::vector<SuiteEntry> suite;
   for (const SuiteArguments& entry : read_suite(file)) {
-    try {
-      suite.push_back({entry.place, matrix_of(entry, common)});
-    } catch (const UserError& error) {
-      fail("{}: {}", entry.place, error.what());
-    }
+    at_place(entry.place, [&] { suite.push_back({entry.place, matrix_of(entry, common)}); });
   }
   return suite;
 }
@@ -59,7 +52,7 @@ std::string command_line_of(const std::vector<std::string>& arguments) {
 int status_of(const RunOutcome& outcome) {
   if (outcome.refused_input) return exit_bad_input;
   const auto failed = [](const CaseResult& result) { return result.status == CaseStatus::failed; };
-  if (std::any_of(outcome.run.cases.begin(), outcome.run.cases.end(), failed)) return exit_case_failed;
+  if (std::ranges::any_of(outcome.run.cases, failed)) return exit_case_failed;
   return outcome.comparison ? exit_status(*outcome.comparison) : exit_fine;
 }
 

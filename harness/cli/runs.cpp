@@ -4,15 +4,14 @@
 
 namespace stencilbench::inline cli {
 
-void declare_runs(Command& top) {
-  Command command = top.subcommand("runs", "Shows the stored runs and their ids");
-  auto& database = command.make<std::filesystem::path>();
+int runs_command(Command& command) {
+  std::filesystem::path database;
   database_option(command, database);
   command.examples({"runs --db nightly.db"});
-  command.action([&database] {
-    print(runs_text(Store::open_for_reading(database).list_runs()));
-    return exit_fine;
-  });
+  command.parse();
+
+  print(runs_text(Store::open_for_reading(database).list_runs()));
+  return exit_fine;
 }
 
 }  // namespace stencilbench::inline cli

@@ -24,9 +24,7 @@ void axis_option(Command& command, Matrix& matrix, const Axis& axis) {
   switch (axis.form) {
     case Axis::Form::list: return command.list(usage, values, axis.help);
     case Axis::Form::words: return command.words(usage, values, axis.help);
-    case Axis::Form::repeated:
-      return command.option(
-          usage, [&values](const std::string& given) { values.push_back(given); }, axis.help);
+    case Axis::Form::repeated: return command.texts(usage, values, axis.help);
     case Axis::Form::flag: return command.flag(axis.option(), matrix.flags[&axis], axis.help);
     case Axis::Form::no_option: return;
   }
@@ -53,13 +51,17 @@ void selection_options(Command& command, Matrix& matrix, const std::set<Axis::De
   command.heading(matrix_heading);
 }
 
+void schedules_option(Command& command, Matrix& matrix) {
+  command.option(
+      "--schedules FILE", [&matrix](const std::string& given) { matrix.schedules.emplace_back(given); },
+      "Gives the cases of --fusion on the schedules that `tune` found; may be repeated");
+}
+
 }  // namespace
 
 void database_option(Command& command, std::filesystem::path& database) {
   database = default_database();
-  command.option(
-      "--db FILE", [&database](const std::string& given) { database = given; },
-      "The results database (default: $STENCILBENCH_DB, else results/stencilbench.db)");
+  command.path("--db FILE", database, "The results database (default: $STENCILBENCH_DB, else results/stencilbench.db)");
 }
 
 void publish_options(Command& command, PublishOptions& options, const std::string& default_folder) {
@@ -67,9 +69,7 @@ void publish_options(Command& command, PublishOptions& options, const std::strin
                      "A baseline's name, a run's id or an imported file (default: the latest)");
   database_option(command, options.database);
   options.folder = default_folder;
-  command.option(
-      "--out DIR", [&options](const std::string& given) { options.folder = given; },
-      "The folder to write to (default: " + default_folder + ")");
+  command.path("--out DIR", options.folder, "The folder to write to (default: " + default_folder + ")");
   command.text("--reference RUN", options.reference,
                "Plots the speedup over this run's times, such as imported timers");
   command.flag("--allow-mismatch", options.allow_mismatch, "Plots that speedup even across grids, levels or devices");
@@ -78,9 +78,8 @@ void publish_options(Command& command, PublishOptions& options, const std::strin
 }
 
 void gt4py_option(Command& command, std::filesystem::path& folder) {
-  command.option(
-      "--gt4py DIR", [&folder](const std::string& given) { folder = given; },
-      "Selects among the GT4Py programs beneath this folder, in place of the shipped stencils");
+  command.path("--gt4py DIR", folder,
+               "Selects among the GT4Py programs beneath this folder, in place of the shipped stencils");
 }
 
 void code_options(Command& command, Matrix& matrix) {
@@ -99,13 +98,11 @@ void condition_options(Command& command, Matrix& matrix) {
   axis_option(command, matrix, axis::specialize);
 }
 
-void schedules_option(Command& command, Matrix& matrix) {
-  command.option(
-      "--schedules FILE", [&matrix](const std::string& given) { matrix.schedules.emplace_back(given); },
-      "Gives the cases of --fusion on the schedules that `tune` found; may be repeated");
+void running_options(Command& command, Matrix& matrix) {
+  matrix_options(command, matrix);
+  schedules_option(command, matrix);
+  axis_options(command, matrix, {Axis::Decides::other_code});
 }
-
-void bundle_option(Command& command, Matrix& matrix) { axis_options(command, matrix, {Axis::Decides::other_code}); }
 
 void timing_options(Command& command, TimingOptions& timing) {
   command.heading("Timing");

@@ -7,7 +7,7 @@
 #include "compare/comparison.hpp"
 #include "driver/jobs/publish.hpp"
 #include "driver/planning/matrix.hpp"
-#include "driver/workers/group_timing.hpp"
+#include "driver/workers/group_measurer.hpp"
 
 namespace stencilbench::inline cli {
 
@@ -24,9 +24,8 @@ void code_options(Command& command, Matrix& matrix);
 void matrix_options(Command& command, Matrix& matrix);
 /// SELECT, and the options that say what runs and where, but not how the code is arranged.
 void condition_options(Command& command, Matrix& matrix);
-void schedules_option(Command& command, Matrix& matrix);
-void bundle_option(Command& command, Matrix& matrix);
-
+/// All of matrix_options(), and code from elsewhere: schedules, bundles and foreign code.
+void running_options(Command& command, Matrix& matrix);
 /// Both start the seed at a random value.
 void seed_option(Command& command, std::uint64_t& seed);
 void timing_options(Command& command, TimingOptions& timing);

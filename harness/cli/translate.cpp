@@ -1,27 +1,30 @@
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/build_info.hpp"
-#include "driver/gt4py/selection.hpp"
+#include "driver/selection/programs.hpp"
 #include "results/axes.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline cli {
-namespace {
 
-struct TranslateValues {
-  std::vector<std::string> selectors;
+int translate_command(Command& command) {
+  std::vector<std::string> given;
   std::filesystem::path gt4py;
   std::string precision = axis::precision.usual;
-};
+  command.positionals("SELECT", given, Command::Need::required,
+                      "FILE.py[:PROGRAM]; with --gt4py, a program's name, with wildcards");
+  gt4py_option(command, gt4py);
+  command.text("--precision NAME", precision, axis::precision.help);
+  command.examples({"translate --gt4py ~/icon4py calculate_nabla4", "translate mine.py:smooth > smooth.stencil"});
+  command.parse();
 
-int translate(const TranslateValues& values) {
-  SortedSelectors selectors(values.selectors, values.gt4py);
+  SortedSelectors selectors(given, gt4py);
   if (!selectors.stencils.empty())
     fail("'{}' is no GT4Py program; give FILE.py[:PROGRAM], or a name with --gt4py DIR", selectors.stencils[0]);
   selectors.programs.task = FrontEndRequest::Task::translate_to_read;
-  require_choice(axis::precision.noun, values.precision, axis::precision.choices);
-  selectors.programs.precision = values.precision;
+  require_choice(axis::precision.noun, precision, axis::precision.choices);
+  selectors.programs.precision = precision;
   Progress progress;
   const std::vector<Gt4pyProgram> programs = ask_front_end(selectors.programs, data_folder(), progress).programs;
   progress.clear();
@@ -41,19 +44,6 @@ int translate(const TranslateValues& values) {
   }
   print(printable(join(texts, "\n"), true));
   return report_errors(errors);
-}
-
-}  // namespace
-
-void declare_translate(Command& top) {
-  Command command = top.subcommand("translate", "Prints a GT4Py program as a .stencil file");
-  auto& values = command.make<TranslateValues>();
-  command.positionals("SELECT", values.selectors, Command::Need::required,
-                      "FILE.py[:PROGRAM]; with --gt4py, a program's name, with wildcards");
-  gt4py_option(command, values.gt4py);
-  command.text("--precision NAME", values.precision, axis::precision.help);
-  command.examples({"translate --gt4py ~/icon4py calculate_nabla4", "translate mine.py:smooth > smooth.stencil"});
-  command.action([&values] { return translate(values); });
 }
 
 }  // namespace stencilbench::inline cli

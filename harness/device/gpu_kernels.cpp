@@ -40,7 +40,7 @@ void GpuKernels::run() const {
   program_->run();
   for (const auto& [argument, field] : fields()) {
     if (const auto overrun = arrays_.of(*field, argument->name).download(*field, arrays_.team()))
-      fail("overrun: it wrote {}", *overrun);
+      throw Overrun(*overrun);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "bundle/embedded/stencilbench_abi.h"
 #include "device/compiler.hpp"
 #include "mesh/field.hpp"
+#include "support/error.hpp"
 
 namespace stencilbench::inline device {
 
@@ -32,6 +33,12 @@ class Temporaries {
   const Team& team_;
   std::uint64_t placement_;
   std::map<std::tuple<ValueType, std::string, int>, Field> fields_;
+};
+
+/// Code has written outside its arrays.
+class Overrun : public UserError {
+ public:
+  explicit Overrun(const std::string& where) : UserError("overrun: it wrote " + where) {}
 };
 
 /// A bundle's arguments, each bound to a value or a field of a call.

@@ -36,6 +36,16 @@ template <class... Args>
   throw UserError(fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// Does the work, and puts the place before the message of any UserError.
+template <class Work>
+auto at_place(const std::string& place, Work work) {
+  try {
+    return work();
+  } catch (const UserError& error) {
+    fail("{}: {}", place, error.what());
+  }
+}
+
 /// Throws an InternalError unless the invariant holds.
 inline void ensure(bool holds, std::string_view broken_invariant, CodePlace place = CodePlace()) {
   if (!holds) throw InternalError(broken_invariant, place);

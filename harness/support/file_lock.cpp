@@ -44,7 +44,7 @@ FileLock::FileLock(const std::filesystem::path& file, std::string_view busy)
     if (descriptor_ >= 0) close(descriptor_);
     if (cause != EWOULDBLOCK) fail("{}: cannot lock: {}", file.string(), std::strerror(cause));
     const std::string holder = folder_.describe_holder();
-    fail("{}: {}{}", file.string(), busy, holder.empty() ? "" : " (" + holder + ")");
+    throw LockIsTaken(fmt::format("{}: {}{}", file.string(), busy, holder.empty() ? "" : " (" + holder + ")"));
   }
   renewer_ = std::jthread([this](const std::stop_token& stop) { keep_renewing(stop, folder_); });
 }

@@ -127,6 +127,18 @@ std::string printable(std::string_view text, bool keep_lines) {
   return clean;
 }
 
+std::string replace_all(std::string text, std::string_view part, std::string_view replacement) {
+  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + replacement.size()))
+    text.replace(at, part.size(), replacement);
+  return text;
+}
+
+std::string first_few(std::vector<std::string> items, std::size_t most, std::string_view separator) {
+  const std::size_t count = items.size();
+  items.resize(std::min(count, most));
+  return join(items, separator) + (count > most ? fmt::format(" and {} more", count - most) : "");
+}
+
 std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
 }

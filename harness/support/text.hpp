@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,6 +14,9 @@ std::string to_lower(std::string_view text);
 /// Keeps empty pieces.
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+std::string replace_all(std::string text, std::string_view part, std::string_view replacement);
+/// Such as "a, b and 3 more".
+std::string first_few(std::vector<std::string> items, std::size_t most, std::string_view separator = ", ");
 
 /// The whole text must be the number. Neither depends on the locale.
 std::optional<std::int64_t> parse_integer(std::string_view text);

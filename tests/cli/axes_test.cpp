@@ -7,7 +7,8 @@
 #include "cli/cli_fixture.hpp"
 #include "cli/run_options.hpp"
 #include "cli/shared_options.hpp"
-#include "driver/jobs/worktree.hpp"
+#include "driver/jobs/revision_plan.hpp"
+#include "driver/sources/sources.hpp"
 #include "report/run/export.hpp"
 #include "results/import.hpp"
 
@@ -51,10 +52,9 @@ class CliAxes : public Cli {
 
   Matrix parsed(const Words& options, void (*declare)(Command&, Matrix&) = run_matrix_options) const {
     Matrix matrix;
-    Command::dispatch(options, "", [&](Command& top) {
-      declare(top, matrix);
-      top.action([] { return exit_fine; });
-    });
+    Command top(options);
+    declare(top, matrix);
+    top.parse();
     matrix.selectors = {path("mine.stencil")};
     return matrix;
   }

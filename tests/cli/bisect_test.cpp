@@ -71,6 +71,17 @@ TEST_F(CliBisect, NamesEverySuspectIfOneDoesNotBuild) {
                     ContainsRegex("It is one of\n  [0-9a-f]+ later\n  [0-9a-f]+ slow\n$")));
 }
 
+TEST_F(CliBisect, TakesTheCodeFromAProgramThatTheBuildLeaves) {
+  write("optimizer", "#!/bin/sh\necho error: no code today; exit 2\n");
+  std::filesystem::permissions(path("optimizer"), std::filesystem::perms::owner_all);
+  const auto leaving = [](const std::string& program) {
+    return bisect("repair slow --build 'mkdir -p build && ln -sf \"" + program + "\" build/stencilbench'");
+  };
+  EXPECT_THAT(fine(leaving(STENCILBENCH_PROGRAM)), ContainsRegex("The first bad commit is\n  [0-9a-f]+ slow\n$"));
+  EXPECT_THAT(refusal(leaving(path("optimizer"))),
+              HasSubstr("its optimizer exited with status 2: error: no code today"));
+}
+
 TEST_F(CliBisect, RefusesEndsThatGiveNothingToSearch) {
   const std::vector<std::pair<std::string, std::string>> table = {
       {"fast repair", "repair is not slower than fast, so there is nothing to bisect: the code is the same"},

@@ -9,7 +9,7 @@ class CliPullRequest : public CliScripts {
   void SetUp() override {
     CliScripts::SetUp();
     if (IsSkipped() || !find_program("git")) GTEST_SKIP() << "needs git and cmake on PATH";
-    shell("git -C repo init");
+    shell("git -C repo init && echo /build > repo/.gitignore");
     commit("base");
   }
 
@@ -39,12 +39,12 @@ TEST_F(CliPullRequest, ExitsWithTheVerdictAndLeavesTheWorkingTreeAlone) {
   const Reply slow = compare_pr(1, "base --no-gpu");
   EXPECT_THAT(slow.out, AllOf(::testing::StartsWith("## Regression: 1 regressed"),
                               ContainsRegex("`mine.default[^\n]*paired \\| mine.stencil:6: scalar weight = 0")));
-  EXPECT_THAT(slow.err, AllOf(HasSubstr("Building the base"), HasSubstr("Reusing an earlier build for the head"),
+  EXPECT_THAT(slow.err, AllOf(HasSubstr("building the base"), HasSubstr("reusing an earlier build for the head"),
                               HasSubstr("uncommitted changes are left out")));
   EXPECT_EQ(read("out/report.md"), slow.out);
   EXPECT_THAT(read("out/junit.xml"), HasSubstr("<failure "));
   EXPECT_THAT(compare_pr(0, "slow slow", " --grid R2B1 --fusion on --processes 1 --rounds 3").err,
-              Not(HasSubstr("Building")));
+              Not(HasSubstr("building the")));
   EXPECT_EQ(shell(state).out, before);
 }
 
@@ -66,11 +66,15 @@ TEST_F(CliPullRequest, AHeadThatCannotBeComparedStillLeavesAReport) {
   commit("typo");
   write("repo/CMakeLists.txt", cmake_lists + "message(FATAL_ERROR no)\n");
   commit("unbuildable");
+  compare_pr(2, "base --no-gpu", quick);
+  EXPECT_THAT(read("out/report.md"), HasSubstr("the checkout does not build"));
+  write("repo/CMakeLists.txt", cmake_lists);
   compare_pr(2, "base typo --no-gpu", quick);
+  shell("git -C repo checkout CMakeLists.txt");
   EXPECT_THAT(read("out/report.md"), AllOf(HasSubstr("the head could not be run"), HasSubstr("mine.stencil:8:")));
   compare_pr(2, "base --no-gpu", quick);
   EXPECT_THAT(read("out/report.md"), AllOf(HasSubstr("the head does not build"), HasSubstr("    CMake Error")));
-  EXPECT_THAT(compare_pr(2, "nowhere").err, HasSubstr("has no commit 'nowhere'"));
+  EXPECT_THAT(compare_pr(2, "nowhere").err, HasSubstr("there is no commit 'nowhere'"));
   EXPECT_FALSE(has("out/report.md"));
 }
 

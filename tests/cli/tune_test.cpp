@@ -16,7 +16,7 @@ class CliTune : public Cli {
 
 TEST_F(CliTune, WritesAFileThatFitsTheSameOptionsAndNoChangedStencil) {
   // No gain reaches this threshold, so noise cannot decide the test.
-  const Reply tuned = call("tune mine.stencil --out tuned.json --budget 1 --threshold 900%" + small_matrix);
+  const Reply tuned = call("tune mine.stencil --out tuned.json --budget 0.001 --threshold 900%" + small_matrix);
   ASSERT_EQ(tuned.status, 0) << tuned;
   EXPECT_THAT(tuned.out, AllOf(ContainsRegex("timed [1-9] candidate"), HasSubstr("0 of 1 call got faster")));
   const json entry = json::parse(read("tuned.json")).at("entries").at(0);
@@ -28,6 +28,14 @@ TEST_F(CliTune, WritesAFileThatFitsTheSameOptionsAndNoChangedStencil) {
   EXPECT_THAT(fitting.err, Not(HasSubstr("tuned.json")));
   write("mine.stencil", replaced(fast_stencil(), "+ 1", "+ 2"));
   EXPECT_THAT(fine(command), HasSubstr("tuned.json no longer fits"));
+}
+
+TEST_F(CliTune, VariantsShareTheBudgetAndTheSameCommandGoesOnWithThoseLeft) {
+  write("mine.stencil",
+        replaced(fast_stencil(), "scalar", "switch bool more = false\nvariant one\nvariant two: more = true\nscalar"));
+  const std::string command = "tune mine.stencil --out tuned.json --budget 0.001 --threshold 900%" + small_matrix;
+  EXPECT_THAT(fine(command), HasSubstr("mine.two on R2B1\n  not tuned"));
+  EXPECT_THAT(fine(command), HasSubstr("mine.one on R2B1\n  not tuned"));
 }
 
 TEST_F(CliTune, ExplainValidateAndSuitesUseTheFile) {
@@ -43,7 +51,7 @@ TEST_F(CliTune, ExplainValidateAndSuitesUseTheFile) {
 }
 
 TEST_F(CliTune, SearchesGpuChoicesOnADeviceAndNeverOnTheEmulator) {
-  const std::string command = "tune mine.stencil --out gpu.json --grid R2B1 --levels 8 --budget 1 --backend ";
+  const std::string command = "tune mine.stencil --out gpu.json --grid R2B1 --levels 8 --budget 0.001 --backend ";
   EXPECT_THAT(refusal(command + "emulated"), HasSubstr("never gives"));
   EXPECT_FALSE(has("gpu.json"));
   const Reply reply = call(command + "hip --cache warm --threshold 900%", stand_in_environment());

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "bundle/bundle_format.hpp"
-#include "driver/planning/catalog.hpp"
+#include "driver/selection/catalog.hpp"
 #include "measure/sample_call.hpp"
 #include "mesh/netcdf_file.hpp"
 #include "optimizer/pipeline.hpp"

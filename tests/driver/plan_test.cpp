@@ -1,4 +1,4 @@
-#include "driver/planning/plan.hpp"
+#include "driver/sources/sources.hpp"
 
 #include "bundle/bundle_format.hpp"
 #include "driver/jobs/explain.hpp"

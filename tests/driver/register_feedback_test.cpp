@@ -1,7 +1,8 @@
-#include "driver/tuning/register_feedback.hpp"
+#include "driver/sources/register_feedback.hpp"
 
 #include <functional>
 
+#include "driver/sources/sources.hpp"
 #include "driver/tuning_fixture.hpp"
 #include "optimizer/pipeline.hpp"
 #include "results/case_facts.hpp"

@@ -1,6 +1,6 @@
-#include "driver/tuning/schedule_file.hpp"
+#include "driver/schedules/schedule_file.hpp"
 
-#include "driver/tuning/schedule_fit.hpp"
+#include "driver/schedules/schedule_fit.hpp"
 #include "driver/tuning_fixture.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "driver/planning/plan.hpp"
-#include "driver/tuning/recipe.hpp"
+#include "driver/planning/recipe.hpp"
+#include "driver/sources/sources.hpp"
 #include "mesh/grid.hpp"
 #include "testing/testing.hpp"
 

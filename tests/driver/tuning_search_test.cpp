@@ -65,7 +65,7 @@ class TuningSearch : public TuningFixture {
                                             {{"levels_per_thread"}, {"5", "2", "7", "9", "11", "13", "15"}},
                                             {{"fusion"}, {"greedy", "off"}},
                                             {{"product_levels"}, {"48"}}};
-    return search_schedules(planned(on_emulator()), mesh_, {moves_of_rows(rows), hints, budget, searches_}, trials_);
+    return search_schedules(planned(on_emulator()), mesh_, {moves_of_rows(rows), hints, budget}, trials_);
   }
 
   static double gain_if(const Bundle& code, const char* kernel, const char* choice, const char* value) {
@@ -73,7 +73,6 @@ class TuningSearch : public TuningFixture {
   }
 
   MadeUpTrials trials_;
-  int searches_ = 1;
 };
 
 TEST_F(TuningSearch, GivesEachKernelItsOwnChoicesAndAddsUpGains) {
@@ -137,22 +136,9 @@ TEST_F(TuningSearch, SlowCodeGetsFewerCandidatesAndStillAConfirmedWinnerWithinTh
     EXPECT_LT(result.timed_candidates, std::exchange(more, result.timed_candidates));
   }
   const SearchResult hurried = search(1);
-  EXPECT_EQ(hurried.outcome, Outcome::out_of_time);
-  EXPECT_TRUE(hurried.tuning.empty());
-  EXPECT_EQ(search(hurried.least_seconds).outcome, Outcome::faster);
-}
-
-TEST_F(TuningSearch, VariantsShareTheBudgetUnlessThatLeavesEachTooLittle) {
-  trials_.time_of = [](const Bundle& code, Trials::Care) { return gain_if(code, "compute_b", "block_elements", "32"); };
-  searches_ = 3;
-  const auto seconds_taken = [&](double slowness) {
-    trials_.slowness = slowness;
-    const double start = trials_.seconds();
-    EXPECT_EQ(search(50).outcome, Outcome::faster);
-    return trials_.seconds() - start;
-  };
-  EXPECT_LE(seconds_taken(0.5), 50.0 / 3);
-  EXPECT_THAT(seconds_taken(2), AllOf(::testing::Gt(25), ::testing::Le(50)));
+  EXPECT_EQ(hurried.timed_candidates, 3);
+  ASSERT_EQ(hurried.outcome, Outcome::faster);
+  EXPECT_EQ(hurried.gain->processes, 4);
 }
 
 TEST_F(TuningSearch, AHintIsTriedFirst) {

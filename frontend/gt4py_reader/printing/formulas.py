@@ -25,9 +25,7 @@ class FormulaWriter:
         for statement in program.statements:
             if statement.writes:
                 self._lines += ["", "then"] if self._lines else []
-                # A comment that starts with "assumed" marks an input.
-                is_like_mark = statement.operator.startswith("assumed")
-                self._lines += ["", f"# {'operator ' * is_like_mark}{statement.operator}"]
+                self._lines += ["", f"# {statement.operator}"]
                 self._statement(statement)
         return self._lines
 

@@ -12,10 +12,7 @@ from .formulas import FormulaWriter
 def stencil_text(call: Call) -> str:
     """Returns the whole file. It depends only on the program, its operators and its description."""
     free_names = Names()
-    arguments = [*call.scalars, *call.fields]
-    # Names that need no change are handed out first, so that they keep their spelling.
-    arguments.sort(key=lambda argument: spelled(argument.node.text) != argument.node.text)
-    names = {argument.node: free_names.take(argument.node.text) for argument in arguments}
+    names = _argument_names(call, free_names)
     declarations = _Declarations(call, names)
     blocks = [
         [f"stencil {Names().take(call.program.name)}"],
@@ -25,6 +22,12 @@ def stencil_text(call: Call) -> str:
     ]
     formulas = FormulaWriter(call.needs, free_names, names, to_be_checked(call)).lines(call.program)
     return "\n".join(["\n\n".join("\n".join(block) for block in blocks if block), *formulas, ""])
+
+
+def assumed_names(call: Call) -> list[str]:
+    """Returns the inputs whose values nobody gave, as that file calls them."""
+    names = _argument_names(call, Names())
+    return [names[argument.node] for argument in (*call.scalars, *call.fields) if argument.is_assumed]
 
 
 def skeleton(call: Call, module: str) -> str:
@@ -92,6 +95,13 @@ class _Declarations:
         return f'{name} as "{node.text}"' if name != node.text and can_be_quoted else name
 
 
+def _argument_names(call: Call, free_names: Names) -> dict[Node, str]:
+    arguments = [*call.scalars, *call.fields]
+    # Names that need no change are handed out first, so that they keep their spelling.
+    arguments.sort(key=lambda argument: spelled(argument.node.text) != argument.node.text)
+    return {argument.node: free_names.take(argument.node.text) for argument in arguments}
+
+
 def _fields_read(call: Call) -> set[Node]:
     return set(reachable(node for write in call.program.writes() for node in (write.value, write.condition) if node))
 
@@ -110,7 +120,6 @@ def _scalar_values(argument: Argument, values: dict[str, str]) -> str:
 
 
 def _mark(argument: Argument) -> str:
-    """Verdicts look for this comment, so no other may start with the same word."""
     return "  # assumed" if argument.is_assumed else ""
 
 

@@ -18,7 +18,7 @@ from ..inference.call import Call
 from ..inference.kept_values import narrow_writes
 from ..inference.settling import CaseFacts, fit_to_case, settle, supply_nlev
 from ..inlining.program import read_program
-from ..printing.stencil_text import skeleton, stencil_text
+from ..printing.stencil_text import assumed_names, skeleton, stencil_text
 from ..resolving.catalog import Entry, with_ids
 from ..resolving.statics import PRECISIONS, Trace
 from .excerpts import sources_of
@@ -92,6 +92,7 @@ def _translate(session: Session, entry: Entry, known: Known, reply: Json, case: 
         if case:
             fit_to_case(call, case)
         reply["text"] = stencil_text(call)
+        reply["assumed"] = assumed_names(call)
     except UserError as error:
         reply["error"] = str(error.at(entry.function.scope.source.place(entry.function.node)))
     except RecursionError:

@@ -4,6 +4,7 @@
 #include <array>
 #include <type_traits>
 
+#include "device/kernels.hpp"
 #include "mesh/poison.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -117,11 +118,12 @@ void ForeignCopy::require_poison_around_values() const {
                         poison);
   };
   if (const auto at = damage(-margin_, 0))
-    fail("overrun: it wrote {} before the start of {}", counted(lead_bytes() - *at, "byte"), name());
+    throw Overrun(fmt::format("{} before the start of {}", counted(lead_bytes() - *at, "byte"), name()));
   if (const auto at = damage(array_.size, array_.size + margin_)) {
-    fail("overrun: it wrote {} past the end of {}", counted(*at - (margin_ + array_.size) * bytes + 1, "byte"), name());
+    throw Overrun(
+        fmt::format("{} past the end of {}", counted(*at - (margin_ + array_.size) * bytes + 1, "byte"), name()));
   }
-  if (memory_.find_overrun(name())) fail("overrun: it wrote far outside {}", name());
+  if (memory_.find_overrun(name())) throw Overrun(fmt::format("far outside {}", name()));
   if (original_ == nullptr) return;
   const Layout& layout = original_->layout();
   for (std::int64_t element = layout.elements; element < whole_blocks_of(array_, layout); ++element) {
@@ -130,9 +132,9 @@ void ForeignCopy::require_poison_around_values() const {
         const std::int64_t at =
             array_.offset_of_element(element) + slot * array_.slot_stride + level * array_.level_stride;
         if (!damage(at, at + 1)) continue;
-        fail("overrun: it wrote {}, in the {}",
-             describe_point(name(), layout.shape, {element, slot, layout.first_level + level}),
-             array_.block_stride == 0 ? "padding" : "unused part of the last block");
+        throw Overrun(fmt::format("{}, in the {}",
+                                  describe_point(name(), layout.shape, {element, slot, layout.first_level + level}),
+                                  array_.block_stride == 0 ? "padding" : "unused part of the last block"));
       }
     }
   }

@@ -127,7 +127,7 @@ void ForeignKernels::load_copies() const {
 void ForeignKernels::download(ForeignCopy& copy) const {
   GpuArrays* on_gpu = arrays_.on_gpu();
   if (on_gpu != nullptr && on_gpu->of(copy.memory(), copy.name()).download(copy.memory(), arrays_.team()))
-    fail("overrun: it wrote far outside {}", copy.name());
+    throw Overrun(fmt::format("far outside {}", copy.name()));
 }
 
 void ForeignKernels::fetch_outputs() const {

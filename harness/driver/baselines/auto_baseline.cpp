@@ -19,7 +19,7 @@ std::string find_auto_baseline(const Store& store, const Machine& machine, const
     if (!baseline.name.starts_with(name_for(machine)) || baseline.run.info.foreign) continue;
     const Run base = store.load_run(baseline.run.info.id);
     const std::vector<CasePair> pairs = match_cases(base, candidate, store.aliases()).pairs;
-    const std::ptrdiff_t shared = std::count_if(pairs.begin(), pairs.end(), [](const CasePair& pair) {
+    const std::ptrdiff_t shared = std::ranges::count_if(pairs, [](const CasePair& pair) {
       return pair.base != nullptr && pair.candidate != nullptr && !pair.is_reference() &&
              pair.base->status == CaseStatus::timed;
     });
@@ -31,8 +31,7 @@ std::string find_auto_baseline(const Store& store, const Machine& machine, const
 
 std::string save_auto_baseline(Store& store, const Run& run) {
   const auto any_is = [&](CaseStatus status) {
-    return std::any_of(run.cases.begin(), run.cases.end(),
-                       [&](const CaseResult& result) { return result.status == status; });
+    return std::ranges::any_of(run.cases, [&](const CaseResult& result) { return result.status == status; });
   };
   if (any_is(CaseStatus::failed) || !any_is(CaseStatus::timed)) return "";
   std::string name = name_for(run.info.machine);
@@ -47,7 +46,7 @@ bool outgrows_baseline(const Comparison& comparison) {
     return result.verdict == Verdict::added && result.candidate_seconds && !result.is_reference;
   };
   return exit_status(comparison) == 0 && count_verdict(comparison, Verdict::inconclusive) == 0 &&
-         std::any_of(comparison.cases.begin(), comparison.cases.end(), is_newly_timed);
+         std::ranges::any_of(comparison.cases, is_newly_timed);
 }
 
 }  // namespace stencilbench::inline driver

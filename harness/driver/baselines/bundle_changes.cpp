@@ -8,6 +8,7 @@
 
 #include "bundle/schedule.hpp"
 #include "compare/text_diff.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -16,11 +17,9 @@ namespace {
 using Items = std::vector<std::string>;
 using Decisions = std::vector<Decision>;
 
-Items kernels_in(const Bundle& bundle) {
-  Items items;
-  for (const Launch& launch : bundle.plan) items.push_back(launch.kernel);
-  return items;
-}
+constexpr std::size_t most_changes_named = 6;
+
+Items kernels_in(const Bundle& bundle) { return mapped(bundle.plan, &Launch::kernel); }
 
 Items temporaries_in(const Bundle& bundle) {
   Items items;
@@ -36,7 +35,7 @@ Items fields_in(const Bundle& bundle) {
   for (const Argument& argument : bundle.arguments) {
     if (argument.is_field() || argument.role == Role::table) items.push_back(argument.name);
   }
-  std::sort(items.begin(), items.end());
+  std::ranges::sort(items);
   return items;
 }
 
@@ -56,16 +55,9 @@ Items only_in(Items items, const Items& other) {
 Items passes_in(const Bundle& bundle) {
   Items items;
   for (const Decision& decision : bundle.decisions) {
-    if (std::find(items.begin(), items.end(), decision.pass) == items.end()) items.push_back(decision.pass);
+    if (!contains(items, decision.pass)) items.push_back(decision.pass);
   }
   return items;
-}
-
-std::string first_few(Items items) {
-  constexpr std::size_t most_named = 6;
-  const std::size_t count = items.size();
-  items.resize(std::min(count, most_named));
-  return join(items, ", ") + (count > most_named ? fmt::format(" and {} more", count - most_named) : "");
 }
 
 void compare_lists(Items& lines, const char* what, const Items& before, const Items& after) {
@@ -73,8 +65,8 @@ void compare_lists(Items& lines, const char* what, const Items& before, const It
   const Items removed = only_in(before, after);
   const Items added = only_in(after, before);
   lines.push_back(fmt::format("{}: {} -> {}{}{}", what, before.size(), after.size(),
-                              removed.empty() ? "" : "; removed " + first_few(removed),
-                              added.empty() ? "" : "; added " + first_few(added)));
+                              removed.empty() ? "" : "; removed " + first_few(removed, most_changes_named),
+                              added.empty() ? "" : "; added " + first_few(added, most_changes_named)));
 }
 
 /// By their words, since a stored decision may have nothing else.
@@ -102,7 +94,6 @@ void list_reversals(Items& lines, Decisions& before, Decisions& after) {
 
 /// Any edit moves the estimates in every decision. Those must not crowd out a decision that is new or gone.
 void list_decisions(Items& lines, const char* when, const Decisions& own, const Decisions& other) {
-  constexpr std::size_t most_listed = 6;
   Items listed;
   Items reckoned_anew;
   std::set<std::string> passes;
@@ -116,7 +107,7 @@ void list_decisions(Items& lines, const char* when, const Decisions& own, const 
     }
   }
   listed.insert(listed.end(), reckoned_anew.begin(), reckoned_anew.end());
-  listed.resize(std::min(listed.size(), most_listed));
+  listed.resize(std::min(listed.size(), most_changes_named));
   lines.insert(lines.end(), listed.begin(), listed.end());
   if (own.size() > listed.size())
     lines.push_back(fmt::format("and {} {}", counted(std::ssize(own) - std::ssize(listed), "more decision"), when));

@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "driver/baselines/bundle_changes.hpp"
-#include "driver/baselines/python_sources.hpp"
 #include "driver/baselines/replay.hpp"
+#include "driver/gt4py/front_end.hpp"
 #include "results/axes.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"

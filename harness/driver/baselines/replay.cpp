@@ -15,8 +15,8 @@ namespace {
 const CaseResult* counterpart(const Run& base, const std::string& name, const Aliases& aliases) {
   if (const CaseResult* same = find_case(base, name)) return same;
   const std::string current = aliases.current_name(name);
-  const auto renamed = std::find_if(base.cases.begin(), base.cases.end(),
-                                    [&](const CaseResult& old) { return aliases.current_name(old.name) == current; });
+  const auto renamed = std::ranges::find_if(
+      base.cases, [&](const CaseResult& old) { return aliases.current_name(old.name) == current; });
   return renamed == base.cases.end() ? nullptr : &*renamed;
 }
 
@@ -58,8 +58,8 @@ void attach_replay(Case& entry, const CaseResult& old, const ReplaySource& sourc
 /// A reference stays if anything is left to time beside it. If it has changed, so has the oracle, and all must stay.
 void skip_unchanged(Group& group) {
   const auto changed_reference = [](const Case& entry) { return entry.is_reference() && !is_identical(entry); };
-  if (std::any_of(group.cases.begin(), group.cases.end(), changed_reference)) return;
-  const bool all_identical = std::all_of(group.cases.begin(), group.cases.end(), is_identical);
+  if (std::ranges::any_of(group.cases, changed_reference)) return;
+  const bool all_identical = std::ranges::all_of(group.cases, is_identical);
   for (Case& entry : group.cases) {
     if (!is_identical(entry) || (entry.is_reference() && !all_identical)) continue;
     leave_untimed(entry.result, Untimed::same_as_baseline);
@@ -101,7 +101,7 @@ BundleTexts texts_for_replay(Group& group) {
   for (Case& entry : group.cases) {
     // Foreign code that cannot be bound has none.
     if (entry.result.bundle_digest.empty()) continue;
-    texts[entry.result.bundle_digest] = bundle_to_json(entry.implementation.executable.bundle);
+    texts[entry.result.bundle_digest] = bundle_to_json(entry.bundle());
     entry.result.details[fact::stencil_digest] = stencil_digest;
   }
   if (group.gt4py && !group.gt4py->sources.empty()) {

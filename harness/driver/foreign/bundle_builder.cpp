@@ -6,6 +6,7 @@
 
 #include "measure/inputs/scalars.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 
 namespace stencilbench::inline driver {
 namespace {
@@ -56,7 +57,7 @@ ForeignArray ForeignBundleBuilder::arrange(const Argument& argument, NativeType 
          are_floating ? "; --precision must be the one that the code was built with" : "");
   }
   const Layout extents(argument.shape, call_.counts, call_.levels);
-  const bool has_blocks = argument.shape.elements && std::count(order.begin(), order.end(), ArrayIndex::block) > 0;
+  const bool has_blocks = argument.shape.elements && contains(order, ArrayIndex::block);
   const std::int64_t multiple = argument.shape.elements ? std::max<std::int64_t>(block_size, 1) : 1;
   const std::int64_t padded = (extents.elements + multiple - 1) / multiple * multiple;
   ForeignArray array{.argument = argument.name, .type = type, .block_size = has_blocks ? block_size : padded};
@@ -81,14 +82,14 @@ ForeignArray ForeignBundleBuilder::arrange(const Argument& argument, NativeType 
 }
 
 void ForeignBundleBuilder::take(const Argument& argument) {
-  if (std::count(bundle.arguments.begin(), bundle.arguments.end(), argument) == 0) bundle.arguments.push_back(argument);
+  if (!contains(bundle.arguments, argument)) bundle.arguments.push_back(argument);
 }
 
 ForeignParameter ForeignBundleBuilder::pass_array(const Argument& argument, const ForeignArray& array) {
   const auto same = std::find(code.arrays.begin(), code.arrays.end(), array);
   const auto position = static_cast<int>(same - code.arrays.begin());
   if (same == code.arrays.end()) {
-    const bool is_taken = std::count(bundle.arguments.begin(), bundle.arguments.end(), argument) > 0;
+    const bool is_taken = contains(bundle.arguments, argument);
     if (is_taken && argument.is_output()) fail("an output cannot be passed in two layouts");
     code.arrays.push_back(array);
   }

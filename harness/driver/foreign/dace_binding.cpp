@@ -1,10 +1,9 @@
-#include "driver/foreign/dace_binding.hpp"
-
 #include <algorithm>
 #include <map>
 
 #include "driver/foreign/dace_header.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -79,11 +78,8 @@ class DaceBinding {
     code.routine = bind_function("__program_" + name_);
     code.set_up = bind_function("__dace_init_" + name_);
     code.tear_down = bind_function("__dace_exit_" + name_);
-    if (faults_.empty()) return;
     constexpr std::size_t most_listed = 8;
-    std::vector<std::string> lines(faults_.begin(), faults_.begin() + std::min(faults_.size(), most_listed));
-    if (faults_.size() > most_listed) lines.push_back(fmt::format("and {} more", faults_.size() - most_listed));
-    fail("{}", join(lines, "; "));
+    if (!faults_.empty()) fail("{}", first_few(faults_, most_listed, "; "));
   }
 
  private:
@@ -195,7 +191,7 @@ class DaceBinding {
       } catch (const UserError& error) {
         std::string fault = fmt::format("the parameter '{}' cannot be bound: {}", parameter.name, error.what());
         if (fault.ends_with('.')) fault.pop_back();
-        if (std::count(faults_.begin(), faults_.end(), fault) == 0) faults_.push_back(fault);
+        if (!contains(faults_, fault)) faults_.push_back(fault);
       }
     }
     return routine;

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "driver/foreign/dace_binding.hpp"
 #include "driver/foreign/dace_header.hpp"
 #include "driver/foreign/source.hpp"
 #include "support/error.hpp"
@@ -53,11 +52,7 @@ class DaceFolder : public ForeignSource {
           builder.bundle.backend == Backend::cuda ? "CUDA_VISIBLE_DEVICES" : "ROCR_VISIBLE_DEVICES");
     }
     const std::string header = read_text_file(header_, dace_header_limit);
-    try {
-      bind_dace_header(stencil, header, call, builder);
-    } catch (const UserError& error) {
-      fail("{}: {}", header_.string(), error.what());
-    }
+    at_place(header_.string(), [&] { bind_dace_header(stencil, header, call, builder); });
     store_foreign_library(library, builder.bundle);
     keep_sources(builder.bundle);
     return builder.finish();
@@ -84,7 +79,7 @@ class DaceFolder : public ForeignSource {
 
 std::unique_ptr<ForeignSource> read_dace_folder(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> headers = entries_of(folder / "include");
-  std::sort(headers.begin(), headers.end());
+  std::ranges::sort(headers);
   for (const std::filesystem::path& header : headers) {
     std::error_code unreadable;
     if (header.extension() != ".h" || file_size(header, unreadable) > dace_header_limit) continue;

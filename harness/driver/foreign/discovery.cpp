@@ -16,59 +16,48 @@ namespace fs = std::filesystem;
 constexpr int foreign_search_depth = 3;
 constexpr int most_searched_folders = 20'000;
 
-class ForeignSearch {
- public:
-  explicit ForeignSearch(fs::path start) : start_(std::move(start)) {}
+struct ForeignSearch {
+  fs::path start;
+  bool reads_manifests = true;
+  int folders = 0;
+  std::vector<std::unique_ptr<ForeignSource>> found;
 
-  std::vector<std::unique_ptr<ForeignSource>> dace_builds() {
-    reads_manifests_ = false;
-    search(start_, 0);
-    return std::move(found_);
-  }
-
-  std::vector<std::unique_ptr<ForeignSource>> run() {
-    std::error_code unreadable;
-    if (!fs::exists(start_, unreadable)) fail("--foreign {}: no such folder", start_.string());
-    if (fs::is_directory(start_, unreadable)) {
-      search(start_, 0);
-    } else if (start_.extension() == manifest_extension) {
-      found_.push_back(read_manifest(start_));
-    }
-    if (found_.empty()) {
-      fail(
-          "--foreign {}: found no DaCe build folder, with include/NAME.h and build/libNAME.so, and no file NAME{} that "
-          "describes other code; docs/foreign.md shows both",
-          start_.string(), manifest_extension);
-    }
-    return std::move(found_);
-  }
-
- private:
   void search(const fs::path& folder, int depth) {
-    if (++folders_ > most_searched_folders)
-      fail("--foreign {}: it holds more than the limit of {} folders", start_.string(), most_searched_folders);
+    if (++folders > most_searched_folders)
+      fail("--foreign {}: it holds more than the limit of {} folders", start.string(), most_searched_folders);
     std::vector<fs::path> entries = entries_of(folder);
-    std::sort(entries.begin(), entries.end());
-    const std::size_t before = found_.size();
+    std::ranges::sort(entries);
+    const std::size_t before = found.size();
     std::error_code unreadable;
     // Other tools have files of this ending too, so deeper ones are not taken for ours.
-    for (const fs::path& entry : depth <= 1 && reads_manifests_ ? entries : std::vector<fs::path>()) {
+    for (const fs::path& entry : depth <= 1 && reads_manifests ? entries : std::vector<fs::path>()) {
       if (entry.extension() == manifest_extension && fs::is_regular_file(entry, unreadable))
-        found_.push_back(read_manifest(entry));
+        found.push_back(read_manifest(entry));
     }
-    if (found_.size() > before) return;
-    if (auto build = read_dace_folder(folder)) return found_.push_back(std::move(build));
+    if (found.size() > before) return;
+    if (auto build = read_dace_folder(folder)) return found.push_back(std::move(build));
     for (const fs::path& entry : entries) {
       if (depth < foreign_search_depth && entry.filename() != ".git" && fs::is_directory(entry, unreadable))
         search(entry, depth + 1);
     }
   }
-
-  fs::path start_;
-  bool reads_manifests_ = true;
-  int folders_ = 0;
-  std::vector<std::unique_ptr<ForeignSource>> found_;
 };
+
+std::vector<std::unique_ptr<ForeignSource>> sources_at(const fs::path& start) {
+  ForeignSearch search{start};
+  std::error_code unreadable;
+  if (!fs::exists(start, unreadable)) fail("--foreign {}: no such folder", start.string());
+  if (fs::is_directory(start, unreadable)) {
+    search.search(start, 0);
+  } else if (start.extension() == manifest_extension) {
+    search.found.push_back(read_manifest(start));
+  }
+  if (!search.found.empty()) return std::move(search.found);
+  fail(
+      "--foreign {}: found no DaCe build folder, with include/NAME.h and build/libNAME.so, and no file NAME{} that "
+      "describes other code; docs/foreign.md shows both",
+      start.string(), manifest_extension);
+}
 
 }  // namespace
 
@@ -79,7 +68,9 @@ std::string read_shared_object(const fs::path& file) {
 }
 
 std::vector<std::unique_ptr<ForeignSource>> find_dace_builds(const fs::path& folder) {
-  return ForeignSearch(folder).dace_builds();
+  ForeignSearch search{.start = folder, .reads_manifests = false};
+  search.search(folder, 0);
+  return std::move(search.found);
 }
 
 ForeignOption split_foreign_option(const std::string& value) {
@@ -95,7 +86,7 @@ std::vector<std::shared_ptr<const ForeignSource>> find_foreign_sources(const std
   std::set<std::pair<std::string, fs::path>> seen;
   for (const std::string& value : values) {
     const ForeignOption option = split_foreign_option(value);
-    for (std::unique_ptr<ForeignSource>& source : ForeignSearch(option.path).run()) {
+    for (std::unique_ptr<ForeignSource>& source : sources_at(option.path)) {
       source->given = option.path;
       source->is_named = !option.name.empty();
       if (source->is_named) source->label = option.name;

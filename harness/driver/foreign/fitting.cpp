@@ -31,13 +31,11 @@ std::vector<Fitting> fittings_in(std::vector<Group>& groups) {
   std::vector<Fitting> fittings;
   for (Group& group : groups) {
     for (Case& entry : group.cases) {
-      if (!entry.foreign || !entry.foreign->fits_one_call || !entry.is_pending() || has_empty_domain(group.scalars))
-        continue;
+      if (!entry.fits_one_call || !entry.is_pending() || group.is_empty()) continue;
       const CaseConfig& config = *entry.result.config;
       std::string call = fmt::format("{} {} {}", config.grid, config.levels, axis::python_module.value_in(config));
       const Stencil stencil = parse_stencil(group.workload.stencil);
-      for (const auto& [name, value] :
-           compiled_in_scalars(entry.implementation.executable.bundle, stencil, group.scalars))
+      for (const auto& [name, value] : compiled_in_scalars(entry.bundle(), stencil, group.scalars))
         call += fmt::format(" {}={}", name, value);
       fittings.push_back({&group, &entry, call});
     }
@@ -67,7 +65,7 @@ void try_out(Fitting& fitting, const GroupMeasurer& measurer, Progress& progress
   // The call's own validation will say that it is invalid.
   if (!tried) return;
   fitting.passes = tried->is_pending();
-  if (!fitting.passes) fitting.entry->fail_with(tried->result.message);
+  if (!fitting.passes) fitting.entry->fail_with(tried->result.message, tried->failure);
 }
 
 /// The stencil's other variants, and then other settings of the bool switches, since GT4Py builds each combination.
@@ -76,7 +74,7 @@ std::vector<Variant> alternatives_to(const Variant& own, const Stencil& stencil)
   std::vector<Variant> variants = {own};
   const auto add = [&](const Variant& variant) {
     const auto is_same = [&](const Variant& known) { return known.switches == variant.switches; };
-    if (std::none_of(variants.begin(), variants.end(), is_same)) variants.push_back(variant);
+    if (std::ranges::none_of(variants, is_same)) variants.push_back(variant);
   };
   for (const Variant& variant : stencil.variants) add(variant);
   for (std::size_t i = 0; i < variants.size(); ++i) {
@@ -99,7 +97,7 @@ std::optional<std::string> variant_that_fits(const Fitting& failed, const GroupM
     other.variant = variant;
     // The reference is built for this call's switches.
     const std::optional<Case> tried = trial_of(failed, other, std::nullopt, measurer);
-    if (!tried || (!tried->is_pending() && !passes_with_other_bounds(tried->result.message))) continue;
+    if (!tried || (!tried->is_pending() && tried->failure != FailureCause::other_bounds)) continue;
     std::string text = variant.name;
     for (const auto& [name, value] : variant.switches) {
       if (value != stencil.variant(variant.name).switches.at(name))
@@ -114,7 +112,7 @@ std::optional<std::string> variant_that_fits(const Fitting& failed, const GroupM
 
 void fit_foreign_cases(Plan& plan, const GroupMeasurer& measurer, Progress& progress) {
   std::vector<Fitting> fittings = fittings_in(plan.groups);
-  const auto any = [&](auto test) { return std::any_of(fittings.begin(), fittings.end(), test); };
+  const auto any = [&](auto test) { return std::ranges::any_of(fittings, test); };
   for (Fitting& own : fittings) {
     if (any([&](const Fitting& other) { return other.is_elsewhere_than(own) || other.is_rival_of(own); }))
       try_out(own, measurer, progress);
@@ -127,14 +125,14 @@ void fit_foreign_cases(Plan& plan, const GroupMeasurer& measurer, Progress& prog
           return other.passes && &other.source() == &own.source() && other.call == own.call;
         }))
       continue;
-    const auto home = std::find_if(fittings.begin(), fittings.end(),
-                                   [&](const Fitting& other) { return other.passes && other.is_elsewhere_than(own); });
+    const auto home = std::ranges::find_if(
+        fittings, [&](const Fitting& other) { return other.passes && other.is_elsewhere_than(own); });
     const std::string path = own.source().path.string();
     if (home != fittings.end()) {
       leave_out(plan, *own.group, fmt::format("{} is built for {}", path, home->group->label), progress);
     } else if (!any([&](const Fitting& other) { return other.passes && other.is_rival_of(own); })) {
       continue;
-    } else if (passes_with_other_bounds(own.entry->result.message)) {
+    } else if (own.entry->failure == FailureCause::other_bounds) {
       leave_out(plan, *own.group, fmt::format("{} is built for other bounds: {}", path, own.entry->result.message),
                 progress);
     } else if (const std::optional<std::string> variant = variant_that_fits(own, measurer)) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
+#include <set>
 #include <tuple>
 
 #include "bundle/foreign_code.hpp"
@@ -11,6 +13,7 @@
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -40,7 +43,7 @@ std::string telling_part(const std::filesystem::path& path, const std::vector<st
       const std::vector<std::string> parts = parts_of(other);
       return i < parts.size() && parts[i] == own[i];
     };
-    if (std::none_of(others.begin(), others.end(), has_same_part)) return own[i];
+    if (std::ranges::none_of(others, has_same_part)) return own[i];
   }
   return own[0];
 }
@@ -62,45 +65,74 @@ void give_label(Case& entry, const std::string& label) {
   entry.result.name = case_name(*entry.result.config);
 }
 
-bool has_unbound_code(const Case& entry) { return entry.foreign && !entry.is_pending(); }
-
-}  // namespace
-
-ForeignCases::ForeignCases(const std::vector<std::string>& values) : sources_(find_foreign_sources(values)) {}
-
-std::vector<std::string> ForeignCases::shipped_stencils(const std::filesystem::path& home) const {
-  std::set<std::string> selectors;
-  for (const auto& source : sources_) {
-    if (std::error_code unreadable; exists(home / "stencils" / (source->stencil + ".stencil"), unreadable))
-      selectors.insert(source->stencil + (source->variants == "*" ? "" : "." + source->variants));
+class ForeignCases : public ImplementationSource {
+ public:
+  explicit ForeignCases(const PlanContext& context) : ImplementationSource(context) {
+    if (options_.for_running) sources_ = find_foreign_sources(matrix_[axis::foreign]);
+    if (matrix_.compile_only && !matrix_[axis::foreign].empty())
+      progress_.note("--foreign does not apply under --compile-only, which runs nothing");
   }
-  if (selectors.empty() && !sources_.empty()) {
-    fail("{} implements '{}', which is not built in; name its .stencil or .py file, or give --gt4py DIR",
-         sources_[0]->path.string(), printable(sources_[0]->stencil));
-  }
-  return {selectors.begin(), selectors.end()};
-}
 
-void ForeignCases::add_to(Group& group, const CaseResult& shared, const ForeignCall& call) {
-  const CaseConfig& config = *shared.config;
-  for (const auto& source : sources_) {
-    if (source->stencil != config.stencil || fnmatch(source->variants.c_str(), config.variant.c_str(), 0) != 0)
-      continue;
-    Case entry{shared};
+  /// If nothing else is selected, the shipped stencils that there is code for are.
+  void complete(Matrix& matrix) const override {
+    if (sources_.empty() || !matrix.selectors.empty() || !matrix.gt4py.empty() || !matrix_[axis::case_file].empty())
+      return;
+    std::set<std::string> selectors;
+    for (const auto& source : sources_) {
+      if (std::error_code unreadable; exists(options_.home / "stencils" / (source->stencil + ".stencil"), unreadable))
+        selectors.insert(source->selector());
+    }
+    if (selectors.empty()) {
+      fail("{} implements '{}', which is not built in; name its .stencil or .py file, or give --gt4py DIR",
+           sources_[0]->path.string(), printable(sources_[0]->stencil));
+    }
+    matrix.selectors.assign(selectors.begin(), selectors.end());
+  }
+
+  void add_cases(Group& group, const PlannedCall& call) override {
+    const CaseConfig& config = *call.shared.config;
+    for (const auto& source : sources_) {
+      if (source->stencil == config.stencil && fnmatch(source->variants.c_str(), config.variant.c_str(), 0) == 0)
+        add_case(group, call, source);
+    }
+    name_foreign_cases(group);
+  }
+
+  void conclude(Plan& plan) override {
+    std::set<std::filesystem::path> excused;
+    for (const auto& source : sources_) {
+      // A program that is broken has its own failed cases.
+      const auto is_broken = [&](const Group& group) {
+        return group.is_broken && group.cases[0].result.config->stencil == source->stencil;
+      };
+      if (std::ranges::any_of(plan.groups, is_broken)) excused.insert(source->given);
+    }
+    for (const auto& source : sources_) {
+      if (!excused.contains(source->given)) require_use_of(source->given);
+    }
+    for (Group& group : plan.groups) drop_unbound_code(plan, group);
+    report_unused(plan);
+  }
+
+ private:
+  /// Code that cannot be bound gets a failed case.
+  void add_case(Group& group, const PlannedCall& call, const std::shared_ptr<const ForeignSource>& source) {
+    const Workload& workload = group.workload;
+    Case& entry = group.add_case(call.shared, ImplementationKind::foreign);
     entry.foreign = source;
-    entry.result.config->implementation = ImplementationKind::foreign;
-    entry.result.config->fusion.reset();
+    entry.fits_one_call = source->fits_one_call;
     entry.result.details[fact::foreign_folder] = printable(source->path.string());
     try {
-      Bundle bundle = source->bind(call);
-      if (bundle.backend != group.workload.backend) {
+      Bundle bundle = source->bind({*call.selected.stencil, call.mesh.counts, workload.levels,
+                                    group.gt4py.value_or(Gt4pyOrigin()).parameters, workload.device});
+      if (bundle.backend != workload.backend) {
         obstacles_.emplace(source.get(), fmt::format("{0}: it is code for the back end {1}, so give --backend {1}",
                                                      source->path.string(), name_of(bundle.backend)));
-        continue;
+        return group.cases.pop_back();
       }
-      bundle.stencil = config.stencil;
-      bundle.variant = config.variant;
-      bundle.arch = group.workload.arch;
+      bundle.stencil = source->stencil;
+      bundle.variant = call.shared.config->variant;
+      bundle.arch = workload.arch;
       entry.result.details[fact::foreign_layout] = foreign_code_of(bundle).layout;
       entry.set_bundle(std::move(bundle));
       bound_.insert(source.get());
@@ -108,74 +140,71 @@ void ForeignCases::add_to(Group& group, const CaseResult& shared, const ForeignC
       obstacles_.emplace(source.get(), error.what());
       entry.fail_with(error.what());
     }
-    group.cases.push_back(std::move(entry));
   }
-  name_foreign_cases(group);
-}
 
-std::string ForeignCases::why_unused(const ForeignSource& source) const {
-  if (obstacles_.contains(&source)) return obstacles_.at(&source);
-  return fmt::format("{}: it implements {}{}, which is not selected", source.path.string(), printable(source.stencil),
-                     source.variants == "*" ? "" : "." + printable(source.variants));
-}
+  std::string why_unused(const ForeignSource& source) const {
+    if (obstacles_.contains(&source)) return obstacles_.at(&source);
+    return fmt::format("{}: it implements {}, which is not selected", source.path.string(),
+                       printable(source.selector()));
+  }
 
-void ForeignCases::require_use_of(const std::filesystem::path& given) const {
-  constexpr std::size_t most_listed = 20;
-  std::vector<std::string> reasons;
-  for (const auto& source : sources_) {
-    if (source->given != given) continue;
-    if (bound_.contains(source.get())) return;
-    reasons.insert(obstacles_.contains(source.get()) ? reasons.begin() : reasons.end(), why_unused(*source));
+  void require_use_of(const std::filesystem::path& given) const {
+    constexpr std::size_t most_listed = 20;
+    std::vector<std::string> reasons;
+    for (const auto& source : sources_) {
+      if (source->given != given) continue;
+      if (bound_.contains(source.get())) return;
+      reasons.insert(obstacles_.contains(source.get()) ? reasons.begin() : reasons.end(), why_unused(*source));
+    }
+    if (reasons.size() == 1) fail("{}", reasons[0]);
+    const std::size_t count = reasons.size();
+    reasons.resize(std::min(count, most_listed));
+    fail("--foreign {}: none of its {} implementations can be used:\n  {}{}", given.string(), count,
+         join(reasons, "\n  "), count > most_listed ? "\n  ..." : "");
   }
-  if (reasons.size() == 1) fail("{}", reasons[0]);
-  const std::size_t count = reasons.size();
-  reasons.resize(std::min(count, most_listed));
-  fail("--foreign {}: none of its {} implementations can be used:\n  {}{}", given.string(), count,
-       join(reasons, "\n  "), count > most_listed ? "\n  ..." : "");
-}
 
-void ForeignCases::settle(Plan& plan, Progress& progress) const {
-  std::vector<Group>& groups = plan.groups;
-  std::set<std::filesystem::path> excused;
-  for (const auto& source : sources_) {
-    // A program that is broken has its own failed cases.
-    const auto is_broken = [&](const Group& group) {
-      return group.is_broken && group.cases[0].result.config->stencil == source->stencil;
-    };
-    if (std::any_of(groups.begin(), groups.end(), is_broken)) excused.insert(source->given);
-  }
-  for (const auto& source : sources_) {
-    if (!excused.contains(source->given)) require_use_of(source->given);
-  }
-  std::set<const ForeignSource*> with_case;
-  for (Group& group : groups) {
+  /// Code that another call can use, or that has a stand-in here, is no failure.
+  void drop_unbound_code(Plan& plan, Group& group) const {
     std::set<std::filesystem::path> served;
     for (const Case& entry : group.cases) {
       if (entry.foreign && entry.is_pending()) served.insert(entry.foreign->given);
     }
-    // Code that another call can use, or that has a stand-in here, is no failure.
     std::erase_if(group.cases, [&](const Case& entry) {
-      if (!has_unbound_code(entry)) return false;
+      if (!entry.foreign || entry.is_pending()) return false;
       const bool serves_elsewhere = bound_.contains(entry.foreign.get());
-      if (serves_elsewhere) leave_out(plan, group, entry.result.message, progress);
+      if (serves_elsewhere) leave_out(plan, group, entry.result.message, progress_);
       return serves_elsewhere || served.contains(entry.foreign->given);
     });
     name_foreign_cases(group);
-    for (const Case& entry : group.cases) with_case.insert(entry.foreign.get());
   }
-  std::vector<std::string> rest;
-  std::set<std::string> unselected;
-  for (const auto& source : sources_) {
-    if (with_case.contains(source.get())) continue;
-    rest.push_back(why_unused(*source));
-    if (obstacles_.contains(source.get())) plan.left_out.push_back(rest.back());
-    if (!obstacles_.contains(source.get())) unselected.insert(printable(source->stencil));
+
+  void report_unused(Plan& plan) const {
+    const auto with_case = mapped(cases_in(plan.groups), &Case::foreign);
+    std::vector<std::string> rest;
+    std::set<std::string> unselected;
+    for (const auto& source : sources_) {
+      if (contains(with_case, source)) continue;
+      rest.push_back(why_unused(*source));
+      if (obstacles_.contains(source.get())) plan.left_out.push_back(rest.back());
+      if (!obstacles_.contains(source.get())) unselected.insert(printable(source->stencil));
+    }
+    if (!unselected.empty())
+      plan.left_out.push_back("code for what is not selected: " + join({unselected.begin(), unselected.end()}, ", "));
+    if (!rest.empty())
+      progress_.note(
+          fmt::format("left out {}:\n  {}", counted(std::ssize(rest), "foreign implementation"), join(rest, "\n  ")));
   }
-  if (!unselected.empty())
-    plan.left_out.push_back("code for what is not selected: " + join({unselected.begin(), unselected.end()}, ", "));
-  if (!rest.empty())
-    progress.note(
-        fmt::format("left out {}:\n  {}", counted(std::ssize(rest), "foreign implementation"), join(rest, "\n  ")));
+
+  std::vector<std::shared_ptr<const ForeignSource>> sources_;
+  std::set<const ForeignSource*> bound_;
+  /// For those whose stencil is selected: why they could not serve in some call.
+  std::map<const ForeignSource*, std::string> obstacles_;
+};
+
+}  // namespace
+
+std::unique_ptr<ImplementationSource> foreign_code(const PlanContext& context) {
+  return std::make_unique<ForeignCases>(context);
 }
 
 void leave_out(Plan& plan, const Group& call, const std::string& reason, Progress& progress) {

@@ -5,6 +5,7 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -59,7 +60,7 @@ class ManifestParser {
     const std::vector<std::string> keys = {"stencil", "sources",  "library",   "flags",    "directives",
                                            "device",  "language", "routine",   "setup",    "teardown",
                                            "layout",  "tables",   "temporary", "arguments"};
-    const bool is_key = std::count(keys.begin(), keys.end(), words_[0]) > 0;
+    const bool is_key = contains(keys, words_[0]);
     const bool continues = (line.starts_with(' ') || line.starts_with('\t')) && takes_list() && !is_key;
     if (!continues) {
       key_ = words_[0];
@@ -150,9 +151,8 @@ class ManifestParser {
     if (manifest_.sources.empty() == manifest_.library.empty()) fail("{}: give either 'sources' or a 'library'", file);
     if (!manifest_.library.empty() && !manifest_.flags.empty()) fail("{}: a built library takes no 'flags'", file);
     if (!seen_.contains("language")) {
-      manifest_.is_fortran =
-          std::any_of(manifest_.sources.begin(), manifest_.sources.end(),
-                      [](const std::string& source) { return language_of(source) == SourceLanguage::fortran; });
+      manifest_.is_fortran = std::ranges::any_of(
+          manifest_.sources, [](const std::string& source) { return language_of(source) == SourceLanguage::fortran; });
     }
     if (!seen_.contains("tables") && manifest_.layout == Manifest::Layout::blocks) manifest_.first_index = 1;
   }

@@ -5,6 +5,7 @@
 #include "driver/foreign/manifest.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -79,11 +80,7 @@ class ManifestBinding {
     code.directives = manifest_.directives;
     builder_.bundle.backend = manifest_.device;
     builder_.bundle.flags = manifest_.flags;
-    try {
-      read_code();
-    } catch (const UserError& error) {
-      fail("{}: {}", manifest_.file.string(), error.what());
-    }
+    at_place(manifest_.file.string(), [&] { read_code(); });
     return builder_.finish();
   }
 
@@ -123,9 +120,7 @@ class ManifestBinding {
     if (shape.slots) unnamed["slot"] = ArrayIndex::slot;
     if (shape.levels) unnamed["level"] = ArrayIndex::level;
     if (shape.elements && has_blocks()) unnamed["block"] = ArrayIndex::block;
-    std::vector<std::string> names;
-    names.reserve(unnamed.size());
-    for (const auto& entry : unnamed) names.push_back(entry.first);
+    std::vector<std::string> names = mapped(unnamed, [](const auto& entry) { return entry.first; });
     IndexOrder order;
     for (const std::string& name : word.order) {
       if (auto index = unnamed.extract(name)) order.push_back(index.mapped());

@@ -30,6 +30,7 @@ class ForeignSource {
 
   /// A bundle with the back end that the code is for. Throws a UserError that names what cannot be bound.
   virtual Bundle bind(const ForeignCall& call) const = 0;
+  std::string selector() const { return variants == "*" ? stencil : stencil + "." + variants; }
 
   /// The build folder or the manifest.
   std::filesystem::path path;

@@ -76,7 +76,8 @@ Gt4pyProgram program_in(const json& entry) {
                        .text = text_in(entry, "text"),
                        .error = text_in(entry, "error"),
                        .parameters = entry.value("parameters", std::vector<std::string>()),
-                       .sources = text_in(entry, "sources")};
+                       .sources = text_in(entry, "sources"),
+                       .assumed = entry.value("assumed", std::set<std::string>())};
   for (const json& variant : entry.value("variants", json::array())) {
     if (!variant.at("selected").get<bool>()) continue;
     Gt4pyProgram::SelectedCall& call = program.calls.emplace_back(Gt4pyProgram::SelectedCall{variant.at("name")});
@@ -112,6 +113,19 @@ FrontEndReply ask_front_end(const FrontEndRequest& request, const fs::path& home
   ensure(request.cases.empty() || answer.programs.size() == request.cases.size(),
          "the front end answers for each case file");
   return answer;
+}
+
+std::vector<WrittenFile> python_files_in(const std::string& sources) {
+  std::vector<WrittenFile> files;
+  try {
+    for (const json& file : json::parse(sources)) {
+      files.push_back({file.at("name").get<std::string>(), file.at("text").get<std::string>(),
+                       file.at("used").get<std::set<std::size_t>>()});
+    }
+  } catch (const json::exception&) {
+    return {};
+  }
+  return files;
 }
 
 }  // namespace stencilbench::inline driver

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "compare/stencil_diff.hpp"
 #include "driver/gt4py/case_facts.hpp"
 #include "support/progress.hpp"
 
@@ -53,9 +55,10 @@ struct Gt4pyProgram {
   std::string precision;
   /// Why it cannot be had, or empty.
   std::string error;
-  /// Both as in Gt4pyOrigin.
+  /// As in Gt4pyOrigin.
   std::vector<std::string> parameters;
   std::string sources;
+  std::set<std::string> assumed;
 };
 
 struct FrontEndReply {
@@ -67,5 +70,8 @@ struct FrontEndReply {
 /// Uses the front end of the data folder `home`, or else the program's own, and shows its warnings as notes. Throws a
 /// UserError if there is no Python, or if the request as a whole is bad.
 FrontEndReply ask_front_end(const FrontEndRequest& request, const std::filesystem::path& home, Progress& progress);
+
+/// The files in the JSON of Gt4pyOrigin::sources. None if it is empty or cannot be read.
+std::vector<WrittenFile> python_files_in(const std::string& sources);
 
 }  // namespace stencilbench::inline driver

@@ -10,10 +10,12 @@
 #include "driver/planning/machine_fit.hpp"
 #include "driver/planning/partial_plan.hpp"
 #include "driver/planning/precisions.hpp"
+#include "driver/sources/sources.hpp"
 #include "measure/inputs/case_file.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/output_folder.hpp"
 #include "support/text.hpp"
 
@@ -49,7 +51,7 @@ std::vector<std::string> case_paths(const std::string& target, const std::vector
 }
 
 void mark_empty_domains(Group& group) {
-  if (!has_empty_domain(group.scalars)) return;
+  if (!group.is_empty()) return;
   const auto bound = [&](const char* name) { return group.scalars.at(name); };
   for (Case& entry : group.cases) {
     entry.result.status = CaseStatus::empty;
@@ -68,13 +70,7 @@ void mark_compiled(Group& group) {
 /// A GT4Py program's bad call must not cost the other programs their results.
 bool fails_alone(const Group& group, const std::vector<Group>& all) { return group.gt4py && all.size() > 1; }
 
-std::vector<CaseResult> results_of(std::span<const Group> groups) {
-  std::vector<CaseResult> results;
-  for (const Group& group : groups) {
-    for (const Case& entry : group.cases) results.push_back(entry.result);
-  }
-  return results;
-}
+std::vector<CaseResult> results_of(std::span<const Group> groups) { return mapped(cases_in(groups), &Case::result); }
 
 void require_sound_replay_options(const RunRequest& request) {
   if (request.matrix.compile_only && !request.write_case.empty())
@@ -159,12 +155,10 @@ class BenchmarkRun {
         plan_.groups, {*store_, *base_, info_, request_.replay_always, request_.trust_baseline, request_.changed_only});
     // Cases that fall back on stored times share the risk of a false alarm with the replayed ones.
     int tested = 0;
-    for (const Group& group : plan_.groups) {
-      for (const Case& entry : group.cases) {
-        const std::optional<Replay>& replay = entry.result.replay;
-        if (replay && replay->outcome == Replay::Outcome::impossible) progress_.note("no replay: " + replay->note);
-        tested += replay && replay->outcome != Replay::Outcome::identical && !entry.is_reference() ? 1 : 0;
-      }
+    for (const Case* entry : cases_in(plan_.groups)) {
+      const std::optional<Replay>& replay = entry->result.replay;
+      if (replay && replay->outcome == Replay::Outcome::impossible) progress_.note("no replay: " + replay->note);
+      tested += replay && replay->outcome != Replay::Outcome::identical && !entry->is_reference() ? 1 : 0;
     }
     request_.timing.rule.family_size = std::max(tested, 1);
   }
@@ -213,14 +207,14 @@ class BenchmarkRun {
     } catch (const UserError& error) {
       if (info_.id == 0 && !fails_alone(group, plan_.groups)) throw;
       outcome_.refused_input |= !group.gt4py;
-      for (Case& entry : group.cases) entry.fail_with(error.what());
+      group.fail_with(error.what());
     }
   }
 
   void run_group(std::size_t index, const std::string& write_case) {
     Group& group = plan_.groups[index];
     const auto has_work = [&] {
-      return std::any_of(group.cases.begin(), group.cases.end(), [](const Case& entry) { return entry.is_pending(); });
+      return std::ranges::any_of(group.cases, [](const Case& entry) { return entry.is_pending(); });
     };
     if (has_work() && !group.compile_only)
       progress_.step(fmt::format("[{}/{}] {}", index + 1, plan_.groups.size(), group.label));
@@ -232,7 +226,7 @@ class BenchmarkRun {
       measurer_.model(group);
     } else if (has_work()) {
       attach_double_twins(group, plan_.groups);
-      store_->add_bandwidth(info_.id, measurer_.time_with_probe(group, request_.timing));
+      store_->add_bandwidth(info_.id, measurer_.time(group, request_.timing, true));
     }
     const BundleTexts bundles = texts_for_replay(group);
     store_->save_cases(info_.id, results_of({&group, 1}), bundles);
@@ -280,11 +274,10 @@ std::vector<Group> validate_matrix(const Matrix& matrix, const std::string& writ
       measurer.validate(group, false, paths[i]);
     } catch (const UserError& error) {
       if (!fails_alone(group, groups)) throw;
-      for (Case& entry : group.cases) entry.fail_with(error.what());
+      group.fail_with(error.what());
     }
     for (Case& entry : group.cases) {
-      if (entry.is_pending())
-        entry.result.status = has_empty_domain(group.scalars) ? CaseStatus::empty : CaseStatus::untimed;
+      if (entry.is_pending()) entry.result.status = group.is_empty() ? CaseStatus::empty : CaseStatus::untimed;
     }
   }
   return std::move(groups);

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "compare/comparison.hpp"
-#include "driver/planning/suite.hpp"
+#include "driver/sources/suite.hpp"
 #include "driver/workers/group_measurer.hpp"
 #include "results/shard.hpp"
 

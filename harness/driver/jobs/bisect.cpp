@@ -6,9 +6,11 @@
 #include "driver/baselines/replay_validation.hpp"
 #include "driver/build_info.hpp"
 #include "driver/git.hpp"
-#include "driver/jobs/worktree.hpp"
+#include "driver/jobs/revision_plan.hpp"
 #include "report/comparison/comparison_wording.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/interrupt.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -43,7 +45,7 @@ class Bisection {
         good_(commit_named(repository_, request.good)),
         bad_(commit_named(repository_, request.bad)),
         measurer_(progress, request.timeout_seconds),
-        tree_(repository_, good_, request.build_command) {}
+        tree_(repository_, good_, fs::canonical(scratch_.path()) / "tree", progress) {}
 
   std::vector<std::string> run() {
     if (!run_git(repository_, {"merge-base", "--is-ancestor", good_, bad_}).succeeded())
@@ -59,11 +61,12 @@ class Bisection {
     // Other cases would only add chances of a wrong turn.
     std::erase_if(good_code_, [&](const auto& entry) { return !worst.regressed.contains(entry.first); });
 
-    ProcessResult step = bisect_step({"start", bad_, good_});
+    ProcessResult step = run_git(tree_.path(), {"bisect", "start", "--no-checkout", bad_, good_});
     // Git's messages change between versions, so its references say when it is done.
     while (has_untried_suspect()) {
       if (!step.succeeded()) fail("git bisect stopped: {}", trim(step.output));
-      step = bisect_step({judge_checkout()});
+      const std::string commit = git({"rev-parse", "BISECT_HEAD"});
+      step = run_git(tree_.path(), {"bisect", judge_commit(commit), commit});
     }
     return suspects("--format=%H %s");
   }
@@ -89,17 +92,10 @@ class Bisection {
                        [&](const auto& commit) { return !tried_.contains(commit); });
   }
 
-  ProcessResult bisect_step(std::vector<std::string> arguments) const {
-    // A build may have changed tracked files, which would stop the next checkout.
-    git({"reset", "--hard"});
-    arguments.insert(arguments.begin(), "bisect");
-    return run_git(tree_.path(), arguments);
-  }
-
   /// Neither end can be skipped.
-  void at_end(const std::string& name, const std::string& commit, const std::function<void()>& work) const {
-    git({"checkout", "--detach", "--force", commit});
+  void at_end(const std::string& name, const std::string& commit, const std::function<void()>& work) {
     try {
+      tree_.move_to(commit, progress_);
       work();
     } catch (const UserError& error) {
       fail("cannot measure {}: {}", name, tree_.without_own_path(error.what()));
@@ -112,7 +108,7 @@ class Bisection {
       progress_.note(fmt::format("left out, since at {}: {}", request_.good, tree_.without_own_path(fault)));
     for (const Group& group : groups) {
       for (const Case& entry : group.cases) {
-        if (group.is_broken || has_empty_domain(group.scalars)) continue;
+        if (group.is_broken || group.is_empty()) continue;
         good_code_[entry.result.name] = entry.implementation;
         origins_[entry.result.name] = {group.workload.stencil, group.workload.variant.name};
       }
@@ -126,9 +122,7 @@ class Bisection {
   }
 
   std::vector<Group> plan() const {
-    Matrix matrix = request_.matrix;
-    if (matrix[axis::fusion].empty()) matrix[axis::fusion] = {"on"};
-    return tree_.plan(matrix, progress_);
+    return plan_revision(tree_, request_.matrix.fused_by_default(), request_.build_command, progress_);
   }
 
   /// The cases whose code differs from the good commit's, each paired with that.
@@ -137,10 +131,9 @@ class Bisection {
     for (Group& group : groups) {
       for (Case& entry : group.cases) {
         const auto good = good_code_.find(entry.result.name);
-        if (good == good_code_.end() || group.is_broken || has_empty_domain(group.scalars)) continue;
+        if (good == good_code_.end() || group.is_broken || group.is_empty()) continue;
         ++found;
-        if (code_digest(good->second.executable.bundle) == code_digest(entry.implementation.executable.bundle))
-          continue;
+        if (code_digest(good->second.executable.bundle) == code_digest(entry.bundle())) continue;
         entry.replayed = good->second;
         entry.result.replay = Replay{.outcome = Replay::Outcome::paired};
       }
@@ -180,10 +173,9 @@ class Bisection {
     const auto is_lost = [&](const Group& group) {
       if (!group.is_broken) return false;
       const std::string prefix = group.cases[0].result.config->stencil + ".";
-      return std::any_of(good_code_.begin(), good_code_.end(),
-                         [&](const auto& code) { return code.first.starts_with(prefix); });
+      return std::ranges::any_of(good_code_, [&](const auto& code) { return code.first.starts_with(prefix); });
     };
-    const auto lost = std::find_if(groups.begin(), groups.end(), is_lost);
+    const auto lost = std::ranges::find_if(groups, is_lost);
     const std::string fault = lost == groups.end() ? "" : lost->cases[0].result.message;
     Finding finding;
     try {
@@ -205,10 +197,11 @@ class Bisection {
     return finding.regressed.empty() && finding.open ? measure(groups, timing) : finding;
   }
 
-  std::string judge_checkout() {
-    tried_.insert(git({"rev-parse", "HEAD"}));
+  std::string judge_commit(const std::string& commit) {
+    tried_.insert(commit);
     Finding finding;
     try {
+      tree_.move_to(commit, progress_);
       finding = measure_with_retry();
     } catch (const UserError& error) {
       finding = {.open = true, .summary = split(tree_.without_own_path(error.what()), '\n')[0]};
@@ -224,7 +217,9 @@ class Bisection {
   std::string good_;
   std::string bad_;
   GroupMeasurer measurer_;
-  Worktree tree_;
+  InterruptGuard guard_;
+  ScratchFolder scratch_;
+  Checkout tree_;
   std::map<std::string, Implementation> good_code_;
   ReplayOrigins origins_;
   std::set<std::string> tried_;

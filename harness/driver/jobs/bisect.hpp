@@ -24,7 +24,7 @@ struct BisectRequest {
   std::function<void(const std::string&)> report;
 };
 
-/// Finds the first commit at which a case that has regressed at `bad` is slower than at `good`, in a worktree of its
+/// Finds the first commit at which a case that has regressed at `bad` is slower than at `good`, in a checkout of its
 /// own. Returns it as "hash subject"; or, if skipped commits hide it, each that it could be.
 /// Throws a UserError if either end cannot be measured, or `bad` is not slower.
 std::vector<std::string> bisect(const BisectRequest& request, Progress& progress);

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "driver/build_info.hpp"
+#include "driver/sources/sources.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 
@@ -43,9 +44,9 @@ Scalars bounds_for(const Group& group, double slowdown) {
 }
 
 /// In random order, so that a calibration that is cut short still has calls of every kind. Each has one case.
-std::vector<Group> calls_to_calibrate(Matrix matrix, std::mt19937_64& random, Progress& progress) {
-  if (matrix[axis::fusion].empty()) matrix[axis::fusion] = {"on"};
-  std::vector<Group> groups = make_plan(matrix, {.home = data_folder(), .for_timing = true}, progress).groups;
+std::vector<Group> calls_to_calibrate(const Matrix& matrix, std::mt19937_64& random, Progress& progress) {
+  std::vector<Group> groups =
+      make_plan(matrix.fused_by_default(), {.home = data_folder(), .for_timing = true}, progress).groups;
   require_timeable(groups, "calibrate");
   const std::string first = groups.at(0).label;
   std::erase_if(groups, [](const Group& group) {
@@ -82,7 +83,7 @@ class CalibrationSubject {
     // The first lies anywhere in half a page, and the second in the other half.
     constexpr std::uint64_t half_a_page = 2048;
     const Digest chance = digest_of(call.cases[0].result.name);
-    const Bundle& bundle = call.cases[0].implementation.executable.bundle;
+    const Bundle& bundle = call.cases[0].bundle();
     built[0].cases[0].set_bundle(shifted(bundle, 1 + chance.low % half_a_page));
     built[0].cases[1].set_bundle(shifted(bundle, 1 + half_a_page + chance.high % half_a_page));
     measurer.compile(built);

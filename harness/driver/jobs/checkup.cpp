@@ -9,7 +9,7 @@
 #include "device/vendor/checks.hpp"
 #include "driver/build_info.hpp"
 #include "driver/gt4py/python.hpp"
-#include "driver/planning/catalog.hpp"
+#include "driver/selection/catalog.hpp"
 #include "mesh/netcdf_file.hpp"
 #include "report/plots/gnuplot.hpp"
 #include "results/store.hpp"

@@ -6,7 +6,7 @@
 
 #include "bundle/bundle_format.hpp"
 #include "driver/build_info.hpp"
-#include "driver/planning/plan.hpp"
+#include "driver/sources/sources.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/pipeline.hpp"
 #include "report/wrapping.hpp"

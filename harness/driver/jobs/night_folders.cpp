@@ -95,7 +95,7 @@ int NightFolders::prune(int keep, const fs::path& tonight) const {
   const auto age = [](const std::string& name) {
     return std::tuple(name.substr(0, name.rfind('-')), name.size(), name);
   };
-  std::sort(others.begin(), others.end(), [&](const auto& one, const auto& other) { return age(one) < age(other); });
+  std::ranges::sort(others, [&](const auto& one, const auto& other) { return age(one) < age(other); });
   const int surplus = std::max(0, static_cast<int>(others.size()) + 1 - keep);
   return static_cast<int>(std::count_if(others.begin(), others.begin() + surplus, [&](const std::string& name) {
     OutputFolder(root_ / name / "plots").remove_all();

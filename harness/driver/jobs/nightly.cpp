@@ -52,7 +52,7 @@ Comparison compare_nights(const Store& store, const Run& previous, Run tonight, 
                           Progress& progress) {
   Comparison stored = compare_and_explain(previous, tonight, request.compare, store);
   const auto needs_replay = [](const CaseComparison& one) { return one.method == Method::stored && !one.is_reference; };
-  if (std::none_of(stored.cases.begin(), stored.cases.end(), needs_replay)) return stored;
+  if (std::ranges::none_of(stored.cases, needs_replay)) return stored;
 
   progress.step("replaying the previous night's code where it differs");
   const Run replayed = replay_beside(store, previous, request, progress);
@@ -98,7 +98,7 @@ Night run_night(NightlyRequest request, Progress& progress) {
   }
   // Only the very first night is pinned unasked. Any later one might hold a regression.
   const auto passed = [](const CaseResult& result) { return result.status != CaseStatus::failed; };
-  night.pinned_now = !pinned && !previous && std::any_of(tonight.cases.begin(), tonight.cases.end(), passed);
+  night.pinned_now = !pinned && !previous && std::ranges::any_of(tonight.cases, passed);
   if (night.pinned_now) accept_run(store, night.pinned_name, tonight, "the first night of the suite");
 
   folders.write(night, run.database, progress);

@@ -2,9 +2,10 @@
 
 #include "device/vendor/openacc_prebuilt.hpp"
 #include "driver/build_info.hpp"
-#include "driver/planning/catalog.hpp"
+#include "driver/selection/catalog.hpp"
 #include "mesh/grid.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -25,9 +26,7 @@ std::string prebuild_references(const std::vector<std::string>& selectors, const
 
   const Compiler compiler;
   const std::string compiler_name = compiler.toolchain_of(bundles[0]);
-  std::vector<const Bundle*> all;
-  all.reserve(bundles.size());
-  for (const Bundle& bundle : bundles) all.push_back(&bundle);
+  std::vector<const Bundle*> all = mapped(bundles, [](const Bundle& bundle) { return &bundle; });
   // Fills the cache on all cores.
   compiler.compile_all(all, [](std::size_t, std::size_t) {});
   for (const Bundle& bundle : bundles) save_prebuilt(folder, compiler.build(bundle, bundle.source), compiler_name);

@@ -4,17 +4,18 @@
 
 #include "device/cpu_team.hpp"
 #include "driver/build_info.hpp"
+#include "driver/sources/sources.hpp"
 #include "driver/workers/group_measurer.hpp"
 #include "driver/workers/open_workload.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
 namespace {
 
 std::vector<Group> plan_one_case(const ProfileRequest& request, Progress& progress) {
-  Matrix matrix = request.matrix;
-  if (matrix[axis::fusion].empty()) matrix[axis::fusion] = {"on"};
+  const Matrix matrix = request.matrix.fused_by_default();
   std::vector<Group> groups = make_plan(matrix, {.home = data_folder(), .for_timing = true}, progress).groups;
   using enum ImplementationKind;
   const ImplementationKind wanted = request.reference                ? reference
@@ -31,7 +32,7 @@ std::vector<Group> plan_one_case(const ProfileRequest& request, Progress& progre
   if (names.size() > 1)
     fail("profile runs one case, but {} are selected, such as {} and {}", names.size(), names[0], names[1]);
   std::erase_if(groups, [](const Group& group) { return group.cases.empty(); });
-  if (has_empty_domain(groups[0].scalars)) fail("{}: the domain is empty", groups[0].label);
+  if (groups[0].is_empty()) fail("{}: the domain is empty", groups[0].label);
   return groups;
 }
 
@@ -42,9 +43,7 @@ CaseResult profile_case(const ProfileRequest& request, Progress& progress) {
   std::vector<Group> groups = plan_one_case(request, progress);
   Group& group = groups[0];
   Case& profiled = group.cases[0];
-  std::vector<std::string> kernels;
-  kernels.reserve(profiled.implementation.executable.bundle.plan.size());
-  for (const Launch& launch : profiled.implementation.executable.bundle.plan) kernels.push_back(launch.kernel);
+  std::vector<std::string> kernels = mapped(profiled.bundle().plan, &Launch::kernel);
   if (!request.kernel.empty()) require_choice("kernel", request.kernel, kernels);
   std::optional<std::size_t> launch;
   if (!request.kernel.empty()) launch = std::find(kernels.begin(), kernels.end(), request.kernel) - kernels.begin();

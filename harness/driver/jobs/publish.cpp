@@ -84,7 +84,7 @@ void keep_kinds(FigureSet& set, const std::vector<std::string>& kinds) {
     require_choice("figure", kind, {"speedup", "fusion", "precision", "chiplets", "sweep", "bandwidth", "history"});
   const auto is_unwanted = [&](const std::string& name) {
     return !kinds.empty() &&
-           std::none_of(kinds.begin(), kinds.end(), [&](const std::string& kind) { return name.starts_with(kind); });
+           std::ranges::none_of(kinds, [&](const std::string& kind) { return name.starts_with(kind); });
   };
   std::erase_if(set.figures, [&](const Figure& figure) { return is_unwanted(figure.name); });
   std::erase_if(set.left_out, is_unwanted);
@@ -98,7 +98,7 @@ ReportFigure report_figure(const Figure& figure) {
 
 std::optional<std::int64_t> replayed_run(const Store& store, const Run& run) {
   const auto replayed =
-      std::find_if(run.cases.begin(), run.cases.end(), [](const CaseResult& result) { return result.replay; });
+      std::ranges::find_if(run.cases, [](const CaseResult& result) { return result.replay.has_value(); });
   if (replayed == run.cases.end()) return std::nullopt;
   for (const RunListing& listing : store.list_runs()) {
     if (listing.info.uuid == replayed->replay->base_run_uuid) return listing.info.id;
@@ -158,15 +158,15 @@ PlotFiles write_plots(const PublishOptions& options, const PlotChoices& choices)
     const auto matches = [&](const SeriesHistory* one) {
       return one != nullptr && names_case(pattern, one->series.name);
     };
-    if (std::none_of(publication.sources.histories.begin(), publication.sources.histories.end(), matches))
+    if (std::ranges::none_of(publication.sources.histories, matches))
       fail("--history: '{}' matches no timed case of run {}", pattern, run.info.id);
     publication.sources.wants_history = [&history](const std::string& name) {
-      return std::any_of(history.begin(), history.end(), [&](const std::string& one) { return names_case(one, name); });
+      return std::ranges::any_of(history, [&](const std::string& one) { return names_case(one, name); });
     };
   }
   FigureSet set = make_figures(publication.sources);
-  if (asks_for_speedup(options) && std::none_of(set.figures.begin(), set.figures.end(),
-                                                [](const Figure& figure) { return is_about_speedup(figure.name); })) {
+  if (asks_for_speedup(options) &&
+      std::ranges::none_of(set.figures, [](const Figure& figure) { return is_about_speedup(figure.name); })) {
     std::erase_if(set.left_out, std::not_fn(is_about_speedup));
     fail("{}", join(set.left_out, "\n"));
   }

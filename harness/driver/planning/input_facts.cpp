@@ -1,33 +1,18 @@
 #include "driver/planning/input_facts.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "optimizer/ir/input_uses.hpp"
 #include "optimizer/pipeline.hpp"
 #include "results/case_facts.hpp"
 #include "results/work_inputs.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
 namespace {
 
 using Names = std::set<std::string>;
-
-/// The front end marks the declarations of inputs whose values it has made up.
-Names assumed_inputs(const Group& group, const Stencil& stencil) {
-  Names names;
-  if (!group.gt4py || !group.workload.case_file.empty()) return names;
-  for (const std::string& line : split(stencil.source.text, '\n')) {
-    if (!line.ends_with("# assumed")) continue;
-    const std::vector<std::string> words = split(line, ' ');
-    const auto declared = std::ranges::find_if(words, [&](const std::string& word) {
-      return stencil.fields.contains(word) || std::ranges::count(stencil.scalars, word, &ScalarSetup::name) > 0;
-    });
-    if (declared != words.end() && !group.workload.given.contains(*declared)) names.insert(*declared);
-  }
-  return names;
-}
 
 /// A distribution may name scalars and properties.
 Hasher values_of(const Distribution& distribution, const Scalars& scalars) {
@@ -86,11 +71,12 @@ void describe_inputs(const Group& group, const Stencil& stencil, CaseResult& res
       group.workload.grid + group.workload.case_file;
 
   const ir::InputUses uses = ir::input_uses_of(with_switches_folded(stencil.instantiate(group.workload.variant)));
-  Names assumed = assumed_inputs(group, stencil);
-  std::erase_if(assumed, [&](const std::string& name) { return !uses.read.contains(name); });
+  Names assumed = group.gt4py && group.workload.case_file.empty() ? group.gt4py->assumed : Names();
+  std::erase_if(assumed, [&](const std::string& name) {
+    return !uses.read.contains(name) || group.workload.given.contains(name);
+  });
   result.details[fact::work_inputs] = work_inputs_text(work_inputs_of(uses, assumed, group, stencil));
-  std::vector<std::string> names;
-  for (const std::string& name : assumed) names.push_back(stencil.outside_name(name));
+  std::vector<std::string> names = mapped(assumed, [&](const std::string& name) { return stencil.outside_name(name); });
   if (!names.empty()) result.details[fact::assumed] = join(names, ", ");
 }
 

@@ -36,9 +36,8 @@ bool is_timed_on_a_cpu_grid(const Group& group) {
 
 GridLoad load_of(const std::vector<const Group*>& groups) {
   const auto harshness = [](const Group* group) { return std::pair(group->workload.threads, -group->workload.levels); };
-  const Group* worst = *std::max_element(groups.begin(), groups.end(), [&](const Group* one, const Group* other) {
-    return harshness(one) < harshness(other);
-  });
+  const Group* worst = *std::ranges::max_element(
+      groups, [&](const Group* one, const Group* other) { return harshness(one) < harshness(other); });
   std::vector<double> bytes;
   for (const Group* group : groups) {
     const auto& metrics = group->cases[0].result.metrics;
@@ -46,7 +45,7 @@ GridLoad load_of(const std::vector<const Group*>& groups) {
         metrics.contains("field_bytes"))
       bytes.push_back(metrics.at("field_bytes"));
   }
-  std::sort(bytes.begin(), bytes.end());
+  std::ranges::sort(bytes);
   const Workload& workload = worst->workload;
   return {workload.grid, workload.threads, workload.levels, static_cast<double>(grid_size(workload.grid).cells),
           bytes.empty() ? 0 : bytes[bytes.size() / 2]};

@@ -7,6 +7,7 @@
 #include "optimizer/language/names.hpp"
 #include "optimizer/pipeline.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -22,7 +23,7 @@ template <class Value>
 std::vector<Value> without_repeats(const std::vector<Value>& values) {
   std::vector<Value> distinct;
   for (const Value& value : values) {
-    if (std::find(distinct.begin(), distinct.end(), value) == distinct.end()) distinct.push_back(value);
+    if (!contains(distinct, value)) distinct.push_back(value);
   }
   return distinct;
 }
@@ -58,10 +59,7 @@ std::vector<std::set<std::string>> omissions_of(const Matrix& matrix, bool on_gp
   std::vector<std::set<std::string>> omissions;
   for (const std::string& entry : entries) {
     Words passes = split(entry, '+');
-    const auto among = [](const Words& words, const std::string& word) {
-      return std::count(words.begin(), words.end(), word) > 0;
-    };
-    std::erase_if(passes, [&](const std::string& pass) { return among(others, pass) && !among(choices, pass); });
+    std::erase_if(passes, [&](const std::string& pass) { return contains(others, pass) && !contains(choices, pass); });
     for (const std::string& pass : passes) require_choice("optional pass", pass, choices);
     omissions.emplace_back(passes.begin(), passes.end()).erase("none");
   }
@@ -92,7 +90,7 @@ std::vector<Build> pipelines_of(const Matrix& matrix, bool on_gpu) {
   std::vector<Build> builds;
   for (const std::string& fusion : or_default(choices_of(matrix, axis::fusion), usual)) {
     for (const std::set<std::string>& without : omissions_of(matrix, on_gpu)) {
-      Build& build = builds.emplace_back(Build{fusion, {fusion_named(fusion), without, specialize}});
+      Build& build = builds.emplace_back(Build{{fusion_named(fusion), without, specialize}});
       axis::without.record(build.axes, join({without.begin(), without.end()}, "+"));
       if (specialize) axis::specialize.record(build.axes, "true");
     }
@@ -131,6 +129,12 @@ std::vector<BlockShape> block_shapes_of(const Matrix& matrix, const GpuModel& mo
 const Words& Matrix::operator[](const Axis& axis) const {
   static const Words none;
   return values.contains(&axis) ? values.at(&axis) : none;
+}
+
+Matrix Matrix::fused_by_default() const {
+  Matrix fused = *this;
+  if (fused[axis::fusion].empty()) fused[axis::fusion] = {"on"};
+  return fused;
 }
 
 std::vector<Build> builds_of(const Matrix& matrix) {
@@ -184,9 +188,10 @@ std::vector<std::string> choices_of(const Matrix& matrix, const ChoiceAxis& axis
 }
 
 std::vector<int> chiplet_counts_of(const Matrix& matrix, int automatic) {
-  std::vector<int> counts;
-  for (const std::string& text : or_default(matrix[axis::chiplets], {axis::chiplets.usual}))
-    counts.push_back(text == "auto" ? automatic : counts_in({text}, axis::chiplets, 1, 64)[0]);
+  std::vector<int> counts =
+      mapped(or_default(matrix[axis::chiplets], {axis::chiplets.usual}), [&](const std::string& text) {
+        return text == "auto" ? automatic : counts_in({text}, axis::chiplets, 1, 64)[0];
+      });
   return without_repeats(counts);
 }
 
@@ -222,7 +227,7 @@ void check_settings(const Matrix& matrix, const std::vector<SelectedVariant>& se
       known.push_back(variant.stencil->outside_name(setup.name));
   }
   for (const auto& entry : parse_settings(matrix)) {
-    if (std::find(known.begin(), known.end(), entry.first) != known.end()) continue;
+    if (contains(known, entry.first)) continue;
     fail("--set {}: no selected stencil has a scalar, switch or property of that name.{}", entry.first,
          suggestion(entry.first, known));
   }

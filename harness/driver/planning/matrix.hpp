@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/planning/catalog.hpp"
+#include "driver/selection/catalog.hpp"
 #include "optimizer/options.hpp"
 #include "results/axes.hpp"
 
@@ -30,12 +30,13 @@ struct Matrix {
 
   std::vector<std::string>& operator[](const Axis& axis) { return values[&axis]; }
   const std::vector<std::string>& operator[](const Axis& axis) const;
+  /// Unfused code is there to show what fusion buys, and nobody ships it.
+  Matrix fused_by_default() const;
   bool has(const FlagAxis& axis) const { return flags.contains(&axis) && flags.at(&axis); }
 };
 
 /// One way to put a variant through the optimizer.
 struct Build {
-  std::string fusion;
   OptimizerOptions options;
   Axes axes;
 };

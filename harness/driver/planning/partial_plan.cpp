@@ -16,14 +16,11 @@ std::string plan_digest(const std::vector<Group>& groups, const RunInfo& info) {
   for (const auto& [key, value] : info.settings) {
     if (key != "seed" && key != run_setting::shard) hasher.add(key).add(value);
   }
-  for (const Group& group : groups) {
-    for (const Case& entry : group.cases) {
-      const CaseResult& result = entry.result;
-      hasher.add(result.name).add(result.bundle_digest).add(name_of(result.status)).add(result.config->threads);
-      if (result.details.contains(fact::inputs)) hasher.add(result.details.at(fact::inputs));
-      if (result.replay)
-        hasher.add(result.replay->base_run_uuid).add(static_cast<std::uint64_t>(result.replay->outcome));
-    }
+  for (const Case* entry : cases_in(groups)) {
+    const CaseResult& result = entry->result;
+    hasher.add(result.name).add(result.bundle_digest).add(name_of(result.status)).add(result.config->threads);
+    if (result.details.contains(fact::inputs)) hasher.add(result.details.at(fact::inputs));
+    if (result.replay) hasher.add(result.replay->base_run_uuid).add(static_cast<std::uint64_t>(result.replay->outcome));
   }
   return hasher.digest().hex(16);
 }
@@ -45,14 +42,12 @@ std::optional<RunInfo> resume_run(const Store& store, const RunInfo& planned, co
 
   const Run stored = store.load_run(last->info.id);
   int done = 0;
-  for (Group& group : groups) {
-    for (Case& entry : group.cases) {
-      const CaseResult* result = find_case(stored, entry.result.name);
-      if (result == nullptr || result->status == CaseStatus::pending) continue;
-      entry.result = *result;
-      entry.replayed.reset();
-      ++done;
-    }
+  for (Case* entry : cases_in(groups)) {
+    const CaseResult* result = find_case(stored, entry->result.name);
+    if (result == nullptr || result->status == CaseStatus::pending) continue;
+    entry->result = *result;
+    entry->replayed.reset();
+    ++done;
   }
   progress.note(
       fmt::format("resuming run {}, which has {} of its {} cases", stored.info.id, done, stored.cases.size()));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +8,7 @@
 #include "device/vendor/devices.hpp"
 #include "driver/git.hpp"
 #include "driver/planning/matrix.hpp"
+#include "driver/planning/recipe.hpp"
 #include "driver/planning/workload.hpp"
 #include "results/records.hpp"
 #include "support/progress.hpp"
@@ -16,7 +16,6 @@
 namespace stencilbench::inline driver {
 
 class ForeignSource;
-struct Recipe;
 
 /// One implementation of a workload, and what is known of it so far.
 struct Case {
@@ -33,12 +32,18 @@ struct Case {
   std::shared_ptr<const Recipe> recipe;
   /// Where its code is from, if that is someone else's.
   std::shared_ptr<const ForeignSource> foreign;
+  /// Its code has the bounds and switches of some call compiled in, and only a trial can tell which.
+  bool fits_one_call = false;
+  FailureCause failure = FailureCause::other;
 
   bool is_pending() const { return result.status == CaseStatus::pending; }
-  bool is_reference() const { return result.config->implementation == ImplementationKind::reference; }
-  void fail_with(std::string message);
+  bool is_reference() const { return result.is(ImplementationKind::reference); }
+  const Bundle& bundle() const { return implementation.executable.bundle; }
+  void fail_with(std::string message, FailureCause cause = FailureCause::other);
   /// Takes this code in place of what it had.
   void set_bundle(Bundle bundle);
+  /// The same, for another draft of its recipe.
+  void set_draft(const Draft& draft);
 };
 
 /// The cases that share inputs, and so are validated and timed together.
@@ -57,7 +62,23 @@ struct Group {
   std::optional<Gt4pyOrigin> gt4py;
   /// No code could be made for it, so its cases have failed from the start and have no bundle.
   bool is_broken = false;
+
+  /// Whether its domain holds no point.
+  bool is_empty() const { return !is_broken && has_empty_domain(scalars); }
+  /// `shared` is what its cases have in common.
+  Case& add_case(CaseResult shared, ImplementationKind kind, const Axes& axes = {}, std::optional<Fusion> fusion = {});
+  void fail_with(const std::string& message);
 };
+
+/// A pointer to each case of each group.
+template <class Groups>
+auto cases_in(Groups& groups) {
+  std::vector<decltype(groups[0].cases.data())> cases;
+  for (auto& group : groups) {
+    for (auto& entry : group.cases) cases.push_back(&entry);
+  }
+  return cases;
+}
 
 struct Plan {
   std::vector<Group> groups;
@@ -76,14 +97,10 @@ struct PlanOptions {
   /// The code will run here, so it must suit this CPU and fit in memory.
   bool for_running = true;
   /// Called for each build in place of the optimizer, with the options that it would get.
-  std::function<ir::Program(const ir::Program&, const OptimizerOptions&, std::string& explanation)> optimize;
+  OptimizeFunction optimize;
   /// Other plans will join this one, so it may consist of broken groups alone.
   bool is_partial = false;
 };
-
-/// Expands the matrix and generates every bundle. Throws a UserError for bad input, before any field is allocated.
-/// What is wrong with one GT4Py program, or with one file of a folder, only makes its groups broken.
-Plan make_plan(const Matrix& matrix, const PlanOptions& options, Progress& progress);
 
 /// Why groups are broken, each reason once.
 std::vector<std::string> faults_of(const std::vector<Group>& groups);

@@ -74,8 +74,8 @@ class PrecisionSweep {
       if (precision == "single") remark_on_doubles(*narrow);
     } else {
       const std::vector<BrokenVariant>& broken = translated(precision).broken;
-      auto own = std::find_if(broken.begin(), broken.end(),
-                              [&](const BrokenVariant& one) { return one.identity.name() == in_double.name(); });
+      auto own = std::ranges::find_if(
+          broken, [&](const BrokenVariant& one) { return one.identity.name() == in_double.name(); });
       const std::string cause = own == broken.end() ? in_double.name() + " is not found" : own->message;
       add({in_double.identity(), in_double.stencil->source.path, fmt::format("{}\nin {} precision", cause, precision)},
           precision);
@@ -92,7 +92,7 @@ class PrecisionSweep {
 std::vector<std::string> precisions_of(const Matrix& matrix) {
   std::vector<std::string> precisions = choices_of(matrix, axis::precision);
   std::replace(precisions.begin(), precisions.end(), std::string(axis::precision.usual), std::string());
-  std::sort(precisions.begin(), precisions.end());
+  std::ranges::sort(precisions);
   return precisions;
 }
 

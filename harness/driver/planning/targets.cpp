@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -27,15 +28,15 @@ class TargetFinder {
     if (backends.empty()) backends = {Backend::cpu};
     for (Backend backend : backends) backend == Backend::cpu ? add_cpu() : add_gpus(backend);
     for (const GpuModel* model : models_) {
-      if (std::none_of(targets_.begin(), targets_.end(), [&](const Target& target) { return target.model == model; }))
+      if (std::ranges::none_of(targets_, [&](const Target& target) { return target.model == model; }))
         fail("--arch {} needs --backend {} or --backend emulated", model->name, name_of(model->backend()));
     }
-    if (std::count_if(targets_.begin(), targets_.end(), [](const Target& target) { return target.device; }) > 1)
+    if (std::ranges::count_if(targets_, [](const Target& target) { return target.device.has_value(); }) > 1)
       fail("a run uses one GPU, so give one --backend and one --arch, or add --compile-only");
     const auto has_figures = [](const Target& target) {
       return target.backend == Backend::cuda || target.backend == Backend::hip;
     };
-    if (matrix_.compile_only && std::none_of(targets_.begin(), targets_.end(), has_figures))
+    if (matrix_.compile_only && std::ranges::none_of(targets_, has_figures))
       progress_.note("--compile-only gives registers and occupancy only with --backend cuda or hip");
     return targets_;
   }
@@ -45,7 +46,7 @@ class TargetFinder {
     const auto same = [&](const Target& other) {
       return other.backend == target.backend && other.model == target.model;
     };
-    if (std::none_of(targets_.begin(), targets_.end(), same)) targets_.push_back(std::move(target));
+    if (std::ranges::none_of(targets_, same)) targets_.push_back(std::move(target));
   }
 
   void add_cpu() {
@@ -90,8 +91,7 @@ class TargetFinder {
 
   void add_gpus(Backend backend) {
     const std::optional<DeviceInfo> device = find_device(backend);
-    const bool automatic = std::find(matrix_[axis::chiplets].begin(), matrix_[axis::chiplets].end(), "auto") !=
-                           matrix_[axis::chiplets].end();
+    const bool automatic = contains(matrix_[axis::chiplets], "auto");
     for (const GpuModel* model : models_for(backend, device)) {
       const bool present = device && (device->architecture == model->architecture || device->model.empty());
       if (for_running_ && device && !present) {

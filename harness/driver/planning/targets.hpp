@@ -21,6 +21,9 @@ struct Target {
   std::vector<int> chiplet_counts = {1};
 
   const char* default_grid() const { return model != nullptr && backend != Backend::emulated ? "R2B6" : "R2B4"; }
+  std::vector<Build> builds_for(const Matrix& matrix) const {
+    return model == nullptr ? builds_of(matrix) : builds_of(matrix, *model, chiplet_counts);
+  }
 };
 
 /// Pairs each back end with the architectures that suit it. Throws a UserError if `for_running` and a device is

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "device/compiler.hpp"
@@ -46,6 +47,22 @@ struct Implementation {
   ResultSummary expected;
   /// It is for Workload::in_double(), and takes turns with those of the workload itself.
   bool is_double_twin = false;
+};
+
+/// Why an implementation has failed, as far as anything acts on that.
+enum class FailureCause : std::uint8_t {
+  other,
+  /// It wrote outside its arrays, or crashed on a bad address.
+  bad_access,
+  /// In the timed call, and within the call's region.
+  wrong_values,
+  /// It is right for other bounds.
+  other_bounds,
+};
+
+struct Failure {
+  std::string text;
+  FailureCause cause = FailureCause::other;
 };
 
 }  // namespace stencilbench::inline driver

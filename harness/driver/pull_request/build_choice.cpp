@@ -12,7 +12,7 @@ namespace {
 
 using CodeDigests = std::set<std::string>;
 
-bool is_fitting_build(const Case& entry) { return entry.foreign && entry.foreign->fits_one_call && entry.is_pending(); }
+bool is_fitting_build(const Case& entry) { return entry.fits_one_call && entry.is_pending(); }
 
 /// By call.
 std::map<std::string, CodeDigests> builds_of_calls(const Plan& plan) {

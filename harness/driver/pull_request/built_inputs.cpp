@@ -3,11 +3,10 @@
 #include "bundle/bundle_format.hpp"
 #include "device/outside_files.hpp"
 #include "driver/foreign/discovery.hpp"
-#include "driver/git.hpp"
 #include "driver/pull_request/inventory.hpp"
 #include "results/dependencies.hpp"
 #include "support/files.hpp"
-#include "support/process.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -52,15 +51,10 @@ BuiltInputs::BuiltInputs(PullRequestJob& job, const std::vector<SuiteEntry>& ent
 }
 
 void BuiltInputs::build(const JobSide& side, Progress& progress) const {
-  const std::string log_file = "build-" + side.name + ".log";
-  progress.step(fmt::format("building the {}, {:.10}", side.name, side.checkout.commit()));
+  progress.step("building " + side.description());
   const fs::path start = side.checkout.counterpart_of(fs::current_path()).value_or(side.checkout.path());
   make_folder(start);
-  const ProcessResult result =
-      run_process({"sh", "-c", job_.request.build_command}, {.folder = start, .hidden_variables = git_tree_variables});
-  const std::string log = job_.without_checkouts(result.output) + "The build command " + result.how_it_ended() + ".\n";
-  write_file(job_.folder / log_file, log);
-  if (!result.succeeded()) job_.folder.give_up(fmt::format("the {} does not build", side.name), log, log_file);
+  job_.require_built(side, side.checkout.run(job_.request.build_command, start));
 }
 
 void BuiltInputs::keep_own_builds(JobSide& side, const fs::path& given, const WatchedBuilds& at_start,
@@ -134,8 +128,8 @@ Matrix BuiltInputs::matrix_at(const JobSide& side, Matrix matrix) const {
 }
 
 std::vector<std::string> stencils_with_other_code(const Matrix& matrix) {
-  std::vector<std::string> names;
-  for (const std::string& folder : matrix[axis::bundle]) names.push_back(read_bundle_folder(folder).stencil);
+  std::vector<std::string> names =
+      mapped(matrix[axis::bundle], [](const std::string& folder) { return read_bundle_folder(folder).stencil; });
   for (const auto& source : find_foreign_sources(matrix[axis::foreign])) names.push_back(source->stencil);
   return names;
 }

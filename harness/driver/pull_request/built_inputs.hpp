@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "driver/planning/suite.hpp"
 #include "driver/pull_request/build_makers.hpp"
 #include "driver/pull_request/job.hpp"
+#include "driver/sources/suite.hpp"
 
 namespace stencilbench::inline driver {
 

@@ -40,7 +40,9 @@ void set_aside_same_code(Plan& base, Plan& head) {
     const auto old = old_groups.find(fingerprint_of(group));
     if (old == old_groups.end()) continue;
     set_group_aside(*old->second, same_source_message);
-    set_group_aside(group, same_source_message);
+    for (Case& entry : group.cases) {
+      if (entry.is_pending()) set_aside_as_same(entry.result);
+    }
   }
 }
 
@@ -62,8 +64,8 @@ class ChangedVariants {
     on_side(job_.head, [&] { head = plan_of(std::move(work.head)); });
     set_aside_same_code(base, head);
     // Only a trial pairs the builds of two caches, and it may show that more calls have the same code.
-    on_side(job_.base, [&] { fit_builds(base); });
-    on_side(job_.head, [&] { fit_builds(head); });
+    on_side(job_.base, [&] { fit_foreign_cases(base, measurer_, progress_); });
+    on_side(job_.head, [&] { fit_foreign_cases(head, measurer_, progress_); });
     choose_builds(base, head);
     set_aside_same_code(base, head);
 
@@ -97,28 +99,19 @@ class ChangedVariants {
   Plan plan_of(std::vector<SideWork> work) {
     Plan plan = plan_side(std::move(work), progress_);
     plan.left_out.insert(plan.left_out.end(), side_->left_out.begin(), side_->left_out.end());
-    for (const Group& group : plan.groups) {
-      for (const Case& entry : group.cases) {
-        if (entry.foreign && side_->unclaimed_builds.contains(entry.foreign->stencil))
-          fail("{}", side_->unclaimed_builds.at(entry.foreign->stencil));
-      }
+    for (const Case* entry : cases_in(plan.groups)) {
+      if (entry->foreign && side_->unclaimed_builds.contains(entry->foreign->stencil))
+        fail("{}", side_->unclaimed_builds.at(entry->foreign->stencil));
     }
     return plan;
   }
 
   void forget_checkouts(Plan& plan) const {
     for (std::string& line : plan.left_out) line = job_.without_checkouts(line);
-    for (Group& group : plan.groups) {
-      for (Case& entry : group.cases) {
-        entry.result.message = job_.without_checkouts(entry.result.message);
-        for (auto& detail : entry.result.details) detail.second = job_.without_checkouts(detail.second);
-      }
+    for (Case* entry : cases_in(plan.groups)) {
+      entry->result.message = job_.without_checkouts(entry->result.message);
+      for (auto& detail : entry->result.details) detail.second = job_.without_checkouts(detail.second);
     }
-  }
-
-  void fit_builds(Plan& plan) {
-    const GroupMeasurer measurer(progress_, job_.request.run.timeout_seconds);
-    fit_foreign_cases(plan, measurer, progress_);
   }
 
   RunRequest request_for(Plan plan) const {
@@ -131,16 +124,13 @@ class ChangedVariants {
   }
 
   void validate_alone(Group& group) {
-    std::vector<Group> one = {group};
     try {
-      const GroupMeasurer measurer(progress_, job_.request.run.timeout_seconds);
       progress_.step("validating the base's " + group.label);
-      measurer.compile(one);
-      measurer.validate(one[0], false);
+      measurer_.compile({&group, 1});
+      measurer_.validate(group, false);
     } catch (const UserError& error) {
-      for (Case& entry : one[0].cases) entry.fail_with(error.what());
+      group.fail_with(error.what());
     }
-    group = std::move(one[0]);
   }
 
   Run store_base(Plan plan) {
@@ -153,10 +143,8 @@ class ChangedVariants {
   }
 
   RunOutcome run_head(Plan plan, const RunInfo& base) {
-    for (Group& group : plan.groups) {
-      for (Case& entry : group.cases) {
-        if (entry.result.message == same_source_message) entry.result.replay = {base.uuid, Replay::Outcome::identical};
-      }
+    for (Case* entry : cases_in(plan.groups)) {
+      if (entry->result.replay) entry->result.replay->base_run_uuid = base.uuid;
     }
     RunRequest request = request_for(std::move(plan));
     request.baseline = pull_request_baseline;
@@ -171,9 +159,7 @@ class ChangedVariants {
       const CaseResult* result = find_case(head, aliases.current_name(entry.result.name));
       return result != nullptr && result->replay && result->replay->outcome == Replay::Outcome::impossible;
     };
-    std::erase_if(plan.groups, [&](const Group& group) {
-      return std::none_of(group.cases.begin(), group.cases.end(), lacks_replay);
-    });
+    std::erase_if(plan.groups, [&](const Group& group) { return std::ranges::none_of(group.cases, lacks_replay); });
     if (plan.groups.empty()) return;
     progress_.step("timing the base by itself, where its code does not fit the head's call");
     const ScratchFolder scratch;
@@ -192,6 +178,7 @@ class ChangedVariants {
                        job_.folder.append(side_->log_file(), shown);
                        return shown;
                      }};
+  const GroupMeasurer measurer_{progress_, job_.request.run.timeout_seconds};
 };
 
 }  // namespace

@@ -57,16 +57,15 @@ bool is_renamed_to(const FoundVariant& before, const FoundVariant& after) {
 }
 
 bool has_rival_in(const Variants& variants, const FoundVariant& variant) {
-  return std::any_of(variants.begin(), variants.end(), [&](const FoundVariant& other) {
-    return other.key() == variant.key() && other.file != variant.file;
-  });
+  return std::ranges::any_of(
+      variants, [&](const FoundVariant& other) { return other.key() == variant.key() && other.file != variant.file; });
 }
 
 /// Two files may define one stencil, as a draft beside its original does. Takes out those that were not edited.
 std::vector<VariantChange> take_untouched_namesakes(Variants& base, Variants& head) {
   std::vector<VariantChange> untouched;
   for (std::size_t i = head.size(); i-- > 0;) {
-    const auto old = std::find_if(base.begin(), base.end(), [&](const FoundVariant& other) {
+    const auto old = std::ranges::find_if(base, [&](const FoundVariant& other) {
       return other.file == head[i].file && other.key() == head[i].key() && VariantChange{other, head[i]}.is_unchanged();
     });
     if (old == base.end() || !has_rival_in(base, *old) || !has_rival_in(head, head[i])) continue;
@@ -82,7 +81,7 @@ Variants one_of_each_name(const Variants& variants) {
   Variants kept;
   for (const FoundVariant& variant : variants) {
     const auto first =
-        std::find_if(kept.begin(), kept.end(), [&](const FoundVariant& other) { return other.key() == variant.key(); });
+        std::ranges::find_if(kept, [&](const FoundVariant& other) { return other.key() == variant.key(); });
     if (first == kept.end()) {
       kept.push_back(variant);
     } else if (first->text != variant.text) {
@@ -159,9 +158,8 @@ std::vector<VariantChange> changes_between(Variants base, Variants head) {
   const auto pair_by = [&](const auto& belong_together) {
     for (VariantChange& change : changes) {
       if (change.base) continue;
-      const auto old = std::find_if(base.begin(), base.end(), [&](const FoundVariant& variant) {
-        return belong_together(variant, *change.head);
-      });
+      const auto old = std::ranges::find_if(
+          base, [&](const FoundVariant& variant) { return belong_together(variant, *change.head); });
       if (old == base.end()) continue;
       change.base = std::move(*old);
       base.erase(old);

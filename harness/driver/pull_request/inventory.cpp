@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "driver/baselines/python_sources.hpp"
 #include "driver/build_info.hpp"
 #include "driver/gt4py/front_end.hpp"
 #include "support/error.hpp"
@@ -70,7 +69,7 @@ void add_programs(std::vector<FoundVariant>& found, const FrontEndRequest& reque
                            .support = statements.empty() ? content_of(program.file) : statements,
                            .error = program.error};
       const auto is_known = [&](const FoundVariant& other) { return other.selector == variant.selector; };
-      if (std::none_of(found.begin(), found.end(), is_known)) found.push_back(std::move(variant));
+      if (std::ranges::none_of(found, is_known)) found.push_back(std::move(variant));
     }
   }
 }
@@ -78,8 +77,8 @@ void add_programs(std::vector<FoundVariant>& found, const FrontEndRequest& reque
 /// A repository of .stencil files must not need Python because it has a script.
 bool may_hold_programs(const fs::path& folder) {
   const std::set<fs::path> files = files_beneath(folder, ".py");
-  return std::any_of(files.begin(), files.end(),
-                     [](const fs::path& file) { return content_of(file).find("gt4py") != std::string::npos; });
+  return std::ranges::any_of(files,
+                             [](const fs::path& file) { return content_of(file).find("gt4py") != std::string::npos; });
 }
 
 fs::path place_in(const Checkout& checkout, const fs::path& users_path) {
@@ -114,7 +113,7 @@ std::vector<FoundVariant> variants_of_revision(const Checkout& checkout, const M
   // The search leaves out tests and hidden folders.
   for (const fs::path& file : python_files) {
     const auto is_from_it = [&](const FoundVariant& known) { return known.file == checkout.original_of(file); };
-    if (std::any_of(found.begin(), found.end(), is_from_it)) continue;
+    if (std::ranges::any_of(found, is_from_it)) continue;
     try {
       add_programs(found, {.root = fs::is_directory(root) ? root : "", .selectors = {file}}, checkout, progress);
     } catch (const UserError& error) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "driver/planning/matrix.hpp"
-#include "driver/pull_request/checkout.hpp"
+#include "driver/revisions/checkout.hpp"
 
 namespace stencilbench::inline driver {
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "driver/pull_request/checkout.hpp"
 #include "driver/pull_request/pull_request.hpp"
 #include "driver/pull_request/report_folder.hpp"
+#include "driver/revisions/checkout.hpp"
 
 namespace stencilbench::inline driver {
 
@@ -22,6 +22,8 @@ struct JobSide {
   /// By stencil: why nothing tells which of its builds are this revision's.
   std::map<std::string, std::string> unclaimed_builds;
 
+  /// Such as "the base, 1a2b3c4d5e".
+  std::string description() const { return fmt::format("the {}, {:.10}", name, checkout.commit()); }
   std::string log_file() const { return "run-" + name + ".log"; }
   std::string table_file() const { return "run-" + name + ".txt"; }
 };
@@ -38,6 +40,8 @@ struct PullRequestJob {
 
   /// The text with the files of both checkouts named from the top of the repository.
   std::string without_checkouts(std::string text) const;
+  /// Writes the log, and throws NoComparison if the build failed.
+  void require_built(const JobSide& side, const ProcessResult& build) const;
   /// Whether it adds compiled GPU cases to the user's matrix.
   bool checks_registers() const;
   void warn_of_unchecked_registers(const std::string& architecture, const std::string& reason);

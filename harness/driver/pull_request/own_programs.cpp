@@ -4,6 +4,8 @@
 
 #include "driver/git.hpp"
 #include "driver/pull_request/job.hpp"
+#include "driver/revisions/own_program.hpp"
+#include "results/store.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -13,15 +15,29 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr std::size_t largest_log = 100'000'000;
-
 ProcessOptions at_home_in(const JobSide& side) {
   return {.hidden_variables = git_tree_variables, .variables = {"STENCILBENCH_HOME=" + side.checkout.path().string()}};
 }
 
+std::string program_for(const PullRequestJob& job, const JobSide& side, const std::string& given) {
+  if (!given.empty()) return given;
+  Progress progress(job.request.quiet);
+  const OwnProgram program = program_of(side.checkout, side.description(), progress);
+  if (program.build) job.require_built(side, *program.build);
+  return program.file;
+}
+
+/// Nothing unless the database has a run of this number, from 1, that has ended.
+std::optional<Run> finished_run(const std::filesystem::path& database, std::size_t number) {
+  if (!exists(database)) return std::nullopt;
+  const Store store = Store::open_for_reading(database);
+  const std::vector<RunListing> runs = store.list_runs();
+  if (runs.size() != number || !runs.back().info.finished) return std::nullopt;
+  return store.load_run(runs.back().info.id);
+}
+
 /// Asks the base's program, so that a head which breaks a GPU back end fails and is not skipped.
-Words options_for_gpu_cases(PullRequestJob& job, const ScratchFolder& scratch) {
-  const std::string& program = job.request.base_program;
+Words options_for_gpu_cases(PullRequestJob& job, const std::string& program, const ScratchFolder& scratch) {
   const ProcessResult variants = run_process({program, "list"}, at_home_in(job.base));
   if (!variants.succeeded()) return {};
   const bool has_grid = !job.request.run.matrix[axis::grid].empty();
@@ -62,27 +78,29 @@ void run_with_program(const PullRequestJob& job, const JobSide& side, const std:
     log += shown;
   };
   const int status = run_process(command, process).exit_status;
-  bool is_stored = false;
-  for (const std::string& line : split(read_file(table_file, largest_log), '\n')) {
-    is_stored |= line.starts_with("Stored as run");
-    if (line.starts_with("FAILED")) log += line + "\n";
+  const std::optional<Run> run = finished_run(job.folder.database(), &side == &job.base ? 1 : 2);
+  for (const CaseResult& result : run ? run->cases : std::vector<CaseResult>()) {
+    if (result.status == CaseStatus::failed)
+      log += printable(fmt::format("FAILED {}: {}", result.name, result.message)) + "\n";
   }
   write_file(job.folder / side.log_file(), log);
-  if (!is_stored || (status != 0 && status != 1 && status != 3))
+  if (!run || (status != 0 && status != 1 && status != 3))
     job.folder.give_up(fmt::format("the {} could not be run", side.name), log, side.log_file());
 }
 
 }  // namespace
 
 void run_own_programs(PullRequestJob& job) {
+  const std::string base_program = program_for(job, job.base, job.request.base_program);
+  const std::string head_program = program_for(job, job.head, job.request.head_program);
   const ScratchFolder scratch;
-  Words options = job.checks_registers() ? options_for_gpu_cases(job, scratch) : Words();
-  run_with_program(job, job.base, job.request.base_program, options);
+  Words options = job.checks_registers() ? options_for_gpu_cases(job, base_program, scratch) : Words();
+  run_with_program(job, job.base, base_program, options);
   const ProcessResult saved =
-      run_process({job.request.base_program, "baseline", "save", pull_request_baseline, "--db", job.folder.database()});
+      run_process({base_program, "baseline", "save", pull_request_baseline, "--db", job.folder.database()});
   if (!saved.succeeded()) job.folder.give_up("the base could not be run", saved.output, job.base.log_file());
   options.insert(options.end(), {"--baseline", pull_request_baseline, "--changed-only"});
-  run_with_program(job, job.head, job.request.head_program, options);
+  run_with_program(job, job.head, head_program, options);
 }
 
 }  // namespace stencilbench::inline driver

@@ -35,15 +35,17 @@ void note_what_is_compared(const PullRequest& request, const fs::path& repositor
 }  // namespace
 
 std::string PullRequestJob::without_checkouts(std::string text) const {
-  const auto replace = [&](const fs::path& top, const std::string& shown) {
-    const std::string prefix = top.string() + "/";
-    for (std::size_t at = text.find(prefix); at != std::string::npos; at = text.find(prefix, at + shown.size()))
-      text.replace(at, prefix.size(), shown);
-  };
-  replace(base.checkout.path(), "");
-  replace(head.checkout.path(), "");
-  for (const auto& [copy, original] : copied_folders) replace(copy, original / "");
+  text = head.checkout.without_own_path(base.checkout.without_own_path(std::move(text)));
+  for (const auto& [copy, original] : copied_folders)
+    text = replace_all(text, (copy / "").string(), (original / "").string());
   return text;
+}
+
+void PullRequestJob::require_built(const JobSide& side, const ProcessResult& build) const {
+  const std::string log_file = "build-" + side.name + ".log";
+  const std::string log = without_checkouts(build.output) + "The build command " + build.how_it_ended() + ".\n";
+  write_file(folder / log_file, log);
+  if (!build.succeeded()) folder.give_up(fmt::format("the {} does not build", side.name), log, log_file);
 }
 
 bool PullRequestJob::checks_registers() const {
@@ -60,8 +62,7 @@ PullRequestOutcome judge_pull_request(const PullRequest& request) {
   const fs::path repository = repository_around(request.repository);
   const fs::path out = request.out.empty() ? "results/pull-request" : request.out;
   if (request.out.empty() && !fs::exists(out)) write_file(out / ".gitignore", "*\n");
-  // Whoever gives each side's program has just built it.
-  const ReportFolder folder(out, !request.head_program.empty());
+  const ReportFolder folder(out);
   const std::string base = commit_named(repository, request.base);
   const std::string head = commit_named(repository, request.head.empty() ? "HEAD" : request.head);
   Progress progress(request.quiet);
@@ -78,7 +79,7 @@ PullRequestOutcome judge_pull_request(const PullRequest& request) {
                      {"base", Checkout(repository, base, trees / "base", noting_gaps)},
                      {"head", Checkout(repository, head, trees / "head", noting_gaps)}};
   job.warnings.assign(gaps.begin(), gaps.end());
-  request.head_program.empty() ? run_changed_variants(job) : run_own_programs(job);
+  request.own_programs ? run_own_programs(job) : run_changed_variants(job);
 
   const Store store = Store::open_for_reading(folder.database());
   Run candidate = store.load_run(store.resolve("latest"));

@@ -24,7 +24,9 @@ struct PullRequest {
   /// Its matrix, suite, timing and verdict options apply to both sides.
   RunRequest run;
 
-  /// For revisions of stencilbench itself: the program built from each, and the words that both are given for `run`.
+  /// For revisions of stencilbench itself: each is run by its own program, which is built unless it is given, and with
+  /// these words for `run`.
+  bool own_programs = false;
   std::string base_program;
   std::string head_program;
   std::vector<std::string> run_arguments;

@@ -1,10 +1,10 @@
 #include "driver/pull_request/report_folder.hpp"
 
-#include <algorithm>
 #include <array>
 #include <fstream>
 #include <utility>
 
+#include "driver/revisions/checkout.hpp"
 #include "report/comparison/comparison_report.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -22,24 +22,14 @@ std::filesystem::path lock_file_in(const std::filesystem::path& folder) {
   return folder / ".stencilbench-lock";
 }
 
-/// From the first error on, or else the end.
-std::vector<std::string> telling_lines_of(const std::string& output) {
-  constexpr std::ptrdiff_t most_lines = 20;
-  const std::vector<std::string> lines = split(trim(output), '\n');
-  auto first = std::find_if(lines.begin(), lines.end(),
-                            [](const std::string& line) { return to_lower(line).find("error") != std::string::npos; });
-  if (first == lines.end()) first -= std::min(most_lines, std::ssize(lines));
-  return {first, first + std::min(most_lines, lines.end() - first)};
-}
-
 }  // namespace
 
-ReportFolder::ReportFolder(std::filesystem::path folder, bool keeps_build_logs)
+ReportFolder::ReportFolder(std::filesystem::path folder)
     : folder_(std::move(folder)),
       lock_(lock_file_in(folder_.path()), "another `stencilbench pr` is using this folder") {
   for (const char* name : report_files) folder_.require_free(name);
   for (const char* name : report_files) {
-    if (!keeps_build_logs || !std::string_view(name).starts_with("build-")) folder_.remove(name);
+    folder_.remove(name);
     folder_.claim(name);
   }
 }
@@ -62,9 +52,10 @@ void ReportFolder::write(const Comparison& comparison) const {
 }
 
 void ReportFolder::give_up(const std::string& reason, const std::string& output, const std::string& log_file) const {
+  constexpr std::ptrdiff_t most_lines = 20;
   constexpr std::size_t longest_line = 500;
   std::string report = fmt::format("## No comparison: {}\n\n", reason);
-  for (std::string& line : telling_lines_of(output)) {
+  for (std::string& line : telling_lines_of(output, most_lines)) {
     std::erase(line, '\r');
     report += fmt::format("    {}\n", printable(line.substr(0, longest_line), true));
   }

@@ -24,7 +24,7 @@ class ReportFolder {
  public:
   /// Removes an earlier job's reports, which must not pass for this one's.
   /// Throws a UserError if another job uses the folder, or a file in it is not from such a job.
-  ReportFolder(std::filesystem::path folder, bool keeps_build_logs);
+  explicit ReportFolder(std::filesystem::path folder);
   ~ReportFolder();
   ReportFolder(const ReportFolder&) = delete;
   ReportFolder& operator=(const ReportFolder&) = delete;

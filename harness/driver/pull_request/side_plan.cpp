@@ -29,10 +29,9 @@ Matrix common_part_of(const Matrix& matrix) {
 Matrix matrix_for(Matrix matrix, const std::vector<FoundVariant>& variants) {
   for (const FoundVariant& variant : variants) matrix.selectors.push_back(variant.selector);
   const auto is_program = [](const FoundVariant& variant) { return variant.identity.gt4py.has_value(); };
-  if (std::none_of(variants.begin(), variants.end(), is_program)) matrix.gt4py.clear();
+  if (std::ranges::none_of(variants, is_program)) matrix.gt4py.clear();
   std::erase_if(matrix[axis::set], [&](const std::string& setting) {
-    return std::none_of(variants.begin(), variants.end(),
-                        [&](const FoundVariant& variant) { return takes_setting(variant, setting); });
+    return std::ranges::none_of(variants, [&](const FoundVariant& variant) { return takes_setting(variant, setting); });
   });
   return matrix;
 }
@@ -61,16 +60,8 @@ void set_aside_unplannable(SideWork& part, Progress& progress) {
 
 Group group_without_code(const std::vector<SideWork>& work, const Plan& plan) {
   std::set<std::string> names;
-  for (const Group& group : plan.groups) {
-    for (const Case& entry : group.cases) names.insert(entry.result.name);
-  }
-  // It must not pass for a call with an empty domain.
-  Group group{.scalars = {{builtin::horizontal_start, 0},
-                          {builtin::horizontal_end, 1},
-                          {builtin::vertical_start, 0},
-                          {builtin::vertical_end, 1}},
-              .compile_only = true,
-              .is_broken = true};
+  for (const Case* entry : cases_in(plan.groups)) names.insert(entry->result.name);
+  Group group{.compile_only = true, .is_broken = true};
   for (const SideWork& part : work) {
     for (const CaseResult& result : part.without_code) {
       if (names.insert(result.name).second) group.cases.push_back({result});
@@ -131,7 +122,7 @@ bool takes_setting(const FoundVariant& variant, const std::string& setting) {
   try {
     const Stencil stencil = parse_stencil({variant.file, variant.text});
     const std::vector<ScalarSetup> settable = settable_in(stencil);
-    return std::any_of(settable.begin(), settable.end(), [&](const ScalarSetup& setup) {
+    return std::ranges::any_of(settable, [&](const ScalarSetup& setup) {
       return stencil.outside_name(setup.name) == setting.substr(0, setting.find('='));
     });
   } catch (const UserError&) {
@@ -140,7 +131,7 @@ bool takes_setting(const FoundVariant& variant, const std::string& setting) {
 }
 
 bool has_other_inputs(const Matrix& matrix) {
-  return std::any_of(matrix.values.begin(), matrix.values.end(), [](const auto& entry) {
+  return std::ranges::any_of(matrix.values, [](const auto& entry) {
     const bool is_input = entry.first->decides == Axis::Decides::other_code || entry.first == &axis::case_file;
     return is_input && !entry.second.empty();
   });

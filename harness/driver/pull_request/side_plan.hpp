@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/planning/suite.hpp"
 #include "driver/pull_request/inventory.hpp"
+#include "driver/sources/suite.hpp"
 
 namespace stencilbench::inline driver {
 

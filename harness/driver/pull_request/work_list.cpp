@@ -6,6 +6,7 @@
 #include "driver/pull_request/built_inputs.hpp"
 #include "driver/pull_request/changes.hpp"
 #include "measure/inputs/case_file.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -14,8 +15,7 @@ namespace {
 using Changes = std::vector<VariantChange>;
 
 bool is_any_named_by(const Changes& changes, const std::string& selector) {
-  return std::any_of(changes.begin(), changes.end(),
-                     [&](const VariantChange& change) { return change.is_named_by(selector); });
+  return std::ranges::any_of(changes, [&](const VariantChange& change) { return change.is_named_by(selector); });
 }
 
 const FoundVariant& latest_of(const VariantChange& change) { return change.head ? *change.head : *change.base; }
@@ -25,9 +25,7 @@ class WorkLister {
   WorkLister(PullRequestJob& job, WorkList& work, Progress& progress) : job_(job), work_(work), progress_(progress) {}
 
   void add(const SuiteEntry& entry, const BuiltInputs& built) {
-    Matrix matrix = entry.matrix;
-    // Unfused code is there to show what fusion buys, and nobody ships it.
-    if (matrix[axis::fusion].empty()) matrix[axis::fusion] = {"on"};
+    const Matrix matrix = entry.matrix.fused_by_default();
     const CaseTemplates& templates = work_.templates.emplace_back(matrix, progress_);
     SideWork base{entry.place, {built.matrix_at(job_.base, matrix)}, &templates};
     SideWork head{entry.place, {built.matrix_at(job_.head, matrix)}, &templates};
@@ -51,7 +49,7 @@ class WorkLister {
 
  private:
   std::vector<FoundVariant> variants_at(const JobSide& side, const Matrix& matrix) {
-    progress_.step(fmt::format("reading the {}, {:.10}", side.name, side.checkout.commit()));
+    progress_.step("reading " + side.description());
     // The front end has advice on every program. That on the changed ones is shown when they are planned.
     Progress logged(true, [&](const std::string& text) {
       job_.folder.append(side.log_file(), job_.without_checkouts(text));
@@ -82,8 +80,8 @@ class WorkLister {
       if (!matrix.selectors.empty()) require_match(changes, selector);
     }
     std::erase_if(changes, [&](const VariantChange& change) {
-      return !selectors.empty() && std::none_of(selectors.begin(), selectors.end(),
-                                                [&](const std::string& one) { return change.is_named_by(one); });
+      return !selectors.empty() &&
+             std::ranges::none_of(selectors, [&](const std::string& one) { return change.is_named_by(one); });
     });
     if (changes.empty() && !selectors.empty()) require_match(changes, selectors[0]);
     if (changes.empty()) {
@@ -102,8 +100,8 @@ class WorkLister {
 
   static void require_match(const Changes& changes, const std::string& selector) {
     if (is_any_named_by(changes, selector)) return;
-    std::vector<std::string> names;
-    for (const VariantChange& change : changes) names.push_back(latest_of(change).identity.stencil);
+    std::vector<std::string> names =
+        mapped(changes, [](const VariantChange& change) { return latest_of(change).identity.stencil; });
     fail("'{}' matches no stencil or GT4Py program that is committed in either revision.{}", selector,
          suggestion(selector, names));
   }
@@ -113,7 +111,7 @@ class WorkLister {
       const auto may_take_it = [&](const VariantChange& change) {
         return takes_setting(latest_of(change), setting) || (change.base && takes_setting(*change.base, setting));
       };
-      if (std::none_of(changes.begin(), changes.end(), may_take_it))
+      if (std::ranges::none_of(changes, may_take_it))
         fail("--set {}: no selected stencil has this name; `stencilbench list --details` shows them", setting);
     }
   }
@@ -129,8 +127,10 @@ class WorkLister {
     const auto give = [&](const std::optional<FoundVariant>& variant, SideWork& side) {
       if (!variant) return;
       if (needs_code && variant->error.empty()) return side.variants.push_back(*variant);
-      for (CaseResult& result : side.templates->cases_of(*variant, is_unchanged ? same_source_message : "not run"))
+      for (CaseResult& result : side.templates->cases_of(*variant, is_unchanged ? same_source_message : "not run")) {
+        if (is_unchanged && &side == &head) set_aside_as_same(result);
         side.without_code.push_back(std::move(result));
+      }
     };
     give(change.base, base);
     give(change.head, head);

@@ -27,4 +27,10 @@ void list_work(PullRequestJob& job, WorkList& work, Progress& progress);
 /// The message of a case whose source is the same on both sides.
 inline constexpr const char* same_source_message = "the same at both revisions";
 
+/// For such a case of the head. Its replay lacks only the base's run.
+inline void set_aside_as_same(CaseResult& result) {
+  set_aside(result, same_source_message);
+  result.replay = Replay{.outcome = Replay::Outcome::identical};
+}
+
 }  // namespace stencilbench::inline driver

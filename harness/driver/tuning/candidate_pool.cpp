@@ -6,7 +6,7 @@ namespace stencilbench::inline driver {
 namespace {
 
 std::size_t source_bytes_of(const Candidate& candidate) {
-  const Bundle& bundle = candidate.code.implementation.executable.bundle;
+  const Bundle& bundle = candidate.code.bundle();
   return bundle.files.at(bundle.source).size();
 }
 

@@ -21,8 +21,8 @@ Move move_of_value(const CandidateRow& row, const std::string& value) {
 /// The stencil file has the last word on which kernels are placed on chiplets.
 bool opts_out_of_chiplets(const ir::Kernel& kernel) {
   const auto keeps_grid = [](const ir::Assignment& assignment) { return assignment.keeps_grid; };
-  return std::any_of(kernel.maps.begin(), kernel.maps.end(),
-                     [&](const ir::Map& map) { return std::any_of(map.body.begin(), map.body.end(), keeps_grid); });
+  return std::ranges::any_of(kernel.maps,
+                             [&](const ir::Map& map) { return std::ranges::any_of(map.body, keeps_grid); });
 }
 
 ScheduleChoices choices_for(const Move& move, const ir::Kernel& kernel) {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "driver/planning/recipe.hpp"
 #include "driver/tuning/candidate_values.hpp"
-#include "driver/tuning/recipe.hpp"
 
 // The steps of a search. A candidate is a list of them, so that it survives a later step that changes the kernels.
 namespace stencilbench::inline driver {

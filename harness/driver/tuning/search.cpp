@@ -6,16 +6,14 @@
 #include <utility>
 
 #include "driver/tuning/candidate_pool.hpp"
-#include "results/case_facts.hpp"
 
 namespace stencilbench::inline driver {
 namespace {
 
 using Care = Trials::Care;
 
-/// So many candidates are tried whatever the budget, and a search is not cut below a useful number for another's sake.
+/// So many candidates are tried whatever the budget.
 constexpr int fewest_candidates = 3;
-constexpr int useful_candidates = 5;
 constexpr int largest_batch = 12;
 /// The best of a batch are timed again, in fresh processes, before one of them becomes the best so far.
 constexpr int finalists = 3;
@@ -24,38 +22,7 @@ constexpr int finalist_processes = 2;
 constexpr double promising = -0.01;
 
 constexpr int least_confirming_processes = 4;
-constexpr int planned_confirming_processes = 6;
 constexpr int most_confirming_processes = 16;
-/// Validation has two calls besides the timed one, and may need a second try at the last.
-constexpr double other_validated_calls = 2.2;
-
-/// For predictions that turn out too low.
-constexpr double allowance = 1.1;
-
-/// Predicts how long a worker takes, from the last that did the same for another number of candidates.
-class WorkerCost {
- public:
-  /// Preparing the inputs takes about as long as `preparation` candidates. The guess holds until the first observation.
-  WorkerCost(double preparation, double guess_for_each) : preparation_(preparation), seconds_each_(guess_for_each) {}
-
-  void observe(std::size_t candidates, double seconds) {
-    const double each = seconds / (preparation_ + static_cast<double>(candidates));
-    // Bad news counts in full, and good news by half.
-    seconds_each_ = std::exchange(is_guess_, false) ? each : std::max(each, (each + seconds_each_) / 2);
-  }
-  void guess_at_least(double seconds_each) {
-    if (is_guess_) seconds_each_ = std::max(seconds_each_, seconds_each);
-  }
-  double of(int candidates) const { return seconds_each_ * (preparation_ + candidates); }
-
- private:
-  double preparation_;
-  double seconds_each_;
-  bool is_guess_ = true;
-};
-
-/// A guess at a worker's time for one candidate: two cores fill, copy and compare about a gigabyte a second.
-double guessed_seconds(const Case& usual) { return 0.1 + case_metric(usual.result, "field_bytes").value_or(0) / 1e9; }
 
 struct Attempt {
   Candidate* candidate;
@@ -78,8 +45,8 @@ void drop_failed(Batch& batch) {
 }
 
 void sort_by_time(Batch& batch) {
-  std::stable_sort(batch.begin(), batch.end(),
-                   [](const Attempt& one, const Attempt& other) { return one.log_ratio < other.log_ratio; });
+  std::ranges::stable_sort(batch,
+                           [](const Attempt& one, const Attempt& other) { return one.log_ratio < other.log_ratio; });
 }
 
 class Search {
@@ -91,7 +58,6 @@ class Search {
 
   SearchResult run() {
     screen_first_batch();
-    result_.least_seconds = search_seconds(fewest_candidates, least_confirming_processes);
     while (best_->is_live() && screen_next_batch()) {
     }
     // A lead far below the threshold is not worth the time that confirming takes.
@@ -103,35 +69,9 @@ class Search {
  private:
   double elapsed() const { return trials_.seconds() - start_; }
 
-  /// What follows the compilation of a batch.
-  double screening_seconds(int candidates) const {
-    return validation_.of(candidates) + timing_.of(candidates + 1) +
-           finalist_processes * timing_.of(std::min(candidates, finalists) + 1);
-  }
-
-  double closing_seconds(int processes) const {
-    const double each = timing_.of(2) + 2 * (Trials::confirming_seconds - Trials::screening_seconds);
-    return other_validated_calls * validation_.of(2) + processes * each;
-  }
-
-  /// A whole search of one batch.
-  double search_seconds(int candidates, int processes) const {
-    return waves_for(candidates + 1) * compile_seconds_ + screening_seconds(candidates) + closing_seconds(processes);
-  }
-
-  double waves_for(double candidates) const { return std::ceil(candidates / trials_.parallel_jobs()); }
-
-  double share_seconds() const {
-    const double served = request_.budget_seconds / search_seconds(useful_candidates, planned_confirming_processes);
-    return request_.budget_seconds / std::clamp<double>(std::floor(served), 1, request_.searches);
-  }
-
-  /// A batch of so many, of which one wave is still to be compiled.
-  bool can_afford(int candidates) const {
-    return elapsed() + compile_seconds_ + screening_seconds(candidates) +
-               closing_seconds(planned_confirming_processes) <=
-           share_seconds();
-  }
+  /// A batch takes candidates for half of the time until the budget's middle. That leaves the second half for the last
+  /// batch's timings and for confirming.
+  double end_of_filling() const { return (elapsed() + request_.budget_seconds / 2) / 2; }
 
   /// Once all kernels have had each move together, each gets them alone, the most promising first.
   void turn_to_single_kernels() {
@@ -153,52 +93,31 @@ class Search {
     return taken;
   }
 
-  void compile(const Candidates& candidates) {
-    const double before = elapsed();
-    trials_.compile(candidates);
-    // The longest, since code that is in the cache says nothing about the next.
-    compile_seconds_ =
-        std::max(compile_seconds_, (elapsed() - before) / waves_for(static_cast<double>(candidates.size())));
-  }
-
-  void validate(const Candidates& candidates) {
-    const double before = elapsed();
-    trials_.validate(candidates, Care::screening);
-    validation_.observe(candidates.size(), elapsed() - before);
-  }
-
   /// Adds this share of a fresh process's ratio to each entry's.
   void time(Batch& batch, double weight) {
     if (batch.empty() || !best_->is_live()) return;
-    const double before = elapsed();
     const std::vector<double> log_ratios = trials_.time(candidates_in(batch, best_), Care::screening);
-    timing_.observe(log_ratios.size(), elapsed() - before);
     for (std::size_t i = 0; i < batch.size(); ++i) batch[i].log_ratio += weight * log_ratios[i + 1];
     drop_failed(batch);
   }
 
-  /// Compiles further candidates, as many at once as the machine can, while there is time to screen them.
-  void fill(Batch& batch) {
-    for (drop_failed(batch); !waiting_.empty(); drop_failed(batch)) {
-      const int size = static_cast<int>(batch.size());
-      int count = std::min(trials_.parallel_jobs(), largest_batch - size);
-      while (count > 0 && !can_afford(size + count)) --count;
-      if (count == 0) return;
-      const Batch wave = take(count);
-      if (!wave.empty()) compile(candidates_in(wave));
+  /// Compiles further candidates, as many at once as the machine can.
+  void fill(Batch& batch, double until) {
+    for (drop_failed(batch); !waiting_.empty() && std::ssize(batch) < largest_batch && elapsed() < until;
+         drop_failed(batch)) {
+      const Batch wave = take(std::min(trials_.parallel_jobs(), largest_batch - static_cast<int>(batch.size())));
+      if (!wave.empty()) trials_.compile(candidates_in(wave));
       batch.insert(batch.end(), wave.begin(), wave.end());
     }
   }
 
   void screen_first_batch() {
+    const double until = end_of_filling();
     Batch batch = take(fewest_candidates);
-    compile(candidates_in(batch, best_));
+    trials_.compile(candidates_in(batch, best_));
     if (!best_->is_live()) return;
-    // What is slow to compile is slow to interpret and to run, however few its bytes.
-    validation_.guess_at_least(compile_seconds_ / 4);
-    timing_.guess_at_least(compile_seconds_ / 8);
-    fill(batch);
-    validate(candidates_in(batch, best_));
+    fill(batch, until);
+    trials_.validate(candidates_in(batch, best_), Care::screening);
     screen(std::move(batch));
   }
 
@@ -207,9 +126,9 @@ class Search {
     if (waiting_.empty()) turn_to_single_kernels();
     result_.is_complete = waiting_.empty();
     Batch batch;
-    fill(batch);
+    fill(batch, end_of_filling());
     if (batch.empty()) return waiting_.empty() && !result_.is_complete;
-    validate(candidates_in(batch));
+    trials_.validate(candidates_in(batch), Care::screening);
     screen(std::move(batch));
     return true;
   }
@@ -241,16 +160,12 @@ class Search {
   }
 
   void confirm() {
-    const double end = elapsed() + closing_seconds(least_confirming_processes);
-    if (end > request_.budget_seconds) return give_up(end);
     const Candidates pair = {&pool_.usual(), best_};
     const auto are_live = [&] { return pair[0]->is_live() && pair[1]->is_live(); };
     trials_.validate(pair, Care::confirming);
     std::vector<double> log_ratios;
     for (double longest = 0; are_live() && wants_process(static_cast<int>(log_ratios.size()), longest);) {
       const double before = elapsed();
-      if (before + longest > allowance * request_.budget_seconds)
-        return give_up(before + least_confirming_processes * longest);
       log_ratios.push_back(trials_.time(pair, Care::confirming)[1]);
       longest = std::max(longest, elapsed() - before);
     }
@@ -261,14 +176,9 @@ class Search {
     result_.tuning = best_->tuning;
   }
 
-  void give_up(double needed_seconds) {
-    result_.outcome = SearchResult::Outcome::out_of_time;
-    result_.least_seconds = allowance * needed_seconds;
-  }
-
   bool wants_process(int done, double seconds_each) const {
     return done < least_confirming_processes ||
-           (done < most_confirming_processes && elapsed() + seconds_each <= share_seconds());
+           (done < most_confirming_processes && elapsed() + seconds_each <= request_.budget_seconds);
   }
 
   void collect_faults() {
@@ -292,9 +202,6 @@ class Search {
   std::deque<Moves> waiting_;
   Batch screened_;
   bool has_turned_to_kernels_ = false;
-  double compile_seconds_ = 0;
-  WorkerCost validation_{6, guessed_seconds(pool_.usual().code)};
-  WorkerCost timing_{2, guessed_seconds(pool_.usual().code) / 2};
   SearchResult result_;
 };
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/tuning/schedule_file.hpp"
+#include "driver/schedules/schedule_file.hpp"
 #include "driver/tuning/trials.hpp"
 
 namespace stencilbench::inline driver {
@@ -16,9 +16,8 @@ struct SearchRequest {
   Moves moves;
   /// Tried before those, such as what won last time, or for another variant.
   std::vector<Moves> hints;
+  /// A few candidates are tried, and a winner is confirmed, even if that takes longer.
   double budget_seconds = 0;
-  /// How many searches, from this one on, share the budget. If it cannot serve them all, this one takes more.
-  int searches = 1;
   DecisionRule rule;
 };
 
@@ -27,8 +26,6 @@ struct SearchResult {
     faster,
     /// No candidate was ahead, or the one that was did not stay so on fresh samples.
     no_gain,
-    /// A candidate was ahead, but there was no time to confirm it.
-    out_of_time,
     /// The default code is wrong or does not compile.
     failed,
   };
@@ -44,8 +41,6 @@ struct SearchResult {
   bool is_complete = false;
   /// What was wrong with the default, or else with each candidate that failed.
   std::vector<std::string> faults;
-  /// About what the shortest useful search of similar code would take.
-  double least_seconds = 0;
 };
 
 /// Improves the case a move at a time, by paired timings, and then sets the winner against it on fresh samples.

@@ -30,10 +30,6 @@ class Trials {
     confirming,
   };
 
-  /// What one process spends on each candidate, unless five calls take longer.
-  static constexpr double screening_seconds = 0.1;
-  static constexpr double confirming_seconds = 0.2;
-
   virtual ~Trials() = default;
 
   /// Wall time since some fixed moment.

@@ -4,7 +4,8 @@
 #include <map>
 
 #include "driver/build_info.hpp"
-#include "driver/tuning/schedule_fit.hpp"
+#include "driver/schedules/schedule_fit.hpp"
+#include "driver/sources/sources.hpp"
 #include "driver/tuning/worker_trials.hpp"
 #include "measure/inputs/scalars.hpp"
 #include "results/case_facts.hpp"
@@ -18,8 +19,7 @@ namespace {
 struct ProgramBudget {
   int calls_left = 0;
   double spent_seconds = 0;
-  /// What the shortest useful search of the last variant would have taken.
-  double least_seconds = 0;
+  bool has_searched = false;
   Moves last_winner;
 };
 
@@ -35,7 +35,7 @@ std::string program_under_conditions(const Case& generated) {
 std::vector<Group> one_case_each(const std::vector<Group>& groups) {
   std::vector<Group> single;
   for (const Group& group : groups) {
-    const auto siblings = std::count_if(group.cases.begin(), group.cases.end(), is_generated);
+    const auto siblings = std::ranges::count_if(group.cases, is_generated);
     for (const Case& entry : group.cases) {
       if (!is_generated(entry)) continue;
       Group& alone = single.emplace_back(group);
@@ -113,11 +113,11 @@ class Tuner {
   void tune(Group& group, ProgramBudget& budget, TunedCall& call) {
     const Case& usual = group.cases[0];
     if (group.is_broken) fail("{}", usual.result.message);
-    if (has_empty_domain(group.scalars)) {
+    if (group.is_empty()) {
       call.omission = "its domain is empty";
       return;
     }
-    if (budget.least_seconds > 0 && seconds_left(budget) < budget.least_seconds) {
+    if (budget.has_searched && seconds_left(budget) <= 0) {
       call.omission =
           "the program's other variants have used up the budget; the same command again starts with this one";
       return;
@@ -128,20 +128,19 @@ class Tuner {
     call.search = search_schedules(usual, open.mesh,
                                    {.moves = moves_of_rows(candidate_rows(usual.recipe->options, chiplets_)),
                                     .hints = {earlier_winner(usual), budget.last_winner},
-                                    .budget_seconds = seconds_left(budget),
-                                    .searches = budget.calls_left,
+                                    .budget_seconds = seconds_left(budget) / budget.calls_left,
                                     .rule = request_.rule},
                                    trials);
     call.machine = usual.recipe->options.gpu ? case_detail(usual.result, fact::device) : host_cpu().description;
     call.was_disturbed = trials.was_disturbed();
-    budget.least_seconds = call.search.least_seconds;
+    budget.has_searched = true;
     if (call.search.gain) budget.last_winner = call.search.moves;
     save(usual, open.mesh, call.search);
   }
 
   void save(Case usual, const Mesh& mesh, const SearchResult& search) const {
     // A search that came to no conclusion must not replace an earlier one that did.
-    if (!search.gain && search.outcome != SearchResult::Outcome::no_gain) return;
+    if (search.outcome == SearchResult::Outcome::failed) return;
     // An entry is looked up before anything is done against spills.
     usual.set_bundle(Draft(*usual.recipe, mesh, {}).bundle());
     ScheduleEntry entry = entry_describing(usual, true);

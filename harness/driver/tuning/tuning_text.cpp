@@ -16,9 +16,6 @@ std::string outcome_sentence(const SearchResult& search) {
                          search.gain->speedup, search.gain->interval.low, search.gain->interval.high,
                          search.gain->processes);
     case SearchResult::Outcome::no_gain: return "the default stays, as no candidate proved faster";
-    case SearchResult::Outcome::out_of_time:
-      return fmt::format("not tuned: a candidate was ahead, but confirming it takes a --budget of about {:.0f} s",
-                         std::ceil(search.least_seconds));
     case SearchResult::Outcome::failed: return "FAILED: " + search.faults.at(0);
   }
   unreachable("a search has an unknown outcome");

@@ -4,10 +4,15 @@
 #include "driver/planning/memory_needs.hpp"
 #include "driver/workers/case_sides.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
 namespace {
+
+/// What one process spends on each candidate, unless five calls take longer.
+constexpr double screening_seconds = 0.1;
+constexpr double confirming_seconds = 0.2;
 
 std::vector<CaseSide> sides_of_candidates(const Candidates& candidates) {
   std::vector<CaseSide> sides;
@@ -45,9 +50,8 @@ bool WorkerTrials::fits_in_memory(const Bundle& bundle) const {
 
 void WorkerTrials::compile(const Candidates& candidates) {
   show("compiling", candidates);
-  std::vector<const Bundle*> bundles;
-  bundles.reserve(candidates.size());
-  for (const Candidate* candidate : candidates) bundles.push_back(&candidate->code.implementation.executable.bundle);
+  std::vector<const Bundle*> bundles =
+      mapped(candidates, [](const Candidate* candidate) { return &candidate->code.bundle(); });
   const std::vector<Compiled> results = measurer_.compiler().compile_all(bundles, [](std::size_t, std::size_t) {});
   for (std::size_t i = 0; i < results.size(); ++i) {
     Case& code = candidates[i]->code;

@@ -4,13 +4,13 @@
 
 namespace stencilbench::inline driver {
 
-void CaseSide::fail_with(const std::string& message) const {
+void CaseSide::fail_with(const Failure& failure) const {
   if (is_twin) return owner->double_twin.reset();
-  if (!is_replay) return owner->fail_with(message);
+  if (!is_replay) return owner->fail_with(failure.text, failure.cause);
   if (!owner->replayed) return;
   owner->replayed.reset();
   owner->result.replay = {owner->result.replay->base_run_uuid, Replay::Outcome::impossible,
-                          "the baseline's bundle fails here: " + message};
+                          "the baseline's bundle fails here: " + failure.text};
 }
 
 std::vector<CaseSide> pending_sides(Group& group, const std::function<bool(const Case&)>& wanted) {

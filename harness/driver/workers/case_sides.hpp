@@ -28,7 +28,7 @@ struct CaseSide {
     return owner->is_pending() && (!is_replay || owner->replayed) && (!is_twin || owner->double_twin);
   }
   /// Fails the case, or drops its replay or its twin.
-  void fail_with(const std::string& message) const;
+  void fail_with(const Failure& failure) const;
 };
 
 /// Of the pending cases, or of those among them that are wanted.

@@ -19,7 +19,6 @@ using Box = std::array<std::int64_t, 4>;
 using Boxes = std::map<std::string, Box>;
 
 constexpr int end_of_levels = 3;
-constexpr std::string_view bounds_match = " would match";
 
 template <class Holds>
 Box box_where(const Layout& layout, Holds holds) {
@@ -69,31 +68,33 @@ class RegionSearch {
   RegionSearch(const Executable& foreign, const OpenWorkload& open, const Team& team, Gpu* gpu)
       : foreign_(foreign), open_(open), team_(team), gpu_(gpu), call_(open.timed_call(team, 0)) {}
 
-  std::optional<std::string> run(const Validator& validator) {
+  std::optional<Failure> run(const Validator& validator) {
     const Boxes own = boxes_of(validator.written());
     const Boxes theirs = region_written(validator, own);
     const auto differing =
-        std::find_if(own.begin(), own.end(), [&](const auto& entry) { return entry.second != theirs.at(entry.first); });
+        std::ranges::find_if(own, [&](const auto& entry) { return entry.second != theirs.at(entry.first); });
     if (differing == own.end()) return std::nullopt;
     const std::string& name = differing->first;
     const Shape& shape = open_.program.argument(name).shape;
     std::string text = fmt::format("it writes another region than this call: {} at {}, where the call has {}",
                                    open_.stencil.outside_name(name), describe_box(theirs.at(name), shape),
                                    describe_box(own.at(name), shape));
-    if (theirs.at(name) == Box()) return text;
+    if (theirs.at(name) == Box()) return Failure{text};
+    FailureCause cause = FailureCause::other;
     if (find_settings(own, theirs)) {
       call_.fields.clear();
       const std::optional<std::string> fault = fault_with_settings();
       text += fault
                   ? fmt::format(". With {} the region would be right, but not the values: {}", settings_text(), *fault)
-                  : fmt::format(". {}{}", settings_text(), bounds_match);
+                  : fmt::format(". {} would match", settings_text());
+      if (!fault) cause = FailureCause::other_bounds;
     } else {
       text += ". No --set gives that region, so it may be built for another grid or variant";
     }
     const std::int64_t missing_levels = own.at(name)[end_of_levels] - theirs.at(name)[end_of_levels];
     if (missing_levels > 0 && open_.workload.levels - missing_levels >= min_levels)
       text += fmt::format(". It may be built for --levels {}", open_.workload.levels - missing_levels);
-    return text;
+    return Failure{text, cause};
   }
 
  private:
@@ -214,10 +215,8 @@ Scalars compiled_in_scalars(const Bundle& foreign, const Stencil& stencil, const
   return fixed;
 }
 
-bool passes_with_other_bounds(const std::string& failure) { return failure.find(bounds_match) != std::string::npos; }
-
-std::optional<std::string> describe_other_region(const Executable& foreign, const OpenWorkload& open,
-                                                 const Validator& validator, const Team& team, Gpu* gpu) {
+std::optional<Failure> describe_other_region(const Executable& foreign, const OpenWorkload& open,
+                                             const Validator& validator, const Team& team, Gpu* gpu) {
   try {
     return RegionSearch(foreign, open, team, gpu).run(validator);
   } catch (const UserError&) {

@@ -14,9 +14,7 @@ Scalars compiled_in_scalars(const Bundle& foreign, const Stencil& stencil, const
 
 /// For foreign code that has failed `validator`, which holds the model inputs: says so if it writes another region than
 /// the call's, and names the --set with which it passes.
-std::optional<std::string> describe_other_region(const Executable& foreign, const OpenWorkload& open,
-                                                 const Validator& validator, const Team& team, Gpu* gpu);
-/// Whether a case's failure has such a description, and the code is right with the bounds that it names.
-bool passes_with_other_bounds(const std::string& failure);
+std::optional<Failure> describe_other_region(const Executable& foreign, const OpenWorkload& open,
+                                             const Validator& validator, const Team& team, Gpu* gpu);
 
 }  // namespace stencilbench::inline driver

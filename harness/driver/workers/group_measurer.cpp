@@ -1,14 +1,10 @@
 #include "driver/workers/group_measurer.hpp"
 
 #include <algorithm>
-#include <csignal>
-#include <cstring>
 #include <set>
 
 #include "bundle/foreign_code.hpp"
-#include "driver/foreign/source.hpp"
 #include "driver/workers/case_sides.hpp"
-#include "measure/timing/bandwidth.hpp"
 #include "results/case_facts.hpp"
 #include "results/dependencies.hpp"
 #include "results/gpu_figures.hpp"
@@ -20,8 +16,8 @@ namespace {
 
 void record_resources(const Bundle& bundle, const std::vector<KernelResources>& kernels, CaseResult& result) {
   for (const KernelResources& kernel : kernels) {
-    const auto launch = std::find_if(bundle.plan.begin(), bundle.plan.end(),
-                                     [&](const Launch& planned) { return planned.kernel == kernel.kernel; });
+    const auto launch =
+        std::ranges::find_if(bundle.plan, [&](const Launch& planned) { return planned.kernel == kernel.kernel; });
     if (launch == bundle.plan.end()) continue;
     const auto record = [&](const std::string& name, double value, bool more_is_worse) {
       result.metrics[name + "/" + kernel.kernel] = value;
@@ -54,24 +50,30 @@ void record_dependencies(const Compiler& compiler, const Bundle& bundle, CaseRes
 
 /// Nothing says which call a DaCe library was built for, so its failure may be the user's choice of options.
 void hint_at_other_call(Case& entry, const Workload& workload) {
-  if (entry.is_pending() || !entry.foreign || !entry.foreign->fits_one_call) return;
+  if (entry.is_pending() || !entry.fits_one_call) return;
   std::string& message = entry.result.message;
-  const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
-  if (says("overrun: ") || says(strsignal(SIGSEGV))) {
+  if (entry.failure == FailureCause::bad_access) {
     message += ". Its bounds are compiled in, so it may be built for a larger --grid or more --levels";
-  } else if (message.starts_with("with the model inputs") && !says("another region") && !says("changed the input") &&
-             parse_stencil(workload.stencil).variants.size() > 1) {
+  } else if (entry.failure == FailureCause::wrong_values && parse_stencil(workload.stencil).variants.size() > 1) {
     message += ". Its switches may be compiled in, for another variant";
   }
 }
 
 }  // namespace
 
-std::string GroupMeasurer::settle_toolchains(std::vector<Group>& groups) const {
+std::vector<Compiled> compile_with_progress(const Compiler& compiler, const std::vector<const Bundle*>& bundles,
+                                            Progress& progress, const char* remark) {
+  return compiler.compile_all(bundles, [&](std::size_t done, std::size_t total) {
+    const std::string text = fmt::format("compiled {} of {}{}", done, total, remark);
+    done % 10 == 1 ? progress.step(text) : progress.flash(text);
+  });
+}
+
+std::string GroupMeasurer::settle_toolchains(std::span<Group> groups) const {
   std::set<std::string> versions;
   for (Group& group : groups) {
     const auto cannot_be_built = [&](Case& entry) {
-      const Bundle& bundle = entry.implementation.executable.bundle;
+      const Bundle& bundle = entry.bundle();
       try {
         const std::string toolchain = compiler_.toolchain_of(bundle);
         // Someone else's compiler has no bearing on the run's other cases.
@@ -95,7 +97,7 @@ std::string GroupMeasurer::settle_toolchains(std::vector<Group>& groups) const {
   return text;
 }
 
-void GroupMeasurer::compile(std::vector<Group>& groups) const {
+void GroupMeasurer::compile(std::span<Group> groups) const {
   settle_toolchains(groups);
   std::vector<const Bundle*> bundles;
   std::vector<std::function<void(const Compiled&)>> receivers;
@@ -123,14 +125,11 @@ void GroupMeasurer::compile(std::vector<Group>& groups) const {
           fail("{}: the bundle does not compile: {}", result.details[fact::bundle_folder], compiled.log);
         if (!side.is_replay && side.owner->foreign)
           fail("{}: the sources do not compile: {}", result.details[fact::foreign_folder], compiled.log);
-        side.fail_with("it does not compile: " + compiled.log);
+        side.fail_with({"it does not compile: " + compiled.log});
       });
     }
   }
-  const std::vector<Compiled> results = compiler_.compile_all(bundles, [&](std::size_t done, std::size_t total) {
-    const std::string text = fmt::format("compiled {} of {}", done, total);
-    done % 10 == 1 ? progress_.step(text) : progress_.flash(text);
-  });
+  const std::vector<Compiled> results = compile_with_progress(compiler_, bundles, progress_);
   for (std::size_t i = 0; i < results.size(); ++i) receivers[i](results[i]);
 }
 
@@ -154,17 +153,6 @@ void GroupMeasurer::validate(Group& group, bool for_timing, const std::string& w
     keep_expected(run_on_sides(launcher_, task, {side}), {side});
     hint_at_other_call(*side.owner, group.workload);
   }
-}
-
-void GroupMeasurer::time(Group& group, const TimingOptions& options) const {
-  time_group(group, options, std::nullopt, launcher_, progress_);
-}
-
-std::vector<BandwidthSample> GroupMeasurer::time_with_probe(Group& group, const TimingOptions& options) const {
-  const Workload& workload = group.workload;
-  Bundle probe = workload.backend == Backend::cpu ? bandwidth_probe_bundle()
-                                                  : bandwidth_probe_bundle(gpu_model_named(workload.arch));
-  return time_group(group, options, compiler_.build(std::move(probe), "the bandwidth probe"), launcher_, progress_);
 }
 
 void GroupMeasurer::model(Group& group) const {

@@ -1,9 +1,9 @@
-#include "driver/workers/group_timing.hpp"
-
 #include <algorithm>
 
 #include "compare/paired.hpp"
 #include "driver/workers/case_sides.hpp"
+#include "driver/workers/group_measurer.hpp"
+#include "measure/timing/bandwidth.hpp"
 #include "report/ratios.hpp"
 #include "results/case_facts.hpp"
 #include "results/precision_facts.hpp"
@@ -39,8 +39,8 @@ class GroupTiming {
       : group_(group), options_(options), launcher_(launcher), progress_(progress), retakes_left_(options.processes) {}
 
   std::vector<BandwidthSample> run(const std::optional<Executable>& probe) {
-    const auto replays = std::count_if(group_.cases.begin(), group_.cases.end(),
-                                       [](const Case& entry) { return entry.is_pending() && entry.replayed; });
+    const auto replays =
+        std::ranges::count_if(group_.cases, [](const Case& entry) { return entry.is_pending() && entry.replayed; });
     WorkerTask task{
         .kind = WorkerTask::Kind::time,
         .workload = group_.workload,
@@ -79,7 +79,7 @@ class GroupTiming {
   /// A disturbed process gets a second try. If that is no better, the machine is busy, and further ones get none.
   ProcessTimes least_disturbed_try(const WorkerTask& task, const std::vector<CaseSide>& sides, bool is_for_all) {
     ProcessTimes first = try_process(task, sides);
-    const bool all_live = std::all_of(sides.begin(), sides.end(), [](const CaseSide& side) { return side.is_live(); });
+    const bool all_live = std::ranges::all_of(sides, [](const CaseSide& side) { return side.is_live(); });
     if (!first.disturbance.is_serious() || retakes_left_ == 0 || !all_live || !(is_for_all || can_afford_process()))
       return first;
     ProcessTimes second = try_process(task, sides);
@@ -146,11 +146,16 @@ class GroupTiming {
 
 }  // namespace
 
-std::vector<BandwidthSample> time_group(Group& group, const TimingOptions& options,
-                                        const std::optional<Executable>& probe, const WorkerLauncher& launcher,
-                                        Progress& progress) {
-  if (group.workload.backend == Backend::emulated) fail("that needs times, which the emulated back end never gives");
-  return GroupTiming(group, options, launcher, progress).run(probe);
+std::vector<BandwidthSample> GroupMeasurer::time(Group& group, const TimingOptions& options, bool with_probe) const {
+  const Workload& workload = group.workload;
+  if (workload.backend == Backend::emulated) fail("that needs times, which the emulated back end never gives");
+  std::optional<Executable> probe;
+  if (with_probe) {
+    probe = compiler_.build(workload.backend == Backend::cpu ? bandwidth_probe_bundle()
+                                                             : bandwidth_probe_bundle(gpu_model_named(workload.arch)),
+                            "the bandwidth probe");
+  }
+  return GroupTiming(group, options, launcher_, progress_).run(probe);
 }
 
 }  // namespace stencilbench::inline driver

@@ -1,6 +1,6 @@
 #include "driver/workers/launcher.hpp"
 
-#include <algorithm>
+#include <csignal>
 #include <numeric>
 
 #include "device/cpu_team.hpp"
@@ -29,7 +29,7 @@ std::optional<Event> WorkerLauncher::run_once(const WorkerTask& task, TaskOutcom
     Event event = decode_event(line);
     switch (event.kind) {
       case Event::Kind::started: break;
-      case Event::Kind::failed: outcome.failures.emplace(event.implementation, event.text); break;
+      case Event::Kind::failed: outcome.failures.emplace(event.implementation, Failure{event.text, event.cause}); break;
       case Event::Kind::note: progress_.note(event.text); break;
       case Event::Kind::refused: throw UserError(event.text);
       case Event::Kind::abandoned: abandoned = std::move(event); break;
@@ -51,7 +51,8 @@ std::optional<Event> WorkerLauncher::run_once(const WorkerTask& task, TaskOutcom
   if (result.timed_out) text += fmt::format(": no progress in {} s, the limit of --timeout", timeout_seconds_);
   if (!output.empty()) text += ": " + std::string(output.substr(0, shown));
   const auto running = parse_integer(trim(read_file(running_file_of(folder / "task"), shown)));
-  return Event{Event::Kind::failed, static_cast<int>(running.value_or(Event::harness)), text};
+  return Event{Event::Kind::failed, static_cast<int>(running.value_or(Event::harness)), text,
+               result.signal == SIGSEGV ? FailureCause::bad_access : FailureCause::other};
 }
 
 TaskOutcome WorkerLauncher::run(WorkerTask task) const {
@@ -63,17 +64,17 @@ TaskOutcome WorkerLauncher::run(WorkerTask task) const {
     TaskOutcome attempt;
     const std::optional<Event> crash = run_once(task, attempt);
     if (crash && crash->implementation >= 0) {
-      total.failures[numbers[crash->implementation]] = crash->text;
+      total.failures[numbers[crash->implementation]] = {crash->text, crash->cause};
       numbers.erase(numbers.begin() + crash->implementation);
       task.implementations.erase(task.implementations.begin() + crash->implementation);
       continue;
     }
     if (crash) {
-      total.failures[crash->implementation] = crash->text;
+      total.failures[crash->implementation] = {crash->text};
       break;
     }
-    for (const auto& [implementation, text] : attempt.failures)
-      total.failures[implementation < 0 ? implementation : numbers[implementation]] = text;
+    for (const auto& [implementation, failure] : attempt.failures)
+      total.failures[implementation < 0 ? implementation : numbers[implementation]] = failure;
     total.results = std::move(attempt.results);
     for (ImplementationTimes& times : total.results.times.implementations)
       times.implementation = numbers[times.implementation];
@@ -86,10 +87,10 @@ TaskOutcome WorkerLauncher::run(WorkerTask task) const {
   return total;
 }
 
-std::optional<std::string> TaskOutcome::failure_of(int implementation) const {
+std::optional<Failure> TaskOutcome::failure_of(int implementation) const {
   if (failures.contains(implementation)) return failures.at(implementation);
   if (failures.contains(Event::oracle))
-    return "the reference, built as the oracle, failed: " + failures.at(Event::oracle);
+    return Failure{"the reference, built as the oracle, failed: " + failures.at(Event::oracle).text};
   if (failures.contains(Event::harness)) return failures.at(Event::harness);
   return std::nullopt;
 }

@@ -12,12 +12,12 @@ namespace stencilbench::inline driver {
 
 struct TaskOutcome {
   /// By implementation, Event::oracle or Event::harness.
-  std::map<int, std::string> failures;
+  std::map<int, Failure> failures;
   TaskResults results;
   double peak_memory_bytes = 0;
 
   /// The implementation's own failure, or else one that leaves it unchecked.
-  std::optional<std::string> failure_of(int implementation) const;
+  std::optional<Failure> failure_of(int implementation) const;
 };
 
 /// Runs tasks, each in a fresh process.

@@ -6,6 +6,8 @@
 
 namespace stencilbench::inline driver {
 
+using nlohmann::json;
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, path, text, precision)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, name, switches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Workload, stencil, variant, grid, case_file, levels, given, threads, cache, backend,
@@ -13,12 +15,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Workload, stencil, variant, grid, case_file, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputSummary, tolerance, sums, unsummed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Disturbance, rounds, interrupted_rounds, retaken_rounds, stolen_share, probe_spread)
 
-void to_json(nlohmann::json& object, const TimingRemarks& remarks) {
+void to_json(json& object, const TimingRemarks& remarks) {
   object["warning"] = remarks.warning;
   if (remarks.empty_nest_seconds) object["empty_nest_seconds"] = *remarks.empty_nest_seconds;
 }
 
-void from_json(const nlohmann::json& object, TimingRemarks& remarks) {
+void from_json(const json& object, TimingRemarks& remarks) {
   object.at("warning").get_to(remarks.warning);
   if (object.contains("empty_nest_seconds")) remarks.empty_nest_seconds = object["empty_nest_seconds"].get<double>();
 }
@@ -30,73 +32,37 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Deviation, max, rms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidatedResults, implementation, expected, from_double)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskResults, validated, times, traffic)
 
-namespace {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Event, kind, implementation, text, cause, results)
 
-using nlohmann::json;
+void to_json(json& pair, const Executable& code) { pair = {bundle_to_json(code.bundle), code.object.string()}; }
 
-json describe_executable(const Executable& executable) {
-  return {bundle_to_json(executable.bundle), executable.object.string()};
+void from_json(const json& pair, Executable& code) {
+  code = {bundle_from_json(pair.at(0), "a worker's task"), pair.at(1).get<std::string>()};
 }
 
-Executable parse_executable(const json& pair) {
-  return {bundle_from_json(pair.at(0), "a worker's task"), pair.at(1).get<std::string>()};
+void to_json(json& pair, const std::optional<Executable>& code) { pair = code ? json(*code) : json(); }
+
+void from_json(const json& pair, std::optional<Executable>& code) {
+  if (!pair.is_null()) code = pair.get<Executable>();
 }
 
-}  // namespace
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Implementation, executable, scalars, expected, is_double_twin)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerTask, kind, workload, team_object, implementations, oracle, for_timing,
+                                   write_case, checks, rounds, seconds_per_implementation, seed, probe,
+                                   compulsory_bytes)
 
 std::string encode_task(const WorkerTask& task) {
-  json implementations = json::array();
-  for (const Implementation& implementation : task.implementations)
-    implementations.push_back({{"code", describe_executable(implementation.executable)},
-                               {"scalars", implementation.scalars},
-                               {"expected", implementation.expected},
-                               {"is_double_twin", implementation.is_double_twin}});
   std::string bytes;
-  json::to_cbor({{"kind", task.kind},
-                 {"workload", task.workload},
-                 {"team", task.team_object.string()},
-                 {"implementations", implementations},
-                 {"oracle", task.oracle ? describe_executable(*task.oracle) : json()},
-                 {"for_timing", task.for_timing},
-                 {"write_case", task.write_case},
-                 {"checks", task.checks},
-                 {"rounds", task.rounds},
-                 {"seconds_per_implementation", task.seconds_per_implementation},
-                 {"seed", task.seed},
-                 {"probe", task.probe ? describe_executable(*task.probe) : json()},
-                 {"compulsory_bytes", task.compulsory_bytes}},
-                bytes);
+  json::to_cbor(json(task), bytes);
   return bytes;
 }
 
-WorkerTask decode_task(const std::string& bytes) {
-  const json object = json::from_cbor(bytes);
-  WorkerTask task{object.at("kind"), object.at("workload"), object.at("team").get<std::string>()};
-  for (const json& implementation : object.at("implementations"))
-    task.implementations.push_back(
-        {parse_executable(implementation.at("code")), implementation.at("scalars").get<Scalars>(),
-         implementation.at("expected").get<ResultSummary>(), implementation.at("is_double_twin").get<bool>()});
-  if (!object.at("oracle").is_null()) task.oracle = parse_executable(object.at("oracle"));
-  object.at("for_timing").get_to(task.for_timing);
-  object.at("write_case").get_to(task.write_case);
-  object.at("checks").get_to(task.checks);
-  object.at("rounds").get_to(task.rounds);
-  object.at("seconds_per_implementation").get_to(task.seconds_per_implementation);
-  object.at("seed").get_to(task.seed);
-  if (!object.at("probe").is_null()) task.probe = parse_executable(object.at("probe"));
-  object.at("compulsory_bytes").get_to(task.compulsory_bytes);
-  return task;
-}
+WorkerTask decode_task(const std::string& bytes) { return json::from_cbor(bytes).get<WorkerTask>(); }
 
 std::string encode_event(const Event& event) {
-  json object = {{"kind", event.kind}, {"implementation", event.implementation}, {"text", event.text}};
-  if (event.kind == Event::Kind::finished) object["results"] = event.results;
-  return object.dump(-1, ' ', false, json::error_handler_t::replace);
+  return json(event).dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
-Event decode_event(std::string_view line) {
-  const json object = json::parse(line);
-  return {object.at("kind"), object.at("implementation"), object.at("text"), object.value("results", TaskResults())};
-}
+Event decode_event(std::string_view line) { return json::parse(line).get<Event>(); }
 
 }  // namespace stencilbench::inline driver

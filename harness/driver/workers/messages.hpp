@@ -21,7 +21,7 @@ struct WorkerTask {
 
   Kind kind = Kind::validate;
   Workload workload;
-  std::filesystem::path team_object;
+  std::string team_object;
   std::vector<Implementation> implementations;
 
   /// Without an oracle, the interpreter gives the expected values.
@@ -99,6 +99,7 @@ struct Event {
   Kind kind = Kind::started;
   int implementation = harness;
   std::string text;
+  FailureCause cause = FailureCause::other;
   TaskResults results;
 };
 

@@ -1,14 +1,14 @@
-#include "driver/workers/timing_task.hpp"
-
 #include <algorithm>
 #include <deque>
 
 #include "driver/workers/open_workload.hpp"
+#include "driver/workers/worker_process.hpp"
 #include "measure/timing/bandwidth.hpp"
 #include "measure/timing/timing.hpp"
 #include "measure/timing/twin_turns.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/stopwatch.hpp"
 
 namespace stencilbench::inline driver {
@@ -62,10 +62,8 @@ class InterleavedTiming {
   enum class Check : std::uint8_t { spots, everything };
 
   void add_bench_for_twins(Gpu* gpu) {
-    std::vector<bool> is_twin;
-    is_twin.reserve(task_.implementations.size());
-    for (const Implementation& implementation : task_.implementations) is_twin.push_back(implementation.is_double_twin);
-    if (std::count(is_twin.begin(), is_twin.end(), true) == 0) return;
+    std::vector<bool> is_twin = mapped(task_.implementations, &Implementation::is_double_twin);
+    if (!contains(is_twin, true)) return;
     twin_call_ = open_twin_.emplace(twin_workload_).timed_call(team_, task_.seed);
     bench_ =
         join_benches(std::move(bench_),
@@ -86,8 +84,8 @@ class InterleavedTiming {
   }
 
   int clean_rounds() const {
-    return static_cast<int>(std::count_if(rounds_.begin(), rounds_.end(),
-                                          [](const RoundTiming& round) { return !round.was_interrupted(); }));
+    return static_cast<int>(
+        std::ranges::count_if(rounds_, [](const RoundTiming& round) { return !round.was_interrupted(); }));
   }
 
   double time_probe(RoundTiming& round) {

@@ -1,11 +1,10 @@
-#include "driver/workers/validation_task.hpp"
-
 #include <algorithm>
 #include <set>
 
 #include "bundle/foreign_code.hpp"
 #include "driver/workers/foreign_checks.hpp"
 #include "driver/workers/open_workload.hpp"
+#include "driver/workers/worker_process.hpp"
 #include "measure/inputs/blind_inputs.hpp"
 #include "measure/inputs/level_cut.hpp"
 #include "measure/validation/validator.hpp"
@@ -60,26 +59,36 @@ class Validation {
 
   void start(int implementation) { report_({Event::Kind::started, running_ = implementation}); }
 
+  /// `check` returns a Failure or its text, if there is one.
   template <class Check>
   bool passes(int implementation, Check check) {
     start(implementation);
-    std::optional<std::string> fault;
+    Failure failure;
     try {
-      fault = check();
+      const auto fault = check();
+      if (!fault) return true;
+      failure = Failure{*fault};
+    } catch (const Overrun& error) {
+      failure = {error.what(), FailureCause::bad_access};
     } catch (const UserError& error) {
-      fault = error.what();
+      failure = {error.what()};
     }
-    if (!fault) return true;
-    report_({Event::Kind::failed, implementation, context_ + *fault});
+    report_({Event::Kind::failed, implementation, context_ + failure.text, failure.cause});
     failed_.insert(implementation);
     return false;
   }
 
-  std::optional<std::string> fault_of(const Executable& code, Validator& validator) const {
-    std::optional<std::string> fault = validator.check(code);
-    if (!fault || !is_foreign(code.bundle) || set_ != InputSet::model || open_.case_file) return fault;
-    const std::optional<std::string> region = describe_other_region(code, open_, validator, team_, gpu_);
-    return region ? *region + ". As it is, " + *fault : fault;
+  std::optional<Failure> fault_of(const Executable& code, Validator& validator) const {
+    const std::optional<std::string> fault = validator.check(code);
+    if (!fault) return std::nullopt;
+    Failure failure{*fault};
+    if (validator.finding() == Validator::Finding::overrun) failure.cause = FailureCause::bad_access;
+    if (!is_foreign(code.bundle) || set_ != InputSet::model || open_.case_file) return failure;
+    if (const std::optional<Failure> region = describe_other_region(code, open_, validator, team_, gpu_))
+      return Failure{region->text + ". As it is, " + *fault,
+                     region->cause == FailureCause::other ? failure.cause : region->cause};
+    if (validator.finding() == Validator::Finding::wrong_output) failure.cause = FailureCause::wrong_values;
+    return failure;
   }
 
   void check_implementations(Validator& validator) {

@@ -10,8 +10,6 @@
 #include "device/gpu_kernels.hpp"
 #include "device/vendor/openacc_runtime.hpp"
 #include "driver/workers/open_workload.hpp"
-#include "driver/workers/timing_task.hpp"
-#include "driver/workers/validation_task.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/stopwatch.hpp"
@@ -83,8 +81,6 @@ class Reporter {
   Stopwatch since_message_;
 };
 
-}  // namespace
-
 TaskResults execute(const WorkerTask& task, const EventSink& report) {
   load_openacc_runtimes(task);
   const CpuTeam team(task.team_object, task.workload.threads);
@@ -97,6 +93,8 @@ TaskResults execute(const WorkerTask& task, const EventSink& report) {
   }
   unreachable("a worker's task is of no known kind");
 }
+
+}  // namespace
 
 void run_as_worker(const std::filesystem::path& task_file) {
   constexpr std::size_t largest_task = 1'000'000'000;

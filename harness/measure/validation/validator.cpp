@@ -130,11 +130,11 @@ std::optional<std::string> Validator::find_obstacle(const Bundle& bundle) const 
 
 std::optional<std::string> Validator::find_damage(const Binding& kernels) const {
   for (const auto& [name, field] : call_.fields) {
-    if (const auto overrun = field.find_overrun(name)) return "overrun: it wrote " + *overrun;
+    if (const auto overrun = field.find_overrun(name)) throw Overrun(*overrun);
   }
   for (const auto& [argument, field] : kernels.fields()) {
     if (argument->role != Role::temporary) continue;
-    if (const auto overrun = field->find_overrun(argument->name)) return "overrun: it wrote " + *overrun;
+    if (const auto overrun = field->find_overrun(argument->name)) throw Overrun(*overrun);
   }
   if (const Argument* scalar = kernels.changed_scalar()) return "it changed the scalar " + scalar->name;
   for (const auto& [name, digest] : input_digests()) {
@@ -156,6 +156,7 @@ std::optional<std::string> Validator::run_and_check_surroundings(const Binding& 
     damage = find_damage(kernels);
   } catch (const UserError& error) {
     damage = error.what();
+    if (dynamic_cast<const Overrun*>(&error) != nullptr) finding_ = Finding::overrun;
   }
   if (!damage) return std::nullopt;
   // The next implementation must not be blamed for it.
@@ -272,6 +273,7 @@ std::optional<std::string> Validator::check_once(const Executable& implementatio
 }
 
 std::optional<std::string> Validator::check(const Executable& implementation, bool twice) {
+  finding_ = Finding::other;
   if (auto obstacle = find_obstacle(implementation.bundle)) return obstacle;
   // The formulas say nothing about how two builds of a reference with its own method may round.
   const OutputCheck::Scope scope = oracle_ && is_build_of(*oracle_, implementation.bundle)
@@ -297,7 +299,10 @@ std::optional<std::string> Validator::check(const Executable& implementation, bo
 
 std::optional<std::string> Validator::check(const Binding& kernels, bool twice, OutputCheck::Scope scope) {
   if (auto damage = run_and_check_surroundings(kernels)) return damage;
-  if (auto wrong = find_wrong_output(call_.fields, scope)) return wrong;
+  if (auto wrong = find_wrong_output(call_.fields, scope)) {
+    finding_ = Finding::wrong_output;
+    return wrong;
+  }
   if (!twice) return std::nullopt;
   // Timed calls are not first calls, and they find in the temporaries whatever other code has left there.
   scramble_temporaries(kernels, team_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -47,6 +48,9 @@ class Validator {
   std::optional<std::string> check(const Executable& implementation);
   /// Only the first of those calls.
   std::optional<std::string> check_once(const Executable& implementation);
+  enum class Finding : std::uint8_t { other, overrun, wrong_output };
+  /// The kind of fault that the last of those checks has found, if it found one.
+  Finding finding() const { return finding_; }
   /// Judges what another program with the same arguments gives, as it would compiled code.
   std::optional<std::string> check_formulas(const ir::Program& other);
 
@@ -95,6 +99,7 @@ class Validator {
   /// The bundle that gave the expected values, if one did.
   std::optional<Bundle> oracle_;
   bool outputs_changed_ = false;
+  Finding finding_ = Finding::other;
 };
 
 /// Whether `bundle` is another build of the source that `oracle` was built from.

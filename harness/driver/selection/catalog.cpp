@@ -1,4 +1,4 @@
-#include "driver/planning/catalog.hpp"
+#include "driver/selection/catalog.hpp"
 
 #include <fnmatch.h>
 #include <glob.h>
@@ -8,6 +8,7 @@
 #include "driver/build_info.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -36,7 +37,7 @@ std::vector<fs::path> stencil_files_among(std::vector<fs::path> files) {
   std::erase_if(files, [](const fs::path& file) {
     return file.extension() != stencil_suffix || file.filename().string().starts_with('.');
   });
-  std::sort(files.begin(), files.end());
+  std::ranges::sort(files);
   return files;
 }
 
@@ -63,10 +64,9 @@ std::vector<SelectedVariant> variants_at_home(const fs::path& home, const std::s
 }
 
 std::vector<SelectedVariant> matching(std::vector<SelectedVariant> variants, const std::string& pattern) {
-  std::vector<std::string> names;
-  names.reserve(variants.size());
-  for (const SelectedVariant& variant : variants)
-    names.push_back(pattern.find('.') == std::string::npos ? variant.stencil->name() : variant.name());
+  std::vector<std::string> names = mapped(variants, [&](const SelectedVariant& variant) {
+    return pattern.find('.') == std::string::npos ? variant.stencil->name() : variant.name();
+  });
   std::erase_if(variants, [&](const SelectedVariant& variant) {
     return !glob_matches(pattern, variant.stencil->name()) && !glob_matches(pattern, variant.name());
   });
@@ -115,7 +115,7 @@ void select_from_files(Selection& selection, const std::vector<fs::path>& files,
       offered = variants_in(file);
     } catch (const UserError& error) {
       const auto is_this = [&](const BrokenVariant& known) { return known.path == file; };
-      if (std::none_of(selection.broken.begin(), selection.broken.end(), is_this))
+      if (std::ranges::none_of(selection.broken, is_this))
         selection.broken.push_back({{printable(file.stem().string()), "default"}, file, error.what()});
       selection.patterns.push_back(printable(file.stem().string()) + suffix);
       continue;

@@ -1,13 +1,15 @@
-#include "driver/planning/suite.hpp"
+#include "driver/sources/suite.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "driver/build_info.hpp"
 #include "driver/foreign/discovery.hpp"
+#include "driver/sources/sources.hpp"
 #include "driver/strict_json.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -27,7 +29,7 @@ std::vector<std::string> suite_values(const std::string& key, const SuiteJson& g
     // Some writers of JSON spell every number so.
     if (value.is_number() && values.back().ends_with(".0")) values.back().resize(values.back().size() - 2);
   }
-  if (values.empty() || std::find(values.begin(), values.end(), "") != values.end()) fail("'{}' is empty", key);
+  if (values.empty() || contains(values, "")) fail("'{}' is empty", key);
   return values;
 }
 
@@ -63,7 +65,7 @@ void add_suite_key(SuiteArguments& entry, std::string key, const SuiteJson& give
 /// Two entries may ask for the same call with different code. That shares one reference, and so one group.
 void add_suite_group(Plan& plan, std::map<std::string, std::size_t>& homes, Group group) {
   const auto is_known = [&](const Case& entry) { return homes.contains(entry.result.name); };
-  const auto known = std::find_if(group.cases.begin(), group.cases.end(), is_known);
+  const auto known = std::ranges::find_if(group.cases, is_known);
   const bool joins = known != group.cases.end() && !group.compile_only && !group.is_broken &&
                      !plan.groups[homes.at(known->result.name)].is_broken;
   const std::size_t home = joins ? homes.at(known->result.name) : plan.groups.size();
@@ -82,8 +84,7 @@ void add_suite_group(Plan& plan, std::map<std::string, std::size_t>& homes, Grou
   for (const Case& entry : group.cases) homes[entry.result.name] = home;
   if (home == plan.groups.size()) return plan.groups.push_back(std::move(group));
   std::vector<Case>& cases = plan.groups[home].cases;
-  const auto reference =
-      std::find_if(cases.begin(), cases.end(), [](const Case& entry) { return entry.is_reference(); });
+  const auto reference = std::ranges::find_if(cases, [](const Case& entry) { return entry.is_reference(); });
   cases.insert(reference, group.cases.begin(), group.cases.end());
 }
 
@@ -127,19 +128,17 @@ Plan plan_suite(std::vector<SuiteEntry> suite, Progress& progress) {
   bool selects_all = false;
   for (const SuiteEntry& entry : suite) {
     Plan part;
-    try {
+    at_place(entry.place, [&] {
       part = make_plan(entry.matrix, options_for_run(entry.matrix, true), progress);
       if (part.device && whole.device && part.device->name != whole.device->name)
         fail("a run uses one GPU, but an earlier entry runs on {}", whole.device->name);
       for (Group& group : part.groups) add_suite_group(whole, homes, std::move(group));
-    } catch (const UserError& error) {
-      fail("{}: {}", entry.place, error.what());
-    }
+    });
     if (part.device) whole.device = part.device;
     whole.left_out.insert(whole.left_out.end(), part.left_out.begin(), part.left_out.end());
     selects_all |= part.patterns.empty();
     for (const std::string& pattern : part.patterns) {
-      if (std::count(whole.patterns.begin(), whole.patterns.end(), pattern) == 0) whole.patterns.push_back(pattern);
+      if (!contains(whole.patterns, pattern)) whole.patterns.push_back(pattern);
     }
   }
   require_sound_group(whole.groups);

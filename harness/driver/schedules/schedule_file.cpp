@@ -1,12 +1,12 @@
-#include "driver/tuning/schedule_file.hpp"
+#include "driver/schedules/schedule_file.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
 
+#include "driver/schedules/json_list_edit.hpp"
 #include "driver/strict_json.hpp"
-#include "driver/tuning/json_list_edit.hpp"
 #include "optimizer/pipeline.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -23,16 +23,6 @@ constexpr int schedule_file_version = 1;
 constexpr std::size_t largest_schedule_file = 4'000'000;
 /// The names in {"entries": [{"kernels": {"kernel": {"choice": [...]}}}]}.
 constexpr int deepest_schedule_value = 6;
-
-/// Puts the place before the message of any UserError.
-template <class Read>
-auto within(const std::string& place, Read read) {
-  try {
-    return read();
-  } catch (const UserError& error) {
-    fail("{}: {}", place, error.what());
-  }
-}
 
 void require_keys(const FileJson& object, const std::vector<std::string>& known) {
   for (const auto& item : object.items()) require_choice("key", item.key(), known);
@@ -51,7 +41,7 @@ std::string text_at(const FileJson& parent, const std::string& key) {
 }
 
 FileJson parse_schedule_file(const fs::path& file, const std::string& text) {
-  return within(file.string(), [&] {
+  return at_place(file.string(), [&] {
     FileJson whole = parse_strict_json(text, "a schedules file", deepest_schedule_value, "keep one");
     if (!whole.is_object() || !whole.contains("format") || whole["format"] != schedule_file_format)
       fail(R"(it is no schedules file, as it lacks "format": "{}"; `stencilbench tune` writes one)",
@@ -90,7 +80,7 @@ Tuning tuning_in(const FileJson& given, bool on_gpu) {
     const FileJson values = object_at(kernels, kernel.key());
     ScheduleChoices& choices = tuning.kernels[kernel.key()];
     for (const auto& choice : values.items()) choices[choice.key()] = choice.value().dump();
-    within(kernel.key(), [&] { with_choices({on_gpu ? Schedule::Device::gpu : Schedule::Device::cpu}, choices); });
+    at_place(kernel.key(), [&] { with_choices({on_gpu ? Schedule::Device::gpu : Schedule::Device::cpu}, choices); });
   }
   return tuning;
 }
@@ -156,7 +146,7 @@ std::string text_to_update(const fs::path& file) {
 /// Choices are not checked, so that tuning again can replace an entry that a new release no longer takes.
 FileJson entries_to_update(const fs::path& file, const std::string& text) {
   FileJson entries = parse_schedule_file(file, text)["entries"];
-  for (std::size_t i = 0; i < entries.size(); ++i) within(entry_place(file, i), [&] { identity_in(entries[i]); });
+  for (std::size_t i = 0; i < entries.size(); ++i) at_place(entry_place(file, i), [&] { identity_in(entries[i]); });
   return entries;
 }
 
@@ -168,7 +158,7 @@ std::vector<ScheduleEntry> read_schedule_file(const fs::path& file) {
   std::map<std::pair<std::string, TuningConditions>, std::size_t> numbers;
   for (const FileJson& given : whole["entries"]) {
     const std::string place = entry_place(file, entries.size());
-    ScheduleEntry& entry = entries.emplace_back(within(place, [&] { return entry_in(given); }));
+    ScheduleEntry& entry = entries.emplace_back(at_place(place, [&] { return entry_in(given); }));
     entry.place = place;
     const auto [earlier, is_new] = numbers.emplace(std::pair(entry.variant, entry.conditions), entries.size());
     if (!is_new) fail("{}: entry {} is for the same variant and conditions; keep one", place, earlier->second);
@@ -196,8 +186,8 @@ void create_schedule_file(const fs::path& file) {
 void save_schedule_entry(const fs::path& file, const ScheduleEntry& entry) {
   const std::string text = text_to_update(file);
   const FileJson entries = entries_to_update(file, text);
-  const auto old = std::find_if(entries.begin(), entries.end(),
-                                [&](const FileJson& given) { return is_for_same_call(identity_in(given), entry); });
+  const auto old =
+      std::ranges::find_if(entries, [&](const FileJson& given) { return is_for_same_call(identity_in(given), entry); });
   FileJson updated = json_of_entry(entry);
   if (old != entries.end() && old->contains("description")) updated["description"] = old->at("description");
   write_file(file, with_list_item(text, "entries", old - entries.begin(), text_of_json(updated)));

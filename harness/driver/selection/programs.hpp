@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "driver/gt4py/front_end.hpp"
-#include "driver/planning/catalog.hpp"
+#include "driver/selection/catalog.hpp"
 
 // Makes GT4Py programs into selected variants like any other.
 
@@ -30,14 +30,9 @@ Selection select_all(const SortedSelectors& selectors, const std::filesystem::pa
 /// Throws a UserError that says so if the front end has written what the language does not take.
 Stencil parse_translation(const Gt4pyProgram& program);
 
-struct ProgramOfCase {
-  std::string case_file;
-  /// One variant, sound or broken. Nothing if the selectors leave the file out.
-  Selection program;
-};
-
-/// Translates each file's program for the call in that file.
-std::vector<ProgramOfCase> select_for_case_files(const std::vector<std::string>& case_files, FrontEndRequest request,
-                                                 const std::filesystem::path& home, Progress& progress);
+/// Translates each file's program for the call in that file. Each gets one variant, sound or broken, or nothing if the
+/// selectors leave it out.
+std::vector<Selection> select_for_case_files(const std::vector<std::string>& case_files, FrontEndRequest request,
+                                             const std::filesystem::path& home, Progress& progress);
 
 }  // namespace stencilbench::inline driver

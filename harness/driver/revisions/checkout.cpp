@@ -1,5 +1,6 @@
-#include "driver/pull_request/checkout.hpp"
+#include "driver/revisions/checkout.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "driver/git.hpp"
@@ -29,6 +30,8 @@ void export_submodules(const fs::path& repository, const fs::path& folder, Progr
     const std::string commit = split(split(entry.output, '\t')[0], ' ')[2];
     if (fs::exists(repository / path / ".git") && run_git(repository / path, {"cat-file", "-e", commit}).succeeded()) {
       export_commit(repository / path, commit, folder / path, progress);
+    } else if (fs::exists(folder / path / ".git")) {
+      fail("the commit {:.10} of the submodule {} has not been fetched", commit, path);
     } else {
       progress.note(
           fmt::format("the submodule {} is left out, since its commit {:.10} has not been fetched", path, commit));
@@ -43,8 +46,11 @@ void export_commit(const fs::path& repository, const std::string& commit, const 
   const fs::path own = folder / ".git";
   write_file(own / "objects/info/alternates", place_in_git_folder(repository, "objects").string() + "\n");
   write_file(own / "HEAD", commit + "\n");
+  // A build may ask `git describe` for its version.
+  const std::string tags = git_output(repository, {"for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"});
+  write_file(own / "packed-refs", tags.empty() ? "" : tags + "\n");
   if (const fs::path shallow = place_in_git_folder(repository, "shallow"); fs::exists(shallow))
-    fs::copy_file(shallow, own / "shallow");
+    fs::copy_file(shallow, own / "shallow", fs::copy_options::overwrite_existing);
   // The user's repository does the work, since only it knows its filters and where a partial clone gets its files.
   git_output(folder,
              {"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false",
@@ -64,7 +70,12 @@ std::optional<fs::path> moved_from(const fs::path& from, const fs::path& to, con
 }  // namespace
 
 Checkout::Checkout(fs::path repository, std::string commit, fs::path folder, Progress& progress)
-    : repository_(std::move(repository)), commit_(std::move(commit)), path_(std::move(folder)) {
+    : repository_(std::move(repository)), path_(std::move(folder)) {
+  move_to(std::move(commit), progress);
+}
+
+void Checkout::move_to(std::string commit, Progress& progress) {
+  commit_ = std::move(commit);
   export_commit(repository_, commit_, path_, progress);
 }
 
@@ -74,6 +85,24 @@ std::optional<fs::path> Checkout::counterpart_of(const fs::path& users_path) con
 
 fs::path Checkout::original_of(const fs::path& own_path) const {
   return moved_from(path_, repository_, own_path).value_or(own_path);
+}
+
+std::string Checkout::without_own_path(std::string text) const {
+  return replace_all(std::move(text), path_.string() + "/", "");
+}
+
+ProcessResult Checkout::run(const std::string& command, const fs::path& start) const {
+  return run_process({"sh", "-c", command},
+                     {.folder = start.empty() ? path_ : start, .hidden_variables = git_tree_variables});
+}
+
+std::vector<std::string> telling_lines_of(const std::string& output, std::ptrdiff_t most_lines) {
+  const std::vector<std::string> lines = split(trim(output), '\n');
+  auto first = std::ranges::find_if(lines, [](const std::string& line) {
+    return to_lower(line).find("error:") != std::string::npos || line.starts_with("CMake Error");
+  });
+  if (first == lines.end()) first -= std::min(most_lines, std::ssize(lines));
+  return {first, first + std::min(most_lines, lines.end() - first)};
 }
 
 }  // namespace stencilbench::inline driver

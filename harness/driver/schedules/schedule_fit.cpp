@@ -1,4 +1,4 @@
-#include "driver/tuning/schedule_fit.hpp"
+#include "driver/schedules/schedule_fit.hpp"
 
 #include <algorithm>
 #include <set>
@@ -101,7 +101,7 @@ ScheduleFit fit_of(const ScheduleEntry& entry, const ScheduleEntry& wanted) {
 ScheduleEntry entry_describing(const Case& generated, bool is_timed) {
   const CaseConfig& config = *generated.result.config;
   // One kernel text serves a GPU and the emulator.
-  const Bundle& bundle = generated.implementation.executable.bundle;
+  const Bundle& bundle = generated.bundle();
   Hasher code;
   for (const auto& file : bundle.files) code.add(file.second);
   return {.variant = config.stencil + "." + config.variant,

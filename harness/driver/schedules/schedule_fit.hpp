@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "driver/planning/plan.hpp"
-#include "driver/tuning/schedule_file.hpp"
+#include "driver/schedules/schedule_file.hpp"
 
 // Whether an entry of a schedules file still describes a case.
 namespace stencilbench::inline driver {

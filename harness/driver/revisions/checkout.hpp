@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "support/process.hpp"
 #include "support/progress.hpp"
 
 namespace stencilbench::inline driver {
@@ -12,8 +15,11 @@ namespace stencilbench::inline driver {
 /// a worktree it leaves no trace in the user's.
 class Checkout {
  public:
-  /// Creates `folder`, which the caller removes. A submodule is included if the user has fetched its commit.
+  /// The caller removes `folder`, or uses it again. A submodule is included if the user has fetched its commit.
   Checkout(std::filesystem::path repository, std::string commit, std::filesystem::path folder, Progress& progress);
+
+  /// Rewrites only the files that differ, so that a build in it stays incremental.
+  void move_to(std::string commit, Progress& progress);
 
   const std::string& commit() const { return commit_; }
   const std::filesystem::path& path() const { return path_; }
@@ -23,10 +29,19 @@ class Checkout {
   /// The reverse. A path outside this checkout stays as it is.
   std::filesystem::path original_of(const std::filesystem::path& own_path) const;
 
+  /// The text with this checkout's files named from the top of the repository.
+  std::string without_own_path(std::string text) const;
+
+  /// Runs a shell command in `start`, or else at the top.
+  ProcessResult run(const std::string& command, const std::filesystem::path& start = {}) const;
+
  private:
   std::filesystem::path repository_;
   std::string commit_;
   std::filesystem::path path_;
 };
+
+/// Of a failed command's output: the lines from the first error on, or else the last ones. Never empty.
+std::vector<std::string> telling_lines_of(const std::string& output, std::ptrdiff_t most_lines);
 
 }  // namespace stencilbench::inline driver

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct Gt4pyOrigin {
   std::vector<std::string> parameters;
   /// Its Python files and the lines of them that it uses, as JSON. It is stored with each result.
   std::string sources;
+  /// The inputs whose values the front end has made up, as the translation calls them.
+  std::set<std::string> assumed;
 };
 
 /// What a variant's cases are called after.

@@ -1,4 +1,4 @@
-#include "driver/tuning/json_list_edit.hpp"
+#include "driver/schedules/json_list_edit.hpp"
 
 #include <algorithm>
 #include <vector>

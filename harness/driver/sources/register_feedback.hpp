@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "driver/tuning/recipe.hpp"
+#include "driver/planning/recipe.hpp"
 #include "target/gpu.hpp"
 
 namespace stencilbench::inline driver {

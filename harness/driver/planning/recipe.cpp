@@ -1,4 +1,4 @@
-#include "driver/tuning/recipe.hpp"
+#include "driver/planning/recipe.hpp"
 
 #include <utility>
 

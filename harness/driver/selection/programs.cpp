@@ -1,4 +1,4 @@
-#include "driver/gt4py/selection.hpp"
+#include "driver/selection/programs.hpp"
 
 #include <algorithm>
 #include <map>
@@ -21,8 +21,8 @@ void add_program(Selection& selection, const Gt4pyProgram& program) {
     fault = error.what();
   }
   for (const Gt4pyProgram::SelectedCall& call : program.calls) {
-    const Gt4pyOrigin origin{program.id,          program.name,       program.file,
-                             call.calls_per_step, program.parameters, program.sources};
+    const Gt4pyOrigin origin{program.id,         program.name,    program.file,   call.calls_per_step,
+                             program.parameters, program.sources, program.assumed};
     if (stencil) {
       selection.variants.push_back(
           {std::make_shared<const Stencil>(stencil->typed_for(call.variant)), stencil->variant(call.variant), origin});
@@ -79,30 +79,30 @@ Selection select_all(const SortedSelectors& selectors, const std::filesystem::pa
   return selection;
 }
 
-std::vector<ProgramOfCase> select_for_case_files(const std::vector<std::string>& case_files, FrontEndRequest request,
-                                                 const std::filesystem::path& home, Progress& progress) {
+std::vector<Selection> select_for_case_files(const std::vector<std::string>& case_files, FrontEndRequest request,
+                                             const std::filesystem::path& home, Progress& progress) {
   request.task = FrontEndRequest::Task::list;
   const std::vector<Gt4pyProgram> selected =
       request.selectors.empty() ? std::vector<Gt4pyProgram>() : ask_front_end(request, home, progress).programs;
   // One request for each selected file, and one for all programs that are found by their module.
   std::map<std::string, std::vector<std::pair<std::size_t, CaseFacts>>> batches;
-  std::vector<ProgramOfCase> found;
+  std::vector<Selection> found;
   for (const std::string& path : case_files) {
     const CaseFacts facts = read_case_facts(path);
-    const auto program = std::find_if(selected.begin(), selected.end(),
-                                      [&](const Gt4pyProgram& one) { return one.name == facts.program; });
+    const auto program =
+        std::ranges::find_if(selected, [&](const Gt4pyProgram& one) { return one.name == facts.program; });
     if (request.selectors.empty() || program != selected.end()) {
       const bool by_module = !request.root.empty() && (program == selected.end() || !facts.module.empty());
       batches[by_module ? "" : program->file.string()].emplace_back(found.size(), facts);
     }
-    found.push_back({path});
+    found.emplace_back();
   }
   for (const auto& [file, calls] : batches) {
     FrontEndRequest batch{.root = file.empty() ? request.root : "", .precision = request.precision};
     if (!file.empty()) batch.selectors = {file};
     for (const auto& call : calls) batch.cases.push_back(call.second);
     const std::vector<Gt4pyProgram> programs = ask_front_end(batch, home, progress).programs;
-    for (std::size_t i = 0; i < calls.size(); ++i) add_program(found[calls[i].first].program, programs[i]);
+    for (std::size_t i = 0; i < calls.size(); ++i) add_program(found[calls[i].first], programs[i]);
   }
   return found;
 }

@@ -1,4 +1,4 @@
-#include "driver/tuning/register_feedback.hpp"
+#include "driver/sources/register_feedback.hpp"
 
 #include <fmt/core.h>
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "compare/verdict.hpp"
-#include "driver/tuning/recipe.hpp"
+#include "driver/planning/recipe.hpp"
 
 // The file that `tune` writes and --schedules reads. docs/tuning.md has the format.
 namespace stencilbench::inline driver {

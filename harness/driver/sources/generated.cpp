@@ -1,0 +1,58 @@
+#include <set>
+
+#include "driver/sources/sources.hpp"
+#include "support/error.hpp"
+#include "support/stopwatch.hpp"
+
+namespace stencilbench::inline driver {
+namespace {
+
+Digest digest_apart_from_omissions(const Bundle& bundle, const Build& build) {
+  Hasher code = Hasher().add(code_digest(bundle)).add(name_of(build.options.fusion));
+  for (const auto& [name, value] : build.axes) {
+    if (name != axis::without.name) code.add(name).add(value);
+  }
+  return code.digest();
+}
+
+class GeneratedCode : public ImplementationSource {
+ public:
+  explicit GeneratedCode(const PlanContext& context) : ImplementationSource(context) {
+    for (const std::string& unit : matrix_[axis::simd]) {
+      if (!host_supports(vector_unit_named(unit).name) && options_.for_running)
+        fail("--simd {}: this CPU cannot run that code", unit);
+    }
+  }
+
+  void add_cases(Group& group, const PlannedCall& call) override {
+    std::set<Digest> whole_pipelines;
+    for (Build& build : call.target.builds_for(matrix_)) {
+      build.options.scalars = group.scalars;
+      const auto recipe =
+          std::make_shared<const Recipe>(Recipe{call.program, build.options, call.target.backend, build.axes});
+      const Stopwatch clock;
+      const Draft draft(*recipe, call.mesh, {}, options_.optimize);
+      Bundle bundle = draft.bundle();
+      const double seconds = clock.seconds();
+
+      const Digest code = digest_apart_from_omissions(bundle, build);
+      if (build.options.without.empty()) whole_pipelines.insert(code);
+      // A pass that changes nothing here would only show the noise.
+      if (matrix_.ablate && !build.options.without.empty() && whole_pipelines.contains(code)) continue;
+      Case& added = group.add_case(call.shared, ImplementationKind::generated, build.axes, build.options.fusion);
+      added.set_bundle(std::move(bundle));
+      added.result.config->chiplets = build.options.gpu ? build.options.gpu->chiplets : 1;
+      added.result.metrics["optimize_seconds"] = seconds;
+      added.explanation = draft.explanation();
+      added.recipe = recipe;
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<ImplementationSource> generated_code(const PlanContext& context) {
+  return std::make_unique<GeneratedCode>(context);
+}
+
+}  // namespace stencilbench::inline driver
