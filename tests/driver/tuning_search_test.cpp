@@ -141,6 +141,13 @@ TEST_F(TuningSearch, SlowCodeGetsFewerCandidatesAndStillAConfirmedWinnerWithinTh
   EXPECT_EQ(hurried.gain->processes, 4);
 }
 
+TEST_F(TuningSearch, WithNothingToConfirmMostOfTheBudgetGoesToCandidates) {
+  trials_.slowness = 2;
+  const double start = trials_.seconds();
+  EXPECT_FALSE(search(50).is_complete);
+  EXPECT_THAT(trials_.seconds() - start, AllOf(::testing::Ge(37.5), ::testing::Le(50)));
+}
+
 TEST_F(TuningSearch, AHintIsTriedFirst) {
   trials_.slowness = 3;
   trials_.time_of = [](const Bundle& code, Trials::Care) { return gain_if(code, "compute_w", "level_unroll", "3"); };

@@ -47,15 +47,15 @@ std::vector<Fitting> fittings_in(std::vector<Group>& groups) {
 std::optional<Case> trial_of(const Fitting& fitting, const Workload& workload, const std::optional<Executable>& oracle,
                              const GroupMeasurer& measurer) {
   const Group& group = *fitting.group;
-  std::vector<Group> trial = {{group.label, workload, group.scalars, oracle, group.reference_path, {*fitting.entry}}};
-  trial[0].cases[0].result.status = CaseStatus::pending;
-  measurer.compile(trial);
+  Group trial{group.label, workload, group.scalars, oracle, group.reference_path, {*fitting.entry}};
+  trial.cases[0].result.status = CaseStatus::pending;
+  measurer.compile({&trial, 1});
   try {
-    measurer.validate(trial[0], false);
+    measurer.validate(trial, false);
   } catch (const UserError&) {
     return std::nullopt;
   }
-  return std::move(trial[0].cases[0]);
+  return std::move(trial.cases[0]);
 }
 
 void try_out(Fitting& fitting, const GroupMeasurer& measurer, Progress& progress) {

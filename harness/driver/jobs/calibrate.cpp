@@ -78,18 +78,18 @@ void require_passed(const Case& entry) {
 class CalibrationSubject {
  public:
   CalibrationSubject(const Group& call, const GroupMeasurer& measurer) : call_(call) {
-    std::vector<Group> built = {call};
-    built[0].cases.push_back(call.cases[0]);
+    Group built = call;
+    built.cases.push_back(call.cases[0]);
     // The first lies anywhere in half a page, and the second in the other half.
     constexpr std::uint64_t half_a_page = 2048;
     const Digest chance = digest_of(call.cases[0].result.name);
     const Bundle& bundle = call.cases[0].bundle();
-    built[0].cases[0].set_bundle(shifted(bundle, 1 + chance.low % half_a_page));
-    built[0].cases[1].set_bundle(shifted(bundle, 1 + half_a_page + chance.high % half_a_page));
-    measurer.compile(built);
+    built.cases[0].set_bundle(shifted(bundle, 1 + chance.low % half_a_page));
+    built.cases[1].set_bundle(shifted(bundle, 1 + half_a_page + chance.high % half_a_page));
+    measurer.compile({&built, 1});
     for (const double slowdown : slowdowns) {
       const Scalars bounds = bounds_for(call, slowdown);
-      Group sized = built[0];
+      Group sized = built;
       // Scalars that follow from the bound keep their values, as they do in the timing.
       sized.workload.given = bounds;
       sized.workload.given.insert(call.scalars.begin(), call.scalars.end());

@@ -7,7 +7,6 @@
 #include "driver/jobs/night_folders.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
-#include "support/error.hpp"
 #include "support/file_lock.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"

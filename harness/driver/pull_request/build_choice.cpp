@@ -1,11 +1,11 @@
 #include "driver/pull_request/build_choice.hpp"
 
+#include <fmt/core.h>
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "driver/foreign/foreign_cases.hpp"
-#include "support/text.hpp"
 
 namespace stencilbench::inline driver {
 namespace {

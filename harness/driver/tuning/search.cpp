@@ -15,6 +15,9 @@ using Care = Trials::Care;
 /// So many candidates are tried whatever the budget.
 constexpr int fewest_candidates = 3;
 constexpr int largest_batch = 12;
+/// The share of the budget in which batches start. The rest is for the last one's timings, and for confirming.
+constexpr double share_with_lead = 0.5;
+constexpr double share_without_lead = 0.75;
 /// The best of a batch are timed again, in fresh processes, before one of them becomes the best so far.
 constexpr int finalists = 3;
 constexpr int finalist_processes = 2;
@@ -60,8 +63,7 @@ class Search {
     screen_first_batch();
     while (best_->is_live() && screen_next_batch()) {
     }
-    // A lead far below the threshold is not worth the time that confirming takes.
-    if (best_->is_live() && screened_gain_ > std::log1p(request_.rule.threshold) / 2) confirm();
+    if (best_->is_live() && has_lead()) confirm();
     collect_faults();
     return std::move(result_);
   }
@@ -69,9 +71,10 @@ class Search {
  private:
   double elapsed() const { return trials_.seconds() - start_; }
 
-  /// A batch takes candidates for half of the time until the budget's middle. That leaves the second half for the last
-  /// batch's timings and for confirming.
-  double end_of_filling() const { return (elapsed() + request_.budget_seconds / 2) / 2; }
+  /// A batch takes candidates for half of the time until this share of the budget is spent.
+  double end_of_filling(double share) const { return (elapsed() + share * request_.budget_seconds) / 2; }
+  /// A lead far below the threshold is not worth the time that confirming takes.
+  bool has_lead() const { return screened_gain_ > std::log1p(request_.rule.threshold) / 2; }
 
   /// Once all kernels have had each move together, each gets them alone, the most promising first.
   void turn_to_single_kernels() {
@@ -112,7 +115,7 @@ class Search {
   }
 
   void screen_first_batch() {
-    const double until = end_of_filling();
+    const double until = end_of_filling(share_with_lead);
     Batch batch = take(fewest_candidates);
     trials_.compile(candidates_in(batch, best_));
     if (!best_->is_live()) return;
@@ -126,7 +129,7 @@ class Search {
     if (waiting_.empty()) turn_to_single_kernels();
     result_.is_complete = waiting_.empty();
     Batch batch;
-    fill(batch, end_of_filling());
+    fill(batch, end_of_filling(has_lead() ? share_with_lead : share_without_lead));
     if (batch.empty()) return waiting_.empty() && !result_.is_complete;
     trials_.validate(candidates_in(batch), Care::screening);
     screen(std::move(batch));

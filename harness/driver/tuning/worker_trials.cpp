@@ -14,13 +14,6 @@ namespace {
 constexpr double screening_seconds = 0.1;
 constexpr double confirming_seconds = 0.2;
 
-std::vector<CaseSide> sides_of_candidates(const Candidates& candidates) {
-  std::vector<CaseSide> sides;
-  sides.reserve(candidates.size());
-  for (Candidate* candidate : candidates) sides.push_back({&candidate->code, false});
-  return sides;
-}
-
 /// Different source may compile to the same, but a GPU also needs the same launches.
 Digest digest_of_machine_code(const Executable& executable) {
   Hasher hasher = Hasher().add(digest_of_file(executable.object));
@@ -71,8 +64,7 @@ void WorkerTrials::compile(const Candidates& candidates) {
 void WorkerTrials::validate(const Candidates& candidates, Care care) {
   show("validating", candidates);
   Group trial = group_;
-  trial.cases.clear();
-  for (Candidate* candidate : candidates) trial.cases.push_back(candidate->code);
+  trial.cases = mapped(candidates, &Candidate::code);
   measurer_.validate(trial, true, "",
                      care == Care::screening ? WorkerTask::Checks::timed_call : WorkerTask::Checks::other_calls);
   for (std::size_t i = 0; i < candidates.size(); ++i) {
@@ -87,7 +79,8 @@ std::vector<double> WorkerTrials::time(const Candidates& candidates, Care care) 
                         .workload = group_.workload,
                         .seconds_per_implementation = care == Care::screening ? screening_seconds : confirming_seconds,
                         .seed = Hasher().add(seed_).add(processes_++).digest().low};
-  const ProcessTimes times = run_on_sides(measurer_.launcher(), task, sides_of_candidates(candidates)).times;
+  const auto sides = mapped(candidates, [](Candidate* candidate) { return CaseSide{&candidate->code, false}; });
+  const ProcessTimes times = run_on_sides(measurer_.launcher(), task, sides).times;
   disturbed_processes_ += times.disturbance.is_serious() ? 1 : 0;
   std::vector<std::vector<Sample>> samples(candidates.size());
   for (const ImplementationTimes& own : times.implementations) {
