@@ -55,8 +55,8 @@ rm -rf "$emitted"
 for backend in cpu emulated; do
   build/stencilbench explain calculate_nabla4 --grid R2B0 --backend "$backend" --emit "$emitted/$backend" > /dev/null
 done
-mapfile -t for_the_host < <(find harness -path '*/embedded/*.?pp' ! -name gpu_prelude.hpp ! -name more_math.hpp \
-  ! -name whole_numbers.hpp)
+mapfile -t for_the_host < <(find harness -path '*/embedded/*.?pp' \( ! -path '*/optimizer/*' -o -name prelude.hpp \
+  -o -name call_check.hpp \))
 on_the_host=(-x c++ -std=c++20 -fopenmp -DSB_LANES=2 -DSB_LEVELS_CONTIGUOUS "${switches[@]}" -DSB_TYPE_stored=Half
   -DSB_TYPE_wp=double -DSB_TYPE_vp=float -DSB_TYPE_summed=float "${embedded[@]}" "-I$emitted/cpu"
   -idirafter "$("${cxx[@]}" -print-file-name=include)")

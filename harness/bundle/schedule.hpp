@@ -22,8 +22,12 @@ using MapOfField = std::map<std::string, int>;
 #define STENCILBENCH_SCHEDULE_CHOICES(CHOICE)                                                                          \
   /* Values that do not depend on the level are computed once a column. */                                             \
   CHOICE(cpu, bool, hoist, false, any_value)                                                                           \
-  /* Lanes have 32 bits, so there are twice as many. All kernels of a program agree on this. */                        \
+  /* Lanes have 32 bits, so there are twice as many. */                                                                \
   CHOICE(cpu, bool, float_lanes, false, any_value)                                                                     \
+  /* The body of each piece is cut into this many loops at most, which pass values on in column buffers. */            \
+  CHOICE(cpu, int, loops_per_body, 1, between(1, 4))                                                                   \
+  /* The level loop of each piece is unrolled this far. */                                                             \
+  CHOICE(cpu, int, vectors_per_turn, 1, between(1, 8))                                                                 \
   /* The columns that pass through all maps of the kernel together; 0 if they share no tile. */                        \
   CHOICE(cpu, int, tile_columns, 0, between(0, 64))                                                                    \
   /* The columns that a map on demand keeps, sized for the second-level cache. Above 128 levels it keeps fewer. */     \

@@ -8,7 +8,7 @@ namespace stencilbench::inline cli {
 int explain_command(Command& command) {
   ExplainRequest request;
   command.list("--show LIST", request.parts,
-               "ir, decisions, schedule, source or assembly (default: ir,decisions); schedule alone is JSON");
+               "ir, decisions, schedule, loops, source or assembly (default: ir,decisions); schedule alone is JSON");
   command.path("--emit DIR", request.emit, "Writes the bundle's source and plan, to edit and give to `run --bundle`");
   command.flag("--force", request.overwrite, "Lets --emit overwrite files that differ");
   code_options(command, request.matrix);

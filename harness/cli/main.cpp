@@ -30,7 +30,7 @@ int run_program(const std::vector<std::string>& arguments) {
       {"run", "Builds, validates, times and stores the selected stencils", run_command},
       {"pr", "Judges what changed between two revisions of the current git repository", pr_command},
       {"nightly", "Runs a suite, compares it with earlier nights and writes the report", nightly_command},
-      {"explain", "Shows the IR after each pass, each decision, the schedules, the source and the assembly",
+      {"explain", "Shows the IR after each pass, each decision, the schedules, the loops, the source and the assembly",
        explain_command},
       {"profile", "Validates one case, then repeats it in this process for a profiler", profile_command},
       {"tune", "Searches for faster schedules on this machine, for `run --schedules`", tune_command},

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "optimizer/codegen/cpu/cpu.hpp"
+#include "optimizer/codegen/cpu.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/language/stencil.hpp"
 #include "optimizer/pipeline.hpp"

@@ -5,8 +5,8 @@
 
 #include "device/emulator/emulator.hpp"
 #include "measure/validation/validator.hpp"
-#include "optimizer/codegen/cpu/cpu.hpp"
-#include "optimizer/codegen/gpu/gpu.hpp"
+#include "optimizer/codegen/cpu.hpp"
+#include "optimizer/codegen/gpu.hpp"
 #include "optimizer/pipeline.hpp"
 #include "optimizer/random_call.hpp"
 #include "optimizer/short_stencil.hpp"

@@ -1,4 +1,4 @@
-#include "optimizer/codegen/gpu/gpu.hpp"
+#include "optimizer/codegen/gpu.hpp"
 
 #include "bundle/launch_plan.hpp"
 #include "device/emulator/emulator.hpp"

@@ -2,7 +2,7 @@
 
 #include "measure/inputs/inputs.hpp"
 #include "mesh/grid.hpp"
-#include "optimizer/codegen/cpu/cpu.hpp"
+#include "optimizer/codegen/cpu.hpp"
 #include "optimizer/ir/interpreter.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/pipeline.hpp"

@@ -2,8 +2,8 @@
 
 #include "device/emulator/emulator.hpp"
 #include "measure/validation/validator.hpp"
-#include "optimizer/codegen/cpu/cpu.hpp"
-#include "optimizer/codegen/gpu/gpu.hpp"
+#include "optimizer/codegen/cpu.hpp"
+#include "optimizer/codegen/gpu.hpp"
 #include "optimizer/every_back_end.hpp"
 #include "optimizer/ir/compulsory_bytes.hpp"
 #include "optimizer/pipeline.hpp"

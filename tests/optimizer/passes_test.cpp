@@ -3,7 +3,7 @@
 #include "bundle/bundle_format.hpp"
 #include "measure/inputs/scalars.hpp"
 #include "mesh/grid.hpp"
-#include "optimizer/codegen/cpu/cpu.hpp"
+#include "optimizer/codegen/cpu.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/ir/ranges.hpp"
 #include "optimizer/pipeline.hpp"

@@ -7,7 +7,7 @@
 #include "measure/validation/output_check.hpp"
 #include "measure/validation/validator.hpp"
 #include "mesh/grid.hpp"
-#include "optimizer/codegen/cpu/cpu.hpp"
+#include "optimizer/codegen/cpu.hpp"
 #include "optimizer/ir/compulsory_bytes.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/pipeline.hpp"
@@ -170,7 +170,13 @@ TEST(RandomPrograms, CompiledCodeAgreesWithTheInterpreter) {
       calls.push_back(random_call(stencil, variant, small_grids[(seed + i) % small_grids.size()], dice));
     const OptimizerOptions options = options_to_compile(seed, calls[0], dice);
     SCOPED_TRACE(fmt::format("seed {}, {}\n{}", seed, describe(options), stencil.source.text));
-    Executable code{generate_cpu_bundle(optimize(program, options), options.vector_unit)};
+    ir::Program optimized = optimize(program, options);
+    // No pass makes these choices, but `tune` may.
+    for (Schedule& schedule : optimized.schedules) {
+      schedule.loops_per_body = dice.among({1, 1, 2, 4});
+      schedule.vectors_per_turn = dice.among({1, 1, 1, 2});
+    }
+    Executable code{generate_cpu_bundle(optimized, options.vector_unit)};
     const Compiled compiled = compiler.compile(code.bundle);
     EXPECT_NE(code.object = compiled.object, "") << compiled.log;
 

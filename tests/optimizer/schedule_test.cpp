@@ -3,9 +3,8 @@
 #include "bundle/bundle_format.hpp"
 #include "device/emulator/emulator.hpp"
 #include "measure/validation/validator.hpp"
-#include "optimizer/codegen/addressing.hpp"
-#include "optimizer/codegen/cpu/cpu.hpp"
-#include "optimizer/codegen/gpu/gpu.hpp"
+#include "optimizer/codegen/cpu.hpp"
+#include "optimizer/codegen/gpu.hpp"
 #include "optimizer/ir/verifier.hpp"
 #include "optimizer/pipeline.hpp"
 #include "optimizer/random_call.hpp"
@@ -176,17 +175,6 @@ TEST(Schedules, PrefetchesFollowTheCpuAndTheShareOfEachColumnThatIsUsed) {
   EXPECT_EQ(prefetches(zen_3, 80, 72), std::pair(16, 1));
   EXPECT_EQ(prefetches(zen_3, 80, 71), std::pair(4, 2));
   EXPECT_EQ(prefetches(zen_3, 32, 30), std::pair(10, 2));
-}
-
-TEST(Addressing, FollowsTheLayoutRule) {
-  const auto offset = [](const LayoutRule& rule, const char* shape, const codegen::IndexTexts& at) {
-    return codegen::Addressing(rule, *parse_shape(shape), [] { return "n"; }).offset(at);
-  };
-  EXPECT_EQ(offset(levels_contiguous, "edge,E2C2V,K", {"e", 1, "k"}), "(e*4 + 1)*n + k");
-  EXPECT_EQ(offset(elements_contiguous, "edge,E2C2V,K", {"e", 1, "k"}), "(k*4 + 1)*n + e");
-  EXPECT_EQ(offset(levels_contiguous, "edge,E2C2V", {"e", 1, "k"}), "e*4 + 1");
-  EXPECT_EQ(offset(elements_contiguous, "edge,E2C2V", {"e", 1, "k"}), "1*n + e");
-  EXPECT_EQ(offset(elements_contiguous, "edge,K", {"e"}), "e");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "bundle/bundle_format.hpp"
 #include "driver/build_info.hpp"
 #include "driver/sources/sources.hpp"
+#include "optimizer/codegen/loop_listing.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/pipeline.hpp"
 #include "report/wrapping.hpp"
@@ -34,7 +35,7 @@ class Explainer {
   explicit Explainer(const ExplainRequest& request)
       : request_(request), parts_(request.parts.begin(), request.parts.end()) {
     for (const std::string& part : parts_)
-      require_choice("part", part, {"ir", "decisions", "schedule", "source", "assembly"});
+      require_choice("part", part, {"ir", "decisions", "schedule", "loops", "source", "assembly"});
     if (parts_.empty() && request.emit.empty()) parts_ = {"ir", "decisions"};
   }
 
@@ -83,7 +84,7 @@ class Explainer {
     std::string shown = ir::to_string(program);
     std::size_t decided = 0;
     if (parts_.contains("ir")) explanation = "\n-- as written\n" + shown;
-    return optimize(program, options, [&](const std::string& pass, const ir::Program& result) {
+    ir::Program optimized = optimize(program, options, [&](const std::string& pass, const ir::Program& result) {
       const std::string now = ir::to_string(result);
       const bool idle = now == shown && decided == result.decisions.size();
       if (parts_.contains("ir") || parts_.contains("decisions"))
@@ -94,6 +95,8 @@ class Explainer {
       if (parts_.contains("ir") && now != shown) explanation += now;
       shown = now;
     });
+    if (parts_.contains("loops")) explanation += loop_listing(optimized);
+    return optimized;
   }
 
   std::string describe(const Case& entry) const {

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "optimizer/codegen/bundling.hpp"
-#include "optimizer/codegen/cpu/cpu.hpp"
-#include "optimizer/codegen/gpu/gpu.hpp"
+#include "optimizer/codegen/cpu.hpp"
+#include "optimizer/codegen/gpu.hpp"
 #include "optimizer/ir/verifier.hpp"
 #include "optimizer/pipeline.hpp"
 #include "support/error.hpp"
@@ -34,7 +34,7 @@ Draft::Draft(const Recipe& recipe, const Mesh& mesh, const Tuning& pipeline, con
   if (options.fusion == recipe.options.fusion) pipeline_.fusion.clear();
   program_ = optimize_with ? optimize_with(recipe.program, options, explanation_) : optimize(recipe.program, options);
   schedules_of_passes_ = program_.schedules;
-  codegen::Identifiers taken;
+  loops::Identifiers taken;
   for (const ir::Kernel& kernel : program_.scheduled_kernels())
     names_.push_back(codegen::launch_of(kernel, taken).kernel);
 }

@@ -12,6 +12,8 @@ std::vector<CandidateRow> cpu_rows() {
       {{"prefetch_cache_level"}, {"1", "2"}},
       {{"without"}, {"tile-fusion", "parallel-fusion", "serial-fusion", "if-moving", "split-regions"}},
       {{"tile_columns"}, {"8", "1", "4", "16", "2", "32"}},
+      {{"loops_per_body"}, {"2", "3"}},
+      {{"vectors_per_turn"}, {"2"}},
       {{"whole_line_stores"}, {"true", "false"}},
       {{"prefetch_in_scans"}, {"{}"}},
       {{"ring_columns"}, {"128", "512"}},

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "measure/inputs/scalars.hpp"
-#include "optimizer/codegen/cpu/cpu.hpp"
-#include "optimizer/codegen/gpu/gpu.hpp"
+#include "optimizer/codegen/cpu.hpp"
+#include "optimizer/codegen/gpu.hpp"
 #include "support/memory.hpp"
 
 namespace stencilbench::inline measure {

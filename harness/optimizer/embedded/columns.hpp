@@ -1,8 +1,8 @@
 // Arguments, ranges, and the tiles and rings in which kernels keep columns.
-#pragma once
 
 #include <omp.h>
 
+#include "half.hpp"
 #include "layout.hpp"
 #include "stencilbench_abi.h"
 
@@ -10,6 +10,8 @@
 #define SB_APART __attribute__((noinline))
 
 namespace sb {
+
+using ::sb::half;
 
 constexpr int64_t lanes = SB_LANES;
 constexpr int64_t line_bytes = 64;
@@ -32,6 +34,8 @@ SB_INLINE int64_t max(int64_t a, int64_t b) { return a > b ? a : b; }
 SB_INLINE range overlap(range a, range b) { return {max(a.begin, b.begin), min(a.end, b.end)}; }
 
 SB_INLINE bool contains(range all, int64_t index) { return index >= all.begin && index < all.end; }
+
+SB_INLINE int64_t within(int64_t index, range all) { return max(min(index, all.end - 1), all.begin); }
 
 /// The calling thread's contiguous part.
 SB_INLINE range my_part(range all) {

@@ -1,7 +1,4 @@
 // Vectors from and to memory, through the cache.
-#pragma once
-
-#include "vectors.hpp"
 
 namespace sb {
 
@@ -70,7 +67,7 @@ SB_INLINE vector_of<Real> gather_near(const Real* column, int64_t k, vint at, ra
     }
   }
 #endif
-  return gather(column, max(min(at, ints(stored.end - 1)), ints(stored.begin)));
+  return gather(column, within(at, stored));
 }
 
 // Stores

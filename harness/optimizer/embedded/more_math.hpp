@@ -1,5 +1,4 @@
 // The rarer functions, for kernels that call them. It follows prelude.hpp or gpu_prelude.hpp.
-#pragma once
 
 namespace sb {
 

@@ -1,7 +1,4 @@
 // Asking for cache lines before they are needed.
-#pragma once
-
-#include "loads_and_stores.hpp"
 
 // For a prefetch that names no cache level. Those of generated kernels have their schedule's.
 #if !defined(SB_PREFETCH_CACHE_LEVEL)
@@ -15,9 +12,6 @@ template <int cache_level = SB_PREFETCH_CACHE_LEVEL>
 SB_INLINE void prefetch(const void* address) {
   __builtin_prefetch(address, 0, 4 - cache_level);
 }
-
-/// A prefetch into the first level does not lead the hardware to fetch the lines that follow.
-SB_INLINE void prefetch_line(const void* address) { prefetch<1>(address); }
 
 /// Over the levels k of a scan, this covers the same levels of `lanes` columns.
 template <int cache_level, class T>

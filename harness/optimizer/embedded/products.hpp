@@ -1,7 +1,4 @@
 // Matrix products, in blocks of vector registers.
-#pragma once
-
-#include "loads_and_stores.hpp"
 
 namespace sb {
 
@@ -10,6 +7,11 @@ struct rows {
   const Real* data;
   int64_t stride;
 };
+
+template <class Real>
+SB_INLINE rows<Real> rows_of(const Real* data, int64_t stride) {
+  return {data, stride};
+}
 
 /// One block of sums, which stay in registers: `vectors` from level k on, in each of `columns` columns.
 template <int columns, int vectors, class Real, class T>

@@ -1,8 +1,5 @@
 // Stores past the cache. They pay only for cache lines that are written whole: a line that also gets an ordinary
 // store, or that leaves the core's few write-combining buffers half filled, costs many times more.
-#pragma once
-
-#include "prefetches.hpp"
 
 namespace sb {
 
@@ -32,21 +29,16 @@ SB_INLINE void finish_streaming() {
 #endif
 }
 
-/// The longest stretch of the levels in which the condition holds throughout.
-template <class Condition>
-SB_INLINE range longest_run(range levels, Condition holds) {
-  range longest{0, 0};
-  for (int64_t begin = levels.begin, k = begin; k < levels.end; ++k) {
-    if (!holds(k)) begin = k + 1;
-    if (k + 1 - begin > longest.end - longest.begin) longest = {begin, k + 1};
-  }
-  return longest;
+/// Called for each level in turn, this finds the longest run in which a condition holds. The last began at `start`.
+SB_INLINE void extend_run(range& longest, int64_t& start, int64_t k, bool holds) {
+  if (!holds) start = k + 1;
+  if (k + 1 - start > longest.end - longest.begin) longest = {start, k + 1};
 }
 
 /// Whether the answers differ from those of the last call, which `last` remembers.
 template <class... Bool>
-SB_INLINE bool answers_changed(int& last, Bool... answers) {
-  const int before = last;
+SB_INLINE bool answers_changed(int64_t& last, Bool... answers) {
+  const int64_t before = last;
   last = 0;
   ((last = 2 * last + answers), ...);
   return last != before;
@@ -124,7 +116,7 @@ SB_INLINE void stream(Sender&& sender, T* column, int64_t k, Vector v) {
 
 /// Streams what lies in `lines`, where the mask is the same in all lanes, and stores the rest through the cache.
 template <class Sender, class T, class Vector>
-SB_INLINE void stream_where(Sender&& sender, T* column, int64_t k, Vector v, range lines, vmask m) {
+SB_INLINE void stream_where(Sender&& sender, T* column, int64_t k, range lines, Vector v, vmask m) {
   if (!any(m)) return;
   if constexpr (lanes == 16) {
     if (straddles_lines(column)) {

@@ -1,7 +1,4 @@
 // Between columns and buffers that hold each level of several columns as one vector, for scans.
-#pragma once
-
-#include "loads_and_stores.hpp"
 
 namespace sb {
 

@@ -1,8 +1,5 @@
 // The C library's functions, for scalars and vectors. With SB_LIBMVEC, vectors go to glibc's libmvec where it has the
 // function, which is right to 4 units in the last place; otherwise they go lane by lane.
-#pragma once
-
-#include "vectors.hpp"
 
 #define SB_BY_LANE_1(Vector, name, function)                                     \
   SB_INLINE Vector name(Vector x) {                                              \
@@ -12,6 +9,9 @@
   SB_INLINE Vector name(Vector x, Vector y) {                                          \
     return each_lane<Vector>([&](int i) { return __builtin_##function(x[i], y[i]); }); \
   }
+
+#undef SB_FLOATS_ABI
+#undef SB_FOR_VECTORS
 
 // The vector function ABI names a function by its instruction set, its lanes and its operands.
 #if SB_X86_BYTES == 64

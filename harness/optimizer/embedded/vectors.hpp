@@ -1,9 +1,8 @@
 // Vector types, their masks and conversions, and plain arithmetic. Every type has the same number of lanes, so beside
 // doubles the floats fill half a register.
-#pragma once
 
-#include "columns.hpp"
-#include "half.hpp"
+#undef SB_LANE_BYTES
+#undef SB_X86_BYTES
 
 #if defined(SB_FLOAT_LANES)
 #define SB_LANE_BYTES 4
@@ -120,6 +119,7 @@ SB_INLINE bool all(vmask m) { return bits(m) == (1U << lanes) - 1; }
 
 SB_INLINE vint min(vint a, vint b) { return a < b ? a : b; }
 SB_INLINE vint max(vint a, vint b) { return a > b ? a : b; }
+SB_INLINE vint within(vint index, range all) { return max(min(index, ints(all.end - 1)), ints(all.begin)); }
 SB_INLINE int64_t abs(int64_t x) { return max(x, -x); }
 SB_INLINE vint abs(vint x) { return max(x, -x); }
 

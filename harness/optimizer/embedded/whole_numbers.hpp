@@ -1,5 +1,4 @@
 // int64 and the division of ints, for kernels that use them. It follows prelude.hpp or gpu_prelude.hpp.
-#pragma once
 
 namespace sb {
 

@@ -69,8 +69,8 @@ class LaneCheck {
 
 }  // namespace
 
-std::optional<std::string> obstacle_to_float_lanes(const Program& program) {
-  for (const Map& map : program.maps) {
+std::optional<std::string> obstacle_to_float_lanes(const Program& program, std::span<const Map> kernel) {
+  for (const Map& map : kernel) {
     if (!program.has_levels(map)) continue;
     if (map.order == Order::summed && !map.product) return map.name() + " is summed in doubles";
     if (const auto obstacle = LaneCheck(map).obstacle()) return map.name() + " " + *obstacle;

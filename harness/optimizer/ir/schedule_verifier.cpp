@@ -17,11 +17,9 @@ std::optional<std::string> cpu_schedule_misfit(const Program& program, const Ker
   const Schedule& schedule = kernel.schedule;
   if ((schedule.tile_columns > 0) != program.has_tiles(kernel.maps))
     return "\"tile_columns\" must be above 0 if the kernel has tiles, and else 0";
-  if (program.schedules.size() > 1 && schedule.float_lanes != program.schedules[0].float_lanes)
-    return "\"float_lanes\" must be the same in all kernels";
-  // That holds for the whole program, so the first kernel answers for it.
-  if (schedule.float_lanes && kernel.maps.data() == program.maps.data()) {
-    if (const auto obstacle = obstacle_to_float_lanes(program)) return "\"float_lanes\" must be false, as " + *obstacle;
+  if (schedule.float_lanes) {
+    if (const auto obstacle = obstacle_to_float_lanes(program, kernel.maps))
+      return "\"float_lanes\" must be false, as " + *obstacle;
   }
   for (const std::string& field : schedule.streamed_outputs) {
     if (!is_stored_by(kernel.maps, field) || !is_streamable(program.argument(field)))

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "optimizer/lowering/stream_order.hpp"
+#include "optimizer/ir/stream_order.hpp"
 #include "optimizer/passes/passes.hpp"
 
 namespace stencilbench::passes {
@@ -10,7 +10,7 @@ namespace stencilbench::passes {
 Program assign_streams(Program program, const OptimizerOptions& options) {
   if (options.gpu->streams == 1) return program;
   const std::vector<std::span<ir::Map>> kernels = program.kernels();
-  const lowering::StreamOrder order(program);
+  const ir::StreamOrder order(program);
   std::vector<int> last_on_stream(options.gpu->streams, -1);
   for (int kernel = 0; kernel < std::ssize(kernels); ++kernel) {
     // Behind a kernel that it needs anyway, or else on the stream that has been idle longest.

@@ -40,7 +40,7 @@ class BranchFinder {
         body_(body),
         reports_(reports),
         on_cpu_(!options.gpu),
-        scopes_(body, ir::Scopes::Branches::all),
+        scopes_(ir::scopes_of(body, ir::Branches::all)),
         work_(scopes_.count()) {
     std::map<std::string, std::size_t> field_scopes;
     for (const Expr& node : scopes_.nodes()) {
@@ -110,7 +110,7 @@ class BranchFinder {
   ir::Body& body_;
   bool reports_;
   bool on_cpu_;
-  ir::Scopes scopes_;
+  ir::Scopes<Expr> scopes_;
   std::vector<OwnWork> work_;
 };
 

@@ -12,15 +12,24 @@ Program use_float_lanes(Program program, const OptimizerOptions& options) {
                    [](const Argument& field) { return field.shape.levels && is_narrow(field.type); }))
     return program;
   const int lanes = options.vector_unit.lanes;
-  if (const auto obstacle = ir::obstacle_to_float_lanes(program)) {
-    program.note(fmt::format("floats keep the {} lanes of doubles, as {}", lanes, *obstacle));
-    return program;
-  }
+  const auto has_levels = [&](const ir::Map& map) { return program.has_levels(map); };
+  std::vector<Schedule*> without_vectors;
   for (const auto& [kernel, schedule] : program.editable_kernels()) {
-    schedule.float_lanes = true;
-    if (ir::has_scan(kernel)) schedule.tile_columns *= 2;
+    const std::string name = kernel.back().name();
+    if (std::none_of(kernel.begin(), kernel.end(), has_levels)) {
+      without_vectors.push_back(&schedule);
+    } else if (const auto obstacle = ir::obstacle_to_float_lanes(program, kernel)) {
+      program.note(fmt::format("{}: floats keep the {} lanes of doubles, as {}", name, lanes, *obstacle));
+    } else {
+      schedule.float_lanes = true;
+      if (ir::has_scan(kernel)) schedule.tile_columns *= 2;
+      program.note(fmt::format("{}: no vector holds doubles, so each has {} floats", name, 2 * lanes));
+    }
   }
-  program.note(fmt::format("no vector holds doubles, so each has {} floats", 2 * lanes));
+  // A second width would only take longer to compile.
+  const bool any =
+      std::any_of(program.schedules.begin(), program.schedules.end(), [](const Schedule& s) { return s.float_lanes; });
+  for (Schedule* schedule : without_vectors) schedule->float_lanes = any;
   return program;
 }
 

@@ -1,0 +1,108 @@
+#include "optimizer/codegen/cpu.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "mesh/half_header.hpp"
+#include "optimizer/codegen/bundling.hpp"
+#include "optimizer/codegen/call_check.hpp"
+#include "optimizer/loops/lower.hpp"
+#include "optimizer/print/dialects.hpp"
+#include "target/cpu_tuning.hpp"
+
+namespace stencilbench::inline optimizer {
+namespace {
+
+constexpr std::pair<const char*, const char*> prelude_files[] = {
+    {
+        "prelude.hpp",
+#include "prelude.hpp.inc"
+    },
+    {
+        "columns.hpp",
+#include "columns.hpp.inc"
+    },
+    {
+        "vectors.hpp",
+#include "vectors.hpp.inc"
+    },
+    {
+        "vector_math.hpp",
+#include "vector_math.hpp.inc"
+    },
+    {
+        "loads_and_stores.hpp",
+#include "loads_and_stores.hpp.inc"
+    },
+    {
+        "prefetches.hpp",
+#include "prefetches.hpp.inc"
+    },
+    {
+        "streaming.hpp",
+#include "streaming.hpp.inc"
+    },
+    {
+        "products.hpp",
+#include "products.hpp.inc"
+    },
+    {
+        "transposes.hpp",
+#include "transposes.hpp.inc"
+    },
+};
+
+std::string vector_prelude(const VectorUnit& unit, bool float_lanes) {
+  return fmt::format("#define SB_LANES {}\n{}#include \"prelude.hpp\"\n",
+                     Schedule{.float_lanes = float_lanes}.lanes(unit.lanes),
+                     float_lanes ? "#define SB_FLOAT_LANES\n" : "");
+}
+
+/// Kernels of each vector width get a prelude of their own, in a namespace if there are two.
+std::string with_preludes(const std::map<bool, std::string>& kernels, const VectorUnit& unit,
+                          const std::string& more_math) {
+  std::string source = kernels.size() > 1 ? "#include <omp.h>\n#include \"half.hpp\"\n" : "";
+  for (const auto& [float_lanes, text] : kernels) {
+    const std::string all = vector_prelude(unit, float_lanes).append(more_math).append(text);
+    source += kernels.size() == 1 ? all
+                                  : fmt::format("\nnamespace {} {{\n{}\n#undef SB_LANES\n}}\n",
+                                                float_lanes ? "float_lanes" : "double_lanes", all);
+  }
+  return source;
+}
+
+}  // namespace
+
+Bundle bundle_with_prelude(const std::string& source, const VectorUnit& unit) {
+  const std::string tuning =
+      fmt::format("#define SB_PREFETCH_CACHE_LEVEL {}\n", host_cpu_tuning().prefetch_cache_level);
+  Bundle bundle = bundle_of_source("kernels.cpp", tuning + source, timed_cpu_flags());
+  for (const auto& [name, text] : prelude_files) bundle.files[name] = text;
+  bundle.files["half.hpp"] = half_header();
+  bundle.files["layout.hpp"] = codegen::layout_header(levels_contiguous);
+  bundle.preconditions.vector_unit = unit.name;
+  return bundle;
+}
+
+Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit) {
+  Bundle bundle = bundle_with_prelude("", unit);
+  std::string source = codegen::start_bundle(program, bundle);
+  bundle.preconditions.libraries = program.preconditions.libraries;
+  if (!bundle.preconditions.libraries.empty()) source += "#define SB_LIBMVEC\n";
+
+  loops::Identifiers names;
+  loops::ProgramScope shared(program);
+  std::map<bool, std::string> kernels;
+  for (const ir::Kernel& kernel : program.scheduled_kernels()) {
+    const std::string& name = bundle.plan.emplace_back(codegen::launch_of(kernel, names)).kernel;
+    kernels[kernel.schedule.float_lanes] += "\n" + print::cpu_kernel(name, loops::lower(shared, kernel));
+  }
+  bundle.arguments = shared.arguments;
+  codegen::add_call_check(bundle);
+  const std::string more_math = codegen::include_more_math(program, bundle);
+  bundle.files[bundle.source] = source + "#include \"call_check.hpp\"\n" + with_preludes(kernels, unit, more_math);
+  return bundle;
+}
+
+}  // namespace stencilbench::inline optimizer

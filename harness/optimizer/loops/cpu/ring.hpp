@@ -1,0 +1,23 @@
+#pragma once
+
+#include "optimizer/loops/nest.hpp"
+
+namespace stencilbench::loops {
+
+/// The variables of a map that runs on demand.
+struct Ring {
+  /// Knows which elements' columns the ring holds.
+  Value cache;
+  /// Functions: one computes an element's column into a slot of the ring, and one fetches what that will read.
+  Value compute;
+  Value prefetch;
+};
+
+inline Ring ring_of(Nest& nest, const ir::Map& on_demand) {
+  const auto named = [&](const char* ending) { return nest.once(on_demand.body[0].field + ending, object_type); };
+  return {named("_cache"), named("_compute"), named("_prefetch")};
+}
+
+inline Value slot_variable() { return variable("slot", index_type, Varies::with_element); }
+
+}  // namespace stencilbench::loops

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+
+#include "optimizer/loops/nest.hpp"
+#include "target/gpu.hpp"
+
+namespace stencilbench::loops {
+
+/// How the regions of one kernel are cut into tiles, one for each block.
+struct Tiling {
+  Tiling(const ir::Program& program, const ir::Kernel& kernel);
+
+  /// The maps that have tiles of their own. One that follows a matrix product shares the product's.
+  std::span<const ir::Map> regions;
+  /// False for a scan and for a map without levels, whose threads each take a whole column.
+  bool cuts_levels;
+  /// In threads.
+  BlockShape block;
+  /// In points.
+  BlockShape tile;
+  /// The tiles across a region are padded to a multiple of this.
+  int chiplets;
+  /// Above 0, the most blocks to launch.
+  int persistent_blocks;
+  /// Blocks are numbered in one row through all regions, in place of one grid of elements by levels.
+  bool is_linear;
+};
+
+/// Within each region: the place of the block's tile along the elements, and along the levels.
+inline Value tile_across(Nest& nest) { return nest.once("tile_across", block_type, Varies::with_element); }
+inline Value tile_down(Nest& nest) { return nest.once("tile_down", block_type, Varies::with_element); }
+/// The thread's place in its block, along "x" or "y".
+inline Value thread_index(const std::string& axis) {
+  return convert(index_type, symbol("threadIdx." + axis, block_type));
+}
+
+/// A level, a size or a bound, give or take a little: it fits in 32 bits.
+bool is_small_index(const ir::Expr& expr);
+
+}  // namespace stencilbench::loops

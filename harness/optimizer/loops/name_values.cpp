@@ -1,0 +1,128 @@
+#include <unordered_map>
+
+#include "optimizer/loops/rewrites.hpp"
+
+namespace stencilbench::loops {
+namespace {
+
+/// Turns the shared nodes of some stores into a sequence of statements.
+class Namer {
+ public:
+  Namer(Nest& nest, Block stores)
+      : nest_(nest), stores_(std::move(stores)), scopes_(scopes_of(stores_)), nodes_(scopes_.count()) {
+    for (const Value& node : scopes_.nodes()) nodes_[scopes_.scope_of(node)].push_back(node);
+  }
+
+  /// Everything is in a variable before the first store, which may overwrite what another value reads.
+  Block values_then_stores() {
+    Block block = compute(0);
+    Block stores;
+    std::size_t results = 0;
+    for (Statement statement : stores_) {
+      if (auto* store = statement.as<Store>()) {
+        const std::string name = store->field.empty() ? "value" : store->field;
+        if (store->condition && !store->condition->operands.empty())
+          store->condition = held(store->condition, name + "_where", block);
+        const auto branch = scopes_.branch_of(results++);
+        store->value = branch ? in_branch(*branch, store->condition, store->value, block)
+                              : held(store->value, name + "_new", block);
+      } else if (statement.as<Prefetch>()->beside) {
+        continue;
+      }
+      stores.push_back(std::move(statement));
+    }
+    append(block, std::move(stores));
+    return block;
+  }
+
+  /// For one store that stands for a Let.
+  Block values_then(Let let) {
+    root_ = &*let.value;
+    Block block = compute(0);
+    let.value = named(let.value);
+    block.emplace_back(std::move(let));
+    return block;
+  }
+
+ private:
+  Value named(const Value& node) const { return node->operands.empty() ? node : named_.at(&*node); }
+
+  Value define(const Value& value, Block& block) {
+    if (value->operands.empty() && value->varies != Varies::always) return value;
+    // Later rewrites move nothing, and here only a variable that stores may change must count as varying.
+    Value name = nest_.variable_for(value);
+    name = variable(name->name, name->type, Varies::never);
+    block.emplace_back(Let{name, value});
+    return name;
+  }
+
+  Value held(const Value& node, const std::string& hint, Block& block) {
+    return define(hinted(named(node), hint, true), block);
+  }
+
+  Block compute(std::size_t scope) {
+    Block block;
+    for (const Statement& statement : stores_) {
+      const auto* prefetch = statement.as<Prefetch>();
+      if (prefetch != nullptr && prefetch->beside && scopes_.scope_of(prefetch->beside) == scope)
+        block.emplace_back(Prefetch{prefetch->address, prefetch->cache_level});
+    }
+    for (const Value& node : nodes_[scope]) {
+      if (node->operands.empty()) continue;
+      const Value value = node->lazy_operands != 0 ? lazy_select(node, block) : with_named_operands(node);
+      const bool is_part_of_an_address = is_shifted_index(node) || node->kind == Kind::range ||
+                                         node->kind == Kind::member || node->kind == Kind::symbol;
+      const bool needs_name = scopes_.uses_of(node) > 1 || node->wants_name || value->is_too_long_for_a_line();
+      named_[&*node] = needs_name && !is_part_of_an_address && &*node != root_ ? define(value, block) : value;
+    }
+    return block;
+  }
+
+  Value with_named_operands(const Value& node) const {
+    std::vector<Value> operands;
+    for (const Value& operand : node->operands) operands.push_back(named(operand));
+    return with_operands(node, std::move(operands));
+  }
+
+  Value lazy_select(const Value& select, Block& block) {
+    const Value test = define(named(select[0]), block);
+    const auto side = [&](std::size_t operand, const Value& taken) {
+      const auto branch = scopes_.branch_of(select, operand);
+      return branch ? in_branch(*branch, taken, select[operand], block) : named(select[operand]);
+    };
+    const Value chosen = side(1, test);
+    return with_operands(select, {test, chosen, side(2, operation(Kind::logical_not, test->type, {test}))});
+  }
+
+  Value in_branch(std::size_t scope, const Value& test, const Value& node, Block& block) {
+    Value result = nest_.fresh("branch", {node->type.of, Form::number, node->type.is_vector}, Varies::never);
+    Block inner = compute(scope);
+    inner.emplace_back(Store{result, named(node)});
+    block.emplace_back(Let{result, {}, true});
+    block.emplace_back(If{test->type.is_vector ? call("any", {ValueType::boolean}, {test}) : test}, std::move(inner));
+    return result;
+  }
+
+  Nest& nest_;
+  Block stores_;
+  ir::Scopes<Value> scopes_;
+  /// Those of each scope, operands first.
+  std::vector<std::vector<Value>> nodes_;
+  std::unordered_map<const Term*, Value> named_;
+  const Term* root_ = nullptr;
+};
+
+}  // namespace
+
+void name_values(Nest& nest) {
+  const auto rule = [&](Statement statement) {
+    if (statement.as<Together>() != nullptr) return Namer(nest, std::move(statement.body)).values_then_stores();
+    const auto* let = statement.as<Let>();
+    if (let != nullptr && let->value) return Namer(nest, {Store{let->variable, let->value}}).values_then(*let);
+    return only(std::move(statement));
+  };
+  replace_each(nest.head, rule);
+  replace_each(nest.body, rule);
+}
+
+}  // namespace stencilbench::loops
