@@ -14,6 +14,7 @@
 #include "compare/untimed.hpp"
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
+#include "results/shard.hpp"
 #include "results/stated_method.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
@@ -127,6 +128,8 @@ std::vector<std::string> CaseJudge::mismatches(const CasePair& pair) const {
   if (known_to_differ(base_.info.machine.fingerprint, candidate_.info.machine.fingerprint)) {
     found.emplace_back("machines");
   }
+  if (setting_of(base_.info, run_setting::timing_method) != setting_of(candidate_.info, run_setting::timing_method))
+    found.emplace_back("timing methods");
   for (std::string& condition : differing_conditions(pair)) found.push_back(std::move(condition));
   return found;
 }

@@ -17,8 +17,8 @@ class CaseJudge {
   Method method_for(const CasePair& pair) const;
   CaseComparison compare(const CasePair& pair, const DecisionRule& rule) const;
 
-  /// Which of "machines", "thread counts", "cache states" and the parts of an import's method are known to differ
-  /// between the two cases.
+  /// Which of "machines", "timing methods", "thread counts", "cache states" and the parts of an import's method are
+  /// known to differ between the two cases.
   std::vector<std::string> mismatches(const CasePair& pair) const;
   /// Whether the compiler or the harness runtime differs, which changes both sides of a replay alike.
   bool toolchain_differs() const;

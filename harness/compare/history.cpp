@@ -88,7 +88,7 @@ class SeriesAnalysis {
   ChangeCause recorded_cause(std::size_t from, std::size_t to) const {
     const SeriesPoint& first = points_[from];
     const SeriesPoint& last = points_[to];
-    if (first.has_paired_probe != last.has_paired_probe) return ChangeCause::toolchain;
+    if (first.method != last.method) return ChangeCause::toolchain;
     if (first.bundle_digest != last.bundle_digest) return ChangeCause::code;
     const bool same_toolchain = first.compiler == last.compiler && first.runtime_digest == last.runtime_digest;
     return same_toolchain ? ChangeCause::unknown : ChangeCause::toolchain;

@@ -13,7 +13,7 @@ namespace stencilbench::inline compare {
 enum class ChangeCause : std::uint8_t {
   /// The bundle changed.
   code,
-  /// The bundle stayed, but the compiler or the harness runtime changed.
+  /// The timing method changed, or the bundle stayed but the compiler or the harness runtime changed.
   toolchain,
   /// The reference and the bandwidth probe moved with the case.
   machine,

@@ -63,13 +63,7 @@ double drift_allowance(const CaseInRun& base, const CaseInRun& candidate, std::o
   const std::optional<double> rate_before = probe_rate(base);
   const std::optional<double> rate_after = probe_rate(candidate);
   const double probe = rate_before && rate_after ? std::abs(std::log(*rate_after / *rate_before)) : 0;
-  // Times without a paired probe are from version 0.1.0, which did not charge write-backs.
-  constexpr double largest_write_back_share = 0.35;
-  const auto is_charged = [](const CaseInRun& side) { return side.result.metrics.contains(fact::probe_rate); };
-  const bool method_changed =
-      base.result.config && candidate.result.config && is_charged(base) != is_charged(candidate);
-  return (method_changed ? std::log1p(largest_write_back_share) : 0) + std::max(reference.value_or(0), probe) +
-         std::log1p(margin.value_or(reference ? 0.15 : 0.30));
+  return std::max(reference.value_or(0), probe) + std::log1p(margin.value_or(reference ? 0.15 : 0.30));
 }
 
 StoredJudgement judge_stored(const std::vector<Sample>& base, const std::vector<Sample>& candidate,

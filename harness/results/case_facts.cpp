@@ -39,10 +39,8 @@ void leave_untimed(CaseResult& result, Untimed reason) {
 }
 
 bool has_validated_code(const CaseResult& result) {
-  if (result.status != CaseStatus::untimed) return result.status == CaseStatus::timed;
-  if (result.details.contains(fact::validated)) return case_detail(result, fact::validated) == "true";
-  // Version 0.1.0 recorded it only in these words, which are therefore part of its format.
-  return result.message != "compiled only";
+  return result.status == CaseStatus::timed ||
+         (result.status == CaseStatus::untimed && case_detail(result, fact::validated) == "true");
 }
 
 }  // namespace stencilbench::inline results

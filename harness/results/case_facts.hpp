@@ -79,8 +79,6 @@ inline const DetailKey summed_into("summed_into");
 inline const DetailKey weighed("weighed_by_calls");
 /// In the case that holds such a sum and has the stencil's name: its parts.
 inline const DetailKey sum_of("sum_of");
-/// In that case too: "equal" or "by calls".
-inline const DetailKey weights("weights");
 
 // Details that an imported file states.
 /// The statistic, such as "median", that stands in for samples which the file lacks.

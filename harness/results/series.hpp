@@ -25,9 +25,9 @@ struct SeriesPoint {
   /// The bandwidth that the probe measured beside the case, or else for its threads and cache state.
   std::optional<double> bytes_per_second;
   bool disturbed = false;
-  /// Version 0.1.0 did not, and also timed calls without their write-backs.
-  bool has_paired_probe = false;
   bool has_assumed_inputs = false;
+  /// What the run, or an imported file, says about how the time was taken.
+  std::string method;
 
   bool operator==(const SeriesPoint&) const = default;
 };

@@ -31,6 +31,8 @@ inline constexpr const char* nightly = "nightly";
 inline constexpr const char* pull_request = "pull_request";
 /// Foreign code that was given but has no case in some call: a line for each, with the reason.
 inline constexpr const char* left_out = "left_out";
+/// Only in a run whose times were taken otherwise than today's, and so are not comparable: what differs.
+inline constexpr const char* timing_method = "timing_method";
 }  // namespace run_setting
 
 /// The setting's value, or "".

@@ -23,12 +23,6 @@ bool is_same_device_name(const std::string& one, const std::string& other) {
   return has_words(one, other) || has_words(other, one);
 }
 
-std::string kind_of_sum(const CaseResult& result) {
-  const bool ignored_calls = result.details.contains(fact::sum_of) && !result.details.contains(fact::weights) &&
-                             !result.details.contains(fact::weighed);
-  return ignored_calls ? "each part once; import it again with --replace" : "weighed by calls";
-}
-
 }  // namespace
 
 std::vector<MethodChange> method_changes(const CaseResult& before, const CaseResult& after) {
@@ -40,11 +34,6 @@ std::vector<MethodChange> method_changes(const CaseResult& before, const CaseRes
     if (what.empty() || other.empty() || other == value) continue;
     if (key != fact::device || !is_same_device_name(value, other)) changes.push_back({what, value, other});
   }
-  // A stored sum that counted each part once is another quantity than one whose parts have different weights.
-  const bool weights_matter =
-      case_detail(before, fact::weights) == "by calls" || case_detail(after, fact::weights) == "by calls";
-  if (weights_matter && kind_of_sum(before) != kind_of_sum(after))
-    changes.push_back({"kinds of sum", kind_of_sum(before), kind_of_sum(after)});
   return changes;
 }
 

@@ -6,6 +6,7 @@
 #include "compare/paired.hpp"
 #include "compare/synthetic.hpp"
 #include "results/case_facts.hpp"
+#include "results/shard.hpp"
 #include "testing/testing.hpp"
 
 namespace stencilbench {
@@ -387,11 +388,14 @@ TEST(CompareRuns, ATimeStepWeighsEachCaseByItsCalls) {
   EXPECT_NEAR(comparison.steps[0].candidate_seconds, 25, 1e-6);
 }
 
-TEST(CompareRuns, ChargedWriteBacksAreNoRegressionAgainstOlderTimes) {
-  CaseResult candidate = own_case("a", 1.5);
-  EXPECT_EQ(compare_cases({own_case("a", 1)}, {candidate}).cases.at(0).verdict, Verdict::regressed);
-  candidate.metrics[fact::probe_rate] = 4e10;
-  EXPECT_EQ(compare_cases({own_case("a", 1)}, {candidate}).cases.at(0).verdict, Verdict::inconclusive);
+TEST(CompareRuns, TimesOfAnotherMethodGiveNoVerdict) {
+  RunRecord base = run_of("base", {own_case("a", 1)});
+  const RunRecord candidate = run_of("candidate", {own_case("a", 3)});
+  EXPECT_EQ(compare_runs(base, candidate).cases.at(0).verdict, Verdict::regressed);
+  base.info.settings[run_setting::timing_method] = "without write-backs";
+  const CaseComparison compared = compare_runs(base, candidate).cases.at(0);
+  EXPECT_EQ(compared.verdict, Verdict::inconclusive);
+  EXPECT_THAT(compared.note, HasSubstr("different timing methods"));
 }
 
 }  // namespace

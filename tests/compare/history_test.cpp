@@ -189,7 +189,7 @@ TEST(History, AStepEndsAtTheOneRunWithNewCode) {
 
 TEST(History, ANewWayOfTimingIsNotBlamedOnTheCode) {
   Series series = series_of({.code = step_at(50, 1.1), .new_bundle = 50});
-  for (int run = 50; run < 100; ++run) series.points[run].has_paired_probe = true;
+  for (int run = 50; run < 100; ++run) series.points[run].method = "another";
   expect_step(changes_of(series).at(0), 50, 1.1, ChangeCause::toolchain);
 }
 

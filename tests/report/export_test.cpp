@@ -7,6 +7,7 @@
 #include "results/case_facts.hpp"
 #include "results/import.hpp"
 #include "results/sample_run.hpp"
+#include "results/shard.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "testing/testing.hpp"
@@ -61,6 +62,13 @@ TEST(Export, ASpreadsheetsTotalRowIsNoCase) {
   run.cases[0].name = "total";
   run.cases[2].name = "sum";
   EXPECT_EQ(imported_again(export_csv(run) + "Total,3.4,,4,4\r\n").cases.size(), run.cases.size());
+}
+
+TEST(Export, OfTheFirstVersionKeepsItsTimingMethodApart) {
+  auto run = sample_run();
+  EXPECT_EQ(setting_of(imported_again(export_csv(run)).info, run_setting::timing_method), "");
+  run.info.harness_version = "0.1.0";
+  EXPECT_EQ(setting_of(imported_again(export_json(run)).info, run_setting::timing_method), "without write-backs");
 }
 
 TEST(Export, BothFormatsImportBack) {

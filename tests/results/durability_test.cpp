@@ -6,7 +6,10 @@
 #include <csignal>
 #include <functional>
 
+#include "results/case_facts.hpp"
+#include "results/shard.hpp"
 #include "results/store_fixture.hpp"
+#include "results/summary.hpp"
 #include "support/hash.hpp"
 
 namespace stencilbench {
@@ -38,6 +41,14 @@ CaseResult large_case(std::size_t number, int rounds = 2000) {
   CaseResult result = sample_case("s" + std::to_string(number), "generated", 1);
   for (int round = 0; round < rounds; ++round) result.samples.push_back({2, round, 0.5 + round});
   return result;
+}
+
+/// What the fixtures of schemas 1 and 2 hold, once it is upgraded.
+Run sample_run_of_first_version() {
+  Run run = sample_run();
+  run.info.harness_version = "0.1.0";
+  run.info.settings[run_setting::timing_method] = "without write-backs";
+  return stored_as(run, 1);
 }
 
 class Durability : public ::testing::Test {
@@ -201,7 +212,7 @@ TEST_F(Durability, ReadsSchemaVersion1) {
   run_sql(file, bytes_of(STENCILBENCH_SOURCE_DIR "/tests/results/fixtures/schema-1.sql"));
   const std::string before = bytes_of(file);
   const Store store = Store::open_for_reading(file);
-  EXPECT_EQ(store.load_run(store.resolve("main")), stored_as(sample_run(), 1));
+  EXPECT_EQ(store.load_run(store.resolve("main")), sample_run_of_first_version());
   EXPECT_EQ(store.bundle_text("vn-generated"), "source");
   EXPECT_EQ(store.aliases().current_name("old.lam"), "vn.lam");
   EXPECT_TRUE(store.acceptances().empty());
@@ -226,8 +237,41 @@ TEST_F(Durability, ReadsSchemaVersion2) {
   fs::remove(file);
   run_sql(file, bytes_of(STENCILBENCH_SOURCE_DIR "/tests/results/fixtures/schema-2.sql"));
   const Store store = Store::open_for_reading(file);
-  EXPECT_EQ(store.load_run(store.resolve("main")), stored_as(sample_run(), 1));
+  EXPECT_EQ(store.load_run(store.resolve("main")), sample_run_of_first_version());
   EXPECT_EQ(store.acceptances().at(0).reason, "a reason");
+}
+
+TEST_F(Durability, ReadsSchemaVersion3) {
+  fs::remove(file);
+  run_sql(file, bytes_of(STENCILBENCH_SOURCE_DIR "/tests/results/fixtures/schema-3.sql"));
+  EXPECT_EQ(Store::open_for_reading(file).load_run(1), stored_as(sample_run(), 1));
+}
+
+TEST_F(Durability, AnUpgradeStatesWhatOlderVersionsLeftUnsaid) {
+  StoredRun old = sample_run("old");
+  old.info.harness_version = "0.1.0";
+  old.cases[1].config->backend = "cuda";
+  const auto add_sum = [&](const char* name, const DetailKey& other) {
+    old.cases.push_back({.name = name, .details = {{fact::sum_of, "a + b"}, {other, "x"}}});
+  };
+  add_sum("once", fact::stands_for);
+  add_sum("weighed", DetailKey("weights"));
+  for (const char* message : {"compiled only", "emulated"})
+    old.cases.push_back({.name = message, .status = CaseStatus::untimed, .message = message, .bundle_digest = "b"});
+  Store::open_existing(file).add_run(old);
+  run_sql(file, "PRAGMA user_version = 2");
+
+  const Store store = Store::open_for_reading(file);
+  EXPECT_EQ(store.load_run(1), stored_as(sample_run(), 1));
+  const std::vector<CaseResult> cases = store.load_run(2).cases;
+  EXPECT_EQ(case_detail(cases.at(1), fact::openacc_compiler), "g++ 12");
+  EXPECT_THAT(case_detail(cases.at(3), fact::method("kinds of sum")), HasSubstr("each part once"));
+  EXPECT_EQ(case_detail(cases.at(4), fact::method("kinds of sum")), "weighed by calls");
+  EXPECT_FALSE(has_validated_code(cases.at(5)));
+  EXPECT_TRUE(has_validated_code(cases.at(6)));
+  const std::vector<SeriesPoint> points = store.series().at(0).points;
+  EXPECT_EQ(points.at(0).method, "");
+  EXPECT_EQ(points.at(1).method, "without write-backs");
 }
 
 }  // namespace

@@ -68,10 +68,8 @@ std::vector<std::string> warnings_about(const Run& run) {
 std::string reference_directives(const RunInfo& info, const CaseResult& reference) {
   std::string directives = case_conditions(info, reference).directives;
   if (directives != "OpenACC") return directives;
-  std::string compiler = case_detail(reference, fact::openacc_compiler);
-  // A run of version 0.1.0 names it among its other compilers.
-  if (compiler.empty()) compiler = info.compiler.empty() ? "compiler not stated" : info.compiler;
-  return fmt::format("{} [{}]", directives, compiler);
+  const std::string compiler = case_detail(reference, fact::openacc_compiler);
+  return fmt::format("{} [{}]", directives, compiler.empty() ? "compiler not stated" : compiler);
 }
 
 std::string empty_nest_sentence(const Run& run) {

@@ -8,6 +8,7 @@
 #include "results/import/benchmark_rows.hpp"
 #include "results/import/json.hpp"
 #include "results/precision_facts.hpp"
+#include "results/shard.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -111,6 +112,9 @@ void describe_run(const BenchmarkRow& row, Collector& collector) {
   info.dirty = row.is_true("dirty");
   info.compiler = printable(row.field("compiler"));
   info.harness_version = printable(row.field("harness_version"));
+  // As schema.cpp marks that version's stored runs. Its CSV did not state the version.
+  if (info.harness_version == "0.1.0" || !row.fields.contains("harness_version"))
+    info.settings[run_setting::timing_method] = "without write-backs";
   info.runtime_digest = printable(row.field("runtime_digest"));
   info.machine = {printable(row.field("machine_fingerprint")), printable(row.field("machine_description"))};
 }

@@ -50,8 +50,7 @@ bool is_export_of(const Run& exported, Run stored) {
          });
 }
 
-/// The run that an export was made of, or another export of that. It goes by the results, since people edit exports and
-/// old CSV files have no uuid.
+/// The run that an export was made of, or another export of that. It goes by the results, since people edit exports.
 std::optional<std::int64_t> find_exported_run(const Store& store, const Import& imported) {
   const RunInfo& info = imported.run.info;
   for (const RunListing& listing : store.list_runs()) {
@@ -69,7 +68,6 @@ void correct_import(Store& store, std::int64_t id, const Import& imported, bool 
   // Our own cases take no statements, and may have bundles that the export lacks.
   const auto is_ours = [](const CaseResult& result) { return result.config.has_value(); };
   if (std::any_of(stored.cases.begin(), stored.cases.end(), is_ours)) return;
-  const Run with_sums = stored;
   remove_sums(stored);
   Run run = imported.run;
   keep_statements(stored, run);
@@ -85,13 +83,7 @@ void correct_import(Store& store, std::int64_t id, const Import& imported, bool 
          statements.empty() ? "no grid, levels, device or mapped name" : statements);
   }
   add_sums(run);
-  if (replace) return store.replace_cases(id, run.cases);
-  for (const CaseResult& sum : with_sums.cases) {
-    const CaseResult* anew = sum.details.contains(fact::sum_of) ? find_case(run, sum.name) : nullptr;
-    if (anew == nullptr || is_export_of_case(*anew, sum)) continue;
-    fail("{}: already imported as run {}, with another sum for '{}'; pass --replace to correct it",
-         imported.file.string(), id, sum.name);
-  }
+  if (replace) store.replace_cases(id, run.cases);
 }
 
 }  // namespace

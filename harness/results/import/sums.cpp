@@ -84,6 +84,7 @@ class SumMaker {
     CaseResult sum{.name = stencil, .status = CaseStatus::untimed, .message = "none of its parts has a time"};
     sum.details = shared_details(parts);
     sum.details[fact::stands_for] = stencil;
+    sum.details[fact::method("kinds of sum")] = "weighed by calls";
     const auto has_failed = [](const CaseResult* part) { return part->status == CaseStatus::failed; };
     if (const auto failed = std::find_if(parts.begin(), parts.end(), has_failed); failed != parts.end()) {
       sum.status = CaseStatus::failed;
@@ -170,7 +171,6 @@ class SumMaker {
           fmt::format("{}: '{:.100}' has {} call{} and '{:.100}' has {}; the sum is for one call of the first",
                       sum.name, (*least)->name, fewest, fewest == 1 ? "" : "s", (*most)->name, calls_of_part(*most)));
     }
-    sum.details[fact::weights] = are_equal ? "equal" : "by calls";
     if (fewest > 0) sum.metrics[calls_metric] = fewest;
     return fewest;
   }

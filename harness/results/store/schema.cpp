@@ -110,6 +110,26 @@ CREATE TABLE acceptances (
   verdict TEXT NOT NULL,
   UNIQUE (run_id, baseline, accepted_at, reason)
 );
+)sql",
+                                     R"sql(
+-- Version 0.1.0 did not charge a call for its write-backs.
+INSERT OR IGNORE INTO run_settings
+  SELECT id, 'timing_method', 'without write-backs' FROM runs WHERE harness_version = '0.1.0' AND NOT EXISTS (
+    SELECT 1 FROM cases JOIN case_facts ON case_id = cases.id
+    WHERE run_id = runs.id AND key = 'probe_bytes_per_second');
+-- It said only in words whether a case was validated, and named OpenACC's compiler only among the run's.
+INSERT OR IGNORE INTO case_facts
+  SELECT id, 'detail', 'validated', iif(message = 'compiled only', 'false', 'true') FROM cases
+  WHERE status = 'untimed' AND bundle_digest != '';
+INSERT OR IGNORE INTO case_facts
+  SELECT cases.id, 'detail', 'openacc_compiler', compiler FROM cases JOIN runs ON runs.id = run_id
+  WHERE implementation = 'reference' AND backend IN ('cuda', 'hip') AND harness_version = '0.1.0' AND compiler != '';
+-- A sum of imported timers that states no weights counted each part once, however often it was called.
+INSERT OR IGNORE INTO case_facts
+  SELECT case_id, 'detail', 'method/kinds of sum',
+    iif(count(*) > 1, 'weighed by calls', 'each part once; import it again with --replace') FROM case_facts
+  WHERE kind = 'detail' AND key IN ('sum_of', 'weights', 'weighed_by_calls')
+  GROUP BY case_id HAVING max(key = 'sum_of');
 )sql"};
 
 constexpr auto schema_version = static_cast<std::int64_t>(schema_steps.size());
