@@ -18,7 +18,7 @@ namespace {
 struct ImportValues {
   std::filesystem::path database;
   std::vector<std::string> files;
-  std::string unit;
+  ImportOptions reading;
   bool replace = false;
   bool pool = false;
   bool split_launches = false;
@@ -64,8 +64,9 @@ int import_files(const ImportValues& values) {
   // All are read first, so that one bad file leaves the database as it was.
   std::vector<Import> imports;
   imports.reserve(values.files.size());
-  const Launches launches = values.split_launches ? Launches::named : Launches::named_if_mixed;
-  for (const std::string& file : values.files) imports.push_back(read_import(file, values.unit, launches));
+  ImportOptions reading = values.reading;
+  if (values.split_launches) reading.launches = Launches::named;
+  for (const std::string& file : values.files) imports.push_back(read_import(file, reading));
   if (values.pool) imports = {pool_imports(std::move(imports))};
   state_conditions(imports, values.conditions);
   Store store = Store::open_for_writing(values.database);
@@ -93,7 +94,9 @@ int import_command(Command& command) {
       "An ICON log, GT4Py's metrics, a CSV of nsys, ncu or rocprof, Google Benchmark, pytest-benchmark, "
       "nvbench, Bencher, or plain CSV or JSON");
   database_option(command, values.database);
-  command.text("--unit s|ms|us|ns", values.unit, "For times whose unit the file does not state");
+  command.text("--unit s|ms|us|ns", values.reading.unit, "For times whose unit the file does not state");
+  command.text("--encoding NAME", values.reading.encoding,
+               "Of files that are not UTF-8, such as UTF-16 or WINDOWS-1252");
   command.flag("--replace", values.replace, "Corrects a file that was imported with another unit or other conditions");
   command.flag("--pool", values.pool, "Stores the files as one run, in which each counts as a process");
   command.flag("--split-launches", values.split_launches,

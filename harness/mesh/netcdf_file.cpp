@@ -27,7 +27,6 @@ std::string describe(const NetcdfShape& shape) {
 #include <utility>
 
 #include "mesh/classic_netcdf.hpp"
-#include "mesh/netcdf_lookalikes.hpp"
 #include "support/files.hpp"
 #include "support/memory.hpp"
 
@@ -165,14 +164,12 @@ NetcdfReader::NetcdfReader(const fs::path& path) {
   const fs::path local = fs::canonical(path, error);
   if (error == std::errc::no_such_file_or_directory) fail("{}: no such file", name);
   if (error) fail("{}: cannot read: {}", name, error.message());
-  if (fs::is_directory(local, error)) refuse_known_format(local, name);
   if (!fs::is_regular_file(local, error)) fail("{}: is not a regular file", name);
   require_complete_if_classic(local, name);
   disable_hdf5_exit_handler();
   int id = 0;
   const int status = nc_open(local.c_str(), NC_NOWRITE, &id);
-  if (status != NC_NOERR) refuse_known_format(local, name);
-  if (status == NC_ENOTNC) fail("{}: is not a NetCDF file", name);
+  if (status == NC_ENOTNC) fail("{}: is not a NetCDF file; docs/cases.md shows how to write one from other data", name);
   if (status == NC_EHDFERR) fail("{}: is truncated or damaged, or another program is still writing it", name);
   if (status != NC_NOERR) fail("{}: cannot read as NetCDF: {}", name, nc_strerror(status));
   file_ = std::make_unique<NetcdfHandle>(id, name);

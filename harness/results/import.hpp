@@ -24,11 +24,17 @@ struct Import {
 /// When the name of a profiled kernel's case has the grid and block size. Launches of different sizes never share one.
 enum class Launches : std::uint8_t { named_if_mixed, named };
 
-/// Reads a result file, whose format is told from its content. `unit` (s, ms, us or ns) is for times whose unit the
-/// file does not state; without it those are refused. Throws a UserError if the file holds no result.
-/// The run's uuid depends on what the file says, but not on `unit`, the file's name or how it was saved.
-Import read_import(const std::filesystem::path& file, const std::string& unit = "",
-                   Launches launches = Launches::named_if_mixed);
+struct ImportOptions {
+  /// s, ms, us or ns, for times whose unit the file does not state; without it those are refused.
+  std::string unit;
+  /// As iconv names it.
+  std::string encoding = "UTF-8";
+  Launches launches = Launches::named_if_mixed;
+};
+
+/// Reads a result file, whose format is told from its content. Throws a UserError if the file holds no result.
+/// The run's uuid depends on what the file says, but not on the given unit, the file's name or how it was saved.
+Import read_import(const std::filesystem::path& file, const ImportOptions& options = {});
 
 /// Makes one run of repeated runs, in which each counts as a process. Their order does not matter. Throws a UserError
 /// if they differ in tool, machine, commit or method.

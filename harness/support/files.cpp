@@ -11,6 +11,8 @@
 #include <fstream>
 #include <memory>
 
+#include <algorithm>
+#include <cstdint>
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -19,19 +21,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string utf16_to_utf8(std::string wide, const char* encoding, const fs::path& path) {
-  std::string narrow(wide.size() * 2, '\0');
-  char* from = wide.data();
-  char* to = narrow.data();
-  std::size_t from_left = wide.size();
-  std::size_t to_left = narrow.size();
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail("{}: cannot read UTF-16; save it as UTF-8", path.string());
-  iconv(converter, &from, &from_left, &to, &to_left);
+/// Converts up to the first bytes that are not in the encoding, and leaves the rest in `bytes`.
+std::string take_as_utf8(std::string& bytes, const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    fail("unknown encoding '{}'; `iconv -l` lists them", printable(encoding));
+  std::string text;
+  std::array<char, 65536> chunk{};
+  char* from = bytes.data();
+  std::size_t from_left = bytes.size();
+  for (bool is_chunk_full = true; is_chunk_full;) {
+    char* to = chunk.data();
+    std::size_t to_left = chunk.size();
+    is_chunk_full = iconv(converter, &from, &from_left, &to, &to_left) == SIZE_MAX && errno == E2BIG;
+    text.append(chunk.data(), to);
+  }
   iconv_close(converter);
-  if (from_left != 0) fail("{}: broken UTF-16 at byte {}; save it as UTF-8", path.string(), wide.size() - from_left);
-  narrow.resize(narrow.size() - to_left);
-  return narrow;
+  bytes.erase(0, bytes.size() - from_left);
+  return text;
 }
 
 /// Returns errno, or 0.
@@ -65,17 +72,21 @@ std::string read_file(const fs::path& path, std::size_t limit_bytes) {
   return content;
 }
 
-std::string read_text_file(const fs::path& path, std::size_t limit_bytes) {
-  std::string text = read_file(path, limit_bytes);
-  if (text.starts_with("\xFF\xFE")) text = utf16_to_utf8(std::move(text), "UTF-16LE", path);
-  if (text.starts_with("\xFE\xFF")) text = utf16_to_utf8(std::move(text), "UTF-16BE", path);
+std::string read_text_file(const fs::path& path, std::size_t limit_bytes,
+                           const std::optional<std::string>& encoding_option) {
+  const std::string encoding = encoding_option.value_or("UTF-8");
+  std::string bytes = read_file(path, limit_bytes);
+  std::string text = take_as_utf8(bytes, encoding);
   std::size_t kept = 0;
   for (std::size_t i = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; i < text.size(); ++i) {
     if (text[i] == '\r' && i + 1 < text.size() && text[i + 1] == '\n') continue;
     text[kept++] = text[i] == '\r' ? '\n' : text[i];
   }
   text.resize(kept);
-  return text;
+  if (bytes.empty()) return text;
+  fail("{}: line {}: the byte 0x{:02X} is not valid {}; save the file as text in UTF-8{}", path.string(),
+       std::count(text.begin(), text.end(), '\n') + 1, static_cast<unsigned char>(bytes[0]), printable(encoding),
+       encoding_option ? ", or pass --encoding with a name such as UTF-16 or WINDOWS-1252" : "");
 }
 
 Digest digest_of_file(const fs::path& path) {

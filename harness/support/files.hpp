@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "support/hash.hpp"
 
 namespace stencilbench::inline support {
@@ -14,8 +15,10 @@ namespace stencilbench::inline support {
 /// The file's bytes. Throws a UserError if it cannot be read or is larger than `limit_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t limit_bytes);
 
-/// As read_file, but as UTF-8 with "\n" line ends: drops a byte-order mark, and converts UTF-16, CRLF and CR.
-std::string read_text_file(const std::filesystem::path& path, std::size_t limit_bytes);
+/// The only place where a file's bytes become text: UTF-8 with "\n" line ends and without a byte-order mark. Throws a
+/// UserError that names the first line which is not in the encoding. That is UTF-8, unless the command has --encoding.
+std::string read_text_file(const std::filesystem::path& path, std::size_t limit_bytes,
+                           const std::optional<std::string>& encoding_option = {});
 
 /// Hashes a file of any size.
 Digest digest_of_file(const std::filesystem::path& path);

@@ -1,12 +1,12 @@
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <charconv>
 #include <numeric>
 #include <utility>
 
+#include <boost/locale/utf.hpp>
 #include "support/error.hpp"
 
 namespace stencilbench::inline support {
@@ -40,18 +40,10 @@ std::optional<Number> parse_number(std::string_view text) {
 
 /// The length of the printable multi-byte UTF-8 character that starts the text, or 0.
 std::size_t wide_character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const std::size_t length = lead >= 0xF8 ? 0 : lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : lead >= 0xC0 ? 2 : 0;
-  if (length == 0 || length > text.size()) return 0;
-  unsigned code = lead & (0xFFU >> (length + 1));
-  for (std::size_t i = 1; i < length; ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if ((byte & 0xC0U) != 0x80) return 0;
-    code = code << 6U | (byte & 0x3FU);
-  }
-  constexpr std::array<unsigned, 5> smallest = {0, 0, 0xA0, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code < 0xE000;
-  return code >= smallest[length] && code <= 0x10FFFF && !surrogate ? length : 0;
+  namespace utf = boost::locale::utf;
+  const char* end = text.data();
+  const utf::code_point code = utf::utf_traits<char>::decode(end, text.data() + text.size());
+  return code >= 0xA0 && code != utf::illegal && code != utf::incomplete ? end - text.data() : 0;
 }
 
 }  // namespace

@@ -201,16 +201,10 @@ TEST_F(GridFile, CountsFromZeroOnlyIfEveryCompleteTableDoes) {
   EXPECT_THAT(load_error(), HasSubstr("from 1 to 120 and no gaps"));
 }
 
-TEST_F(GridFile, SaysWhatSerialboxDataAndCdlAre) {
-  write_file(folder / "data/MetaData-icon.json", "{}");
-  write_file(folder / "data/icon_vn.dat", std::string(64, '\1'));
-  write_file(folder / "renamed.json", R"({"prefix": "icon", "serialbox_version": 260})");
-  for (const char* path : {"data", "data/MetaData-icon.json", "data/icon_vn.dat", "renamed.json"}) {
-    EXPECT_THAT(user_error_of([&] { const NetcdfReader file(folder / path); }),
-                AllOf(HasSubstr("is Serialbox data"), HasSubstr("docs/cases.md")));
-  }
+TEST_F(GridFile, SaysHowToConvertOtherData) {
   write_file(folder / "grid.cdl", "netcdf grid {\ndimensions: cell = 4 ;\n}\n");
-  EXPECT_THAT(user_error_of([&] { const NetcdfReader file(folder / "grid.cdl"); }), HasSubstr("ncgen"));
+  EXPECT_THAT(user_error_of([&] { const NetcdfReader file(folder / "grid.cdl"); }),
+              AllOf(HasSubstr("is not a NetCDF file"), HasSubstr("docs/cases.md")));
 }
 
 TEST_F(GridFile, RefusesIndicesOutOfRange) {

@@ -222,16 +222,14 @@ TEST(StencilFiles, ReadTheSameHoweverTheyWereSaved) {
   const auto with = [&](char letter, const std::string& replacement) {
     return join(split(clean, letter), replacement);
   };
-  std::string utf16 = "\xFF\xFE";
-  for (const char letter : with('\n', "\r\n")) utf16 += {letter, '\0'};
   const ScratchFolder folder;
   const auto listing = [&](const std::string& text) {
     write_file(folder / "s.stencil", text);
     return ir::to_string(load_stencil(folder / "s.stencil").program);
   };
   for (const std::string& text :
-       {"\xEF\xBB\xBF" + clean, with('\n', "\r\n"), with('\n', "\r"), utf16, with(' ', "\t"), with('\n', "  \n\n"),
-        "    " + with('\n', "\n    "), with('#', "# \xCE\xB8 caf\xE9"), clean.substr(0, clean.size() - 1)}) {
+       {"\xEF\xBB\xBF" + clean, with('\n', "\r\n"), with('\n', "\r"), with(' ', "\t"), with('\n', "  \n\n"),
+        "    " + with('\n', "\n    "), with('#', "# \xCE\xB8 caf\xC3\xA9"), clean.substr(0, clean.size() - 1)}) {
     EXPECT_EQ(listing(text), listing(clean)) << printable(text);
   }
   EXPECT_THAT(user_error_of([&] { listing("\xEF\xBB\xBFstencil s\r\nout cell y\r\ny[c] <- x\r\n"); }),

@@ -16,7 +16,7 @@ inline Import import_text(const std::string& content, const std::string& unit = 
                           Launches launches = Launches::named_if_mixed) {
   const ScratchFolder folder;
   write_file(folder / "input", content);
-  return read_import(folder / "input", unit, launches);
+  return read_import(folder / "input", {.unit = unit, .launches = launches});
 }
 
 /// "name: 0.001 0.002; other: failed (why)"

@@ -104,12 +104,26 @@ TEST(CsvImport, ReadsTablesAsPeopleSaveThem) {
            "Nightly run, 2026\n\nbenchmark\tdate\ttime_ms\na\tx\t1.5\nb\tx\t2,000\n# note\na\tx\t3",
            "sep=;\nSchablone;Dauer in ms\na;1,5\nb;2 000\na;3\nTotal;2004,5\n",
            "\"unit\", \"time\", \"name\"\nms, \"1,5\", \"a\"\ns, 2, b\nus, 3e3, a\n",
-           "a,1.5 ms\nb,2s\na,3000 \xB5s\n",
+           "a,1.5 ms\nb,2s\na,3000 \u00B5s\n",
            "a,1.5,ms\nb,2,seconds\na,3000000,ns\n",
            "```csv\nkernel,min_ms,median_ms,mean_ms\na,1,1.5,9\nb,1,2000,9\na,1,3,9\n```\n",
        }) {
     EXPECT_EQ(imported(file), "a: 0.0015 0.003; b: 2") << file;
   }
+}
+
+TEST(Import, ReadsAnotherEncodingOnlyWhenTold) {
+  const ScratchFolder folder;
+  write_file(folder / "times.csv", "name;time\r\nZ\xFCrich;1,5 \xB5s\r\n");
+  EXPECT_THAT(user_error_of([&] { read_import(folder / "times.csv"); }),
+              AllOf(HasSubstr("times.csv: line 2: the byte 0xFC is not valid UTF-8"), HasSubstr("--encoding")));
+  const Import told = read_import(folder / "times.csv", {.encoding = "WINDOWS-1252"});
+  EXPECT_EQ(cases_text(told.run), "Z\u00FCrich: 1.5e-06");
+  EXPECT_EQ(told.run.info.uuid, import_text("Z\u00FCrich,1.5 us\n").run.info.uuid);
+}
+
+TEST(CsvImport, CountsTheLinesWithinQuotes) {
+  EXPECT_THAT(import_error("name,ms,note\na,1,\"two\nlines\"\nb,1.2.3\n"), HasSubstr("line 4: '1.2.3' is not a time"));
 }
 
 TEST(CsvImport, KeepsNamesAndRowsWithoutATime) {
@@ -127,7 +141,7 @@ TEST(CsvImport, RefusesToGuess) {
   EXPECT_THAT(import_error("name,ms\na,\uFF15\n"), HasSubstr("is not a time"));
   EXPECT_THAT(import_error("name,ms\na,5 parsecs\n"), HasSubstr("unknown time unit 'parsecs'"));
   EXPECT_THAT(import_error("name,old_ms,new_ms\na,1,2\n"), HasSubstr("both 'old_ms' and 'new_ms'"));
-  EXPECT_THAT(import_error("name,GB/s\na,1\n"), HasSubstr("no column of times"));
+  EXPECT_THAT(import_error("name,GB/s\na,1\n"), HasSubstr("found no columns"));
   EXPECT_THAT(import_error("name,ms\n\"a,1\n"), HasSubstr("line 2: a quote is never closed"));
 }
 
@@ -181,7 +195,7 @@ TEST(Import, ReadsRealFiles) {
            {"icon-openacc-bmf.json", 84, "apply_diffusion_to_vn", 1, 1.7648e-04},
            {"icon-openacc-bmf.json", 84, "compute_advection_in_predictor_vertical_momentum", 1, 3.6407e-04}}) {
     SCOPED_TRACE(expected.name);
-    const StoredRun run = read_import(test_data() / "results-samples" / expected.file, "ms").run;
+    const StoredRun run = read_import(test_data() / "results-samples" / expected.file, {.unit = "ms"}).run;
     EXPECT_EQ(run.cases.size(), expected.cases);
     const CaseResult* result = find_case(run, expected.name);
     ASSERT_NE(result, nullptr);

@@ -8,8 +8,8 @@ namespace {
 TEST(CsvColumns, AreNoTimesIfTheyAreSharesDeviationsCountsOrDates) {
   for (const std::string title : {"sd (us)", "Std Dev [ms]", "time variance", "Time (%)", "time_pct", "timestamp",
                                   "calls", "speedup", "start (ms)", "time_cycles", "items per second"}) {
-    EXPECT_THAT(import_error("name," + title + "\na,2\n", "ms"), HasSubstr("no column of times")) << title;
-    EXPECT_THAT(import_error("Fall," + title + "\n# b\na,2\n", "ms"), HasSubstr("no column of")) << title;
+    EXPECT_THAT(import_error("name," + title + "\na,2\n", "ms"), HasSubstr("found no columns")) << title;
+    EXPECT_THAT(import_error("Fall," + title + "\n# b\na,2\n", "ms"), HasSubstr("found no columns")) << title;
     EXPECT_EQ(imported("name," + title + ",best (ms)\na,2,3\n"), "a: 0.003") << title;
   }
   for (const std::string cell : {"2026-01-02", "12:30:01", "40%", "1767225600"}) {
@@ -83,21 +83,21 @@ TEST(PlainJson, HasSamplesByNameInTheStatedUnit) {
   EXPECT_EQ(imported(R"({"a": [1, "2 s"], "unit": "us"})", "ms"), "a: 1e-06 2");
   EXPECT_EQ(imported(R"({"a_ns": 4})", "ms"), "a_ns: 4e-09");
   EXPECT_THAT(import_error(R"({"a": [1]})"), HasSubstr("--unit"));
-  EXPECT_THAT(import_error(R"({"name": "x", "version": 3})", "s"), HasSubstr("with the keys 'name', 'version'"));
+  EXPECT_THAT(import_error(R"({"name": "x", "version": 3})", "s"), HasSubstr("holds no results"));
 }
 
-TEST(Refusals, SayWhatTheFileSeemsToBe) {
+TEST(Refusals, SayWhatWasLookedFor) {
   for (const auto& [file, what] : std::vector<std::pair<std::string, std::string>>{
-           {" Time (%)  Total Time (ns)  Instances  Name\n 100.0  1,000  4  k\n", "nsys stats"},
-           {"==PROF== Connected\n  k (1, 1, 1)x(8, 1, 1)\n  Section: Occupancy\n", "ncu --csv"},
-           {"Benchmark      Time      CPU   Iterations\nBM_a  1 ns  1 ns  9\n", "--benchmark_out"},
-           {" master_control: start model initialization.\n", "ltimer"},
-           {R"({"traceEvents": [{"ts": 1}]})", "Chrome"},
-           {R"({"serialbox_version": 261, "prefix": "a"})", "Serialbox"},
-           {"CDF\1", "NetCDF"},
-           {"\x1F\x8B", "gzip"},
-           {"Dear all\n", "starts 'Dear all'"},
-           {"x,y,z\n1,2,3\n", "a table of 'x', 'y', 'z'"}}) {
+           {" Time (%)  Total Time (ns)  Instances  Name\n 100.0  1,000  4  k\n", "found no columns"},
+           {"==PROF== Connected\n  k (1, 1, 1)x(8, 1, 1)\n  Section: Occupancy\n", "found no columns"},
+           {"Benchmark      Time      CPU   Iterations\nBM_a  1 ns  1 ns  9\n", "found no columns"},
+           {" master_control: start model initialization.\n", "found no columns"},
+           {R"({"traceEvents": [{"ts": 1}]})", "holds no results"},
+           {R"({"serialbox_version": 261, "prefix": "a"})", "holds no results"},
+           {"CDF\1", "found no columns"},
+           {"\x1F\x8B", "line 1: the byte 0x8B is not valid UTF-8"},
+           {"Dear all\n", "found no columns"},
+           {"x,y,z\n1,2,3\n", "found no columns"}}) {
     EXPECT_THAT(import_error(file, "s"), HasSubstr(what)) << file;
   }
 }

@@ -46,7 +46,7 @@ TEST(IconImport, ReadsEachFormOfTimeBehindAnyPrefix) {
        ranks_row("long", "4", "01d03h", "************"), ranks_row("odd", "4", "negative", "-1.000"),
        "open|<err>|<still active>"});
   for (const char* prefix : {"", "  12:", "2026-03-04T05:06:07.808:  0:", "[1,0]<stderr>:"}) {
-    const std::string log = "Timer report: Total 0.5 s\n" + std::string("\0\xFF\x81\"\n{\n", 7) +
+    const std::string log = "Timer report: Total 0.5 s\n" + std::string("\0\xC3\xBF\"\n{\n", 7) +
                             icon_log(table, prefix) + icon_log({"Timer report, ranks 0-2,7"}, prefix);
     EXPECT_EQ(imported(log),
               "total: 7530.25 as mean; time loop 2: 12.5 as mean; nabla4: 0.000227 as mean; few: 0.00123 as mean; "

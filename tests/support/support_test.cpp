@@ -62,14 +62,26 @@ TEST(Process, PassesWordsAsTheyAreAndLimitsOutput) {
 TEST(Files, TextReadsTheSameHoweverItWasSaved) {
   using namespace std::string_literals;
   const ScratchFolder folder;
-  for (const std::string& saved : {"\xC3\xA4\nz\n"s, "\xEF\xBB\xBF\xC3\xA4\r\nz\r\n"s, "\xC3\xA4\rz\r"s,
-                                   "\xFF\xFE\xE4\0\r\0\n\0z\0\n\0"s, "\xFE\xFF\0\xE4\0\n\0z\0\n"s}) {
+  for (const auto& [saved, encoding] : {std::pair("\xC3\xA4\nz\n"s, "UTF-8"),
+                                        {"\xEF\xBB\xBF\xC3\xA4\r\nz\r\n"s, "UTF-8"},
+                                        {"\xE4\rz\r"s, "latin1"},
+                                        {"\xFF\xFE\xE4\0\r\0\n\0z\0\n\0"s, "UTF-16LE"},
+                                        {"\xFE\xFF\0\xE4\0\n\0z\0\n"s, "UTF-16"}}) {
     write_file(folder / "text", saved);
-    EXPECT_EQ(read_text_file(folder / "text", 100), "\xC3\xA4\nz\n");
+    EXPECT_EQ(read_text_file(folder / "text", 100, encoding), "\xC3\xA4\nz\n");
     EXPECT_EQ(read_file(folder / "text", 100), saved);
   }
-  write_file(folder / "text", "\xFF\xFEz");
-  EXPECT_THAT(user_error_of([&] { read_text_file(folder / "text", 100); }), HasSubstr("broken UTF-16 at byte 2"));
+}
+
+TEST(Files, TextThatIsNotUtf8IsRefusedWithItsLine) {
+  const ScratchFolder folder;
+  for (const char* ending : {"\xE2z", "\xE2\x82"}) {
+    write_file(folder / "text", std::string(100'000, '\n') + ending);
+    EXPECT_THAT(user_error_of([&] { read_text_file(folder / "text", 200'000); }),
+                AllOf(HasSubstr("text: line 100001: the byte 0xE2 is not valid UTF-8"), Not(HasSubstr("--encoding"))));
+  }
+  EXPECT_THAT(user_error_of([&] { read_text_file(folder / "text", 200'000, "runes"); }),
+              HasSubstr("unknown encoding 'runes'"));
 }
 
 TEST(Files, NameTheFileAndTheCause) {

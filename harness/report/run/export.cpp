@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include <iomanip>
+#include <sstream>
 #include "results/axes.hpp"
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
@@ -201,9 +203,9 @@ std::string csv_line(const ExportJson& row) {
 std::string csv_text(std::string_view given) {
   const std::string text = printable(given, true);
   if (text.empty()) return "";
-  std::string cell = text.find_first_of("=+-@' \t\n") == 0 ? "\"'" : "\"";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
+  std::ostringstream cell;
+  cell << std::quoted(text.find_first_of("=+-@' \t\n") == 0 ? "'" + text : text, '"', '"');
+  return cell.str();
 }
 
 std::string export_json(const Run& run) {

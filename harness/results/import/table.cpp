@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <boost/spirit/home/x3.hpp>
 #include "results/import/time_column.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -30,10 +31,8 @@ class RowReader {
   /// The next row that is not blank. Stops reading a row that has too many cells.
   std::optional<TableRow> next() {
     while (!text_.empty()) {
-      TableRow row{line_, {}};
-      do {
-        row.cells.push_back(take_cell());
-      } while (take_separator() && row.cells.size() <= widest_);
+      TableRow row{line_, take_cells()};
+      for (std::string& cell : row.cells) cell = std::string(trim_cell(cell));
       while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
       if (!row.cells.empty()) return row;
     }
@@ -44,37 +43,23 @@ class RowReader {
   bool quote_is_open() const { return quote_is_open_; }
 
  private:
-  std::string take_cell() {
-    text_.remove_prefix(std::min(text_.find_first_not_of(' '), text_.size()));
-    std::string cell = text_.starts_with('"') ? take_quoted() : "";
-    std::size_t end = 0;
-    while (end < text_.size() && text_[end] != separator_ && text_[end] != '\n') ++end;
-    const std::string_view bare = text_.substr(0, end);
-    text_.remove_prefix(bare.size());
-    return std::string(trim_cell(cell.append(bare)));
-  }
-
-  std::string take_quoted() {
-    std::string content;
-    while (true) {
-      const std::size_t closing = text_.find('"', 1);
-      quote_is_open_ = closing == std::string_view::npos;
-      content += text_.substr(1, closing - 1);
-      text_.remove_prefix(quote_is_open_ ? text_.size() : closing + 1);
-      if (!text_.starts_with('"')) break;
-      content += '"';
-    }
-    line_ += static_cast<std::size_t>(std::count(content.begin(), content.end(), '\n'));
-    return content;
-  }
-
-  /// False at the end of the row.
-  bool take_separator() {
-    if (text_.empty()) return false;
-    const bool ends_line = text_.front() == '\n';
-    text_.remove_prefix(1);
-    if (ends_line) ++line_;
-    return !ends_line;
+  /// RFC 4180, but blanks may stand before a cell's quotes, and text after them.
+  std::vector<std::string> take_cells() {
+    namespace x3 = boost::spirit::x3;
+    std::vector<std::string> cells;
+    const auto start_cell = [&] { cells.emplace_back(); };
+    const auto append = [&](const auto& context) { cells.back() += x3::_attr(context); };
+    const auto leave_open = [&] { quote_is_open_ = true; };
+    const auto separator = x3::lit(separator_);
+    const auto quoted =
+        '"' >> *((~x3::char_('"'))[append] | ('"' >> x3::char_('"')[append])) >> ('"' | x3::eps[leave_open]);
+    const auto cell = x3::eps[start_cell] >> *x3::lit(' ') >> -quoted >> *(x3::char_[append] - separator - '\n');
+    const char* end = text_.data();
+    x3::parse(end, text_.data() + text_.size(),
+              cell >> x3::repeat(std::size_t{0}, widest_)[separator >> cell] >> -x3::lit('\n'));
+    line_ += static_cast<std::size_t>(std::count(text_.data(), end, '\n'));
+    text_.remove_prefix(end - text_.data());
+    return cells;
   }
 
   std::string_view text_;

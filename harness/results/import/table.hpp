@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,8 +25,6 @@ struct TableRow {
 struct CsvTable {
   char separator = ',';
   std::vector<TableRow> rows;
-
-  std::span<const TableRow> rows_from(std::size_t first) const { return std::span(rows).subspan(first); }
 };
 
 /// A header must be among this many rows at the top.
