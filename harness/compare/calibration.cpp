@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compare/mean_rule.hpp"
+#include <numeric>
 #include "compare/paired.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
@@ -22,6 +22,12 @@ void CalibrationSeries::add(const CaseResult& result, const DecisionRule& rule, 
   mean_rule_trials += earlier.empty() ? 0 : 1;
   mean_rule_alerts += exceeds_earlier_mean(typical_seconds(result.samples), earlier) ? 1 : 0;
   times.push_back(typical_seconds(base));
+}
+
+bool exceeds_earlier_mean(double latest, std::span<const double> earlier, double margin) {
+  if (earlier.empty()) return false;
+  const double mean = std::accumulate(earlier.begin(), earlier.end(), 0.0) / static_cast<double>(earlier.size());
+  return latest > mean * (1 + margin);
 }
 
 }  // namespace stencilbench::inline compare

@@ -17,24 +17,25 @@
 #include "results/shard.hpp"
 #include "results/stated_method.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline compare {
 namespace {
 
-void add_note(CaseComparison& result, const std::string& note) {
-  if (!note.empty()) result.note += result.note.empty() ? note : "; " + note;
-}
+void add_note(CaseComparison& result, const std::string& note) { result.note = join_stated({result.note, note}, "; "); }
 
 bool known_to_differ(const std::string& first, const std::string& second) {
   return !first.empty() && !second.empty() && first != second;
 }
 
+bool known_to_differ(const CasePair& pair, const DetailKey& key) {
+  return known_to_differ(case_detail(*pair.base, key), case_detail(*pair.candidate, key));
+}
+
 bool ran_validly(const CaseResult* result) {
   return result != nullptr && (result->status == CaseStatus::timed || result->status == CaseStatus::untimed);
 }
-
-std::string inputs_of(const CaseResult& result) { return case_detail(result, fact::inputs); }
 
 std::optional<double> typical_time(const CaseResult* result) {
   if (result == nullptr || !has_usable_times(*result)) return std::nullopt;
@@ -42,11 +43,8 @@ std::optional<double> typical_time(const CaseResult* result) {
 }
 
 std::vector<std::string> differing_conditions(const CasePair& pair) {
-  std::vector<std::string> found;
-  for (const MethodChange& change : method_changes(*pair.base, *pair.candidate)) found.push_back(change.what);
-  if (known_to_differ(case_detail(*pair.base, fact::foreign_layout),
-                      case_detail(*pair.candidate, fact::foreign_layout)))
-    found.emplace_back("layouts");
+  std::vector<std::string> found = mapped(method_changes(*pair.base, *pair.candidate), &MethodChange::what);
+  if (known_to_differ(pair, fact::foreign_layout)) found.emplace_back("layouts");
   if (!pair.base->config || !pair.candidate->config) return found;
   if (pair.base->config->threads != pair.candidate->config->threads) found.emplace_back("thread counts");
   if (pair.base->config->cache != pair.candidate->config->cache) found.emplace_back("cache states");
@@ -77,8 +75,7 @@ void note_stated_changes(const CasePair& pair, CaseComparison& result) {
 
 void heed_inputs(const CasePair& pair, CaseComparison& result) {
   const std::string doubt = doubt_about_inputs(*pair.base, *pair.candidate, result.method == Method::paired);
-  if (doubt.empty() && result.method == Method::stored &&
-      known_to_differ(inputs_of(*pair.base), inputs_of(*pair.candidate)))
+  if (doubt.empty() && result.method == Method::stored && known_to_differ(pair, fact::inputs))
     add_note(result, "the inputs differ");
   if (doubt.empty()) return;
   result.verdict = Verdict::inconclusive;
@@ -137,7 +134,7 @@ std::vector<std::string> CaseJudge::mismatches(const CasePair& pair) const {
 bool CaseJudge::is_identical(const CasePair& pair) const {
   const auto identity = [](const RunInfo& info, const CaseResult& result) {
     return std::tuple(result.bundle_digest, info.compiler, info.runtime_digest, info.machine.fingerprint,
-                      inputs_of(result), case_detail(result, fact::dependencies));
+                      case_detail(result, fact::inputs), case_detail(result, fact::dependencies));
   };
   return !pair.base->bundle_digest.empty() && mismatches(pair).empty() &&
          identity(base_.info, *pair.base) == identity(candidate_.info, *pair.candidate);
@@ -186,8 +183,7 @@ void CaseJudge::heed_replaced_dependencies(const CasePair& pair, const DecisionR
   const auto [of_toolchain, of_user] = replaced_dependencies(*pair.base, *pair.candidate, same_toolchain);
   std::vector<std::string> names = of_user;
   names.insert(names.end(), of_toolchain.begin(), of_toolchain.end());
-  if (known_to_differ(case_detail(*pair.base, fact::foreign_compiler),
-                      case_detail(*pair.candidate, fact::foreign_compiler)))
+  if (known_to_differ(pair, fact::foreign_compiler))
     add_note(result, "the replay was built by another compiler than the base's own run");
   if (names.empty()) return;
   if (!of_user.empty() && result.verdict != Verdict::regressed) {

@@ -11,14 +11,14 @@
 #include "results/shard.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline compare {
 namespace {
 
 std::optional<double> numeric_setting(const RunInfo& info, const std::string& name) {
-  const auto found = info.settings.find(name);
-  return found == info.settings.end() ? std::nullopt : parse_real(found->second);
+  return parse_real(setting_of(info, name));
 }
 
 /// The rule that the candidate was sampled under, so that the verdicts are those that ended its sampling.
@@ -40,10 +40,7 @@ std::string machine_label(const Machine& machine) {
 
 std::vector<std::string> run_warnings(const RunInfo& base, const RunInfo& candidate, bool uses_stored_times) {
   std::vector<std::string> warnings;
-  if (!base.uuid.empty() && base.uuid == candidate.uuid) {
-    warnings.emplace_back("The base and the candidate are the same run.");
-    return warnings;
-  }
+  if (!base.uuid.empty() && base.uuid == candidate.uuid) return {"The base and the candidate are the same run."};
   if (!base.finished) warnings.emplace_back("The base run did not finish.");
   if (!candidate.finished) warnings.emplace_back("The candidate run did not finish.");
   if (const std::string missing = setting_of(candidate, run_setting::missing_shards); !missing.empty())
@@ -84,12 +81,10 @@ void add_to_step(const CasePair& pair, const CaseComparison& result, std::vector
   const std::optional<double> seconds = result.candidate_seconds ? result.candidate_seconds : result.base_seconds;
   if (calls <= 0 || !seconds) return;
   const std::string configuration = result.name.substr(result.name.find('/') + 1);
-  auto step = std::find_if(steps.begin(), steps.end(),
-                           [&](const StepChange& known) { return known.configuration == configuration; });
-  if (step == steps.end()) step = steps.insert(step, {configuration});
-  ++step->cases;
-  step->candidate_seconds += calls * *seconds;
-  step->base_seconds += calls * *seconds / result.change->ratio;
+  StepChange& step = find_or_add(steps, &StepChange::configuration, {configuration});
+  ++step.cases;
+  step.candidate_seconds += calls * *seconds;
+  step.base_seconds += calls * *seconds / result.change->ratio;
 }
 
 void sort_for_reading(std::vector<CaseComparison>& cases) {
@@ -97,7 +92,7 @@ void sort_for_reading(std::vector<CaseComparison>& cases) {
     const double size = result.change ? std::abs(std::log(result.change->ratio)) : 0;
     return std::tuple(result.verdict, result.is_reference, -size, std::string_view(result.name));
   };
-  std::sort(cases.begin(), cases.end(), [&](const auto& left, const auto& right) { return key(left) < key(right); });
+  std::ranges::sort(cases, {}, key);
 }
 
 }  // namespace
@@ -109,7 +104,7 @@ Comparison compare_runs(const Run& base, const Run& candidate, const CompareOpti
   const Matching matching = match_cases(base, candidate, aliases);
   const CaseJudge case_judge(base, candidate, options);
   const auto count_tested = [&](Method method) {
-    return static_cast<int>(std::count_if(matching.pairs.begin(), matching.pairs.end(), [&](const CasePair& pair) {
+    return static_cast<int>(std::ranges::count_if(matching.pairs, [&](const CasePair& pair) {
       return !pair.is_reference() && case_judge.method_for(pair) == method;
     }));
   };
@@ -151,7 +146,7 @@ Comparison compare_runs(const Run& base, const Run& candidate, const CompareOpti
 
 int count_verdict(const Comparison& comparison, Verdict verdict) {
   const bool with_references = verdict == Verdict::failed || verdict == Verdict::missing;
-  return static_cast<int>(std::count_if(comparison.cases.begin(), comparison.cases.end(), [&](const auto& result) {
+  return static_cast<int>(std::ranges::count_if(comparison.cases, [&](const auto& result) {
     return result.verdict == verdict && (with_references || !result.is_reference);
   }));
 }
@@ -159,7 +154,7 @@ int count_verdict(const Comparison& comparison, Verdict verdict) {
 bool nothing_compared(const Comparison& comparison) {
   const bool is_pull_request = !setting_of(comparison.candidate, run_setting::pull_request).empty();
   if (is_pull_request && !comparison.cases.empty()) return false;
-  return std::none_of(comparison.cases.begin(), comparison.cases.end(), [](const CaseComparison& result) {
+  return std::ranges::none_of(comparison.cases, [](const CaseComparison& result) {
     return (result.change || result.method != Method::none) && !result.is_reference;
   });
 }

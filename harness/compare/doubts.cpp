@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "results/case_facts.hpp"
 #include "results/dependencies.hpp"
 #include "results/summary.hpp"

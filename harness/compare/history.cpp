@@ -8,6 +8,7 @@
 
 #include "compare/statistics.hpp"
 #include "compare/verdict.hpp"
+#include "support/lists.hpp"
 
 namespace stencilbench::inline compare {
 namespace {
@@ -75,11 +76,8 @@ class SeriesAnalysis {
         described = {change.kind, ChangeCause::machine, points_[change.from], points_[change.to], described.ratio};
       found.emplace_back(change.from, std::move(described));
     }
-    std::stable_sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
-    std::vector<HistoryChange> ordered;
-    ordered.reserve(found.size());
-    for (auto& [place, change] : found) ordered.push_back(std::move(change));
-    return ordered;
+    std::ranges::stable_sort(found, [](const auto& a, const auto& b) { return a.first < b.first; });
+    return mapped(found, [](const auto& placed) { return placed.second; });
   }
 
  private:
@@ -134,7 +132,7 @@ class SeriesAnalysis {
   /// Whether a change of the own time is already reported, more exactly, as one of the relative time.
   bool is_seen_in_relative(const LevelChange& change) const {
     if (shares(shift_across(reference_, change), shift_across(own_, change))) return false;
-    return std::any_of(in_relative_.changes.begin(), in_relative_.changes.end(), [&](const LevelChange& other) {
+    return std::ranges::any_of(in_relative_.changes, [&](const LevelChange& other) {
       return other.size * change.size > 0 && other.to > change.before.begin && other.from < change.after.end;
     });
   }

@@ -14,6 +14,7 @@
 #include "results/shard.hpp"
 #include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 
 namespace stencilbench::inline compare {
 namespace {
@@ -77,7 +78,7 @@ class Selection {
       if (pattern.starts_with(gt4py_pattern_prefix) != gt4py) return false;
       return fnmatch(pattern.c_str(), program.c_str(), 0) == 0 || fnmatch(pattern.c_str(), stencil.c_str(), 0) == 0;
     };
-    return patterns_.empty() || std::any_of(patterns_.begin(), patterns_.end(), matches);
+    return patterns_.empty() || std::ranges::any_of(patterns_, matches);
   }
 
   const std::vector<std::string>& patterns_;
@@ -87,11 +88,6 @@ class Selection {
   AxesSet all_axes_;
   std::map<std::string, AxesSet> axes_by_program_;
 };
-
-/// The stencil that an imported timer was mapped to, or else its own name.
-std::string mapped_name(const CaseResult& result) {
-  return result.details.contains(fact::stands_for) ? result.details.at(fact::stands_for) : result.name;
-}
 
 /// Gives each pair without a base the one of `unmatched` that has the same key, and returns the others.
 template <class Key>
@@ -118,19 +114,17 @@ Matching match_cases(const Run& base, const Run& candidate, const Aliases& alias
   Matching matching;
   for (const CaseResult& result : candidate.cases) matching.pairs.push_back({nullptr, &result});
 
-  std::vector<const CaseResult*> unmatched;
-  unmatched.reserve(base.cases.size());
-  for (const CaseResult& result : base.cases) unmatched.push_back(&result);
+  std::vector<const CaseResult*> unmatched = mapped(base.cases, [](const CaseResult& result) { return &result; });
   const auto current_name = [&](const CaseResult& result) { return aliases.current_name(result.name); };
   unmatched = match_by([](const CaseResult& result) { return result.name; }, unmatched, matching.pairs);
   unmatched = match_by(current_name, unmatched, matching.pairs);
   unmatched = match_by(mapped_name, unmatched, matching.pairs);
 
   // The kernels of a stencil come and go, and are renamed with its source lines. Their sum is what must not be lost.
-  std::set<std::string> mapped;
-  for (const CaseResult& result : candidate.cases) mapped.insert(mapped_name(result));
+  std::set<std::string> stencils;
+  for (const CaseResult& result : candidate.cases) stencils.insert(mapped_name(result));
   std::erase_if(unmatched, [&](const CaseResult* result) {
-    return result->details.contains(fact::summed_into) && mapped.contains(result->details.at(fact::summed_into));
+    return result->details.contains(fact::summed_into) && stencils.contains(result->details.at(fact::summed_into));
   });
 
   const Selection selection(candidate, aliases);

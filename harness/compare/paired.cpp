@@ -4,7 +4,8 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <utility>
+#include "results/summary.hpp"
+#include "support/lists.hpp"
 
 namespace stencilbench::inline compare {
 namespace {
@@ -35,21 +36,13 @@ std::optional<Judgement> early_decision(std::span<const double> log_ratios, cons
 }  // namespace
 
 std::vector<double> process_log_ratios(const std::vector<Sample>& candidate, const std::vector<Sample>& base) {
-  std::map<std::pair<int, int>, double> base_seconds;
-  for (const Sample& sample : base) base_seconds[{sample.process, sample.round}] = sample.seconds;
-
   std::map<int, std::vector<double>> by_process;
-  for (const Sample& sample : candidate) {
-    const auto partner = base_seconds.find({sample.process, sample.round});
-    if (partner == base_seconds.end()) continue;
-    const double log_ratio = std::log(sample.seconds) - std::log(partner->second);
+  for (const Sample& sample : ratios_by_round(candidate, base)) {
+    const double log_ratio = std::log(sample.seconds);
     if (std::isfinite(log_ratio)) by_process[sample.process].push_back(log_ratio);
   }
 
-  std::vector<double> log_ratios;
-  log_ratios.reserve(by_process.size());
-  for (auto& [process, rounds] : by_process) log_ratios.push_back(trimmed_mean(std::move(rounds), 0.25).value);
-  return log_ratios;
+  return mapped(by_process, [](const auto& rounds) { return trimmed_mean(rounds.second, 0.25).value; });
 }
 
 bool is_open(std::span<const double> log_ratios, const DecisionRule& rule) { return !early_decision(log_ratios, rule); }

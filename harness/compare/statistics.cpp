@@ -15,7 +15,7 @@ using InDoubles = boost::math::policies::policy<boost::math::policies::promote_d
 
 Estimate trimmed_mean(std::vector<double> values, double trim) {
   ensure(!values.empty(), "the mean of no values");
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   const auto count = static_cast<double>(values.size());
   const auto cut = static_cast<std::ptrdiff_t>(count * trim);
   const auto first = values.begin() + cut;

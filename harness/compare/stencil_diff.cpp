@@ -81,8 +81,8 @@ std::string stencil_diff(std::vector<WrittenFile> before, const std::vector<Writ
   std::vector<WrittenFile> unmatched = after;
   const auto match_by = [&](const auto& is_same_file) {
     std::erase_if(unmatched, [&](const WrittenFile& file) {
-      const auto old = std::find_if(before.begin(), before.end(),
-                                    [&](const WrittenFile& other) { return is_same_file(other, file); });
+      const auto old =
+          std::ranges::find_if(before, [&](const WrittenFile& other) { return is_same_file(other, file); });
       if (old == before.end()) return false;
       diff += diff_of_versions(*old, file);
       before.erase(old);

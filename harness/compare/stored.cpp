@@ -8,6 +8,7 @@
 
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 
 namespace stencilbench::inline compare {
 namespace {
@@ -27,9 +28,8 @@ std::optional<double> probe_rate(const CaseInRun& side) {
   return measured_bandwidth(side.run, side.result.config->threads, side.result.config->cache);
 }
 
-std::vector<double> logarithms(std::vector<double> values) {
-  for (double& value : values) value = std::log(value);
-  return values;
+std::vector<double> logarithms(const std::vector<double>& values) {
+  return mapped(values, [](double value) { return std::log(value); });
 }
 
 /// The log time of one run.
@@ -82,7 +82,7 @@ StoredJudgement judge_stored(const std::vector<Sample>& base, const std::vector<
 
 bool has_usable_times(const CaseResult& result) {
   const auto is_time = [](const Sample& sample) { return sample.seconds > 0 && std::isfinite(sample.seconds); };
-  return !result.samples.empty() && std::all_of(result.samples.begin(), result.samples.end(), is_time);
+  return !result.samples.empty() && std::ranges::all_of(result.samples, is_time);
 }
 
 }  // namespace stencilbench::inline compare

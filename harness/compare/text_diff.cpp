@@ -98,8 +98,7 @@ std::size_t hunk_end(const EditScript& script, std::size_t edit) {
 
 /// `other_mark` is that of the lines which only the other text has. An empty range is named by the line before it.
 std::string hunk_range(const Hunk& hunk, std::size_t lines_before, char other_mark) {
-  const auto count =
-      std::count_if(hunk.begin(), hunk.end(), [&](const DiffLine& line) { return line.mark != other_mark; });
+  const auto count = std::ranges::count_if(hunk, [&](const DiffLine& line) { return line.mark != other_mark; });
   return fmt::format("{},{}", lines_before + (count > 0 ? 1 : 0), count);
 }
 
@@ -137,7 +136,7 @@ std::string hunks_text(const std::vector<Hunk>& hunks, std::size_t max_lines) {
   const auto write = [&](char mark, std::string_view line) {
     constexpr std::size_t longest_line = 400;
     if (++written > max_lines) return;
-    diff += fmt::format("{}{}{}\n", mark, line.substr(0, longest_line), line.size() > longest_line ? " ..." : "");
+    diff += mark + abridged(line, longest_line) + "\n";
   };
   for (const Hunk& hunk : hunks) {
     write('@', fmt::format("@ -{} +{} @@", hunk_range(hunk, hunk[0].old_offset, '+'),

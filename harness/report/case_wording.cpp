@@ -49,6 +49,8 @@ std::string setting_label(const CaseConfig& config) {
   return label;
 }
 
+std::string variant_name(const CaseResult& result) { return result.config->stencil + "." + result.config->variant; }
+
 std::string variant_label(const CaseConfig& config) {
   std::string label = config.stencil + "." + config.variant;
   for (const auto& [axis, value] : config.axes) {

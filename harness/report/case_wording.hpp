@@ -20,6 +20,8 @@ std::string implementation_label(const CaseConfig& config);
 
 /// What a table's rows share, such as "R2B4, 80 levels, cuda, arch=h100".
 std::string setting_label(const CaseConfig& config);
+/// Such as "calculate_nabla4.default".
+std::string variant_name(const CaseResult& result);
 /// The variant and the other axes, such as "calculate_nabla4.default without=cse".
 std::string variant_label(const CaseConfig& config);
 /// What is then left: "fusion=on" and its like, "edited", "foreign" or "reference".

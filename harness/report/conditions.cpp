@@ -4,6 +4,7 @@
 
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -19,7 +20,7 @@ Conditions case_conditions(const RunInfo& info, const CaseResult& result) {
   const CaseConfig& config = *result.config;
   const bool on_cpu = config.is_on(Backend::cpu);
   Conditions conditions{.backend = config.backend,
-                        .arch = config.axes.contains("arch") ? config.axes.at("arch") : "",
+                        .arch = value_or_empty(config.axes, "arch"),
                         .device = on_cpu ? info.machine.description : device,
                         .grid = config.grid,
                         .levels = config.levels,
@@ -48,11 +49,10 @@ std::string conditions_text(const Conditions& conditions) {
 }
 
 std::string conditions_tag(const Conditions& conditions) {
-  std::vector<std::string> parts = {conditions.backend, conditions.arch, conditions.grid,
-                                    conditions.levels > 0 ? fmt::format("L{}", conditions.levels) : "",
-                                    conditions.cache == CacheState::warm ? "warm" : ""};
-  std::erase(parts, "");
-  return join(parts, "-");
+  return join_stated({conditions.backend, conditions.arch, conditions.grid,
+                      conditions.levels > 0 ? fmt::format("L{}", conditions.levels) : "",
+                      conditions.cache == CacheState::warm ? "warm" : ""},
+                     "-");
 }
 
 std::string imported_file(const RunInfo& info) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -11,18 +12,13 @@ namespace {
 
 /// Counts UTF-8 characters, not bytes.
 std::size_t cell_width(std::string_view cell) {
-  return std::count_if(cell.begin(), cell.end(), [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
+  return std::ranges::count_if(cell, [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
 }
 
 }  // namespace
 
-TextTable::TextTable(const std::vector<Column>& columns) {
-  std::vector<std::string> titles;
-  for (const Column& column : columns) {
-    alignments_.push_back(column.align);
-    titles.push_back(column.title);
-  }
-  add_row(std::move(titles));
+TextTable::TextTable(const std::vector<Column>& columns) : alignments_(mapped(columns, &Column::align)) {
+  add_row(mapped(columns, &Column::title));
 }
 
 void TextTable::add_row(std::vector<std::string> cells) {

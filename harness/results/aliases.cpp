@@ -17,7 +17,7 @@ void Aliases::add(const std::string& old_name, const std::string& new_name) {
     fail("'{}' is already an alias of '{}'; remove that alias first", old_name, printable(entry->second));
   }
   const auto is_endless = [this](const auto& rename) { return !end_of_chain(rename.first); };
-  if (added && std::any_of(renames_.begin(), renames_.end(), is_endless)) {
+  if (added && std::ranges::any_of(renames_, is_endless)) {
     renames_.erase(entry);
     fail("an alias from '{}' to '{}' would make a cycle", old_name, new_name);
   }

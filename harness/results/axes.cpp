@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -28,15 +29,13 @@ void Axis::record(Axes& axes, const std::string& value, const std::string& usual
   if (value != usual_here) axes[name] = value;
 }
 
-bool ChoiceAxis::takes(const std::string& value) const {
-  return std::find(choices.begin(), choices.end(), value) != choices.end();
-}
+bool ChoiceAxis::takes(const std::string& value) const { return contains(choices, value); }
 
 const std::vector<const Axis*>& all_axes() { return declared_axes(); }
 
 const Axis* keyed_axis(std::string_view name) {
-  const auto found = std::find_if(all_axes().begin(), all_axes().end(),
-                                  [&](const Axis* axis) { return axis->keyed && axis->name == name; });
+  const auto found =
+      std::ranges::find_if(all_axes(), [&](const Axis* axis) { return axis->keyed && axis->name == name; });
   return found == all_axes().end() ? nullptr : *found;
 }
 

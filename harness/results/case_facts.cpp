@@ -3,22 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <array>
 #include "results/summary.hpp"
-#include "support/error.hpp"
 
 namespace stencilbench::inline results {
-namespace {
-
-const char* message_for(Untimed reason) {
-  switch (reason) {
-    case Untimed::compiled_only: return "compiled only";
-    case Untimed::emulated: return "emulated";
-    case Untimed::same_as_baseline: return "the same code as in the baseline";
-  }
-  unreachable("a case is untimed for no known reason");
-}
-
-}  // namespace
 
 std::optional<double> case_metric(const CaseResult& result, const std::string& key) {
   const auto found = result.metrics.find(key);
@@ -29,18 +17,23 @@ std::optional<double> case_metric(const CaseResult& result, const std::string& k
 bool is_disturbed(const CaseResult& result) { return result.details.contains(fact::disturbance); }
 
 bool is_disturbed(const Run& run) {
-  return std::any_of(run.cases.begin(), run.cases.end(), [](const CaseResult& result) { return is_disturbed(result); });
+  return std::ranges::any_of(run.cases, [](const CaseResult& result) { return is_disturbed(result); });
 }
 
 void leave_untimed(CaseResult& result, Untimed reason) {
+  constexpr std::array messages = {"compiled only", "emulated", "the same code as in the baseline"};
   result.status = CaseStatus::untimed;
-  result.message = message_for(reason);
+  result.message = messages.at(static_cast<std::size_t>(reason));
   result.details[fact::validated] = reason == Untimed::compiled_only ? "false" : "true";
 }
 
 bool has_validated_code(const CaseResult& result) {
   return result.status == CaseStatus::timed ||
          (result.status == CaseStatus::untimed && case_detail(result, fact::validated) == "true");
+}
+
+const std::string& mapped_name(const CaseResult& result) {
+  return result.details.contains(fact::stands_for) ? result.details.at(fact::stands_for) : result.name;
 }
 
 }  // namespace stencilbench::inline results

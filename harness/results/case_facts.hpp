@@ -110,6 +110,9 @@ bool is_disturbed(const CaseResult& result);
 /// Whether any of its cases is.
 bool is_disturbed(const Run& run);
 
+/// The stencil that an imported timer was mapped to, or else its own name.
+const std::string& mapped_name(const CaseResult& result);
+
 /// Why a valid case has no time.
 enum class Untimed : std::uint8_t { compiled_only, emulated, same_as_baseline };
 

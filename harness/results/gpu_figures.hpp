@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <optional>
+#include "results/case_facts.hpp"
 #include "results/records.hpp"
 
 /// The names, in CaseResult::metrics, of what is known of GPU code without timing it.
@@ -18,6 +20,13 @@ inline constexpr const char* modelled_hit_rate = "modelled_hit_rate";
 inline constexpr const char* modelled_bytes = "modelled_bytes";
 
 inline constexpr std::array all = {registers, spill_bytes, shared_bytes, occupancy, modelled_hit_rate, modelled_bytes};
+
+/// The modelled bytes over the compulsory ones.
+inline std::optional<double> traffic_ratio(const CaseResult& result) {
+  const std::optional<double> bytes = case_metric(result, modelled_bytes);
+  if (!bytes || result.compulsory_bytes <= 0) return std::nullopt;
+  return *bytes / static_cast<double>(result.compulsory_bytes);
+}
 
 inline bool is_compiled(const CaseResult& result) { return result.metrics.contains(occupancy); }
 inline bool is_modelled(const CaseResult& result) { return result.metrics.contains(modelled_bytes); }

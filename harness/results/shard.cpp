@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
 
-std::string setting_of(const RunInfo& info, const std::string& key) {
-  const auto found = info.settings.find(key);
-  return found == info.settings.end() ? "" : found->second;
-}
+std::string setting_of(const RunInfo& info, const std::string& key) { return value_or_empty(info.settings, key); }
 
 std::optional<Shard> parse_shard(std::string_view text) {
   const std::vector<std::string> parts = split(text, '/');

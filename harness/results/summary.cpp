@@ -9,13 +9,14 @@
 #include "results/case_facts.hpp"
 #include "results/shard.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
 
 double quantile(std::vector<double> values, double share) {
   ensure(!values.empty() && share >= 0 && share <= 1, "a quantile needs values and a share from 0 to 1");
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   const double rank = share * static_cast<double>(values.size() - 1);
   const auto below = static_cast<std::size_t>(rank);
   return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], rank - std::floor(rank));
@@ -23,22 +24,14 @@ double quantile(std::vector<double> values, double share) {
 
 double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
 
-std::vector<double> seconds_of(const std::vector<Sample>& samples) {
-  std::vector<double> seconds;
-  seconds.reserve(samples.size());
-  for (const Sample& sample : samples) seconds.push_back(sample.seconds);
-  return seconds;
-}
+std::vector<double> seconds_of(const std::vector<Sample>& samples) { return mapped(samples, &Sample::seconds); }
 
 double typical_seconds(const std::vector<Sample>& samples) { return median(seconds_of(samples)); }
 
 std::vector<double> process_medians(const std::vector<Sample>& samples) {
   std::map<int, std::vector<double>> by_process;
   for (const Sample& sample : samples) by_process[sample.process].push_back(sample.seconds);
-  std::vector<double> medians;
-  medians.reserve(by_process.size());
-  for (auto& [process, seconds] : by_process) medians.push_back(median(std::move(seconds)));
-  return medians;
+  return mapped(by_process, [](const auto& process) { return median(process.second); });
 }
 
 double relative_spread(const std::vector<Sample>& samples) {
@@ -50,16 +43,21 @@ double relative_spread(const std::vector<Sample>& samples) {
   return normal_consistency * median(std::move(deviations)) / typical;
 }
 
-std::optional<double> paired_ratio(const std::vector<Sample>& numerator, const std::vector<Sample>& denominator) {
+std::vector<Sample> ratios_by_round(const std::vector<Sample>& numerator, const std::vector<Sample>& denominator) {
   std::map<std::pair<int, int>, double> partners;
   for (const Sample& sample : denominator) partners[{sample.process, sample.round}] = sample.seconds;
-  std::vector<double> ratios;
+  std::vector<Sample> ratios;
   for (const Sample& sample : numerator) {
     const auto partner = partners.find({sample.process, sample.round});
-    if (partner != partners.end() && partner->second > 0) ratios.push_back(sample.seconds / partner->second);
+    if (partner != partners.end() && partner->second > 0)
+      ratios.push_back({sample.process, sample.round, sample.seconds / partner->second});
   }
-  if (ratios.empty()) return std::nullopt;
-  return median(std::move(ratios));
+  return ratios;
+}
+
+std::optional<double> paired_ratio(const std::vector<Sample>& numerator, const std::vector<Sample>& denominator) {
+  const std::vector<Sample> ratios = ratios_by_round(numerator, denominator);
+  return ratios.empty() ? std::nullopt : std::optional(typical_seconds(ratios));
 }
 
 bool medians_disagree(double ratio_of_medians, double paired) {
@@ -97,14 +95,10 @@ std::optional<double> bandwidth_fraction(const Run& run, const CaseResult& resul
   return static_cast<double>(result.compulsory_bytes) / typical_seconds(result.samples) / *bandwidth;
 }
 
-std::string case_detail(const CaseResult& result, const DetailKey& key) {
-  const auto found = result.details.find(key);
-  return found == result.details.end() ? "" : found->second;
-}
+std::string case_detail(const CaseResult& result, const DetailKey& key) { return value_or_empty(result.details, key); }
 
 const CaseResult* find_case(const Run& run, std::string_view name) {
-  const auto found =
-      std::find_if(run.cases.begin(), run.cases.end(), [&](const CaseResult& result) { return result.name == name; });
+  const auto found = std::ranges::find_if(run.cases, [&](const CaseResult& result) { return result.name == name; });
   return found == run.cases.end() ? nullptr : &*found;
 }
 

@@ -22,7 +22,9 @@ std::vector<double> process_medians(const std::vector<Sample>& samples);
 /// The median absolute deviation over the median, scaled to estimate a normal distribution's relative standard
 /// deviation. 0 for fewer than two samples.
 double relative_spread(const std::vector<Sample>& samples);
-/// The median of the ratios of samples that share a process and a round, if any do.
+/// For each two samples that share a process and a round, one with their ratio in place of the time.
+std::vector<Sample> ratios_by_round(const std::vector<Sample>& numerator, const std::vector<Sample>& denominator);
+/// The median of those, if there are any.
 std::optional<double> paired_ratio(const std::vector<Sample>& numerator, const std::vector<Sample>& denominator);
 /// Whether the ratio of two medians is further from the paired one than a reader would put down to rounding and noise.
 bool medians_disagree(double ratio_of_medians, double paired);

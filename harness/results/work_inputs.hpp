@@ -1,6 +1,7 @@
 // The inputs that decide how much work a call is: bounds, masks, offsets, and what its conditions compare.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -22,6 +23,8 @@ struct WorkInput {
 
   bool operator==(const WorkInput&) const = default;
 };
+
+constexpr auto names_of(WorkInput::Origin /*any*/) { return std::array{"described", "assumed", "assumed_data"}; }
 
 /// By the names that users know.
 using WorkInputs = std::map<std::string, WorkInput>;

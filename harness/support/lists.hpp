@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace stencilbench::inline support {
@@ -20,6 +21,20 @@ auto mapped(const List& list, Function function) {
   results.reserve(list.size());
   for (const auto& item : list) results.push_back(std::invoke(function, item));
   return results;
+}
+
+/// The first item with the same `key` as `fresh`, which is appended if there is none.
+template <class Item, class Key>
+Item& find_or_add(std::vector<Item>& items, Key key, std::type_identity_t<Item> fresh) {
+  const auto found = std::ranges::find(items, std::invoke(key, fresh), key);
+  return found == items.end() ? items.emplace_back(std::move(fresh)) : *found;
+}
+
+/// An empty or zero value if the map lacks the key.
+template <class Map>
+typename Map::mapped_type value_or_empty(const Map& map, const typename Map::key_type& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? typename Map::mapped_type() : found->second;
 }
 
 }  // namespace stencilbench::inline support

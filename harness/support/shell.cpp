@@ -1,8 +1,8 @@
 #include "support/shell.hpp"
 
-#include <algorithm>
 #include <string_view>
 
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline support {
@@ -13,10 +13,6 @@ std::string shell_quoted(const std::string& word) {
   return "'" + join(split(word, '\''), "'\\''") + "'";
 }
 
-std::string shell_command(const std::vector<std::string>& words) {
-  std::vector<std::string> quoted(words.size());
-  std::transform(words.begin(), words.end(), quoted.begin(), shell_quoted);
-  return join(quoted, " ");
-}
+std::string shell_command(const std::vector<std::string>& words) { return join(mapped(words, shell_quoted), " "); }
 
 }  // namespace stencilbench::inline support

@@ -135,6 +135,15 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
 }
 
+std::string join_stated(std::vector<std::string> pieces, std::string_view separator) {
+  std::erase(pieces, "");
+  return join(pieces, separator);
+}
+
+std::string abridged(std::string_view text, std::size_t longest) {
+  return fmt::format("{}{}", text.substr(0, longest), text.size() > longest ? " ..." : "");
+}
+
 std::string format_bytes(double bytes) {
   if (bytes < 1e3) return fmt::format("{:.0f} B", bytes);
   for (const char* unit : {"kB", "MB", "GB"}) {

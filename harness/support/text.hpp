@@ -31,6 +31,11 @@ void require_choice(std::string_view what, std::string_view word, const std::vec
 /// Line ends and tabs stay if `keep_lines` is set.
 std::string printable(std::string_view text, bool keep_lines = false);
 
+/// Leaves out the pieces that are empty.
+std::string join_stated(std::vector<std::string> pieces, std::string_view separator);
+/// Cut after `longest` bytes, and then followed by " ...".
+std::string abridged(std::string_view text, std::size_t longest);
+
 /// "1 case", "2 cases".
 std::string counted(std::int64_t count, std::string_view noun);
 std::string format_bytes(double bytes);

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "compare/mean_rule.hpp"
+#include "compare/calibration.hpp"
 #include "compare/synthetic.hpp"
 #include "testing/testing.hpp"
 

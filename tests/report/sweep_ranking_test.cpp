@@ -1,6 +1,5 @@
-#include "report/run/sweep_ranking.hpp"
 
-#include "report/run/spill_report.hpp"
+#include "report/run/run_parts.hpp"
 #include "results/case_facts.hpp"
 #include "testing/testing.hpp"
 

@@ -7,6 +7,7 @@
 #include "report/comparison/comparison_wording.hpp"
 #include "report/text_table.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -24,9 +25,7 @@ std::string calibration_text(const Calibration& calibration) {
     std::vector<std::string> cells = {
         series.slowdown == 0 ? "identical" : fmt::format("{:g}% more elements", 100 * series.slowdown),
         std::to_string(series.ratios.size())};
-    const auto count = [&](Verdict verdict) {
-      return series.verdicts.contains(verdict) ? series.verdicts.at(verdict) : 0;
-    };
+    const auto count = [&](Verdict verdict) { return value_or_empty(series.verdicts, verdict); };
     for (const Verdict verdict : verdicts) cells.push_back(std::to_string(count(verdict)));
     const auto [low, high] = rate_interval(count(Verdict::regressed), static_cast<int>(series.ratios.size()));
     cells.push_back(fmt::format("{:.1f}% to {:.1f}%", 100 * low, 100 * high));

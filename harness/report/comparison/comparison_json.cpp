@@ -2,6 +2,8 @@
 
 #include "report/comparison/comparison_report.hpp"
 #include "report/comparison/comparison_wording.hpp"
+#include "report/escaping.hpp"
+#include "support/lists.hpp"
 
 namespace stencilbench::inline report {
 namespace {
@@ -53,28 +55,24 @@ ordered_json compared_run_json(const RunInfo& info) {
 }  // namespace
 
 std::string comparison_json(const Comparison& comparison) {
-  ordered_json cases = ordered_json::array();
-  for (const CaseComparison& result : comparison.cases) cases.push_back(compared_case_json(result));
-  ordered_json steps = ordered_json::array();
-  for (const StepChange& step : comparison.steps) {
-    steps.push_back({{"configuration", step.configuration},
-                     {"cases", step.cases},
-                     {"base_seconds", step.base_seconds},
-                     {"candidate_seconds", step.candidate_seconds}});
-  }
-  const ordered_json document = {{"summary", verdict_headline(comparison)},
-                                 {"exit_status", exit_status(comparison)},
-                                 {"warnings", comparison.warnings},
-                                 {"base", compared_run_json(comparison.base)},
-                                 {"candidate", compared_run_json(comparison.candidate)},
-                                 {"threshold", comparison.rule.threshold},
-                                 {"alpha", comparison.rule.alpha},
-                                 {"family_size", comparison.rule.family_size},
-                                 {"geometric_mean", number_or_null(comparison.geometric_mean)},
-                                 {"time_steps", std::move(steps)},
-                                 {"not_selected", comparison.not_selected},
-                                 {"cases", std::move(cases)}};
-  return document.dump(2, ' ', false, ordered_json::error_handler_t::replace) + '\n';
+  const auto step_json = [](const StepChange& step) -> ordered_json {
+    return {{"configuration", step.configuration},
+            {"cases", step.cases},
+            {"base_seconds", step.base_seconds},
+            {"candidate_seconds", step.candidate_seconds}};
+  };
+  return json_text({{"summary", verdict_headline(comparison)},
+                    {"exit_status", exit_status(comparison)},
+                    {"warnings", comparison.warnings},
+                    {"base", compared_run_json(comparison.base)},
+                    {"candidate", compared_run_json(comparison.candidate)},
+                    {"threshold", comparison.rule.threshold},
+                    {"alpha", comparison.rule.alpha},
+                    {"family_size", comparison.rule.family_size},
+                    {"geometric_mean", number_or_null(comparison.geometric_mean)},
+                    {"time_steps", mapped(comparison.steps, step_json)},
+                    {"not_selected", comparison.not_selected},
+                    {"cases", mapped(comparison.cases, compared_case_json)}});
 }
 
 }  // namespace stencilbench::inline report

@@ -4,31 +4,11 @@
 
 #include "report/comparison/comparison_report.hpp"
 #include "report/comparison/comparison_wording.hpp"
+#include "report/escaping.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
 namespace {
-
-/// Fit for an element's content or an attribute in double quotes.
-std::string junit_text(std::string_view text) {
-  std::string clean = printable(text, true);
-  // U+FFFE and U+FFFF are valid UTF-8, but not allowed in XML.
-  for (const std::string_view banned : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
-    for (std::size_t at = clean.find(banned); at != std::string::npos; at = clean.find(banned, at))
-      clean.replace(at, banned.size(), "?");
-  }
-  std::string escaped;
-  for (const char letter : clean) {
-    switch (letter) {
-      case '<': escaped += "&lt;"; break;
-      case '>': escaped += "&gt;"; break;
-      case '&': escaped += "&amp;"; break;
-      case '"': escaped += "&quot;"; break;
-      default: escaped += letter;
-    }
-  }
-  return escaped;
-}
 
 std::string junit_element(Verdict verdict, bool strict) {
   if (verdict == Verdict::failed || verdict == Verdict::missing) return "error";
@@ -39,10 +19,8 @@ std::string junit_element(Verdict verdict, bool strict) {
 
 std::string junit_summary(const CaseComparison& result) {
   const CaseCells cells = case_cells(result);
-  std::vector<std::string> words = {cells.verdict, cells.change, cells.interval,
-                                    cells.method.empty() ? "" : "(" + cells.method + ")"};
-  std::erase(words, "");
-  return join(words, " ");
+  return join_stated(
+      {cells.verdict, cells.change, cells.interval, cells.method.empty() ? "" : "(" + cells.method + ")"}, " ");
 }
 
 /// GitLab shows an element's content and not its message, so the content says everything.
@@ -54,10 +32,10 @@ std::string junit_case(const CaseComparison& result, const std::string& element)
     for (const std::string& change : result.bundle_changes) body += "- " + change + "\n";
   }
   return fmt::format("    <testcase classname=\"{0}\" name=\"{1}\"{2}>\n      <{3}{4}>{5}</{3}>\n    </testcase>\n",
-                     junit_text(result.name.substr(0, result.name.find('/'))), junit_text(result.name),
+                     xml_text(result.name.substr(0, result.name.find('/'))), xml_text(result.name),
                      result.candidate_seconds ? fmt::format(" time=\"{:.9f}\"", *result.candidate_seconds) : "",
-                     element, element == "system-out" ? "" : fmt::format(" message=\"{}\"", junit_text(summary)),
-                     junit_text(body));
+                     element, element == "system-out" ? "" : fmt::format(" message=\"{}\"", xml_text(summary)),
+                     xml_text(body));
 }
 
 }  // namespace
@@ -85,7 +63,7 @@ std::string comparison_junit(const Comparison& comparison) {
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} skipped=\"{1}\">\n{2}"
       "    <system-out>{3}</system-out>\n  </testsuite>\n</testsuites>\n",
-      totals, counts["skipped"], cases, junit_text(join(lines, "\n")));
+      totals, counts["skipped"], cases, xml_text(join(lines, "\n")));
 }
 
 }  // namespace stencilbench::inline report

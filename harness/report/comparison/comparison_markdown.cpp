@@ -7,29 +7,12 @@
 
 #include "report/comparison/comparison_report.hpp"
 #include "report/comparison/comparison_wording.hpp"
+#include "report/escaping.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
 namespace {
-
-/// A user's text on one line, unable to start markup, HTML, a link or a table cell.
-std::string markdown_prose(std::string_view text) {
-  constexpr std::size_t longest = 500;
-  std::string escaped;
-  for (const char letter : printable(text.substr(0, longest))) {
-    switch (letter) {
-      case '<': escaped += "&lt;"; break;
-      case '>': escaped += "&gt;"; break;
-      case '&': escaped += "&amp;"; break;
-      // GitHub notifies "@name" even when it is escaped, but not across a zero-width space.
-      case '@': escaped += "@&#8203;"; break;
-      default:
-        if (std::string_view("\\`*_[]|~$#").find(letter) != std::string_view::npos) escaped += '\\';
-        escaped += letter;
-    }
-  }
-  return text.size() > longest ? escaped + " ..." : escaped;
-}
 
 /// A code span, where the name holds nothing that could end the span or its table cell, or be taken for HTML.
 std::string markdown_name(const std::string& name) {
@@ -70,7 +53,7 @@ std::string markdown_verdict(const CaseComparison& result, const CaseCells& cell
 /// The cause should be seen without scrolling to the explanation.
 std::string note_with_reason(const CaseComparison& result, const CaseCells& cells) {
   const std::string cause = needs_explaining(result) && result.verdict != Verdict::failed ? first_cause(result) : "";
-  return cause + (cause.empty() || cells.note.empty() ? "" : "; ") + cells.note;
+  return join_stated({cause, cells.note}, "; ");
 }
 
 std::string markdown_row(const CaseComparison& result) {
@@ -117,9 +100,7 @@ class SpaceBudget {
   }
 
   std::string notice() const {
-    std::vector<std::string> parts;
-    parts.reserve(cut_.size());
-    for (const auto& [noun, count] : cut_) parts.push_back(counted(count, noun));
+    const auto parts = mapped(cut_, [](const auto& cut) { return counted(cut.second, cut.first); });
     if (parts.empty()) return "";
     return fmt::format("\nCut for length: {}. The JSON format has everything.\n", join(parts, ", "));
   }

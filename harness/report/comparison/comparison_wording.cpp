@@ -8,6 +8,7 @@
 #include "compare/stencil_diff.hpp"
 #include "report/ratios.hpp"
 #include "results/shard.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -35,8 +36,7 @@ std::string time_text(const std::optional<double>& seconds) { return seconds ? f
 std::string short_note(std::string_view note) {
   constexpr std::size_t longest = 300;
   note = trim(note);
-  const std::string_view first_line = note.substr(0, std::min(note.find('\n'), longest));
-  return std::string(first_line) + (first_line.size() < note.size() ? " ..." : "");
+  return abridged(note, std::min(note.find('\n'), longest));
 }
 
 }  // namespace
@@ -67,15 +67,11 @@ std::string comparison_footing(const Comparison& comparison) {
 }
 
 std::vector<std::string> step_sentences(const Comparison& comparison) {
-  std::vector<std::string> sentences;
-  sentences.reserve(comparison.steps.size());
-  for (const StepChange& step : comparison.steps) {
-    sentences.push_back(fmt::format("A time step's calls of {}: {}, from {} to {} ({}).", counted(step.cases, "case"),
-                                    format_change(step.candidate_seconds / step.base_seconds),
-                                    format_seconds(step.base_seconds), format_seconds(step.candidate_seconds),
-                                    step.configuration));
-  }
-  return sentences;
+  return mapped(comparison.steps, [](const StepChange& step) {
+    return fmt::format("A time step's calls of {}: {}, from {} to {} ({}).", counted(step.cases, "case"),
+                       format_change(step.candidate_seconds / step.base_seconds), format_seconds(step.base_seconds),
+                       format_seconds(step.candidate_seconds), step.configuration);
+  });
 }
 
 std::string run_label(const RunInfo& info) {
@@ -100,7 +96,7 @@ std::string first_cause(const CaseComparison& result) {
   constexpr std::size_t longest = 120;
   std::string cause = first_edit_in(result.stencil_diff);
   if (cause.empty() && !result.bundle_changes.empty()) cause = result.bundle_changes.front();
-  return cause.size() > longest ? cause.substr(0, longest) + " ..." : cause;
+  return abridged(cause, longest);
 }
 
 std::string generated_diff(const CaseComparison& result) {
@@ -126,9 +122,8 @@ CaseCells case_cells(const CaseComparison& result) {
     if (result.change->interval) cells.interval = interval_text(*result.change->interval);
   }
   if (const auto& stored = result.stored_change) {
-    cells.note +=
-        fmt::format("{}against stored times {}", cells.note.empty() ? "" : "; ", format_change(stored->ratio));
-    if (stored->interval) cells.note += " " + interval_text(*stored->interval);
+    const std::string interval = stored->interval ? " " + interval_text(*stored->interval) : "";
+    cells.note = join_stated({cells.note, "against stored times " + format_change(stored->ratio) + interval}, "; ");
   }
   return cells;
 }

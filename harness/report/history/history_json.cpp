@@ -1,6 +1,8 @@
 #include <nlohmann/json.hpp>
 
+#include "report/escaping.hpp"
 #include "report/history/history_report.hpp"
+#include "support/lists.hpp"
 
 namespace stencilbench::inline report {
 namespace {
@@ -15,23 +17,17 @@ nlohmann::ordered_json history_point_json(const SeriesPoint& point) {
           {"assumed_inputs", point.has_assumed_inputs}};
 }
 
-nlohmann::ordered_json history_points_json(const std::vector<SeriesPoint>& points) {
-  auto list = nlohmann::ordered_json::array();
-  for (const SeriesPoint& point : points) list.push_back(history_point_json(point));
-  return list;
+nlohmann::ordered_json history_change_json(const HistoryChange& change) {
+  return {{"kind", name_of(change.kind)},
+          {"ratio", change.ratio},
+          {"cause", name_of(change.cause)},
+          {"relative_to_reference", change.relative_to_reference},
+          {"from", history_point_json(change.from)},
+          {"to", history_point_json(change.to)},
+          {"new_code", mapped(change.new_code, history_point_json)}};
 }
 
 nlohmann::ordered_json series_history_json(const SeriesHistory& history) {
-  auto changes = nlohmann::ordered_json::array();
-  for (const HistoryChange& change : history.changes) {
-    changes.push_back({{"kind", name_of(change.kind)},
-                       {"ratio", change.ratio},
-                       {"cause", name_of(change.cause)},
-                       {"relative_to_reference", change.relative_to_reference},
-                       {"from", history_point_json(change.from)},
-                       {"to", history_point_json(change.to)},
-                       {"new_code", history_points_json(change.new_code)}});
-  }
   const Series& series = history.series;
   return {{"name", series.name},
           {"machine", series.machine.description},
@@ -39,16 +35,14 @@ nlohmann::ordered_json series_history_json(const SeriesHistory& history) {
           {"cache", series.cache ? name_of(*series.cache) : ""},
           {"runs", series.points.size()},
           {"latest", series.points.empty() ? nlohmann::ordered_json() : history_point_json(series.points.back())},
-          {"changes", std::move(changes)},
-          {"points", history_points_json(series.points)}};
+          {"changes", mapped(history.changes, history_change_json)},
+          {"points", mapped(series.points, history_point_json)}};
 }
 
 }  // namespace
 
 std::string history_json(const std::vector<SeriesHistory>& histories) {
-  nlohmann::ordered_json document = {{"series", nlohmann::ordered_json::array()}};
-  for (const SeriesHistory& history : histories) document["series"].push_back(series_history_json(history));
-  return document.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
+  return json_text({{"series", mapped(histories, series_history_json)}});
 }
 
 }  // namespace stencilbench::inline report

@@ -7,6 +7,7 @@
 #include "report/comparison/comparison_wording.hpp"
 #include "report/history/history_report.hpp"
 #include "report/text_table.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -23,8 +24,7 @@ std::string conditions_of(const Series& series) {
 }
 
 std::size_t disturbed_runs(const Series& series) {
-  return std::count_if(series.points.begin(), series.points.end(),
-                       [](const SeriesPoint& point) { return point.disturbed; });
+  return std::ranges::count_if(series.points, &SeriesPoint::disturbed);
 }
 
 bool has_enough_runs(const Series& series) {
@@ -42,10 +42,9 @@ std::string new_code_text(const HistoryChange& change) {
   constexpr std::size_t most_named = 3;
   if (change.new_code.empty()) return "";
   if (change.new_code.size() > most_named) return "new code in " + counted(std::ssize(change.new_code), "run");
-  std::vector<std::string> runs;
-  runs.reserve(change.new_code.size());
-  for (const SeriesPoint& point : change.new_code)
-    runs.push_back(fmt::format("run {}{}", point.run_id, point.commit.empty() ? "" : " (" + short_commit(point) + ")"));
+  const auto runs = mapped(change.new_code, [](const SeriesPoint& point) {
+    return fmt::format("run {}{}", point.run_id, point.commit.empty() ? "" : " (" + short_commit(point) + ")");
+  });
   return "new code in " + join(runs, " and ");
 }
 
@@ -97,8 +96,8 @@ std::string history_section(const std::vector<const SeriesHistory*>& histories) 
   }
   overview.drop_empty_columns();
   changes.drop_empty_columns();
-  const bool searched = std::any_of(histories.begin(), histories.end(),
-                                    [](const SeriesHistory* history) { return has_enough_runs(history->series); });
+  const bool searched =
+      std::ranges::any_of(histories, [](const SeriesHistory* history) { return has_enough_runs(history->series); });
   const std::string none =
       searched ? "  No change found.\n" : fmt::format("  Finding a change takes {} runs.\n", shortest_sequence);
   return fmt::format("{}\n\n{}\n{}", printable(conditions_of(histories.front()->series)), overview.render("  "),

@@ -5,6 +5,7 @@
 #include "report/conditions.hpp"
 #include "report/html/markup.hpp"
 #include "results/case_facts.hpp"
+#include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -52,8 +53,8 @@ std::vector<CaseEntry> case_entries(const ReportContent& content) {
 std::string evidence_of(const CaseResult& result) {
   if (result.status == CaseStatus::timed)
     return is_disturbed(result) ? "disturbed" : result.details.contains(fact::assumed) ? "assumed inputs" : "measured";
-  if (case_metric(result, "modelled_bytes") || case_metric(result, "modelled_hit_rate")) return "modelled";
-  return case_metric(result, "registers") ? "compiled" : "";
+  if (case_metric(result, figure::modelled_bytes) || case_metric(result, figure::modelled_hit_rate)) return "modelled";
+  return case_metric(result, figure::registers) ? "compiled" : "";
 }
 
 }  // namespace stencilbench::inline report

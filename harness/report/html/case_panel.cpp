@@ -4,15 +4,17 @@
 
 #include "report/comparison/comparison_wording.hpp"
 #include "report/conditions.hpp"
+#include "report/escaping.hpp"
 #include "report/history/history_report.hpp"
 #include "report/html/case_entry.hpp"
-#include "report/html/charts.hpp"
 #include "report/html/markup.hpp"
 #include "report/run/precision_report.hpp"
 #include "report/run/run_warnings.hpp"
 #include "report/text_table.hpp"
 #include "results/case_facts.hpp"
+#include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -100,12 +102,9 @@ std::string points_listing(const SeriesHistory& history, std::int64_t run_id) {
 std::string history_part(const SeriesHistory* history, std::int64_t run_id) {
   if (history == nullptr) return "";
   const std::vector<SeriesPoint>& points = history->series.points;
-  const bool has_ring =
-      std::any_of(points.begin(), points.end(), [&](const SeriesPoint& point) { return point.run_id == run_id; });
+  const bool has_ring = std::ranges::count(points, run_id, &SeriesPoint::run_id) > 0;
   if (points.size() == 1 && has_ring) return remark("This is the case's first time on this machine.");
-  std::vector<std::string> sentences;
-  sentences.reserve(history->changes.size());
-  for (const HistoryChange& change : history->changes) sentences.push_back(change_sentence(change));
+  const std::vector<std::string> sentences = mapped(history->changes, change_sentence);
   return history_chart(*history, run_id) + html_list(sentences) +
          remark(fmt::format("{}; {}. {}", counted(std::ssize(points), has_ring ? "run" : "other run"),
                             has_ring ? "the ring marks this one" : "this one has no time",
@@ -120,19 +119,19 @@ std::string compiled_part(const CaseResult& result) {
     if (key != first_metric && !key.starts_with("registers/")) continue;
     const std::string suffix = key.substr(first_metric.size());
     std::vector<std::string>& row = rows.emplace_back(1, suffix.empty() ? "the whole case" : suffix.substr(1));
-    for (const std::string metric : {"registers", "spill_bytes", "shared_bytes", "occupancy"}) {
+    for (const std::string metric : {figure::registers, figure::spill_bytes, figure::shared_bytes, figure::occupancy}) {
       const std::optional<double> value = case_metric(result, metric + suffix);
-      row.push_back(!value                  ? ""
-                    : metric == "occupancy" ? fmt::format("{:.0f}%", 100 * *value)
-                                            : fmt::format("{:.0f}", *value));
+      row.push_back(!value                        ? ""
+                    : metric == figure::occupancy ? fmt::format("{:.0f}%", 100 * *value)
+                                                  : fmt::format("{:.0f}", *value));
     }
   }
   return rows.size() == 1 ? "" : html_table(rows) + remark("From the vendor's compiler. These are not timings.");
 }
 
 std::string modelled_part(const CaseResult& result) {
-  const std::optional<double> bytes = case_metric(result, "modelled_bytes");
-  const std::optional<double> hits = case_metric(result, "modelled_hit_rate");
+  const std::optional<double> bytes = case_metric(result, figure::modelled_bytes);
+  const std::optional<double> hits = case_metric(result, figure::modelled_hit_rate);
   if (!bytes && !hits) return "";
   return html_facts({{"Traffic", bytes ? format_bytes(*bytes) : ""},
                      {"L2 hit rate", hits ? fmt::format("{:.1f}%", 100 * *hits) : ""}}) +
@@ -145,11 +144,8 @@ std::string decisions_part(const ReportContent& content, const CaseResult& resul
   if (decisions == content.decisions.end()) return remark("None: no readable code is stored for the case.");
   std::vector<std::pair<std::string, std::string>> by_pass;
   for (const auto& [pass, text] : decisions->second) {
-    if (by_pass.empty() || by_pass.back().first != pass) {
-      by_pass.emplace_back(pass, text);
-    } else {
-      by_pass.back().second += "\n" + text;
-    }
+    if (by_pass.empty() || by_pass.back().first != pass) by_pass.emplace_back(pass, "");
+    by_pass.back().second = join_stated({by_pass.back().second, text}, "\n");
   }
   return by_pass.empty() ? remark("The optimizer recorded none.") : html_facts(by_pass);
 }
@@ -159,7 +155,7 @@ std::string diff_markup(const std::string& diff) {
   for (const std::string& line : split(diff.substr(0, diff.find_last_not_of('\n') + 1), '\n')) {
     const bool is_heading = line.starts_with("@@") || line.starts_with("+++ ") || line.starts_with("--- ");
     const char* tag = is_heading ? "b" : line.starts_with('+') ? "ins" : line.starts_with('-') ? "del" : "";
-    lines += (*tag == 0 ? html_text(line) : html_element(tag, line)) + "\n";
+    lines += (*tag == 0 ? xml_text(line) : html_element(tag, line)) + "\n";
   }
   return "<pre class=\"diff\">" + lines + "</pre>";
 }
@@ -196,8 +192,7 @@ std::string case_panel(const ReportContent& content, const CaseEntry& entry) {
   if (entry.result == nullptr) return verdict;
   const CaseResult& result = *entry.result;
   constexpr std::size_t longest_message = 20'000;
-  const std::string message =
-      result.message.substr(0, longest_message) + (result.message.size() > longest_message ? " ..." : "");
+  const std::string message = abridged(result.message, longest_message);
   return "<div class=\"parts\"><section class=\"wide\">" +
          (message.empty() ? "" : html_element("pre", message, "message")) + verdict + "</section>" +
          panel_part("What changed", diff_part(content, entry), "wide") +

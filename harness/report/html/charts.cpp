@@ -1,4 +1,3 @@
-#include "report/html/charts.hpp"
 
 #include <fmt/core.h>
 
@@ -8,9 +7,12 @@
 #include <set>
 
 #include "report/comparison/comparison_wording.hpp"
+#include "report/escaping.hpp"
 #include "report/history/history_report.hpp"
+#include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -21,8 +23,8 @@ class TimeChart {
  public:
   TimeChart(std::size_t count, const std::vector<double>& seconds)
       : count_(static_cast<double>(count)),
-        low_(*std::min_element(seconds.begin(), seconds.end()) * 0.98),
-        high_(*std::max_element(seconds.begin(), seconds.end()) * 1.02) {
+        low_(*std::ranges::min_element(seconds) * 0.98),
+        high_(*std::ranges::max_element(seconds) * 1.02) {
     for (const double height : {0.0, 0.5, 1.0}) {
       const double time = std::lerp(low_, high_, height);
       body_ += fmt::format(R"(<path class="grid" d="M0 {}H{}"/>)", y(time), right);
@@ -83,7 +85,7 @@ class TimeChart {
   }
   void text(int at_x, int at_y, const char* anchor, const std::string& words) {
     overlay_ +=
-        fmt::format(R"(<text x="{}" y="{}" text-anchor="{}">{}</text>)", share(at_x), at_y, anchor, html_text(words));
+        fmt::format(R"(<text x="{}" y="{}" text-anchor="{}">{}</text>)", share(at_x), at_y, anchor, xml_text(words));
   }
 
   double count_;
@@ -136,8 +138,7 @@ std::vector<std::size_t> named_points(const SeriesHistory& history, std::int64_t
 
 std::string history_chart(const SeriesHistory& history, std::int64_t run_id) {
   const std::vector<SeriesPoint>& points = history.series.points;
-  std::vector<double> seconds(points.size());
-  std::transform(points.begin(), points.end(), seconds.begin(), [](const SeriesPoint& point) { return point.seconds; });
+  const std::vector<double> seconds = mapped(points, &SeriesPoint::seconds);
   TimeChart chart(points.size(), seconds);
   for (const HistoryChange& change : history.changes) {
     chart.change(position_in(history.series, change.from), position_in(history.series, change.to),

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "report/escaping.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
 
@@ -41,16 +42,15 @@ constexpr const char* report_page = R"(<!DOCTYPE html>
 std::string picture_markup(const ReportFigure& figure) {
   return fmt::format(R"html(<picture><source media="(max-width: 700px)" srcset="{}">)html"
                      R"html(<source media="(max-width: 1100px)" srcset="{}"><img alt="{}" src="{}"></picture>)html",
-                     svg_data_url(figure.svgs.at(0)), svg_data_url(figure.svgs.at(1)), html_text(figure.title),
+                     svg_data_url(figure.svgs.at(0)), svg_data_url(figure.svgs.at(1)), xml_text(figure.title),
                      svg_data_url(figure.svgs.at(2)));
 }
 
 std::string plots_section(const ReportContent& content) {
   std::string text;
   for (const ReportFigure& figure : content.figures) {
-    text +=
-        fmt::format("<details{}><summary>{} {}</summary>{}</details>\n", text.empty() ? " open" : "",
-                    html_text(figure.title), html_element("span", figure.caption, "remark"), picture_markup(figure));
+    text += fmt::format("<details{}><summary>{} {}</summary>{}</details>\n", text.empty() ? " open" : "",
+                        xml_text(figure.title), html_element("span", figure.caption, "remark"), picture_markup(figure));
   }
   if (!content.left_out.empty()) {
     const std::string reasons = html_list(content.left_out, "remark");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "report/escaping.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -14,32 +15,12 @@ std::string class_attribute(std::string_view style) { return style.empty() ? "" 
 
 }  // namespace
 
-std::string html_text(std::string_view text) {
-  std::string escaped;
-  for (const char letter : printable(text, true)) {
-    switch (letter) {
-      case '&': escaped += "&amp;"; break;
-      case '<': escaped += "&lt;"; break;
-      case '>': escaped += "&gt;"; break;
-      case '"': escaped += "&quot;"; break;
-      case '\'': escaped += "&#39;"; break;
-      default: escaped += letter;
-    }
-  }
-  return escaped;
-}
-
 std::string html_name(std::string_view name) {
-  std::string marked;
-  for (const char letter : html_text(name)) {
-    marked += letter;
-    if (letter == '/' || letter == '_') marked += "<wbr>";
-  }
-  return marked;
+  return replace_all(replace_all(xml_text(name), "/", "/<wbr>"), "_", "_<wbr>");
 }
 
 std::string html_element(std::string_view tag, std::string_view text, std::string_view style) {
-  return fmt::format("<{0}{1}>{2}</{0}>", tag, class_attribute(style), html_text(text));
+  return fmt::format("<{0}{1}>{2}</{0}>", tag, class_attribute(style), xml_text(text));
 }
 
 std::string html_list(const std::vector<std::string>& items, std::string_view style) {

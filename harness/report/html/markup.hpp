@@ -7,10 +7,7 @@
 
 namespace stencilbench::inline report {
 
-/// Makes any text safe between tags and within a quoted attribute.
-std::string html_text(std::string_view text);
-
-/// The same, with places to break ICON's long names.
+/// As xml_text(), with places to break ICON's long names.
 std::string html_name(std::string_view name);
 
 /// <tag class="style">text</tag>

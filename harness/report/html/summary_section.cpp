@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <set>
 
+#include <functional>
 #include "report/case_wording.hpp"
 #include "report/comparison/comparison_wording.hpp"
+#include "report/escaping.hpp"
 #include "report/history/history_report.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
-#include "report/plots/sides.hpp"
-#include "report/run/run_attention.hpp"
+#include "report/plots/sections.hpp"
 #include "report/run/run_warnings.hpp"
 #include "results/axes.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -25,7 +27,7 @@ std::string findings_list(const char* title, const Findings& findings) {
   std::string items;
   for (std::size_t i = 0; i < std::min(findings.size(), most_listed); ++i) {
     const auto& [entry, text] = findings[i];
-    items += fmt::format("<li><a href=\"#{}\">{}</a><br>{}</li>\n", entry->id, html_name(entry->name), html_text(text));
+    items += fmt::format("<li><a href=\"#{}\">{}</a><br>{}</li>\n", entry->id, html_name(entry->name), xml_text(text));
   }
   if (findings.size() > most_listed) items += fmt::format("<li>and {} more</li>", findings.size() - most_listed);
   return fmt::format("<h3>{}</h3><ul class=\"findings\">{}</ul>\n", title, items);
@@ -38,14 +40,12 @@ Findings cases_with(const std::set<std::string>& outcomes, const std::vector<Cas
     if (!outcomes.contains(outcome)) continue;
     CaseCells cells = entry.compared != nullptr ? case_cells(*entry.compared) : CaseCells{};
     if (entry.compared == nullptr) cells.note = split(entry.result->message, '\n')[0].substr(0, 300);
-    std::vector<std::string> parts = {outcome, std::string(trim(cells.change + " " + cells.interval)), cells.note};
-    if (entry.compared != nullptr) parts.push_back(first_cause(*entry.compared));
-    std::erase(parts, "");
-    findings.emplace_back(&entry, join(parts, "; "));
+    const std::string cause = entry.compared != nullptr ? first_cause(*entry.compared) : "";
+    findings.emplace_back(
+        &entry, join_stated({outcome, join_stated({cells.change, cells.interval}, " "), cells.note, cause}, "; "));
   }
   // The comparison lists the worst first.
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const auto& a, const auto& b) { return std::less()(a.first->compared, b.first->compared); });
+  std::ranges::stable_sort(findings, {}, [](const auto& one) { return one.first->compared; });
   return findings;
 }
 
@@ -55,17 +55,16 @@ Findings latest_changes_in(const std::vector<CaseEntry>& entries) {
     if (entry.history != nullptr && !entry.history->changes.empty())
       findings.emplace_back(&entry, change_sentence(entry.history->changes.back()));
   }
-  std::stable_sort(findings.begin(), findings.end(), [](const auto& a, const auto& b) {
-    return a.first->history->changes.back().to.started_at > b.first->history->changes.back().to.started_at;
-  });
+  std::ranges::stable_sort(findings, std::greater(),
+                           [](const auto& one) { return one.first->history->changes.back().to.started_at; });
   return findings;
 }
 
 /// Of the cases of the speedup plots, so that the two agree.
 void add_speedup_sentences(const Section& section, const Side& side, const std::vector<CaseEntry>& entries,
                            std::vector<std::string>& sentences) {
-  const bool has_references = std::any_of(side.cases.begin(), side.cases.end(),
-                                          [](const CaseResult* result) { return !result->reference_name.empty(); });
+  const bool has_references =
+      std::ranges::any_of(side.cases, [](const CaseResult* result) { return !result->reference_name.empty(); });
   std::map<std::string, std::vector<double>, std::greater<>> by_base;
   for (const CaseResult* result : side.cases) {
     const CaseEntry& entry = entries.at(result - section.run.cases.data());
@@ -86,13 +85,10 @@ std::vector<Side> narrower_sides(const Section& section) {
   std::map<std::string, CaseList> by_name;
   for (const CaseResult* result : plainest(main_cases(section), axis::precision.name)) {
     const std::string precision = axis::precision.value_in(*result->config);
-    if (precision != axis::precision.usual && std::find(usual.begin(), usual.end(), result) == usual.end())
+    if (precision != axis::precision.usual && !contains(usual, result))
       by_name[side_name(*result) + " in " + precision + " precision"].push_back(result);
   }
-  std::vector<Side> sides;
-  sides.reserve(by_name.size());
-  for (const auto& [name, cases] : by_name) sides.push_back({name, cases});
-  return sides;
+  return mapped(by_name, [](const auto& side) { return Side{side.first, side.second}; });
 }
 
 std::vector<std::string> speedup_sentences(const Run& run, const std::vector<CaseEntry>& entries) {
@@ -115,9 +111,7 @@ std::string case_counts(const Run& run) {
     const std::string evidence = evidence_of(result);
     ++counts[evidence.empty() || result.status == CaseStatus::failed ? name_of(result.status) : evidence];
   }
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [kind, count] : counts) parts.push_back(fmt::format("{} {}", count, kind));
+  const auto parts = mapped(counts, [](const auto& kind) { return fmt::format("{} {}", kind.second, kind.first); });
   return counted(std::ssize(run.cases), "case") + (parts.empty() ? "" : ": " + join(parts, ", "));
 }
 

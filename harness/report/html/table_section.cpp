@@ -5,8 +5,10 @@
 
 #include "report/comparison/comparison_wording.hpp"
 #include "report/conditions.hpp"
+#include "report/escaping.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
+#include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -78,12 +80,11 @@ HtmlCell number_cell(const std::optional<double>& value, double scale, int decim
 }
 
 void add_untimed_cells(HtmlRow& row, const CaseResult& result) {
-  row["Registers (compiled)"] = number_cell(case_metric(result, "registers"), 1, 0, "");
-  row["Spills (compiled)"] = number_cell(case_metric(result, "spill_bytes"), 1, 0, " B");
-  row["Occupancy (compiled)"] = number_cell(case_metric(result, "occupancy"), 100, 0, "%");
-  row["L2 hits (modelled)"] = number_cell(case_metric(result, "modelled_hit_rate"), 100, 1, "%");
-  if (const auto bytes = case_metric(result, "modelled_bytes"); bytes && result.compulsory_bytes > 0)
-    row["Traffic (modelled)"] = number_cell(*bytes / static_cast<double>(result.compulsory_bytes), 1, 2, "x");
+  row["Registers (compiled)"] = number_cell(case_metric(result, figure::registers), 1, 0, "");
+  row["Spills (compiled)"] = number_cell(case_metric(result, figure::spill_bytes), 1, 0, " B");
+  row["Occupancy (compiled)"] = number_cell(case_metric(result, figure::occupancy), 100, 0, "%");
+  row["L2 hits (modelled)"] = number_cell(case_metric(result, figure::modelled_hit_rate), 100, 1, "%");
+  row["Traffic (modelled)"] = number_cell(figure::traffic_ratio(result), 1, 2, "x");
 }
 
 HtmlRow cells_of(const Run& run, const CaseEntry& entry, bool all_measured) {
@@ -115,18 +116,18 @@ HtmlRow cells_of(const Run& run, const CaseEntry& entry, bool all_measured) {
 
 std::string cell_markup(const HtmlCell& cell) {
   if (!cell.key || cell.text.empty()) return html_element("td", cell.text);
-  return fmt::format(R"(<td data-key="{:.9g}">{}</td>)", *cell.key, html_text(cell.text));
+  return fmt::format(R"(<td data-key="{:.9g}">{}</td>)", *cell.key, xml_text(cell.text));
 }
 
 std::string heading_markup(const Term& column) {
-  return fmt::format(R"(<th scope="col" title="{}"><button type="button">{}</button></th>)", html_text(column.second),
-                     html_text(column.first));
+  return fmt::format(R"(<th scope="col" title="{}"><button type="button">{}</button></th>)", xml_text(column.second),
+                     xml_text(column.first));
 }
 
 std::string choice_markup(const char* what, const std::set<std::string>& values) {
   std::string options;
   for (const std::string& value : values) {
-    if (!value.empty()) options += fmt::format(R"(<option value="{0}">{0}</option>)", html_text(value));
+    if (!value.empty()) options += fmt::format(R"(<option value="{0}">{0}</option>)", xml_text(value));
   }
   return fmt::format(
       "<select id=\"{0}\" aria-label=\"Filter by {0}\"{2}><option value=\"\">any {0}</option>{1}</select>\n", what,
@@ -163,9 +164,9 @@ std::string first_cells(const CaseEntry& entry) {
 }  // namespace
 
 std::string table_section(const ReportContent& content, const std::vector<CaseEntry>& entries) {
-  const bool all_measured = std::all_of(
-      content.run.cases.begin(), content.run.cases.end(),
-      [](const CaseResult& result) { return evidence_of(result).empty() || evidence_of(result) == "measured"; });
+  const bool all_measured = std::ranges::all_of(content.run.cases, [](const CaseResult& result) {
+    return evidence_of(result).empty() || evidence_of(result) == "measured";
+  });
   std::vector<HtmlRow> rows;
   rows.reserve(entries.size());
   std::set<std::string> filled;
@@ -182,7 +183,7 @@ std::string table_section(const ReportContent& content, const std::vector<CaseEn
   table += "</tr></thead>\n";
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const CaseEntry& entry = entries[i];
-    table += fmt::format(R"(<tbody id="{}" data-grid="{}"><tr class="figures">{})", entry.id, html_text(entry.grid),
+    table += fmt::format(R"(<tbody id="{}" data-grid="{}"><tr class="figures">{})", entry.id, xml_text(entry.grid),
                          first_cells(entry));
     for (const Term& column : columns) table += cell_markup(rows[i][column.first]);
     table += fmt::format("</tr>\n<tr class=\"panel\"><td colspan=\"{}\">{}</td></tr></tbody>\n", columns.size() + 2,

@@ -6,10 +6,10 @@
 
 #include "report/case_wording.hpp"
 #include "report/counterparts.hpp"
-#include "report/plots/sides.hpp"
-#include "report/run/precision_report.hpp"
+#include "report/plots/sections.hpp"
 #include "results/axes.hpp"
 #include "results/case_facts.hpp"
+#include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -24,12 +24,6 @@ struct Alternative {
   std::string series;
 };
 
-std::optional<Measured> modelled_traffic(const CaseResult& result) {
-  const std::optional<double> bytes = case_metric(result, "modelled_bytes");
-  if (!bytes || result.compulsory_bytes <= 0) return std::nullopt;
-  return Measured{*bytes / static_cast<double>(result.compulsory_bytes)};
-}
-
 void add_alternatives(const Section& section, const std::vector<Alternative>& alternatives, Figure figure,
                       FigureSet& set) {
   std::map<int, std::string> names;
@@ -38,8 +32,8 @@ void add_alternatives(const Section& section, const std::vector<Alternative>& al
     names[one.rank] = one.series;
     by_row[one.row].emplace(one.rank, one.result);
   }
-  if (std::none_of(by_row.begin(), by_row.end(), [](const auto& row) { return row.second.size() > 1; })) return;
-  for (const auto& [rank, name] : names) figure.series.push_back({name, figure.colour_for(name)});
+  if (std::ranges::none_of(by_row, [](const auto& row) { return row.second.size() > 1; })) return;
+  for (const auto& [rank, name] : names) figure.series_named(name);
   figure.main_series = 1;
   const auto& [base_rank, base_name] = *names.begin();
   const bool modelled = section.conditions.is_modelled();
@@ -49,7 +43,7 @@ void add_alternatives(const Section& section, const std::vector<Alternative>& al
     if (row.at(one.rank) != one.result) continue;
     std::optional<Measured> value;
     if (modelled) {
-      value = modelled_traffic(*one.result);
+      if (const auto ratio = figure::traffic_ratio(*one.result)) value = Measured{*ratio};
     } else if (row.contains(base_rank)) {
       const CaseResult& base = *row.at(base_rank);
       const bool took_turns = is_same_call(*base.config, *one.result->config);

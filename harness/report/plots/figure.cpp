@@ -5,21 +5,22 @@
 #include <algorithm>
 #include <array>
 
-#include "report/run/export.hpp"
+#include "report/escaping.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
 
 bool Figure::has_values() const {
-  return std::any_of(series.begin(), series.end(), [](const FigureSeries& one) {
-    return std::any_of(one.points.begin(), one.points.end(), [](const FigurePoint& point) { return point.figure; });
+  return std::ranges::any_of(series, [](const FigureSeries& one) {
+    return std::ranges::any_of(one.points, [](const FigurePoint& point) { return point.figure.has_value(); });
   });
 }
 
 bool Figure::has_intervals() const {
-  return std::any_of(series.begin(), series.end(), [](const FigureSeries& one) {
-    return std::any_of(one.points.begin(), one.points.end(),
-                       [](const FigurePoint& point) { return point.figure && point.figure->interval; });
+  return std::ranges::any_of(series, [](const FigureSeries& one) {
+    return std::ranges::any_of(one.points,
+                               [](const FigurePoint& point) { return point.figure && point.figure->interval; });
   });
 }
 
@@ -32,6 +33,10 @@ int Figure::colour_for(const std::string& series_name) const {
   int next = reserved.size();
   for (const FigureSeries& one : series) next = std::max(next, one.colour + 1);
   return next;
+}
+
+FigureSeries& Figure::series_named(const std::string& series_name) {
+  return find_or_add(series, &FigureSeries::name, {series_name, colour_for(series_name)});
 }
 
 std::string figure_csv(const Figure& figure) {

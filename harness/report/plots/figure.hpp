@@ -75,6 +75,8 @@ struct Figure {
   bool has_intervals() const;
   /// The colour for a series of this name. A fusion mode and the reference have the same in every figure.
   int colour_for(const std::string& series_name) const;
+  /// Added, in that colour, if it is new.
+  FigureSeries& series_named(const std::string& series_name);
 };
 
 /// One row for each point and each mark.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <functional>
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -18,9 +19,8 @@ std::string without_ending(std::string text, std::string_view part) {
 
 void shorten_names(Figure& figure) {
   constexpr std::string_view language = " language=gt4py";
-  const bool all_gt4py = std::all_of(figure.ticks.begin(), figure.ticks.end(), [&](const FigureTick& tick) {
-    return tick.label.find(language) != std::string::npos;
-  });
+  const bool all_gt4py = std::ranges::all_of(
+      figure.ticks, [&](const FigureTick& tick) { return tick.label.find(language) != std::string::npos; });
   figure.title = without_ending(figure.title, ".default");
   for (FigureTick& tick : figure.ticks) {
     tick.label = without_ending(tick.label, ".default");
@@ -47,9 +47,7 @@ void arrange_rows(Figure& figure, const FigureStyle& style) {
   const std::vector<double> lengths = row_lengths(figure);
   const auto length_of = [&](const FigureTick& tick) { return lengths[static_cast<std::size_t>(tick.place)]; };
   std::vector<FigureTick>& rows = figure.ticks;
-  if (style.sorted)
-    std::stable_sort(rows.begin(), rows.end(),
-                     [&](const auto& a, const auto& b) { return length_of(a) > length_of(b); });
+  if (style.sorted) std::ranges::stable_sort(rows, std::greater(), length_of);
   const auto dropped =
       std::erase_if(rows, [&](const FigureTick& row) { return style.skip_empty && length_of(row) < 0; });
   if (dropped > 0)
@@ -62,8 +60,7 @@ void arrange_rows(Figure& figure, const FigureStyle& style) {
   for (FigureSeries& series : figure.series) {
     for (FigurePoint& point : series.points) point.place = new_places[static_cast<std::size_t>(point.place)];
     std::erase_if(series.points, [](const FigurePoint& point) { return point.place < 0; });
-    std::stable_sort(series.points.begin(), series.points.end(),
-                     [](const auto& a, const auto& b) { return a.place < b.place; });
+    std::ranges::stable_sort(series.points, {}, &FigurePoint::place);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "report/plots/sections.hpp"
+#include "support/lists.hpp"
 
 namespace stencilbench::inline report {
 namespace {
@@ -35,14 +36,11 @@ std::vector<const SeriesHistory*> histories_of(const Run& run, const std::vector
     if (series.machine.fingerprint == run.info.machine.fingerprint && !series.points.empty())
       on_this_machine[{series.name, series.threads, series.cache}] = &history;
   }
-  std::vector<const SeriesHistory*> histories;
-  histories.reserve(run.cases.size());
-  for (const CaseResult& result : run.cases) {
+  return mapped(run.cases, [&](const CaseResult& result) {
     const int threads = result.config ? result.config->threads : 0;
     const auto cache = result.config ? std::optional(result.config->cache) : std::nullopt;
-    histories.push_back(on_this_machine[{aliases.current_name(result.name), threads, cache}]);
-  }
-  return histories;
+    return on_this_machine[{aliases.current_name(result.name), threads, cache}];
+  });
 }
 
 FigureSet make_figures(const FigureSources& sources) {

@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "report/plots/layout.hpp"
-#include "report/plots/plot_text.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
@@ -42,6 +41,11 @@ std::vector<Sheet> sheets_of(const Figure& figure, const std::vector<std::string
   }
   std::erase_if(sheets, [](const Sheet& sheet) { return sheet.outputs.empty(); });
   return sheets;
+}
+
+/// Escapes what gnuplot leaves as it is in text, although XML forbids it or takes it for a character reference.
+std::string well_formed_svg(const std::string& svg) {
+  return replace_all(replace_all(svg, "]]>", "]]&gt;"), "&#x", "&amp;#x");
 }
 
 #ifdef STENCILBENCH_HAS_GNUPLOT_IOSTREAM

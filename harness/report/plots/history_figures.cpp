@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <functional>
 #include "report/comparison/comparison_wording.hpp"
 #include "report/history/history_report.hpp"
-#include "report/plots/sides.hpp"
+#include "report/plots/sections.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -18,9 +19,9 @@ double largest_change(const SeriesHistory& history) {
 }
 
 std::string history_origin(const Series& series, const CaseResult& result, const Conditions& conditions) {
-  const bool reference_ran = result.is(ImplementationKind::reference) || !result.config ||
-                             std::any_of(series.points.begin(), series.points.end(),
-                                         [](const SeriesPoint& point) { return point.reference_seconds; });
+  const bool reference_ran =
+      result.is(ImplementationKind::reference) || !result.config ||
+      std::ranges::any_of(series.points, [](const SeriesPoint& point) { return point.reference_seconds.has_value(); });
   return fmt::format("Measured in {}, from {} to {}. {}", counted(std::ssize(series.points), "run"),
                      series.points.front().started_at.substr(0, 10), series.points.back().started_at.substr(0, 10),
                      !reference_ran                  ? "No reference ran."
@@ -74,15 +75,15 @@ void add_history_figures(const FigureSources& sources, FigureSet& set) {
   for (std::size_t i = 0; i < sources.histories.size(); ++i) {
     const SeriesHistory* history = sources.histories[i];
     if (history == nullptr || history->series.points.size() < 2) continue;
-    if (sources.wants_history ? sources.wants_history(history->series.name) : !cases[i].is(ImplementationKind::reference))
+    if (sources.wants_history ? sources.wants_history(history->series.name)
+                              : !cases[i].is(ImplementationKind::reference))
       chosen.push_back(i);
   }
   if (chosen.empty()) set.left_out.emplace_back("history: no case has times from two runs on this machine");
   constexpr std::size_t most_by_default = 6;
   if (!sources.wants_history && chosen.size() > most_by_default) {
-    std::stable_sort(chosen.begin(), chosen.end(), [&](std::size_t a, std::size_t b) {
-      return largest_change(*sources.histories[a]) > largest_change(*sources.histories[b]);
-    });
+    std::ranges::stable_sort(chosen, std::greater(),
+                             [&](std::size_t i) { return largest_change(*sources.histories[i]); });
     set.left_out.push_back(fmt::format("history of {}, whose changes are no larger: choose any with `plot --history`",
                                        counted(std::ssize(chosen) - std::int64_t{most_by_default}, "more case")));
     chosen.resize(most_by_default);

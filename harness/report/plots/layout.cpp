@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/plots/plot_text.hpp"
+#include "report/escaping.hpp"
 #include "report/wrapping.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -311,10 +312,9 @@ class Page {
       draw_bar_series(figure_.series[i], ((i - (count - 1) / 2.0) * bar + above / 2.0) / row, (bar - 1) / row / 2);
     if (!is_narrow()) return draw_marks(0, axis_end());
     // Not through the names.
-    std::vector<std::pair<double, double>> beside_bars;
-    beside_bars.reserve(names.size());
-    for (const FigureTick& tick : figure_.ticks)
-      beside_bars.emplace_back(tick.place / rows, (tick.place + (count * bar + 6) / row) / rows);
+    const auto beside_bars = mapped(figure_.ticks, [&](const FigureTick& tick) {
+      return std::pair(tick.place / rows, (tick.place + (count * bar + 6) / row) / rows);
+    });
     draw_marks(0, axis_end(), beside_bars);
   }
 
@@ -360,8 +360,7 @@ class Page {
     for (FigureTick tick : figure_.ticks) {
       // A tick's label is a format.
       std::erase(tick.label, '%');
-      std::vector<std::string> lines = split(tick.label, '\n');
-      for (std::string& line : lines) line = gnuplot_string(line);
+      const auto lines = mapped(split(tick.label, '\n'), gnuplot_string);
       ticks.push_back(fmt::format("{} {}", join(lines, R"(."\n".)"), tick.place));
     }
     if (!ticks.empty()) say("set xtics ({})", join(ticks, ", "));

@@ -5,9 +5,10 @@
 #include <algorithm>
 
 #include "report/case_wording.hpp"
-#include "report/plots/sides.hpp"
+#include "report/plots/sections.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -16,9 +17,7 @@ namespace {
 /// Whether `model`, such as h100, is a word of the device's name.
 bool names_model(const std::string& model, std::string device) {
   std::replace(device.begin(), device.end(), '-', ' ');
-  const std::vector<std::string> words = split(device, ' ');
-  return model.find_first_of("0123456789") != std::string::npos &&
-         std::find(words.begin(), words.end(), model) != words.end();
+  return model.find_first_of("0123456789") != std::string::npos && contains(split(device, ' '), model);
 }
 
 /// A model's name stands for the GPU only if that is what the code ran on.
@@ -66,10 +65,7 @@ bool is_whole_timer(const CaseResult& result) {
   return !result.config && result.status == CaseStatus::timed && !result.details.contains(fact::summed_into);
 }
 
-std::string matching_name(const CaseResult& result) {
-  if (result.config) return row_label(result);
-  return result.details.contains(fact::stands_for) ? result.details.at(fact::stands_for) : result.name;
-}
+std::string matching_name(const CaseResult& result) { return result.config ? row_label(result) : mapped_name(result); }
 
 OutsideTimes::OutsideTimes(const Run& run, const std::string& side, const Conditions& wanted) {
   const std::string word = !side.empty() ? side : has_side(run, "reference") ? "reference" : foreign_word;

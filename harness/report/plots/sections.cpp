@@ -8,6 +8,8 @@
 #include "report/comparison/comparison_wording.hpp"
 #include "report/run/run_warnings.hpp"
 #include "results/case_facts.hpp"
+#include "results/gpu_figures.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -19,7 +21,14 @@ bool same_apart_from_device(Conditions left, const Conditions& right) {
 }
 
 bool has_figures(const CaseResult* result) {
-  return result->status == CaseStatus::timed || case_metric(*result, "modelled_bytes");
+  return result->status == CaseStatus::timed || case_metric(*result, figure::modelled_bytes);
+}
+
+std::string origin_text(const RunInfo& info, const Conditions& conditions, bool reference_ran) {
+  if (conditions.is_modelled())
+    return fmt::format("MODELLED, not measured: nothing was timed, on any device. From {}.", run_label(info));
+  return fmt::format("Measured in {}. {}", run_label(info),
+                     reference_ran ? "The references ran under " + conditions.directives + "." : "No reference ran.");
 }
 
 }  // namespace
@@ -30,15 +39,15 @@ std::vector<Section> sections_of(const Run& run) {
     if (!result.config) continue;
     const Conditions conditions = case_conditions(run.info, result);
     // A GPU case without a time names no device, and still belongs beside the others.
-    auto section = std::find_if(all.begin(), all.end(),
-                                [&](const Section& one) { return same_apart_from_device(one.conditions, conditions); });
+    auto section = std::ranges::find_if(
+        all, [&](const Section& one) { return same_apart_from_device(one.conditions, conditions); });
     Section& home = section == all.end() ? all.emplace_back(Section{run, conditions}) : *section;
     if (home.conditions.device.empty()) home.conditions.device = conditions.device;
     home.cases.push_back(&result);
   }
   std::vector<Section> sections;
   for (Section& section : all) {
-    if (std::none_of(section.cases.begin(), section.cases.end(), has_figures)) continue;
+    if (std::ranges::none_of(section.cases, has_figures)) continue;
     section.tag = conditions_tag(section.conditions);
     if (section.cases.front()->config->axes.contains("threads"))
       section.tag += fmt::format("-threads{}", section.conditions.threads);
@@ -47,32 +56,24 @@ std::vector<Section> sections_of(const Run& run) {
   return sections;
 }
 
-std::string origin_text(const RunInfo& info, const Conditions& conditions, bool reference_ran) {
-  if (conditions.is_modelled())
-    return fmt::format("MODELLED, not measured: nothing was timed, on any device. From {}.", run_label(info));
-  return fmt::format("Measured in {}. {}", run_label(info),
-                     reference_ran ? "The references ran under " + conditions.directives + "." : "No reference ran.");
-}
-
 std::string references_of(const Section& section) {
-  const auto reference = std::find_if(section.cases.begin(), section.cases.end(), [](const CaseResult* result) {
-    return result->is(ImplementationKind::reference);
-  });
+  const auto reference = std::ranges::find_if(
+      section.cases, [](const CaseResult* result) { return result->is(ImplementationKind::reference); });
   return fmt::format("the {} references", reference == section.cases.end()
                                               ? section.conditions.directives
                                               : reference_directives(section.run.info, **reference));
 }
 
 Figure start_figure(const Section& section, const std::string& name, const std::string& title) {
-  const bool reference_ran = std::any_of(section.cases.begin(), section.cases.end(), [](const CaseResult* result) {
+  const bool reference_ran = std::ranges::any_of(section.cases, [](const CaseResult* result) {
     return result->is(ImplementationKind::reference) && result->status == CaseStatus::timed;
   });
   Figure figure{.name = name + "-" + section.tag,
                 .title = title,
                 .conditions = section.conditions,
                 .origin = {origin_text(section.run.info, section.conditions, reference_ran)}};
-  const auto disturbed = std::count_if(section.cases.begin(), section.cases.end(),
-                                       [](const CaseResult* result) { return is_disturbed(*result); });
+  const auto disturbed =
+      std::ranges::count_if(section.cases, [](const CaseResult* result) { return is_disturbed(*result); });
   if (disturbed > 0)
     figure.warning = fmt::format("DISTURBED: other work got in the way of {} of {}.", disturbed,
                                  counted(std::ssize(section.cases), "case"));
@@ -84,8 +85,6 @@ Figure start_figure(const Section& section, const std::string& name, const std::
   }
   return figure;
 }
-
-std::string variant_name(const CaseResult& result) { return result.config->stencil + "." + result.config->variant; }
 
 std::map<std::string, std::string> free_axes(const CaseResult& result, const std::string& varied) {
   std::map<std::string, std::string> axes = result.config->axes;
@@ -128,15 +127,11 @@ CaseList plainest(const CaseList& cases, const std::string& varied) {
 
 void add_bar(Figure& figure, const std::string& row, const std::string& series, const CaseResult& result,
              const std::optional<Measured>& value, const std::string& otherwise) {
-  auto tick =
-      std::find_if(figure.ticks.begin(), figure.ticks.end(), [&](const FigureTick& one) { return one.label == row; });
-  if (tick == figure.ticks.end()) tick = figure.ticks.insert(tick, {static_cast<double>(figure.ticks.size()), row});
-  auto bars = std::find_if(figure.series.begin(), figure.series.end(),
-                           [&](const FigureSeries& one) { return one.name == series; });
-  if (bars == figure.series.end()) bars = figure.series.insert(bars, {series, figure.colour_for(series)});
+  const double place =
+      find_or_add(figure.ticks, &FigureTick::label, {static_cast<double>(figure.ticks.size()), row}).place;
   std::string note;
   if (!value) note = has_figures(&result) ? otherwise : "no figure: the case is " + name_of(result.status);
-  bars->points.push_back({tick->place, value, result.name, note});
+  figure.series_named(series).points.push_back({place, value, result.name, note});
 }
 
 }  // namespace stencilbench::inline report

@@ -28,10 +28,7 @@ std::string references_of(const Section& section);
 
 /// A figure with its name, title, conditions and origin.
 Figure start_figure(const Section& section, const std::string& name, const std::string& title);
-/// Such as "Measured in run 3, commit 0a1b2c3d4e, 2026-01-31T23:59:59Z. References ran under OpenMP."
-std::string origin_text(const RunInfo& info, const Conditions& conditions, bool reference_ran);
 
-std::string variant_name(const CaseResult& result);
 /// The axes that the section's conditions do not cover, apart from `varied` and those that name other code.
 std::map<std::string, std::string> free_axes(const CaseResult& result, const std::string& varied = "");
 /// The variant, and those axes.
@@ -60,5 +57,24 @@ void add_imported_speedup_figures(const FigureSources& sources, FigureSet& set);
 void add_history_figures(const FigureSources& sources, FigureSet& set);
 
 inline constexpr const char* interval_note = "Whiskers and brackets: 95% intervals over worker processes.";
+
+/// One implementation of many calls.
+struct Side {
+  /// "fusion=on" and its like, "foreign=NAME", "bundle=NAME" or "reference".
+  std::string name;
+  CaseList cases;
+};
+
+std::string side_name(const CaseResult& result);
+
+/// Whether a user's word stands for the case's side: its name, or either half of that, as in "on" or "foreign".
+bool names_side(const std::string& word, const CaseResult& result);
+
+/// The sides that the word stands for, without the cases of sweeps. Foreign implementations that never meet in one call
+/// make one side, "foreign".
+std::vector<Side> sides_named(const Section& section, const std::string& word);
+
+/// Generated code in its main fusion mode, and then each foreign implementation.
+std::vector<Side> usual_sides(const Section& section);
 
 }  // namespace stencilbench::inline report

@@ -1,11 +1,12 @@
-#include "report/plots/sides.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "report/case_wording.hpp"
+#include "report/plots/sections.hpp"
 #include "results/axes.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -39,8 +40,7 @@ bool names_side(const std::string& word, const CaseResult& result) {
 }
 
 bool has_side(const Run& run, const std::string& word) {
-  return std::any_of(run.cases.begin(), run.cases.end(),
-                     [&](const CaseResult& result) { return names_side(word, result); });
+  return std::ranges::any_of(run.cases, [&](const CaseResult& result) { return names_side(word, result); });
 }
 
 void require_side(const char* option, const Run& run, const std::string& word) {
@@ -56,11 +56,7 @@ void require_side(const char* option, const Run& run, const std::string& word) {
 std::vector<Side> sides_named(const Section& section, const std::string& word) {
   std::vector<Side> sides;
   for (const CaseResult* result : section.cases) {
-    if (!names_side(word, *result)) continue;
-    const std::string name = side_name(*result);
-    auto side = std::find_if(sides.begin(), sides.end(), [&](const Side& one) { return one.name == name; });
-    if (side == sides.end()) side = sides.insert(side, {name});
-    side->cases.push_back(result);
+    if (names_side(word, *result)) find_or_add(sides, &Side::name, {side_name(*result)}).cases.push_back(result);
   }
   if (word == foreign_word && sides.size() > 1 && !sides_meet(sides)) {
     Side all{foreign_word};

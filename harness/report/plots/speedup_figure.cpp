@@ -8,10 +8,11 @@
 #include "report/comparison/comparison_wording.hpp"
 #include "report/counterparts.hpp"
 #include "report/plots/outside_times.hpp"
-#include "report/plots/sides.hpp"
+#include "report/plots/sections.hpp"
 #include "report/run/run_warnings.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -54,9 +55,8 @@ void add_paired_figure(const Section& section, std::vector<Side> sides, const Si
   Figure figure = start_figure(section, over_reference ? "speedup" : "speedup-over-" + over.name, "");
   for (const Side& side : sides) {
     for (const CaseResult* result : side.cases) {
-      const auto found = std::find_if(over.cases.begin(), over.cases.end(), [&](const CaseResult* other) {
-        return is_same_call(*other->config, *result->config);
-      });
+      const auto found = std::ranges::find_if(
+          over.cases, [&](const CaseResult* other) { return is_same_call(*other->config, *result->config); });
       const CaseResult* base = found == over.cases.end() ? nullptr : *found;
       if (over_reference) base = find_case(section.run, result->reference_name);
       add_bar(figure, row_label(*result), side.name, *result,
@@ -82,9 +82,8 @@ std::string run_name(const RunInfo& info) {
 
 /// The run, and the file and the kind of timer if it was imported.
 std::string provenance(const RunInfo& info, const CaseResult& any_case) {
-  std::vector<std::string> parts = {imported_file(info), case_detail(any_case, fact::method("timers"))};
-  std::erase(parts, "");
-  return run_label(info) + (parts.empty() ? "" : " (" + join(parts, "; ") + ")");
+  const std::string source = join_stated({imported_file(info), case_detail(any_case, fact::method("timers"))}, "; ");
+  return run_label(info) + (source.empty() ? "" : " (" + source + ")");
 }
 
 /// Adds the bars of `sides` over the other run's times. Returns why there is no figure, or "".
@@ -157,7 +156,7 @@ void add_import_figure(const FigureSources& sources, const Conditions& condition
   // A model's log has hundreds of timers that are no stencils.
   constexpr std::int64_t most_empty_rows = 20;
   const auto is_unmatched = [&](const CaseResult* result) { return times.counterpart(*result) == nullptr; };
-  const auto unmatched = std::count_if(cases.begin(), cases.end(), is_unmatched);
+  const auto unmatched = std::ranges::count_if(cases, is_unmatched);
   const bool drops_rows = unmatched > most_empty_rows && unmatched < std::ssize(cases);
   if (drops_rows) std::erase_if(cases, is_unmatched);
   const std::string obstacle = fill_from_outside({{run_name(info), cases}}, sources, times, figure);
@@ -198,9 +197,7 @@ void add_imported_speedup_figures(const FigureSources& sources, FigureSet& set) 
   for (const CaseResult& result : sources.run.cases) {
     if (!is_whole_timer(result)) continue;
     const Conditions conditions = case_conditions(sources.run.info, result);
-    auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& one) { return one.first == conditions; });
-    if (group == groups.end()) group = groups.insert(group, {conditions, {}});
-    group->second.push_back(&result);
+    find_or_add(groups, [](const auto& group) { return group.first; }, {conditions, {}}).second.push_back(&result);
   }
   for (const auto& [conditions, cases] : groups) add_import_figure(sources, conditions, cases, set);
 }

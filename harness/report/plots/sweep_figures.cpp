@@ -4,8 +4,10 @@
 #include <cmath>
 #include <set>
 
-#include "report/plots/sides.hpp"
+#include "report/case_wording.hpp"
+#include "report/plots/sections.hpp"
 #include "results/case_facts.hpp"
+#include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -23,18 +25,11 @@ std::string setting_in(const CaseResult& result, const std::string& name) {
 
 std::optional<Measured> sweep_value(const Section& section, const CaseResult& result) {
   if (section.conditions.is_modelled()) {
-    const std::optional<double> bytes = case_metric(result, "modelled_bytes");
+    const std::optional<double> bytes = case_metric(result, figure::modelled_bytes);
     return bytes ? std::optional(Measured{*bytes / 1e6}) : std::nullopt;
   }
   const std::optional<Measured> seconds = measured_seconds(result);
   return seconds ? std::optional(seconds->times(1e3)) : std::nullopt;
-}
-
-int number_in(std::vector<std::string>& seen, const std::string& word) {
-  const auto found = std::find(seen.begin(), seen.end(), word);
-  const auto number = static_cast<int>(found - seen.begin());
-  if (found == seen.end()) seen.push_back(word);
-  return number;
 }
 
 /// One line for each implementation and each combination of the other axes.
@@ -42,7 +37,7 @@ std::vector<FigureSeries> sweep_lines(const Section& section, const CaseList& ca
                                       const std::string& swept) {
   // Has a series for each implementation, to hand out the colours.
   Figure legend;
-  std::vector<std::string> combinations;
+  std::map<std::string, int> patterns;
   std::map<std::pair<int, int>, FigureSeries> lines;
   for (const CaseResult* result : cases) {
     const std::optional<double> place = parse_real(setting_in(*result, swept));
@@ -55,19 +50,15 @@ std::vector<FigureSeries> sweep_lines(const Section& section, const CaseList& ca
       const std::string setting = setting_in(*result, axis);
       if (axis != swept && !setting.empty()) others += fmt::format(", {}={}", axis, setting);
     }
-    auto entry = std::find_if(legend.series.begin(), legend.series.end(),
-                              [&](const FigureSeries& one) { return one.name == implementation; });
-    if (entry == legend.series.end())
-      entry = legend.series.insert(entry, {implementation, legend.colour_for(implementation)});
-    const int colour = entry->colour;
-    const int pattern = number_in(combinations, others);
+    const int colour = legend.series_named(implementation).colour;
+    const int pattern = patterns.try_emplace(others, patterns.size()).first->second;
     FigureSeries& line =
         lines.try_emplace({pattern, colour}, FigureSeries{implementation + others, colour, pattern}).first->second;
     line.points.push_back({*place, value, result->name});
   }
   std::vector<FigureSeries> series;
   for (auto& [key, line] : lines) {
-    std::sort(line.points.begin(), line.points.end(), [](const auto& a, const auto& b) { return a.place < b.place; });
+    std::ranges::sort(line.points, {}, &FigurePoint::place);
     if (line.points.size() > 1) series.push_back(std::move(line));
   }
   return series;

@@ -2,17 +2,16 @@
 
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 
-#include <iomanip>
-#include <sstream>
+#include "report/escaping.hpp"
 #include "results/axes.hpp"
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
 #include "results/precision_facts.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -43,17 +42,13 @@ ExportJson run_fields(const RunInfo& info) {
           {"runtime_digest", info.runtime_digest}};
 }
 
-std::string compact_text(const ExportJson& value) {
-  return value.dump(-1, ' ', false, ExportJson::error_handler_t::replace);
-}
-
 /// The compiled and modelled figures, with those of single kernels under "kernels".
 ExportJson gpu_figures_of(const CaseResult& result) {
   ExportJson figures = ExportJson::object();
   for (const auto& [key, value] : result.metrics) {
     const std::size_t slash = key.find('/');
     const std::string name = key.substr(0, slash);
-    if (std::find(figure::all.begin(), figure::all.end(), name) == figure::all.end()) continue;
+    if (!contains(figure::all, name)) continue;
     (slash == std::string::npos ? figures : figures["kernels"][key.substr(slash + 1)])[name] = value;
   }
   return figures;
@@ -63,7 +58,7 @@ ExportJson gpu_figures_of(const CaseResult& result) {
 ExportJson flat_gpu_figures_of(const CaseResult& result) {
   ExportJson figures = gpu_figures_of(result);
   if (figures.contains("kernels")) {
-    std::string kernels = compact_text(figures["kernels"]);
+    std::string kernels = json_text(figures["kernels"], -1);
     figures.erase("kernels");
     figures["kernel_figures"] = std::move(kernels);
   }
@@ -80,7 +75,7 @@ ExportJson imported_fields(const CaseResult& result) {
     if (key != fact::given_unit) stated[key.name] = value;
   }
   for (const auto& [key, value] : result.metrics) stated[key] = value;
-  if (!stated.empty()) fields["stated"] = compact_text(stated);
+  if (!stated.empty()) fields["stated"] = json_text(stated, -1);
   return fields;
 }
 
@@ -135,24 +130,13 @@ ExportJson export_context(const Run& run) {
   return {{"date", info.started_at}, {"executable", "stencilbench"}, {"json_schema_version", 1}, {"stencilbench", own}};
 }
 
-/// Numbers cases as Google Benchmark does: a family is all that share their name up to the first slash.
-class FamilyIndex {
- public:
-  struct Place {
-    std::size_t family;
-    std::size_t instance;
-  };
-
-  Place next(const std::string& name) {
-    Place& place = families_.try_emplace(name.substr(0, name.find('/')), Place{families_.size(), 0}).first->second;
-    return {place.family, place.instance++};
-  }
-
- private:
-  std::map<std::string, Place> families_;
+/// As Google Benchmark numbers cases: a family is all that share their name up to the first slash.
+struct FamilyPlace {
+  std::size_t family = 0;
+  std::size_t instance = 0;
 };
 
-void append_iteration_rows(ExportJson& rows, const Run& run, const CaseResult& result, FamilyIndex::Place place) {
+void append_iteration_rows(ExportJson& rows, const Run& run, const CaseResult& result, FamilyPlace place) {
   ExportJson fields = case_fields(run, result);
   fields.update(flat_gpu_figures_of(result));
   std::size_t repetition = 0;
@@ -186,7 +170,7 @@ std::string csv_cell(const ExportJson& value) {
 std::vector<std::string> csv_columns() {
   std::vector<std::string> columns = split(csv_header, ',');
   for (const Axis* axis : all_axes()) {
-    if (axis->exported && std::count(columns.begin(), columns.end(), axis->name) == 0) columns.emplace_back(axis->name);
+    if (axis->exported && !contains(columns, axis->name)) columns.emplace_back(axis->name);
   }
   columns.emplace_back(fact::assumed.name);
   return columns;
@@ -200,29 +184,23 @@ std::string csv_line(const ExportJson& row) {
 
 }  // namespace
 
-std::string csv_text(std::string_view given) {
-  const std::string text = printable(given, true);
-  if (text.empty()) return "";
-  std::ostringstream cell;
-  cell << std::quoted(text.find_first_of("=+-@' \t\n") == 0 ? "'" + text : text, '"', '"');
-  return cell.str();
-}
-
 std::string export_json(const Run& run) {
   ExportJson rows = ExportJson::array();
   ExportJson untimed = ExportJson::array();
-  FamilyIndex families;
+  std::map<std::string, FamilyPlace> next_places;
   for (const CaseResult& result : run.cases) {
     if (result.samples.empty()) {
       untimed.emplace_back(status_fields(result)).update(case_fields(run, result));
       untimed.back().update(gpu_figures_of(result));
     } else {
-      append_iteration_rows(rows, run, result, families.next(result.name));
+      FamilyPlace& place =
+          next_places.try_emplace(split(result.name, '/').front(), FamilyPlace{next_places.size()}).first->second;
+      append_iteration_rows(rows, run, result, place);
+      ++place.instance;
     }
   }
-  const ExportJson document = {
-      {"context", export_context(run)}, {"benchmarks", std::move(rows)}, {"untimed", std::move(untimed)}};
-  return document.dump(2, ' ', false, ExportJson::error_handler_t::replace) + "\n";
+  return json_text(
+      {{"context", export_context(run)}, {"benchmarks", std::move(rows)}, {"untimed", std::move(untimed)}});
 }
 
 std::string export_csv(const Run& run) {

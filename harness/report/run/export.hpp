@@ -11,12 +11,9 @@ namespace stencilbench::inline report {
 /// Always strict JSON in UTF-8.
 std::string export_json(const Run& run);
 
-/// The run as CSV (RFC 4180): one row a sample, and one for each case without a time. Text that a spreadsheet would
-/// take for a formula gets a leading apostrophe, which importing removes.
+/// The run as CSV (RFC 4180): one row a sample, and one for each case without a time.
 std::string export_csv(const Run& run);
 
-/// One cell of text, by that rule. It is always quoted, so that it stays whole where semicolons split cells.
-std::string csv_text(std::string_view given);
 /// What tells the JSON from other files.
 inline constexpr std::string_view export_json_mark = R"("stencilbench": {)";
 

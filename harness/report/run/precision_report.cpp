@@ -9,7 +9,6 @@
 
 #include "report/case_wording.hpp"
 #include "report/text_table.hpp"
-#include "results/case_facts.hpp"
 #include "results/precision_facts.hpp"
 #include "support/text.hpp"
 
@@ -36,18 +35,6 @@ std::vector<ErrorsOfCall> worst_errors_by_call(std::span<const CaseResult> cases
 }
 
 }  // namespace
-
-std::optional<SpeedupOverDouble> speedup_over_double(const Run& run, const CaseResult& result) {
-  if (const auto paired = case_metric(result, fact::speedup_over_double)) {
-    const auto low = case_metric(result, fact::speedup_over_double_low);
-    const auto high = case_metric(result, fact::speedup_over_double_high);
-    return SpeedupOverDouble{low && high ? Measured{*paired, Interval{*low, *high}} : Measured{*paired}, true};
-  }
-  const CaseResult* twin = double_twin(run, result);
-  const std::optional<Measured> ratio = twin == nullptr ? std::nullopt : unpaired_speedup(*twin, result);
-  if (!ratio) return std::nullopt;
-  return SpeedupOverDouble{*ratio, false};
-}
 
 std::string precision_errors_text(std::span<const CaseResult> cases) {
   const std::vector<ErrorsOfCall> calls = worst_errors_by_call(cases);

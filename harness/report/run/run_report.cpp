@@ -11,16 +11,13 @@
 #include "report/counterparts.hpp"
 #include "report/ratios.hpp"
 #include "report/run/precision_report.hpp"
-#include "report/run/run_attention.hpp"
+#include "report/run/run_parts.hpp"
 #include "report/run/run_warnings.hpp"
-#include "report/run/spill_report.hpp"
-#include "report/run/sweep_ranking.hpp"
-#include "report/run/time_table.hpp"
-#include "report/run/untimed_tables.hpp"
 #include "report/text_table.hpp"
 #include "results/axes.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -30,13 +27,8 @@ namespace {
 using NamedRatios = std::vector<std::pair<double, std::string>>;
 
 double geometric_mean_of(const NamedRatios& ratios) {
-  std::vector<double> values;
-  values.reserve(ratios.size());
-  for (const auto& ratio : ratios) values.push_back(ratio.first);
-  return geometric_mean(values);
+  return geometric_mean(mapped(ratios, [](const auto& ratio) { return ratio.first; }));
 }
-
-std::string variant_of(const CaseResult& result) { return result.config->stencil + "." + result.config->variant; }
 
 std::optional<double> speedup_of(const Run& run, const CaseResult& result) {
   const CaseResult* partner = speedup_partner(run, result);
@@ -60,7 +52,7 @@ std::string speedup_table(const std::string& partner, const std::map<std::string
   TextTable table({{"speedup over " + partner}, {"cases", Align::right}, {"geometric mean", Align::right}, {"least"}});
   for (const auto& [label, ratios] : speedups) {
     if (ratios.size() < 2) continue;
-    const auto& [least, where] = *std::min_element(ratios.begin(), ratios.end());
+    const auto& [least, where] = *std::ranges::min_element(ratios);
     table.add_row({label, std::to_string(ratios.size()), ratio_text(geometric_mean_of(ratios)),
                    ratio_text(least) + "  " + where});
   }
@@ -76,9 +68,9 @@ std::string speedup_means(const Run& run) {
     const std::string label = implementation_label(config) +
                               (precision == axis::precision.usual ? "" : ", " + precision) + ", " + config.grid;
     if (const auto speedup = speedup_of(run, result))
-      by_partner[partner_label(run, result)][label].emplace_back(*speedup, variant_of(result));
+      by_partner[partner_label(run, result)][label].emplace_back(*speedup, variant_name(result));
     for (const Gain& gain : further_gains(run, result))
-      by_partner[gain.over][label].emplace_back(gain.speedup.value, variant_of(result));
+      by_partner[gain.over][label].emplace_back(gain.speedup.value, variant_name(result));
   }
   std::string text;
   for (const auto& [partner, speedups] : by_partner) text += speedup_table(partner, speedups);
@@ -89,12 +81,12 @@ std::string omission_table(const Run& run) {
   std::map<std::string, NamedRatios> costs;
   for (const CaseResult& result : run.cases) {
     if (const auto cost = cost_of_omission(run, result))
-      costs[implementation_label(*result.config)].emplace_back(*cost, variant_of(result));
+      costs[implementation_label(*result.config)].emplace_back(*cost, variant_name(result));
   }
   TextTable table(
       {{"time against the whole pipeline"}, {"cases", Align::right}, {"geometric mean", Align::right}, {"most"}});
   for (const auto& [label, ratios] : costs) {
-    const auto& [most, where] = *std::max_element(ratios.begin(), ratios.end());
+    const auto& [most, where] = *std::ranges::max_element(ratios);
     table.add_row({label, std::to_string(ratios.size()), format_change(geometric_mean_of(ratios)),
                    format_change(most) + "  " + where});
   }

@@ -6,7 +6,10 @@
 
 #include "compare/stored.hpp"
 #include "report/conditions.hpp"
+#include "report/ratios.hpp"
+#include "report/run/variant_table.hpp"
 #include "results/case_facts.hpp"
+#include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
 #include "support/text.hpp"
 
@@ -14,15 +17,13 @@ namespace stencilbench::inline report {
 namespace {
 
 std::string disturbance_sentence(const Run& run) {
-  const auto timed = std::count_if(run.cases.begin(), run.cases.end(),
-                                   [](const CaseResult& result) { return result.status == CaseStatus::timed; });
+  const auto timed = std::ranges::count(run.cases, CaseStatus::timed, &CaseResult::status);
   const auto disturbed = [](const CaseResult& result) { return is_disturbed(result); };
-  const CaseResult& first = *std::find_if(run.cases.begin(), run.cases.end(), disturbed);
+  const CaseResult& first = *std::ranges::find_if(run.cases, disturbed);
   return fmt::format(
       "This run was disturbed, even after retakes, in {} of {} (in the first, {}). Their times and shares of bandwidth "
       "may be far off, and the history leaves them out. Run again on a quiet machine.",
-      std::count_if(run.cases.begin(), run.cases.end(), disturbed), counted(timed, "timed case"),
-      case_detail(first, fact::disturbance));
+      std::ranges::count_if(run.cases, disturbed), counted(timed, "timed case"), case_detail(first, fact::disturbance));
 }
 
 /// With a warm cache there is no such limit: what a stencil reuses may fit where the probe's arrays do not.
@@ -30,6 +31,24 @@ bool outruns_the_probe(const Run& run, const CaseResult& result) {
   constexpr double largest_sound_share = 1.05;
   return bandwidth_fraction(run, result).value_or(0) > largest_sound_share &&
          result.config->cache == CacheState::cold && !is_disturbed(result);
+}
+
+/// Sentences, each with a number by which the worst sorts first.
+using WeakSpots = std::vector<std::pair<double, std::string>>;
+
+/// A short run has wide intervals, which must not hide a large loss.
+bool is_clearly_slower(const Measured& speedup) {
+  constexpr double certain_loss = 0.98;
+  constexpr double large_loss = 0.8;
+  return speedup.value < large_loss || (speedup.interval && speedup.interval->high < certain_loss);
+}
+
+void add_worst(std::vector<std::string>& sentences, const char* lead, WeakSpots spots) {
+  constexpr std::size_t most_named = 5;
+  std::ranges::sort(spots);
+  for (std::size_t i = 0; i < std::min(spots.size(), most_named); ++i)
+    sentences.push_back(fmt::format("{}: {}", lead, spots[i].second));
+  if (spots.size() > most_named) sentences.push_back(fmt::format("{}: {} more", lead, spots.size() - most_named));
 }
 
 }  // namespace
@@ -80,6 +99,35 @@ std::string empty_nest_sentence(const Run& run) {
   if (seconds.empty()) return "";
   return fmt::format("An empty OpenACC nest takes {} by the same clock. The references' times include that.",
                      format_seconds(median(seconds)));
+}
+
+std::vector<std::string> weak_spots_in(const Run& run) {
+  WeakSpots behind_reference;
+  WeakSpots behind_unfused;
+  WeakSpots spilling;
+  // Leaving out a pass is meant to cost something.
+  const auto is_whole = [](const CaseResult& result) {
+    return result.config && !result.config->axes.contains("without");
+  };
+  for (const VariantRow& row : variant_rows(run, is_whole)) {
+    const CaseResult& main = row.main();
+    const std::string where = row.name + " on " + row.setting;
+    for (const CaseResult* other : row.cases) {
+      if (other == &main || !(other->is(ImplementationKind::reference) || other->config->fusion == Fusion::off))
+        continue;
+      const std::optional<Measured> speedup = paired_speedup(*other, main);
+      if (!speedup || !is_clearly_slower(*speedup)) continue;
+      (other->is(ImplementationKind::reference) ? behind_reference : behind_unfused)
+          .emplace_back(speedup->value, fmt::format("{}, {}", ratio_text(speedup->value), where));
+    }
+    if (const double spilled = case_metric(main, figure::spill_bytes).value_or(0); spilled > 0)
+      spilling.emplace_back(-spilled, fmt::format("{:.0f} bytes, {}", spilled, where));
+  }
+  std::vector<std::string> sentences;
+  add_worst(sentences, "Slower than the reference", std::move(behind_reference));
+  add_worst(sentences, "Slower than with fusion off", std::move(behind_unfused));
+  add_worst(sentences, "Spills registers", std::move(spilling));
+  return sentences;
 }
 
 }  // namespace stencilbench::inline report

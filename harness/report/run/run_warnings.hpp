@@ -18,4 +18,8 @@ std::string reference_directives(const RunInfo& info, const CaseResult& referenc
 /// Such as "An empty OpenACC nest takes 12 us, ...", or "" if the run measured none.
 std::string empty_nest_sentence(const Run& run);
 
+/// One sentence each for the variants that are clearly slower than their reference or than with fusion off, and for
+/// those that spill registers. Only the worst few of each kind are named.
+std::vector<std::string> weak_spots_in(const Run& run);
+
 }  // namespace stencilbench::inline report

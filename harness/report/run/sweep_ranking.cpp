@@ -1,4 +1,3 @@
-#include "report/run/sweep_ranking.hpp"
 
 #include <fmt/core.h>
 
@@ -9,6 +8,7 @@
 
 #include "report/case_wording.hpp"
 #include "report/ratios.hpp"
+#include "report/run/run_parts.hpp"
 #include "report/text_table.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
@@ -34,7 +34,7 @@ std::vector<SweepRows> rows_by_call(const Run& run) {
 
 /// Every run has fusion off and on, and its table says what that gives.
 bool is_sweep(const SweepRows& rows) {
-  return rows.size() > 1 && std::any_of(rows.begin(), rows.end(), [&](const CaseResult* row) {
+  return rows.size() > 1 && std::ranges::any_of(rows, [&](const CaseResult* row) {
            return row->config->axes != rows[0]->config->axes || row->config->fusion == Fusion::greedy;
          });
 }
@@ -48,13 +48,13 @@ SweepRows fastest_first(SweepRows rows) {
       log_sums[row] += std::log(paired_ratio(row->samples, other->samples).value_or(unpaired));
     }
   }
-  std::stable_sort(rows.begin(), rows.end(), [&](auto* one, auto* other) { return log_sums[one] < log_sums[other]; });
+  std::ranges::stable_sort(rows, {}, [&](const CaseResult* row) { return log_sums[row]; });
   return rows;
 }
 
 std::string winner_sentence(const SweepRows& rows, int tied) {
   const std::string winner = implementation_label(*rows[0]->config);
-  if (std::any_of(rows.begin(), rows.end(), [](const CaseResult* row) { return is_disturbed(*row); }))
+  if (std::ranges::any_of(rows, [](const CaseResult* row) { return is_disturbed(*row); }))
     return fmt::format("Winner: {}, but the timings were disturbed.", winner);
   if (tied == 0) return fmt::format("Winner: {}.", winner);
   return fmt::format("Winner: {}, though noise may be all that puts it ahead of {}.", winner,

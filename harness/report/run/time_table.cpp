@@ -1,4 +1,3 @@
-#include "report/run/time_table.hpp"
 
 #include <fmt/core.h>
 
@@ -9,9 +8,11 @@
 #include "report/case_wording.hpp"
 #include "report/comparison/comparison_wording.hpp"
 #include "report/counterparts.hpp"
+#include "report/run/run_parts.hpp"
 #include "report/run/variant_table.hpp"
 #include "results/gpu_figures.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -38,10 +39,7 @@ class TimeTable {
     const std::vector<TextTable::Column> all = columns();
     return variant_tables(rows_, all, [&](const VariantRow& row) {
       TitledCells titled = cells_of(row);
-      std::vector<std::string> cells;
-      cells.reserve(all.size());
-      for (const TextTable::Column& column : all) cells.push_back(titled[column.title]);
-      return cells;
+      return mapped(all, [&](const TextTable::Column& column) { return titled[column.title]; });
     });
   }
 

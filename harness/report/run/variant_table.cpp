@@ -6,6 +6,7 @@
 #include "report/case_wording.hpp"
 #include "report/conditions.hpp"
 #include "results/case_facts.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
@@ -13,8 +14,7 @@ namespace {
 
 std::string marked_name(const VariantRow& row) {
   const auto any_has = [&](const DetailKey& detail) {
-    return std::any_of(row.cases.begin(), row.cases.end(),
-                       [&](const CaseResult* result) { return result->details.contains(detail); });
+    return std::ranges::any_of(row.cases, [&](const CaseResult* result) { return result->details.contains(detail); });
   };
   return row.name + (any_has(fact::disturbance) ? " (disturbed)" : "") +
          (any_has(fact::assumed) ? " (assumed inputs)" : "") + (any_has(fact::warning) ? " (see the warning)" : "");
@@ -64,9 +64,8 @@ std::vector<VariantRow> variant_rows(const Run& run, const std::function<bool(co
     if (!is_placed) add(result);
   }
   for (VariantRow& row : rows) {
-    std::stable_sort(row.cases.begin(), row.cases.end(), [](const CaseResult* a, const CaseResult* b) {
-      return implementation_rank(*a->config) < implementation_rank(*b->config);
-    });
+    std::ranges::stable_sort(row.cases, {},
+                             [](const CaseResult* result) { return implementation_rank(*result->config); });
   }
   return rows;
 }
@@ -74,19 +73,16 @@ std::vector<VariantRow> variant_rows(const Run& run, const std::function<bool(co
 std::string variant_tables(const std::vector<VariantRow>& rows, std::vector<TextTable::Column> columns,
                            const std::function<std::vector<std::string>(const VariantRow&)>& cells_of) {
   columns.push_back({"variant"});
-  std::vector<std::string> settings;
-  std::map<std::string, TextTable> tables;
+  std::vector<std::pair<std::string, TextTable>> tables;
   for (const VariantRow& row : rows) {
-    const auto [table, is_new] = tables.try_emplace(row.setting, columns);
-    if (is_new) settings.push_back(row.setting);
     std::vector<std::string> cells = cells_of(row);
     cells.push_back(marked_name(row));
-    table->second.add_row(std::move(cells));
+    find_or_add(tables, [](const auto& table) { return table.first; }, {row.setting, TextTable(columns)})
+        .second.add_row(std::move(cells));
   }
   std::vector<std::string> sections;
-  sections.reserve(settings.size());
-  for (const std::string& setting : settings) {
-    TextTable& table = tables.at(setting);
+  sections.reserve(tables.size());
+  for (auto& [setting, table] : tables) {
     table.drop_empty_columns();
     sections.push_back("On " + printable(setting) + ":\n" + with_repeated_titles(table.render()));
   }

@@ -13,14 +13,14 @@ namespace {
 
 bool has_measure(const JsonValue& benchmark) {
   const std::vector<JsonValue> measures = benchmark.children();
-  return std::any_of(measures.begin(), measures.end(), [](const JsonValue& one) { return one["value"].exists(); });
+  return std::ranges::any_of(measures, [](const JsonValue& one) { return one["value"].exists(); });
 }
 
 }  // namespace
 
 bool read_bencher(const JsonValue& root, Collector& collector) {
   const std::vector<JsonValue> benchmarks = root.children();
-  if (!root.is_object() || std::none_of(benchmarks.begin(), benchmarks.end(), has_measure)) return false;
+  if (!root.is_object() || std::ranges::none_of(benchmarks, has_measure)) return false;
   std::int64_t without_latency = 0;
   for (const JsonValue& benchmark : benchmarks) {
     const JsonValue latency = benchmark["latency"].exists() ? benchmark["latency"] : benchmark["Latency"];

@@ -8,6 +8,7 @@
 #include "results/import/row_conditions.hpp"
 #include "results/stated_method.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -152,9 +153,7 @@ std::vector<RowRole> roles_of(const std::vector<BenchmarkRow>& rows, Collector& 
   RoleFinder role_finder(rows);
   RegistrationFinder registration_finder;
   std::map<std::pair<std::string, Registration>, std::vector<std::size_t>> benchmarks;
-  std::vector<RowRole> roles;
-  roles.reserve(rows.size());
-  for (const BenchmarkRow& row : rows) roles.push_back(role_finder.role_of(row));
+  std::vector<RowRole> roles = mapped(rows, [&](const BenchmarkRow& row) { return role_finder.role_of(row); });
   name_by_conditions(rows, roles, collector);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (!roles[i].is_fit())

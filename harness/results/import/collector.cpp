@@ -10,6 +10,7 @@
 #include "results/stated_method.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -77,7 +78,7 @@ void Collector::note(std::string_view text) {
   constexpr std::size_t longest_note = 600;
   std::vector<std::string>& notes = import_.notes;
   const std::string shown = printable(text.substr(0, longest_note));
-  if (notes.size() < most_notes && std::find(notes.begin(), notes.end(), shown) == notes.end()) notes.push_back(shown);
+  if (notes.size() < most_notes && !contains(notes, shown)) notes.push_back(shown);
 }
 
 void Collector::mark_as_export(const std::string& uuid) {
@@ -174,7 +175,7 @@ void Collector::settle_status(CaseResult& result) {
 
 void Collector::note_shared_names() {
   const auto is_shared = [](const auto& uses) { return uses.second > 1; };
-  const auto first = std::find_if(name_uses_.begin(), name_uses_.end(), is_shared);
+  const auto first = std::ranges::find_if(name_uses_, is_shared);
   if (first == name_uses_.end()) return;
   note(fmt::format("different results share {0}, and were kept apart, as '{1:.100}' and '{1:.100} #2'",
                    counted(std::count_if(first, name_uses_.end(), is_shared), "name"), first->first));
@@ -196,9 +197,7 @@ std::string Collector::content_uuid() {
 Import Collector::finish(const std::string& format) && {
   std::vector<CaseResult>& cases = run().cases;
   for (CaseResult& result : cases) settle_status(result);
-  const auto count = [&](CaseStatus status) {
-    return std::count_if(cases.begin(), cases.end(), [&](const CaseResult& result) { return result.status == status; });
-  };
+  const auto count = [&](CaseStatus status) { return std::ranges::count(cases, status, &CaseResult::status); };
   move_to("");
   if (count(CaseStatus::timed) == 0 && (!import_.is_export || cases.empty())) {
     refuse("holds no usable timing" + (first_failure_.empty() ? "" : " (" + first_failure_ + ")"));

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "results/import/time_column.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -100,13 +101,9 @@ bool ColumnTitle::is_no_time() const {
 }
 
 std::vector<ColumnTitle> titles_of(const TableRow& header) {
-  const bool has_maximum = std::any_of(header.cells.begin(), header.cells.end(), [](const std::string& cell) {
-    return to_lower(cell).find("max") != std::string::npos;
-  });
-  std::vector<ColumnTitle> titles;
-  titles.reserve(header.cells.size());
-  for (const std::string& cell : header.cells) titles.emplace_back(cell, has_maximum);
-  return titles;
+  const bool has_maximum = std::ranges::any_of(
+      header.cells, [](const std::string& cell) { return to_lower(cell).find("max") != std::string::npos; });
+  return mapped(header.cells, [&](const std::string& cell) { return ColumnTitle(cell, has_maximum); });
 }
 
 int name_fit(const ColumnTitle& title) {

@@ -12,8 +12,6 @@ namespace {
 
 using CsvRows = std::span<const TableRow>;
 
-bool has_number(const TableRow& row) { return std::any_of(row.cells.begin(), row.cells.end(), looks_like_time); }
-
 /// All that fit equally well.
 std::vector<std::size_t> best_columns(const std::vector<ColumnTitle>& titles, int (*fit)(const ColumnTitle&)) {
   std::vector<std::size_t> best;
@@ -38,8 +36,8 @@ std::size_t only_column(const std::vector<std::size_t>& columns, const TableRow&
 /// A percentage, a date or a time of day, whatever its column is called.
 bool is_share_or_moment(std::string_view cell) {
   if (cell.find_first_of("0123456789") == std::string_view::npos || looks_like_time(cell)) return false;
-  return cell.ends_with('%') || cell.find(':') != std::string_view::npos ||
-         std::count(cell.begin(), cell.end(), '-') == 2 || std::count(cell.begin(), cell.end(), '/') == 2;
+  return cell.ends_with('%') || cell.find(':') != std::string_view::npos || std::ranges::count(cell, '-') == 2 ||
+         std::ranges::count(cell, '/') == 2;
 }
 
 /// Seconds or milliseconds from 1970 to this century.
@@ -51,10 +49,10 @@ bool could_be_unix_time(std::string_view cell) {
 /// The columns that could hold the times, going by the titles and by the first row of results.
 std::vector<std::size_t> time_columns(std::vector<ColumnTitle> titles, CsvRows rows) {
   const CsvRows top = rows.first(std::min<std::size_t>(rows.size(), 5));
-  const auto first = std::find_if(top.begin(), top.end(), has_number);
+  const auto first = std::ranges::find_if(top, &TableRow::has_number);
   if (first == top.end()) return best_columns(titles, time_fit);
   const auto has_time_unit = [](const ColumnTitle& title) { return !title.unit.empty() && time_fit(title) > 0; };
-  const bool has_better = std::any_of(titles.begin(), titles.end(), has_time_unit);
+  const bool has_better = std::ranges::any_of(titles, has_time_unit);
   for (std::size_t column = 0; column < titles.size(); ++column) {
     const std::string_view cell = first->cell(column);
     const bool is_stamp = has_better && titles[column].unit.empty() && could_be_unix_time(cell);
@@ -66,7 +64,7 @@ std::vector<std::size_t> time_columns(std::vector<ColumnTitle> titles, CsvRows r
 /// If `rows` start with a header.
 std::optional<CsvLayout> layout_from_titles(CsvRows rows, Collector& collector) {
   const TableRow& row = rows.front();
-  if (has_number(row)) return std::nullopt;
+  if (row.has_number()) return std::nullopt;
   const std::vector<ColumnTitle> titles = titles_of(row);
   const std::vector<std::size_t> names = best_columns(titles, name_fit);
   const std::vector<std::size_t> times = time_columns(titles, rows.subspan(1));
@@ -106,8 +104,8 @@ bool could_be_title(std::string_view cell) {
 /// `rows[index]`.
 std::optional<CsvLayout> layout_from_values(CsvRows rows, std::size_t index) {
   const std::vector<std::string>& cells = rows[index].cells;
-  const auto name = static_cast<std::size_t>(
-      std::find_if(cells.begin(), cells.end(), [](auto& cell) { return !cell.empty(); }) - cells.begin());
+  const auto name =
+      static_cast<std::size_t>(std::ranges::find_if(cells, [](auto& cell) { return !cell.empty(); }) - cells.begin());
   const bool has_unit = cells.size() == name + 3 && units_per_second(cells.back());
   if ((cells.size() != name + 2 && !has_unit) || !looks_like_time(cells[name + 1])) return std::nullopt;
   CsvLayout layout = {nullptr, {}, name, name + 1};
@@ -150,7 +148,7 @@ std::optional<CsvLayout> first_layout(CsvRows rows, Collector& collector) {
 
 /// Whether a row among those of `layout` is the header of another table, and not a result without a time.
 bool starts_table(const TableRow& row, const CsvLayout& layout) {
-  if (row.cells.size() < 2 || looks_like_time(row.cell(layout.time_column)) || has_number(row)) return false;
+  if (row.cells.size() < 2 || looks_like_time(row.cell(layout.time_column)) || row.has_number()) return false;
   if (layout.header != nullptr && row.cells == layout.header->cells) return false;
   const std::vector<ColumnTitle> titles = titles_of(row);
   const std::string_view name = row.cell(layout.name_column);
@@ -181,8 +179,8 @@ std::vector<CsvLayout> find_layouts(const CsvTable& table, Collector& collector)
   if (!first) return layouts;
   CsvLayout current = *first;
   for (bool is_wanted = true;;) {
-    const auto end = std::find_if(current.rows.begin(), current.rows.end(),
-                                  [&](const TableRow& row) { return starts_table(row, current); });
+    const auto end =
+        std::ranges::find_if(current.rows, [&](const TableRow& row) { return starts_table(row, current); });
     const CsvRows rest(end, current.rows.end());
     if (is_wanted) layouts.emplace_back(current).rows = {current.rows.begin(), end};
     if (rest.empty()) return layouts;

@@ -68,8 +68,7 @@ std::int64_t append_csv_rows(std::vector<BenchmarkRow>& rows, const TableRow& he
   const int table = rows.empty() ? 0 : rows.back().table + 1;
   std::int64_t text_lines = 0;
   for (const TableRow& line : lines) {
-    if (line.cells.size() == 1 || is_total_row(line) ||
-        std::none_of(line.cells.begin(), line.cells.end(), is_result_cell)) {
+    if (line.cells.size() == 1 || is_total_row(line) || std::ranges::none_of(line.cells, is_result_cell)) {
       ++text_lines;
       continue;
     }
@@ -88,7 +87,7 @@ std::int64_t append_csv_rows(std::vector<BenchmarkRow>& rows, const TableRow& he
 }  // namespace
 
 bool read_google_benchmark_csv(const CsvTable& table, Collector& collector) {
-  const auto first = std::find_if(table.rows.begin(), table.rows.end(), is_benchmark_header);
+  const auto first = std::ranges::find_if(table.rows, is_benchmark_header);
   if (first == table.rows.end()) return false;
   std::vector<BenchmarkRow> rows;
   std::int64_t text_lines = 0;

@@ -80,11 +80,10 @@ void collect_compiled_program(const CompiledProgram& form, const std::string& na
 void collect_program(const std::string& program, std::vector<CompiledProgram> forms, Collector& collector) {
   std::erase_if(forms, [](const CompiledProgram& form) { return form.samples.empty(); });
   if (forms.empty()) return collector.set_status(program, CaseStatus::untimed, never_called_message);
-  std::stable_sort(forms.begin(), forms.end(), [](const CompiledProgram& left, const CompiledProgram& right) {
-    return std::tuple(left.caller, right.samples.size()) < std::tuple(right.caller, left.samples.size());
-  });
-  const bool backends_differ = std::any_of(
-      forms.begin(), forms.end(), [&](const CompiledProgram& form) { return form.backend != forms.front().backend; });
+  std::ranges::stable_sort(
+      forms, {}, [](const CompiledProgram& form) { return std::tuple(form.caller, -std::ssize(form.samples)); });
+  const bool backends_differ =
+      std::ranges::any_of(forms, [&](const CompiledProgram& form) { return form.backend != forms.front().backend; });
   const std::vector<std::string> arguments = differing_arguments(forms);
   for (const CompiledProgram& form : forms) {
     std::string name = backends_differ ? fmt::format("{}/backend={}", program, form.backend) : program;
@@ -99,7 +98,7 @@ void collect_program(const std::string& program, std::vector<CompiledProgram> fo
 
 bool read_gt4py_metrics(const JsonValue& root, Collector& collector) {
   const std::vector<JsonValue> entries = root.children();
-  if (!root.is_object() || std::none_of(entries.begin(), entries.end(), is_gt4py_entry)) return false;
+  if (!root.is_object() || std::ranges::none_of(entries, is_gt4py_entry)) return false;
   std::map<std::string, std::vector<CompiledProgram>> programs;
   for (const JsonValue& entry : entries) {
     if (!entry.is_object()) continue;

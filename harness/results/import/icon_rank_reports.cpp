@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include <functional>
 #include "results/case_facts.hpp"
 #include "results/import/formats.hpp"
 #include "results/import/icon_tables.hpp"
@@ -146,9 +147,8 @@ using RankGroup = std::vector<const RankTable*>;
 
 /// An I/O rank has other timers than a working rank, and its `total` means something else.
 bool does_same_work(const RankTable& one, const RankTable& other) {
-  const auto shared =
-      static_cast<std::size_t>(std::count_if(one.name_uses.begin(), one.name_uses.end(),
-                                             [&](const auto& use) { return other.name_uses.contains(use.first); }));
+  const std::size_t shared =
+      std::ranges::count_if(one.name_uses, [&](const auto& use) { return other.name_uses.contains(use.first); });
   return 2 * shared > std::max(one.name_uses.size(), other.name_uses.size());
 }
 
@@ -158,7 +158,7 @@ std::vector<RankGroup> groups_of_ranks(const std::vector<RankTable>& tables, con
   std::vector<RankGroup> groups;
   std::set<std::pair<const RankTable*, std::string_view>> members;
   for (const RankTable& table : tables) {
-    auto group = std::find_if(groups.begin(), groups.end(), [&](const RankGroup& known) {
+    auto group = std::ranges::find_if(groups, [&](const RankGroup& known) {
       return !members.contains({known.front(), table.rank}) && does_same_work(*known.front(), table);
     });
     if (group == groups.end()) group = groups.emplace(group);
@@ -166,8 +166,8 @@ std::vector<RankGroup> groups_of_ranks(const std::vector<RankTable>& tables, con
     members.emplace(group->front(), table.rank);
     if (groups.size() > most_groups) collector.refuse(fmt::format("more than the limit of {} reports", most_groups));
   }
-  std::stable_sort(groups.begin(), groups.end(), [](const RankGroup& left, const RankGroup& right) {
-    return std::pair(left.size(), left.front()->timers.size()) > std::pair(right.size(), right.front()->timers.size());
+  std::ranges::stable_sort(groups, std::greater(), [](const RankGroup& group) {
+    return std::pair(group.size(), group.front()->timers.size());
   });
   return groups;
 }

@@ -9,6 +9,7 @@
 
 #include "results/import/lines.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -65,7 +66,7 @@ std::optional<OpenIconTable> parse_icon_header(std::string_view line) {
     table.titles.push_back(rest.substr(0, end));
     rest = trim(rest.substr(end));
   }
-  if (std::find(table.titles.begin(), table.titles.end(), "t_avg") == table.titles.end()) return std::nullopt;
+  if (!contains(table.titles, "t_avg")) return std::nullopt;
   return table;
 }
 
@@ -172,8 +173,7 @@ class IconLogScanner {
       const auto gap = std::max(table.width, rule.size()) - std::min(table.width, rule.size());
       return std::tuple(gap, -static_cast<std::ptrdiff_t>(table.likeness(line)));
     };
-    const auto nearest = std::min_element(
-        open_.begin(), open_.end(), [&](const auto& left, const auto& right) { return misfit(left) < misfit(right); });
+    const auto nearest = std::ranges::min_element(open_, {}, misfit);
     constexpr std::size_t last_column_slack = 8;
     if (rule.size() + last_column_slack >= nearest->width) open_.erase(nearest);
     return true;

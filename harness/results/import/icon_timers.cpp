@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <tuple>
 #include <utility>
 
+#include <functional>
 #include "results/case_facts.hpp"
 #include "results/import/formats.hpp"
 #include "results/import/icon_tables.hpp"
 #include "results/import/time_column.hpp"
 #include "results/stated_method.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -42,20 +43,18 @@ double ranks_of(const IconTable& table, std::set<double> offered) {
   for (const IconTimer& timer : table.timers) stated = std::fmax(stated, icon_number(timer, "# PEs"));
   if (stated > 0) return stated;
   const auto has_rank = [](const IconTimer& timer) { return timer.cells.contains("min rank"); };
-  if (std::none_of(table.timers.begin(), table.timers.end(), has_rank)) return 1;
+  if (std::ranges::none_of(table.timers, has_rank)) return 1;
   // Each rank calls this timer once.
   if (table.timers.front().name == "total" && icon_number(table.timers.front(), "# calls") > 0) {
     offered.insert(icon_number(table.timers.front(), "# calls"));
   }
   const auto agreeing_rows = [&](double ranks) {
-    return std::count_if(table.timers.begin(), table.timers.end(), [&](const IconTimer& timer) {
+    return std::ranges::count_if(table.timers, [&](const IconTimer& timer) {
       const std::optional<IconTime> average = parse_icon_time(timer.cell("t_avg"));
       return average && average->seconds > 0 && time_from_total(timer, *average, ranks);
     });
   };
-  const auto best = std::max_element(offered.begin(), offered.end(), [&](double left, double right) {
-    return agreeing_rows(left) < agreeing_rows(right);
-  });
+  const auto best = std::ranges::max_element(offered, {}, agreeing_rows);
   return best == offered.end() || (offered.size() > 1 && agreeing_rows(*best) == 0) ? 0 : *best;
 }
 
@@ -101,13 +100,11 @@ bool read_icon_timers(std::string_view log, Collector& collector) {
   if (!retyped.empty()) log = retyped;
   const IconReport report = find_icon_report(log, collector);
   if (report.tables.empty()) return read_icon_rank_reports(log, collector);
-  std::vector<std::pair<double, const IconTable*>> tables;
-  tables.reserve(report.tables.size());
-  for (const IconTable& table : report.tables) tables.emplace_back(ranks_of(table, report.rank_counts), &table);
+  auto tables = mapped(report.tables,
+                       [&](const IconTable& table) { return std::pair(ranks_of(table, report.rank_counts), &table); });
   // The working ranks' table gets the plain names, although the tables come in no fixed order.
-  std::stable_sort(tables.begin(), tables.end(), [](const auto& left, const auto& right) {
-    return std::tuple(left.first, left.second->timers.size()) > std::tuple(right.first, right.second->timers.size());
-  });
+  std::ranges::stable_sort(tables, std::greater(),
+                           [](const auto& one) { return std::pair(one.first, one.second->timers.size()); });
   date_from_icon_prefix(tables.front().second->prefix, collector);
   for (const auto& [ranks, table] : tables) collect_icon_table(*table, ranks, collector);
   return true;

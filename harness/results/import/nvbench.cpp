@@ -8,6 +8,7 @@
 #include "results/case_facts.hpp"
 #include "results/import/formats.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -117,7 +118,7 @@ void read_state(const JsonValue& state, const std::string& name, Collector& coll
 bool read_nvbench(const JsonValue& root, Collector& collector) {
   const std::vector<JsonValue> benchmarks = root["benchmarks"].children();
   const auto has_states = [](const JsonValue& benchmark) { return !benchmark["states"].children().empty(); };
-  if (std::none_of(benchmarks.begin(), benchmarks.end(), has_states)) return false;
+  if (std::ranges::none_of(benchmarks, has_states)) return false;
   const std::map<std::int64_t, UsedDevice> devices = used_devices(root);
   int number = 0;
   for (const JsonValue& benchmark : benchmarks) {
@@ -130,11 +131,7 @@ bool read_nvbench(const JsonValue& root, Collector& collector) {
       collector.state_method(name, "GPU models", device.model);
     }
   }
-  std::vector<std::string> device_names;
-  for (const auto& [index, device] : devices) {
-    if (!device.model.empty()) device_names.push_back(device.model);
-  }
-  collector.set_machine(join(device_names, ", "));
+  collector.set_machine(join_stated(mapped(devices, [](const auto& device) { return device.second.model; }), ", "));
   return true;
 }
 

@@ -12,6 +12,7 @@
 #include "results/import/time_column.hpp"
 #include "results/stated_method.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -63,7 +64,7 @@ std::vector<std::size_t> condition_columns(const CsvLayout& layout) {
     };
     const bool is_untitled = layout.header->cell(column).empty();
     const bool is_condition =
-        is_untitled ? std::any_of(layout.rows.begin(), layout.rows.end(), has_word) : !varies_by_sample(titles[column]);
+        is_untitled ? std::ranges::any_of(layout.rows, has_word) : !varies_by_sample(titles[column]);
     // Beside a time per call, a bare "count" may as well be the size.
     if (is_condition && (!layout.reads(column) || (column == layout.calls_column && !layout.is_total)))
       columns.push_back(column);
@@ -73,11 +74,9 @@ std::vector<std::size_t> condition_columns(const CsvLayout& layout) {
 
 RowConditions::Cells condition_cells(const TableRow& row, const CsvLayout& layout,
                                      const std::vector<std::size_t>& columns) {
-  RowConditions::Cells cells;
-  cells.reserve(columns.size());
-  for (const std::size_t column : columns)
-    cells.emplace_back(layout.header->cell(column), without_zero_fraction(row.cell(column)));
-  return cells;
+  return mapped(columns, [&](std::size_t column) {
+    return std::pair(layout.header->cell(column), without_zero_fraction(row.cell(column)));
+  });
 }
 
 class PlainCsvReader {
@@ -87,7 +86,7 @@ class PlainCsvReader {
     const TableRow* start = first.header == nullptr ? first.rows.data() : first.header;
     if (start != table.rows.data()) collector.note(fmt::format("left out the text above line {}", start->line));
     for (const TableRow* row = table.rows.data(); row != start; ++row) {
-      if (std::none_of(row->cells.begin(), row->cells.end(), looks_like_time)) take_remark(*row);
+      if (!row->has_number()) take_remark(*row);
     }
   }
 

@@ -18,8 +18,8 @@ bool is_sample_list(const JsonValue& value) {
   const std::vector<JsonValue> samples = value.children();
   const auto is_nested = [](const JsonValue& sample) { return sample.is_array() || sample.is_object(); };
   const auto is_sample = [](const JsonValue& sample) { return is_json_time(sample) || sample.json() == "null"; };
-  return value.is_array() && std::none_of(samples.begin(), samples.end(), is_nested) &&
-         (samples.empty() || std::any_of(samples.begin(), samples.end(), is_sample));
+  return value.is_array() && std::ranges::none_of(samples, is_nested) &&
+         (samples.empty() || std::ranges::any_of(samples, is_sample));
 }
 
 bool is_unit_member(const JsonValue& member) {
@@ -50,12 +50,11 @@ bool read_plain_json(const JsonValue& root, Collector& collector) {
   const auto is_other = [](const JsonValue& member) { return !is_json_time(member) && !is_unit_member(member); };
   const auto is_nested = [](const JsonValue& member) { return !member.children().empty() && !is_sample_list(member); };
   // Without any list, a single stray value shows that the numbers are something else, such as settings.
-  const bool has_times = std::any_of(members.begin(), members.end(), has_samples) ||
-                         std::none_of(members.begin(), members.end(), is_other);
-  if (!root.is_object() || members.empty() || !has_times || std::any_of(members.begin(), members.end(), is_nested)) {
+  const bool has_times = std::ranges::any_of(members, has_samples) || std::ranges::none_of(members, is_other);
+  if (!root.is_object() || members.empty() || !has_times || std::ranges::any_of(members, is_nested)) {
     return false;
   }
-  const auto stated = std::find_if(members.begin(), members.end(), is_unit_member);
+  const auto stated = std::ranges::find_if(members, is_unit_member);
   for (const JsonValue& member : members) {
     const std::string& name = member.key();
     collector.move_to(fmt::format("\"{:.200}\"", name));

@@ -280,9 +280,7 @@ int worth_of(const ProfileTable& table) { return (table.is_of_kernels ? 2 : 0) +
 const char* read_profile(std::string_view text, Launches launches, Collector& collector) {
   const std::vector<ProfileTable> tables = find_profile_tables(text, collector);
   if (tables.empty()) return nullptr;
-  const ProfileTable& best = *std::max_element(tables.begin(), tables.end(), [](const auto& left, const auto& right) {
-    return worth_of(left) < worth_of(right);
-  });
+  const ProfileTable& best = *std::ranges::max_element(tables, {}, worth_of);
   if (!best.is_of_kernels) collector.note("the profile is of API calls, copies or marked ranges, and not of kernels");
   const auto read_all = [&](const MixedKernels& known) {
     ProfileReader reader(launches, known, collector);

@@ -22,7 +22,7 @@ bool has_all_rounds(const JsonValue& stats) {
   const std::vector<JsonValue> data = stats["data"].children();
   const auto is_remark = [](const JsonValue& value) { return std::isnan(value.number()) && !value.text().empty(); };
   const bool shortened = stats["rounds"].number() > static_cast<double>(data.size());
-  return !data.empty() && !shortened && std::none_of(data.begin(), data.end(), is_remark);
+  return !data.empty() && !shortened && std::ranges::none_of(data, is_remark);
 }
 
 /// pytest-benchmark repeats a short call until a round lasts `min_time`. A count that follows from that changes with
@@ -72,7 +72,7 @@ void read_pytest_times(const JsonValue& benchmark, const std::string& name, Coll
 bool read_pytest_benchmark(const JsonValue& root, Collector& collector) {
   const std::vector<JsonValue> benchmarks = root["benchmarks"].children();
   const auto has_stats = [](const JsonValue& benchmark) { return benchmark["stats"].is_object(); };
-  if (std::none_of(benchmarks.begin(), benchmarks.end(), has_stats)) return false;
+  if (std::ranges::none_of(benchmarks, has_stats)) return false;
   collector.set_date(root["datetime"].text());
   collector.set_machine(describe_pytest_machine(root["machine_info"]));
   const std::string commit = root["commit_info"]["id"].text();

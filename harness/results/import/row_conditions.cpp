@@ -2,19 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
 
 bool names_condition(const ColumnTitle& title) {
-  static const std::vector<std::string> conditions = split(
-      "backend variant implementation config configuration mode type precision device gpu grid resolution size n nx ny "
-      "nz cells edges elements levels nlev nproma block threads ranks nodes gpus",
-      ' ');
-  return std::find_first_of(title.words.begin(), title.words.end(), conditions.begin(), conditions.end()) !=
-         title.words.end();
+  return title.has_any(
+      {"backend", "variant", "implementation", "config",     "configuration", "mode", "type",   "precision",
+       "device",  "gpu",     "grid",           "resolution", "size",          "n",    "nx",     "ny",
+       "nz",      "cells",   "edges",          "elements",   "levels",        "nlev", "nproma", "block",
+       "threads", "ranks",   "nodes",          "gpus"});
 }
 
 bool varies_by_sample(const ColumnTitle& title) {

@@ -157,7 +157,7 @@ void state_conditions(std::vector<Import>& imports, const StatedConditions& cond
 }
 
 void keep_statements(const Run& earlier, Run& run) {
-  const bool mapped_anew = std::any_of(run.cases.begin(), run.cases.end(), is_mapped);
+  const bool mapped_anew = std::ranges::any_of(run.cases, is_mapped);
   std::map<std::string_view, const CaseResult*> by_name;
   for (const CaseResult& result : earlier.cases) by_name[result.name] = &result;
   for (CaseResult& result : run.cases) {

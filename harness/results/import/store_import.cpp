@@ -8,6 +8,7 @@
 #include "results/stated_conditions.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -30,12 +31,11 @@ bool is_export_of_case(const CaseResult& exported, const CaseResult& stored) {
   };
   const auto same_figure = [&](const auto& metric) {
     const std::string name = metric.first.substr(0, metric.first.find('/'));
-    if (std::find(figure::all.begin(), figure::all.end(), name) == figure::all.end()) return true;
+    if (!contains(figure::all, name)) return true;
     return stored.metrics.contains(metric.first) &&
            agrees_but_for_rounding(metric.second, stored.metrics.at(metric.first));
   };
-  return exported.status == stored.status &&
-         std::all_of(exported.metrics.begin(), exported.metrics.end(), same_figure) &&
+  return exported.status == stored.status && std::ranges::all_of(exported.metrics, same_figure) &&
          std::equal(exported.samples.begin(), exported.samples.end(), stored.samples.begin(), stored.samples.end(),
                     same_time);
 }
@@ -45,7 +45,7 @@ bool is_export_of(const Run& exported, Run stored) {
   std::map<std::string_view, const CaseResult*> by_name;
   for (const CaseResult& result : stored.cases) by_name[result.name] = &result;
   return exported.cases.size() == stored.cases.size() &&
-         std::all_of(exported.cases.begin(), exported.cases.end(), [&](const CaseResult& result) {
+         std::ranges::all_of(exported.cases, [&](const CaseResult& result) {
            return by_name.contains(result.name) && is_export_of_case(result, *by_name.at(result.name));
          });
 }
@@ -67,7 +67,7 @@ void correct_import(Store& store, std::int64_t id, const Import& imported, bool 
   Run stored = store.load_run(id);
   // Our own cases take no statements, and may have bundles that the export lacks.
   const auto is_ours = [](const CaseResult& result) { return result.config.has_value(); };
-  if (std::any_of(stored.cases.begin(), stored.cases.end(), is_ours)) return;
+  if (std::ranges::any_of(stored.cases, is_ours)) return;
   remove_sums(stored);
   Run run = imported.run;
   keep_statements(stored, run);

@@ -11,6 +11,7 @@
 #include "results/stated_method.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -42,7 +43,7 @@ std::vector<double> sum_by_rank(std::vector<std::vector<double>> parts) {
   const std::size_t count = fewest->size() - (fewest->size() != most->size() && fewest->size() % 2 == 0 ? 1 : 0);
   std::vector<double> sums(count);
   for (std::vector<double>& seconds : parts) {
-    std::sort(seconds.begin(), seconds.end());
+    std::ranges::sort(seconds);
     const std::size_t last = seconds.size() - 1;
     for (std::size_t i = 0; i < count; ++i) {
       const std::size_t steps = count == 1 ? 2 : count - 1;
@@ -65,11 +66,9 @@ std::vector<Sample> summed_samples(const SumParts& parts, double fewest_calls) {
   std::vector<Sample> samples;
   for (auto& [process, by_part] : by_process) {
     if (by_part.size() < parts.size()) continue;
-    std::vector<std::vector<double>> seconds;
-    seconds.reserve(parts.size());
-    for (const CaseResult* part : parts) seconds.push_back(std::move(by_part[part]));
+    const auto seconds = mapped(parts, [&times = by_part](const CaseResult* part) { return times.at(part); });
     int round = 0;
-    for (const double sum : sum_by_rank(std::move(seconds))) samples.push_back({process, round++, sum});
+    for (const double sum : sum_by_rank(seconds)) samples.push_back({process, round++, sum});
   }
   return samples;
 }
@@ -86,7 +85,7 @@ class SumMaker {
     sum.details[fact::stands_for] = stencil;
     sum.details[fact::method("kinds of sum")] = "weighed by calls";
     const auto has_failed = [](const CaseResult* part) { return part->status == CaseStatus::failed; };
-    if (const auto failed = std::find_if(parts.begin(), parts.end(), has_failed); failed != parts.end()) {
+    if (const auto failed = std::ranges::find_if(parts, has_failed); failed != parts.end()) {
       sum.status = CaseStatus::failed;
       sum.message = fmt::format("its part '{}' failed", (*failed)->name);
     }
@@ -148,7 +147,7 @@ class SumMaker {
 
   template <class Unwanted>
   void leave_out(SumParts& parts, const std::string& stencil, std::string_view reason, Unwanted unwanted) {
-    const auto first = std::find_if(parts.begin(), parts.end(), unwanted);
+    const auto first = std::ranges::find_if(parts, unwanted);
     if (first == parts.end()) return;
     const std::string name = (*first)->name;
     const auto count = static_cast<std::int64_t>(std::erase_if(parts, unwanted));
@@ -157,9 +156,7 @@ class SumMaker {
 
   /// Returns the calls of the rarest part, which stand for those of the stencil, or 0 if no part has any.
   double weigh(const SumParts& parts, CaseResult& sum) {
-    const auto [least, most] = std::minmax_element(parts.begin(), parts.end(), [](const auto* left, const auto* right) {
-      return calls_of_part(left) < calls_of_part(right);
-    });
+    const auto [least, most] = std::ranges::minmax_element(parts, {}, calls_of_part);
     const double fewest = calls_of_part(*least);
     const bool are_equal = fewest == calls_of_part(*most);
     if (!are_equal && fewest == 0) {
@@ -186,9 +183,7 @@ std::vector<std::string> add_sums(Run& run) {
     if (result.details.contains(fact::summed_into)) parts[result.details.at(fact::summed_into)].push_back(&result);
   }
   SumMaker maker(run);
-  std::vector<CaseResult> sums;
-  sums.reserve(parts.size());
-  for (const auto& [stencil, timers] : parts) sums.push_back(maker.sum_of(stencil, timers));
+  const auto sums = mapped(parts, [&](const auto& sum) { return maker.sum_of(sum.first, sum.second); });
   for (CaseResult& result : run.cases) {
     if (parts.contains(result.name)) result.name += alone_suffix;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <array>
 #include <boost/spirit/home/x3.hpp>
 #include "results/import/time_column.hpp"
 #include "support/error.hpp"
@@ -76,23 +77,17 @@ std::size_t separator_score(std::string_view text, char separator) {
   for (std::size_t i = 0; i < 2 * header_search_rows; ++i) {
     const std::optional<TableRow> row = reader.next();
     if (!row) break;
-    if (row->cells.size() > 1 && std::any_of(row->cells.begin(), row->cells.end(), looks_like_time)) ++score;
+    if (row->cells.size() > 1 && row->has_number()) ++score;
   }
   return score;
 }
 
 char best_separator(std::string_view text) {
   // The comma comes last, so that it loses a tie: "a;1,5" has a decimal comma.
-  char best = ',';
-  std::size_t best_score = 0;
-  for (const char separator : {'\t', ';', ','}) {
-    const std::size_t score = separator_score(text, separator);
-    if (score > best_score) {
-      best = separator;
-      best_score = score;
-    }
-  }
-  return best;
+  constexpr std::array separators = {'\t', ';', ','};
+  const char best =
+      *std::ranges::max_element(separators, {}, [&](char separator) { return separator_score(text, separator); });
+  return separator_score(text, best) > 0 ? best : ',';
 }
 
 }  // namespace
@@ -100,6 +95,8 @@ char best_separator(std::string_view text) {
 std::string_view TableRow::cell(std::size_t column) const {
   return column < cells.size() ? std::string_view(cells[column]) : "";
 }
+
+bool TableRow::has_number() const { return std::ranges::any_of(cells, looks_like_time); }
 
 CsvTable parse_table(std::string_view text, Collector& collector) {
   CsvTable table{best_separator(text), {}};

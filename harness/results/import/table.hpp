@@ -17,6 +17,8 @@ struct TableRow {
 
   /// "" past the end.
   std::string_view cell(std::size_t column) const;
+  /// Whether any cell looks like a time.
+  bool has_number() const;
   /// For Collector::move_to.
   std::string place() const { return "line " + std::to_string(line); }
 };

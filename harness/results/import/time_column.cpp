@@ -74,8 +74,7 @@ std::string plain_typography(std::string_view text) {
   while (!text.empty()) {
     const auto starts_text = [&](const auto& replacement) { return text.starts_with(replacement.first); };
     const bool is_ascii = static_cast<unsigned char>(text.front()) < 0x80;
-    const auto* found =
-        is_ascii ? replacements.end() : std::find_if(replacements.begin(), replacements.end(), starts_text);
+    const auto* found = is_ascii ? replacements.end() : std::ranges::find_if(replacements, starts_text);
     plain += found == replacements.end() ? text.front() : found->second;
     text.remove_prefix(found == replacements.end() ? 1 : found->first.size());
   }

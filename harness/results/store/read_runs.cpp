@@ -1,5 +1,6 @@
 #include "results/store/runs.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -152,11 +153,8 @@ std::optional<std::int64_t> Store::latest_run() const {
 
 std::vector<RunListing> Store::list_runs() const {
   const Transaction snapshot(*database_, Transaction::reading);
-  std::vector<RunListing> listings;
-  for (const std::int64_t id : read_list<std::int64_t>(database_->query("SELECT id FROM runs ORDER BY id"))) {
-    listings.push_back(load_run_listing(*database_, id));
-  }
-  return listings;
+  return mapped(read_list<std::int64_t>(database_->query("SELECT id FROM runs ORDER BY id")),
+                [&](std::int64_t id) { return load_run_listing(*database_, id); });
 }
 
 std::int64_t Store::resolve(const std::string& text) const {

@@ -8,6 +8,7 @@
 #include "results/stated_method.hpp"
 #include "results/store/runs.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 
 namespace stencilbench::inline results {
 namespace {
@@ -92,11 +93,8 @@ class SeriesBuilder {
     }
   }
 
-  std::vector<Series> finish() && {
-    std::vector<Series> all;
-    all.reserve(series_.size());
-    for (auto& entry : series_) all.push_back(std::move(entry.second));
-    return all;
+  std::vector<Series> all() const {
+    return mapped(series_, [](const auto& entry) { return entry.second; });
   }
 
  private:
@@ -133,7 +131,7 @@ std::vector<Series> Store::series(const std::function<bool(const std::string&)>&
     const Run run{load_run_info(*database_, id), {}, load_bandwidth(*database_, id)};
     if (!joined.contains(run.info.uuid)) builder.add_run(run, load_timed_cases(*database_, run.info));
   }
-  return std::move(builder).finish();
+  return builder.all();
 }
 
 }  // namespace stencilbench::inline results

@@ -8,6 +8,7 @@
 #include "results/store/runs.hpp"
 #include "results/summary.hpp"
 #include "support/hash.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -39,9 +40,7 @@ std::set<int> missing_in(const RunInfo& joined) {
 
 template <class Numbers>
 std::string comma_list(const Numbers& numbers) {
-  std::string text;
-  for (const int number : numbers) text += (text.empty() ? "" : ",") + std::to_string(number);
-  return text;
+  return join(mapped(numbers, [](int number) { return std::to_string(number); }), ",");
 }
 
 class ShardJoiner {
@@ -87,7 +86,7 @@ class ShardJoiner {
         std::string_view(run_setting::plan), setting_of(first.info, run_setting::plan),
         std::string_view(run_setting::shards), std::to_string(first.shard.count));
     const auto is_awaited = [&](const ShardRun* run) { return lacks(*last, run->shard); };
-    return last && std::all_of(fresh.begin(), fresh.end(), is_awaited) ? last : std::nullopt;
+    return last && std::ranges::all_of(fresh, is_awaited) ? last : std::nullopt;
   }
 
   std::int64_t begin_joined_run(const ShardRun& first) {
@@ -164,17 +163,14 @@ std::vector<JoinedRun> Store::join_shards(const std::vector<std::filesystem::pat
   collect(*this, {});
   std::vector<JoinedRun> joined;
   for (auto& [family, runs] : families) {
-    std::stable_sort(runs.begin(), runs.end(), [](const ShardRun& one, const ShardRun& other) {
-      return one.info.started_at < other.info.started_at;
-    });
+    std::ranges::stable_sort(runs, {}, [](const ShardRun& run) { return run.info.started_at; });
     for (const std::int64_t id : ShardJoiner(*this, *database_).join(runs)) {
       const std::set<int> missing = missing_in(load_run_info(*database_, id));
       joined.push_back({id, family.second, {missing.begin(), missing.end()}});
     }
   }
   transaction.commit();
-  std::sort(joined.begin(), joined.end(),
-            [](const JoinedRun& one, const JoinedRun& other) { return one.id < other.id; });
+  std::ranges::sort(joined, {}, &JoinedRun::id);
   return joined;
 }
 

@@ -142,4 +142,11 @@ AddedRun Store::add_run(const Run& run, const BundleTexts& bundles) {
   return {id, true};
 }
 
+void Store::replace_cases(std::int64_t run_id, const std::vector<CaseResult>& cases) {
+  Transaction transaction(*database_, Transaction::writing);
+  database_->execute("DELETE FROM cases WHERE run_id = ?", run_id);
+  save_cases(run_id, cases);
+  transaction.commit();
+}
+
 }  // namespace stencilbench::inline results
