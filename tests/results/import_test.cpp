@@ -68,7 +68,7 @@ TEST(PytestImport, PrefersGt4pyTimesThenWholeDataThenTheMedian) {
 }
 
 TEST(NvbenchImport, ReadsTheCurrentLayout) {
-  const std::string file = R"({"devices": [{"id": 0, "name": "H100"}, {"id": 1, "name": "unused"}],
+  const std::string file = R"({"devices": [{"id": 0.0, "name": "H100"}, {"id": 1, "name": "unused"}],
     "benchmarks": [{"name": "copy", "states": [
     {"name": "Device=0 N=2^20", "device": 0, "axis_values": [{"name": "N", "value": "1048576"}], "summaries": [
       {"tag": "nv/batch/time/gpu/mean", "name": "Batch GPU", "data": [{"name": "value", "value": "9"}]},

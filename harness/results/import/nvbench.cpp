@@ -56,7 +56,7 @@ std::string_view first_word_of(std::string_view label) { return label.substr(0, 
 std::optional<std::int64_t> device_index(const JsonValue& state) {
   const std::string label = entry_name(state);
   if (label.starts_with(device_axis)) return parse_integer(first_word_of(label).substr(device_axis.size()));
-  return parse_integer(state["device"].text());
+  return parse_integer(without_zero_fraction(state["device"].text()));
 }
 
 struct UsedDevice {
@@ -75,7 +75,7 @@ std::map<std::int64_t, UsedDevice> used_devices(const JsonValue& root) {
   int number = 0;
   for (auto& [index, device] : devices) device.number = number++;
   for (const JsonValue& device : root["devices"].children()) {
-    const auto index = parse_integer(device["id"].text());
+    const auto index = parse_integer(without_zero_fraction(device["id"].text()));
     if (index && devices.contains(*index)) devices.at(*index).model = device["name"].text();
   }
   return devices;
