@@ -126,11 +126,11 @@ class Descriptions(CheckoutTest):
     def test_as_windows_saves_it(self) -> None:
         self.write("a.calls", DESCRIPTION)
         clean = self.text()
-        for encoding in ("utf-8-sig", "utf-16"):
-            self.write(
-                "a.calls", textwrap.dedent(DESCRIPTION).replace("\n", "\r\n").replace("  ", "\t").encode(encoding)
-            )
-            self.assertEqual(self.text(), clean)
+        saved = textwrap.dedent(DESCRIPTION).replace("\n", "\r\n").replace("  ", "\t")
+        self.write("a.calls", saved.encode("utf-8-sig"))
+        self.assertEqual(self.text(), clean)
+        self.write("a.calls", saved.encode("utf-16"))
+        self.assertIn("a.calls: line 1: the byte 0xFF is not valid UTF-8", self.ask("run")["error"])
 
     def test_the_nearest_counts_and_defaults_fill_in(self) -> None:
         self.write("far.calls", "defaults\nscalar dt* absent = 9\nscalar top = 7\nprogram run\nscalar top = 1")
@@ -224,7 +224,7 @@ class Descriptions(CheckoutTest):
                 self.assertIn("text", self.only("other"))
 
     def test_a_file_that_is_no_description(self) -> None:
-        for content in (b"\x00\xff{}", b"progam run\nscalar dt = 1"):
+        for content in (b"\x00{}", b"progam run\nscalar dt = 1"):
             path = self.write("a.calls", content)
             self.assertIn("a.calls:1:1: a description starts with `program NAME`", self.ask("other")["error"])
         path.unlink()

@@ -1,6 +1,5 @@
 """Reads .calls files, which say how programs are called. docs/gt4py.md gives the format."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -110,9 +109,12 @@ def _check_names(section: Description) -> None:
 
 
 def _statements(path: Path) -> Iterator[tuple[Place, str]]:
-    content = read_bytes(path)
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    lines = re.split(r"\r\n?|\n", content.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
+    try:
+        lines = re.split(r"\r\n?|\n", read_bytes(path).decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        number = error.object.count(b"\n", 0, error.start) + 1
+        cause = f"the byte 0x{error.object[error.start]:02X} is not valid UTF-8; save the file as text in UTF-8"
+        raise UserError(f"{path}: line {number}: {cause}") from None
     start: Place | None = None
     joined = ""
     for number, line in enumerate(lines, 1):
