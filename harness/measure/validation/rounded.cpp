@@ -29,13 +29,6 @@ double size_of_errors(const Errors& errors) {
   return scale * std::sqrt(squares / patterns);
 }
 
-constexpr std::size_t sign_offsets = 2048;
-constexpr auto random_signs = [] {
-  std::array<double, sign_offsets + patterns> signs{};
-  for (std::size_t i = 0; i < signs.size(); ++i) signs[i] = (mix_bits(i) & 1U) != 0 ? 1 : -1;
-  return signs;
-}();
-
 void add_errors(Rounded& result, double slope, const double* errors) {
   if (slope == 0) return;
   if (result.has_errors) {
@@ -50,13 +43,18 @@ void inherit(Rounded& result, double slope, const Rounded& operand) {
   if (operand.has_errors) add_errors(result, slope, operand.errors.data());
 }
 
-/// Equal values round alike, so the value picks the signs. The first pattern always rounds up, as a long sum may.
+/// Equal values round alike, so the value picks the errors. They take 128 bits: if two of a grid's values ever shared
+/// theirs, the difference would seem free of errors. The first pattern always rounds up, as a long sum may.
 void add_own_error(Rounded& result, double size) {
   // In the root mean square, that is half a unit in the last place of a typical value.
   constexpr double steady_share = 0.4;
-  const double* signs = &random_signs[mix_bits(std::bit_cast<std::uint64_t>(result.value)) % sign_offsets];
-  add_errors(result, size, signs);
-  if (size != 0) result.errors[0] += size * (steady_share - signs[0]);
+  constexpr double usual_size_of_byte = 73.9;
+  const std::uint64_t bits = mix_bits(std::bit_cast<std::uint64_t>(result.value));
+  const auto bytes = std::bit_cast<std::array<std::int8_t, patterns>>(std::array{bits, mix_bits(bits)});
+  Errors errors;
+  for (std::size_t i = 0; i < patterns; ++i) errors[i] = (bytes[i] + 0.5) * (1 / usual_size_of_byte);
+  errors[0] = steady_share;
+  add_errors(result, size, errors.data());
 }
 
 /// Hardware may flush what is smaller to zero.
