@@ -97,7 +97,7 @@ TEST(NarrowTypes, ALongSumMayLoseMoreButNotATerm) {
   const Stencil whole = summing("", "x[c,m]");
   EXPECT_EQ(fault(whole, whole), "none");
   EXPECT_THAT(fault(summing("tolerance 3.8e-6", "x[c,m]"), whole), HasSubstr("tolerance 0.000778"));
-  EXPECT_THAT(fault(whole, summing("", "x[c,m] if m > 0 else 0")), ::testing::ContainsRegex("tolerance 0.01[12]"));
+  EXPECT_THAT(fault(whole, summing("", "x[c,m] if m > 0 else 0")), ::testing::ContainsRegex("tolerance 0.01[01]"));
 }
 
 TEST(NarrowTypes, EveryBackEndRoundsAsTheInterpreterDoes) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include "optimizer/ir/ranges.hpp"
 #include "optimizer/loops/cpu/tile.hpp"
@@ -32,6 +33,7 @@ void tile_columns(Nest& nest) {
   const bool is_tiled = nest.schedule.tile_columns > 0;
   const ir::RangeAlgebra ranges(nest.program);
   std::optional<ir::Range> all;
+  std::set<std::string> allocated;
   for_each_map(nest, [&](const ir::Map& map, Statement& region, Statement& elements) {
     if (is_tiled) all = all ? ranges.hull(*all, map.elements) : map.elements;
     elements.as<Loop>()->range = part_variable();
@@ -39,7 +41,7 @@ void tile_columns(Nest& nest) {
     const Value part = is_tiled ? call("overlap", range_type, {tile_variable(), whole}) : my_part(whole);
     prepend(region.body, {Let{part_variable(), part}});
     for (const ir::Assignment& step : map.body) {
-      if (nest.program.tile_local.contains(step.field))
+      if (nest.program.tile_local.contains(step.field) && allocated.insert(step.field).second)
         nest.allocate_columns(nest.array(step.field), step.field, nest.schedule.tile_columns);
     }
   });
