@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Times the example's Fortran routine by turns in stencilbench and in a plain program, and prints the medians and their
-# ratio. docs/foreign.md has the figures. Run it on an otherwise idle x86 machine, after a build.
+# ratio. docs/performance.md has the figures. Run it on an otherwise idle x86 machine, after a build.
 # Usage: scripts/benchmark-foreign.sh [TURNS [GRID]]
 set -euo pipefail
 # shellcheck source=scripts/common.sh

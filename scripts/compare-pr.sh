@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds stencilbench, and has `stencilbench pr --own-programs` judge two revisions of it.
 # Usage: scripts/compare-pr.sh BASE [HEAD] [--out DIR] [--no-gpu] [-- SELECT... and options of `stencilbench run`]
-# The report goes to standard output, and as Markdown, JUnit XML and JSON into DIR. See docs/pull-requests.md.
+# The report goes to standard output, and as Markdown, JUnit XML and JSON into DIR. See docs/jobs.md.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # For a machine with a GPU: checks and times everything in stages, the most valuable first. Each has a time limit, leaves
-# STAGE.db in results/gpu-check/, and runs whatever became of the earlier ones. See docs/gpu-kit.md.
+# STAGE.db in results/gpu-check/, and runs whatever became of the earlier ones. See docs/gpus.md.
 #   STENCILBENCH_PROGRAM  a built stencilbench to use; nothing is then installed or built
 #   STENCILBENCH_RESULTS  a folder to use in place of results/
 set -euo pipefail

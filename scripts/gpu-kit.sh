@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes a movable folder for a GPU node that has no network and no packages: the program, its libraries and data, and
-# the OpenACC references with their runtime. See docs/gpu-kit.md.
+# the OpenACC references with their runtime. See docs/gpus.md.
 # Usage: scripts/gpu-kit.sh DIR [--arch GPU] [SELECT...]     (default: all references, for every NVIDIA GPU)
 #   STENCILBENCH_BUILD  a finished build folder to use; nothing is then installed or built
 set -euo pipefail

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and runs one night of a suite. See docs/nightly.md.
+# Installs what is missing, builds, and runs one night of a suite. See docs/jobs.md.
 # Usage: scripts/nightly.sh [SUITE.json] [options of `stencilbench nightly`]
 set -euo pipefail
 # shellcheck source=scripts/common.sh

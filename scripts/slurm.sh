@@ -2,7 +2,7 @@
 # Submits a matrix as a Slurm job array with one database a shard, and a dependent job that merges them.
 # Usage: scripts/slurm.sh SHARDS [--db FILE] [--work DIR] [--only LIST] [--baseline NAME] [--wait]
 #                         [--sbatch OPTION]... [-- SELECT... and options of `stencilbench run`]
-# See docs/clusters.md.
+# See docs/jobs.md.
 set -euo pipefail
 scripts=$(dirname "$(realpath "$0")")
 

@@ -169,7 +169,7 @@ NetcdfReader::NetcdfReader(const fs::path& path) {
   disable_hdf5_exit_handler();
   int id = 0;
   const int status = nc_open(local.c_str(), NC_NOWRITE, &id);
-  if (status == NC_ENOTNC) fail("{}: is not a NetCDF file; docs/cases.md shows how to write one from other data", name);
+  if (status == NC_ENOTNC) fail("{}: is not a NetCDF file; docs/inputs.md shows how to make one from other data", name);
   if (status == NC_EHDFERR) fail("{}: is truncated or damaged, or another program is still writing it", name);
   if (status != NC_NOERR) fail("{}: cannot read as NetCDF: {}", name, nc_strerror(status));
   file_ = std::make_unique<NetcdfHandle>(id, name);

@@ -204,7 +204,7 @@ TEST_F(GridFile, CountsFromZeroOnlyIfEveryCompleteTableDoes) {
 TEST_F(GridFile, SaysHowToConvertOtherData) {
   write_file(folder / "grid.cdl", "netcdf grid {\ndimensions: cell = 4 ;\n}\n");
   EXPECT_THAT(user_error_of([&] { const NetcdfReader file(folder / "grid.cdl"); }),
-              AllOf(HasSubstr("is not a NetCDF file"), HasSubstr("docs/cases.md")));
+              AllOf(HasSubstr("is not a NetCDF file"), HasSubstr("docs/inputs.md")));
 }
 
 TEST_F(GridFile, RefusesIndicesOutOfRange) {

@@ -253,9 +253,7 @@ TEST(StencilFiles, DeclareVariantsScalarsAndInputs) {
 }
 
 TEST(LanguageManual, ShowsOnlyStencilsThatRunOnEveryKindOfGrid) {
-  std::string manual;
-  for (const char* page : {"language.md", "language-programs.md"})
-    manual += read_text_file(std::string(STENCILBENCH_SOURCE_DIR "/docs/") + page, 1'000'000);
+  const std::string manual = read_text_file(STENCILBENCH_SOURCE_DIR "/docs/language.md", 1'000'000);
   const std::string fence = "```stencil\n";
   int examples = 0;
   for (std::size_t at = manual.find(fence); at != std::string::npos; at = manual.find(fence, at), ++examples) {

@@ -1,5 +1,5 @@
 // The stand-ins of tests/stand_ins: an H100 and an MI300A that run kernels without barriers on the host.
-// docs/gpu-devices.md lists the STAND_IN_* variables that change them.
+// tests/stand_ins/README.md lists the STAND_IN_* variables that change them.
 #pragma once
 
 #include <list>

@@ -19,7 +19,7 @@ class NoComparison : public UserError {
   std::string report;
 };
 
-/// The files of a pull-request job. docs/pull-requests.md lists them.
+/// The files of a pull-request job. docs/jobs.md lists them.
 class ReportFolder {
  public:
   /// Removes an earlier job's reports, which must not pass for this one's.

@@ -9,7 +9,7 @@
 #include "compare/verdict.hpp"
 #include "driver/planning/recipe.hpp"
 
-// The file that `tune` writes and --schedules reads. docs/tuning.md has the format.
+// The file that `tune` writes and --schedules reads. docs/optimizer.md has the format.
 namespace stencilbench::inline driver {
 
 /// The machine, the grid, the levels and whatever else a timing depends on, by name.

@@ -17,7 +17,7 @@ struct SuiteArguments {
   std::vector<std::string> options;
 };
 
-/// docs/nightly.md has the format. Paths in the file are relative to it. Throws a UserError that names the place.
+/// docs/jobs.md has the format. Paths in the file are relative to it. Throws a UserError that names the place.
 std::vector<SuiteArguments> read_suite(const std::filesystem::path& file);
 
 struct SuiteEntry {

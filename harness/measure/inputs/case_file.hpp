@@ -10,7 +10,7 @@
 namespace stencilbench::inline measure {
 
 /// A NetCDF file with one call of a stencil: mesh, arguments and, if it has them, the expected outputs.
-/// docs/cases.md describes the format. Whatever is wrong with one is a UserError that names the file.
+/// docs/inputs.md describes the format. Whatever is wrong with one is a UserError that names the file.
 class CaseFile {
  public:
   explicit CaseFile(const std::filesystem::path& path);

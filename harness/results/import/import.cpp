@@ -63,7 +63,7 @@ const char* read_csv(const CsvTable& table, Collector& collector) {
   if (read_plain_csv(table, collector)) return "csv";
   collector.refuse(
       "found no columns of names and times, as under the header 'name,time_ms' (a percentage, deviation, count or date "
-      "is no time), no profiler's CSV, and no whole row of ICON's timer report; docs/importing.md lists the formats");
+      "is no time), no profiler's CSV, and no whole row of ICON's timer report; docs/database.md lists the formats");
 }
 
 const char* read_document(std::string text, Collector& collector) {
