@@ -70,6 +70,13 @@ TEST(Loops, EachKernelHasItsOwnVectorWidth) {
   EXPECT_EQ(occurrences(validated_source(text, {}), "#define SB_LANES"), 2U);
 }
 
+TEST(Loops, AScanCarriesAPlainCopyOfAnInput) {
+  EXPECT_THAT(validated_source("in cell,K a\nout cell,K y\nscan down {\n last[c,k] = a[c,k]  initially 0\n"
+                               " s[c,k] = last[c,k-1] + 0.5*s[c,k-1]  initially 0\n}\ny[c,k] <- s[c,k]\n",
+                               {}),
+              HasSubstr("last_previous = "));
+}
+
 TEST(Loops, TheListingShowsEachRewrite) {
   const std::string listing =
       loop_listing(optimized_for_cpu(short_program("in cell,K a\nout cell,K y\ny[c,k] <- 2*a[c,k]")));

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "mesh/half_header.hpp"
 #include "optimizer/codegen/bundling.hpp"
-#include "optimizer/codegen/call_check.hpp"
 #include "optimizer/loops/lower.hpp"
 #include "optimizer/print/dialects.hpp"
 #include "target/cpu_tuning.hpp"
@@ -52,6 +52,38 @@ constexpr std::pair<const char*, const char*> prelude_files[] = {
 #include "transposes.hpp.inc"
     },
 };
+
+constexpr const char* call_check_header =
+#include "call_check.hpp.inc"
+    ;
+
+/// -1 if no kernel needs to know.
+std::string levels_in_call(const Bundle& bundle) {
+  const auto& fixed = bundle.preconditions.fixed;
+  if (fixed.contains(builtin::nlev)) return std::to_string(fixed.at(builtin::nlev));
+  const auto passed = std::find_if(bundle.arguments.begin(), bundle.arguments.end(),
+                                   [](const Argument& argument) { return argument.name == builtin::nlev; });
+  if (passed == bundle.arguments.end()) return "-1";
+  return fmt::format("*(const int32_t*)call->arguments[{}].data", passed - bundle.arguments.begin());
+}
+
+/// Code for a CPU is compiled for one layout, so it checks what it is given. The bundle must have all its arguments.
+void add_call_check(Bundle& bundle) {
+  std::string rows;
+  for (const Argument& argument : bundle.arguments) {
+    const Shape& shape = argument.shape;
+    rows +=
+        fmt::format("    {{\"{}\", {:d}, {}, {:d}, {}, {}}},\n", argument.name, has_index(shape, FieldIndex::element),
+                    shape.slots ? info(*shape.slots).width : 0, shape.levels.has_value(),
+                    levels_contiguous.levels_before_zero(shape), shape.levels ? shape.levels->past_nlev : 0);
+  }
+  bundle.files["call_check.hpp"] = call_check_header;
+  bundle.files["expected_arguments.hpp"] = fmt::format(
+      "// The arguments in bundle.json, for call_check.hpp. Keep the two alike, but for arguments added at the end.\n"
+      "static const expected_argument expected_arguments[] = {{\n{}    {{}}}};\n\n"
+      "static inline int64_t levels_of(const sb_call* call) {{ return {}; }}\n",
+      rows, levels_in_call(bundle));
+}
 
 std::string vector_prelude(const VectorUnit& unit, bool float_lanes) {
   return fmt::format("#define SB_LANES {}\n{}#include \"prelude.hpp\"\n",
@@ -99,7 +131,7 @@ Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit) {
     kernels[kernel.schedule.float_lanes] += "\n" + print::cpu_kernel(name, loops::lower(shared, kernel));
   }
   bundle.arguments = shared.arguments;
-  codegen::add_call_check(bundle);
+  add_call_check(bundle);
   const std::string more_math = codegen::include_more_math(program, bundle);
   bundle.files[bundle.source] = source + "#include \"call_check.hpp\"\n" + with_preludes(kernels, unit, more_math);
   return bundle;

@@ -99,9 +99,7 @@ void Flattener::flatten_values(Statement& statement) {
 Value Flattener::flattened(const Value& value) {
   if (value->kind == Kind::formula) return value_of(value->formula);
   if (value->kind == Kind::column) return column_of(value->formula);
-  std::vector<Value> operands;
-  for (const Value& operand : value->operands) operands.push_back(flattened(operand));
-  return with_operands(value, std::move(operands));
+  return with_each_operand(value, [&](const Value& operand) { return flattened(operand); });
 }
 
 Value Flattener::column_of(const Expr& /*load*/) { unreachable("this device has no columns"); }

@@ -74,12 +74,10 @@ class Hoister {
     if (value->operands.empty()) return value;
     if (const auto found = done_.find(&*value); found != done_.end()) return found->second.second;
     Home* const home = home_of(value);
-    std::vector<Value> operands;
-    for (const Value& operand : value->operands) {
-      operands.push_back(without_invariants(operand));
-      if (home == nullptr && in_stores_) operands.back() = moved_if_invariant(operand, operands.back());
-    }
-    Value result = with_operands(value, std::move(operands));
+    Value result = with_each_operand(value, [&](const Value& operand) {
+      const Value rest = without_invariants(operand);
+      return home == nullptr && in_stores_ ? moved_if_invariant(operand, rest) : rest;
+    });
     if (home != nullptr && result->lazy_operands != 0 && !keeps_branches_) {
       Term eager = *result;
       eager.lazy_operands = 0;

@@ -69,19 +69,15 @@ class Namer {
     }
     for (const Value& node : nodes_[scope]) {
       if (node->operands.empty()) continue;
-      const Value value = node->lazy_operands != 0 ? lazy_select(node, block) : with_named_operands(node);
+      const Value value = node->lazy_operands != 0
+                              ? lazy_select(node, block)
+                              : with_each_operand(node, [&](const Value& operand) { return named(operand); });
       const bool is_part_of_an_address = is_shifted_index(node) || node->kind == Kind::range ||
                                          node->kind == Kind::member || node->kind == Kind::symbol;
       const bool needs_name = scopes_.uses_of(node) > 1 || node->wants_name || value->is_too_long_for_a_line();
       named_[&*node] = needs_name && !is_part_of_an_address && &*node != root_ ? define(value, block) : value;
     }
     return block;
-  }
-
-  Value with_named_operands(const Value& node) const {
-    std::vector<Value> operands;
-    for (const Value& operand : node->operands) operands.push_back(named(operand));
-    return with_operands(node, std::move(operands));
   }
 
   Value lazy_select(const Value& select, Block& block) {

@@ -104,12 +104,6 @@ void Nest::allocate_columns(const Value& variable, const std::string& field, con
   head.emplace_back(Allocate{variable, {size}, levels_contiguous.levels_before_zero(shape)});
 }
 
-ir::Expr Nest::own_point(const std::string& field) const {
-  const Argument& argument = program.argument(field);
-  return ir::load(field, argument.type, argument.shape.elements ? ir::element() : ir::integer(0), 0,
-                  argument.shape.levels ? ir::level() : ir::integer(0));
-}
-
 void for_each_map(Nest& nest, const std::function<void(const ir::Map&, Statement&, Statement&)>& rewrite) {
   for_each_statement(nest.body, [&](Statement& region) {
     Statement* elements = loop_over(Axis::elements, region.body);

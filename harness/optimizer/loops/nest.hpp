@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "optimizer/ir/overwrites.hpp"
 #include "optimizer/loops/identifiers.hpp"
 #include "optimizer/loops/statement.hpp"
 
@@ -54,8 +55,7 @@ class Nest : public Routine {
   Value element_stride(const std::string& field) { return offset(program.argument(field).shape, 1, 0, 0); }
   /// Gives the variable memory for so many columns like those of the field, in the head.
   void allocate_columns(const Value& variable, const std::string& field, const Value& count);
-  /// A load of the field at the point that the loops have reached.
-  ir::Expr own_point(const std::string& field) const;
+  ir::Expr own_point(const std::string& field) const { return ir::load_at_own_point(program.argument(field)); }
 
  private:
   Value parameter(const Argument& argument, Form form);

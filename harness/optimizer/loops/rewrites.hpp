@@ -23,7 +23,7 @@ void split_pieces(Nest& nest);
 void scan_across_columns(Nest& nest);
 /// Streamed outputs are stored past the cache in the lines that they fill, and pieces shrink to those lines.
 void stream_lines(Nest& nest);
-/// Places the prefetches that prefetch_plan.hpp finds.
+/// Fetches rows and the columns of neighbours before the level loop, and lines of the own columns within it.
 void place_prefetches(Nest& nest);
 /// Cuts the body of each piece into several loops, which pass values on in column buffers.
 void cut_bodies(Nest& nest);

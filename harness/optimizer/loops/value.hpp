@@ -153,6 +153,13 @@ Value less(const Value& a, const Value& b);
 Value both(const Value& a, const Value& b);
 
 Value with_operands(const Value& value, std::vector<Value> operands);
+template <class Change>
+Value with_each_operand(const Value& value, Change change) {
+  std::vector<Value> operands;
+  operands.reserve(value->operands.size());
+  for (const Value& operand : value->operands) operands.push_back(change(operand));
+  return with_operands(value, std::move(operands));
+}
 Value hinted(const Value& value, std::string hint, bool wants_name);
 /// The same, but never moved: it has an effect, or is a place to store to.
 Value pinned(const Value& value);

@@ -67,7 +67,9 @@ class LoopVerifier {
     require(!store.condition || store.condition->type.of == ValueType::boolean, "a store's condition is no bool");
     require(!store.is_lazy || store.condition, "a lazy store has no condition");
     if (store.target->kind == Kind::call) return;
-    require(store.target->type.is_vector == store.value->type.is_vector, "a store mixes a vector and one value");
+    // Until values are widened, only a load from a transposed buffer is known to be a vector.
+    require(stage_ != Stage::printable || store.target->type.is_vector == store.value->type.is_vector,
+            "a store mixes a vector and one value");
     const auto found = visible_.find(store.target->name);
     require(store.target->kind != Kind::variable || found == visible_.end() || found->second.is_mutable,
             " is assigned to, but constant", store.target->name);

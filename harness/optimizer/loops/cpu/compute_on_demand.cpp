@@ -1,4 +1,4 @@
-#include "optimizer/loops/cpu/ring.hpp"
+#include "optimizer/loops/cpu/buffers.hpp"
 #include "optimizer/loops/rewrites.hpp"
 
 namespace stencilbench::loops {

@@ -2,8 +2,7 @@
 #include <tuple>
 
 #include "mesh/layout.hpp"
-#include "optimizer/loops/cpu/ring.hpp"
-#include "optimizer/loops/cpu/tile.hpp"
+#include "optimizer/loops/cpu/buffers.hpp"
 #include "optimizer/loops/flatten.hpp"
 #include "optimizer/loops/rewrites.hpp"
 

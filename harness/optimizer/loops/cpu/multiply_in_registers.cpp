@@ -1,5 +1,4 @@
-#include "optimizer/loops/cpu/prefetch_plan.hpp"
-#include "optimizer/loops/cpu/tile.hpp"
+#include "optimizer/loops/cpu/buffers.hpp"
 #include "optimizer/loops/rewrites.hpp"
 
 namespace stencilbench::loops {
@@ -25,7 +24,10 @@ Statement store_factors(Nest& nest, const ir::Map& sum, const Value& to) {
   const Schedule& schedule = nest.schedule;
   const Value k = level_variable();
   Block stores;
-  for (const ir::Expr& load : product_prefetches(nest.program, schedule, factor)) {
+  for (const ir::Expr& load : ir::distinct_loads({factor})) {
+    if (schedule.prefetch_distance == 0 || !ir::in_own_column(load) || !ir::level_shift(load) ||
+        nest.program.tile_local.contains(load->name))
+      continue;
     const Value ahead =
         std::int64_t{schedule.prefetch_product_blocks} * schedule.product_columns * nest.element_stride(load->name);
     stores.emplace_back(Prefetch{column(load->name, load[0], load->slot) + ahead + k, schedule.prefetch_cache_level});

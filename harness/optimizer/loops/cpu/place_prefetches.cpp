@@ -1,121 +1,249 @@
+#include <algorithm>
 #include <set>
 
-#include "optimizer/loops/cpu/prefetch_plan.hpp"
-#include "optimizer/loops/cpu/ring.hpp"
+#include "optimizer/ir/level_reads.hpp"
+#include "optimizer/ir/ranges.hpp"
+#include "optimizer/ir/streaming.hpp"
+#include "optimizer/loops/cpu/buffers.hpp"
 #include "optimizer/loops/rewrites.hpp"
 
 namespace stencilbench::loops {
 namespace {
 
-class PrefetchPlacer {
+using ir::Expr;
+using ir::Op;
+
+/// A field and a slot.
+using Column = std::pair<std::string, int>;
+
+/// Fetches for a parallel map what elements ahead of its own will read. One that runs on demand fetches for its own
+/// element, and its readers call for that early.
+class Prefetcher {
  public:
-  PrefetchPlacer(Nest& nest, const ir::Map& map)
-      : nest_(nest),
-        map_(map),
-        plan_(plan_prefetches(nest.program, nest.kernel, map)),
-        cache_level_(nest.schedule.prefetch_cache_level) {}
-
-  void place_in_scan(Block& of_columns) {
-    Statement& levels = *loop_over(Axis::levels, of_columns);
-    prepend(levels.body, next_tile_at(level_variable()));
-    const Block first = next_tile_at(formula(map_.levels.begin) - 1);
-    of_columns.insert(of_columns.begin() + (&levels - of_columns.data()), first.begin(), first.end());
-  }
-
-  void place_in_level_loops(Block& of_element) {
-    for_each_statement(of_element, [&](Statement& statement) {
-      if (const auto* together = statement.as<Together>()) statement.body = with_lines(*together->body, statement.body);
-    });
-  }
-
-  Block for_element() {
-    Block block;
-    for (const auto& [array, element] : plan_.rows) {
-      const Value start = nest_.array(array);
-      block.emplace_back(Prefetch{start + nest_.offset(array.shape, formula(element), 0, 0), cache_level_});
+  Prefetcher(Nest& nest, const ir::Map& map)
+      : nest_(nest), program_(nest.program), schedule_(nest.schedule), map_(map) {
+    const std::vector<ir::LevelRead> reads = ir::level_reads(program_, map_);
+    find_neighbour_columns(reads);
+    for (const ir::LevelRead& read : reads) {
+      if (!program_.has_columns_in_memory(read.load->name) || !ir::in_own_column(read.load)) continue;
+      read.masks.empty() ? find_stray_levels(read) : find_masked_column(read);
     }
+    for (const auto& [at, read] : lines_before_) stray_levels_.emplace(at.first, read.second);
+  }
+
+  Block before_level_loop() {
+    Block block = map_.on_demand ? Block() : fetch_rows();
     // A prefetch into the first level does not lead the hardware to fetch the lines that follow.
-    for (const auto& [own, level] : plan_.stray_levels)
-      block.emplace_back(Prefetch{column(own.field, plan_.ahead, own.slot) + formula(level), 1});
-    for (const PrefetchPlan::NeighbourColumns& columns : plan_.neighbour_columns) append(block, if_new(columns));
-    for (const auto& [mask, columns] : plan_.masked_columns) {
-      std::vector<Value> operands = {column(mask->name, plan_.ahead, mask->slot), range(map_.levels)};
-      for (const auto& [field, slot] : columns) operands.push_back(column(field, plan_.ahead, slot));
-      block.push_back(run(call("prefetch_where", {}, operands, {cache_level_})));
+    for (const auto& [own, level] : stray_levels_)
+      block.emplace_back(Prefetch{column(own.first, ahead(1), own.second) + formula(level), 1});
+    for (const auto& [elements, columns] : read_alike_) append(block, fetch_if_new(elements, columns));
+    for (const auto& [mask, columns] : behind_masks_) {
+      std::vector<Value> operands = {column(mask->name, ahead(1), mask->slot), range(map_.levels)};
+      for (const auto& [field, slot] : columns) operands.push_back(column(field, ahead(1), slot));
+      block.push_back(run(call("prefetch_where", {}, operands, {schedule_.prefetch_cache_level})));
     }
     return block;
   }
 
- private:
-  Block next_tile_at(const Value& level) {
-    Block block;
-    for (const std::string& field : plan_.next_tile) {
-      const Value stride = nest_.element_stride(field);
-      const Value next = nest_.array(field) + (nest_.element(map_) + lanes()) * stride;
-      block.push_back(run(call("prefetch_share", {}, {next, stride, level}, {cache_level_})));
-    }
-    return block;
-  }
-
-  Block if_new(const PrefetchPlan::NeighbourColumns& columns) {
-    const int history = nest_.schedule.prefetch_history;
-    const Value recent =
-        nest_.fresh(columns.levels.begin()->first.field + "_fetched", {.form = Form::pointer}, Varies::always);
-    nest_.head.emplace_back(Allocate{recent, {history}});
-    Block block;
-    for (const ir::Expr& element : columns.elements) {
-      const Value index = formula(element);
-      block.emplace_back(If{call("is_new", {ValueType::boolean}, {recent, index}, {history})},
-                         whole_columns(columns, index));
-    }
-    return block;
-  }
-
-  Block whole_columns(const PrefetchPlan::NeighbourColumns& columns, const Value& element) {
-    Block block;
-    std::set<const ir::Map*> producers;
-    for (const auto& [at, levels] : columns.levels) {
-      if (const ir::Map* producer = ir::producer_on_demand(nest_.kernel.maps, at.field)) {
-        if (producers.insert(producer).second)
-          block.push_back(run(invoke({}, ring_of(nest_, *producer).prefetch, {call("max", index_type, {element, 0})})));
-        continue;
-      }
-      const Value offset = nest_.offset(nest_.program.argument(at.field).shape, element, at.slot, 0);
-      block.push_back(
-          run(call("prefetch_levels", {}, {nest_.array(at.field) + offset, range(levels)}, {cache_level_})));
-    }
-    return block;
-  }
-
-  /// Each line is fetched once: in the outermost branch that loads from it, or else before it is stored.
+  /// Each line is fetched once: in the outermost branch that loads from it, or else before it is stored, unless data
+  /// decides that or it goes past the cache.
   Block with_lines(const ir::Body& body, const Block& stores) {
     const auto scopes = ir::scopes_of(body, ir::Branches::lazy);
-    std::multimap<std::size_t, ir::Expr> loads;
-    for (const ir::Expr& node : scopes.nodes()) {
-      if (node->op == ir::Op::load && ir::level_shift(node)) loads.emplace(scopes.scope_of(node), node);
+    std::multimap<std::size_t, Expr> loads;
+    for (const Expr& node : scopes.nodes()) {
+      if (node->op == Op::load && ir::level_shift(node)) loads.emplace(scopes.scope_of(node), node);
     }
     Block block;
-    auto unfetched = plan_.lines;
-    const auto fetch = [&](const PrefetchPlan::Access& access, const Value& beside) {
-      const auto line = unfetched.extract(access);
-      if (line.empty()) return;
-      const auto& [field, element, slot] = access;
-      const Value start = column(field, line.mapped().element, slot) + line.mapped().lead * nest_.element_stride(field);
-      block.emplace_back(Prefetch{start + level_variable(), cache_level_, beside});
+    std::set<std::pair<Column, Expr>> fetched;
+    const auto fetch = [&](const Column& at, const Expr& element, const Value& beside) {
+      const Value start = fetched.emplace(at, element).second ? column_ahead(at, element) : Value();
+      if (start) block.emplace_back(Prefetch{start + level_variable(), schedule_.prefetch_cache_level, beside});
     };
-    for (const auto& [scope, load] : loads) fetch({load->name, load[0], load->slot}, formula(load));
+    for (const auto& [scope, load] : loads) fetch({load->name, load->slot}, load[0], formula(load));
     for (std::size_t i = 0; i < body.size(); ++i) {
-      if (is_prefetched(map_, body[i], nest_.schedule)) fetch({body[i].field, ir::element(), 0}, {});
+      if (!body[i].condition->on_data && !ir::streams(map_, body[i].field, schedule_))
+        fetch({body[i].field, 0}, ir::element(), {});
       block.push_back(stores[i]);
     }
     return block;
   }
 
+ private:
+  /// The array of each row, by its name and the element.
+  using Rows = std::map<std::pair<std::string, Expr>, Argument>;
+
+  Expr ahead(int lead) const {
+    if (map_.on_demand) return ir::element();
+    // A prefetch cannot fault, but the read of a table can.
+    return ir::make(
+        Op::min, {plus(ir::element(), std::int64_t{lead} * schedule_.prefetch_distance), plus(map_.elements.end, -1)});
+  }
+
+  Value moved_ahead(const Expr& element, int lead) const {
+    return formula(ir::moved_to(element, ahead(lead), ir::level()));
+  }
+  const ir::Map* producer_of(const std::string& field) const {
+    return ir::producer_on_demand(nest_.kernel.maps, field);
+  }
+
+  void find_neighbour_columns(const std::vector<ir::LevelRead>& reads) {
+    struct Use {
+      std::set<Expr> elements;
+      ir::Range levels;
+    };
+    const ir::RangeAlgebra ranges(program_);
+    std::map<Column, Use> uses;
+    for (const ir::LevelRead& read : reads) {
+      const std::string& field = read.load->name;
+      if (producer_of(field) == nullptr && (!program_.has_columns_in_memory(field) || !read.masks.empty())) continue;
+      unmasked_.emplace(field, read.load->slot);
+      Use& use = uses[{field, read.load->slot}];
+      use.levels = use.elements.empty() ? read.levels : ranges.hull(use.levels, read.levels);
+      use.elements.insert(read.load[0]);
+    }
+    for (const auto& [at, use] : uses) {
+      if (!map_.on_demand && program_.has_columns_in_memory(at.first) && use.elements == std::set{ir::element()})
+        continue;
+      read_alike_[use.elements][at] = use.levels;
+      fetched_before_loop_.insert(at);
+    }
+  }
+
+  void find_stray_levels(const ir::LevelRead& read) {
+    const Column at{read.load->name, read.load->slot};
+    if (fetched_before_loop_.contains(at)) return;
+    if (read.load[1]->invariant()) stray_levels_.emplace(at, read.load[1]);
+    const std::int64_t shift = ir::level_shift(read.load).value_or(0);
+    if (shift > 0) stray_levels_.emplace(at, plus(read.levels.end, -1));
+    // Of the reads at one level and a few before it, the first covers the line that the level loop would not fetch.
+    if (shift < 0 && read.levels.begin != plus(map_.levels.begin, shift)) {
+      const auto entry =
+          lines_before_.try_emplace({at, plus(read.levels.begin, -shift)}, shift, read.levels.begin).first;
+      if (shift < entry->second.first) entry->second = {shift, read.levels.begin};
+    }
+  }
+
+  /// A mask that is a field's value at the map's own point costs next to nothing to test early.
+  void find_masked_column(const ir::LevelRead& read) {
+    const Column at{read.load->name, read.load->slot};
+    const auto mask = std::ranges::find_if(read.masks, [&](const Expr& test) {
+      return test->op == Op::load && test->on_element && ir::in_own_column(test) && ir::level_shift(test) == 0 &&
+             !program_.tile_local.contains(test->name);
+    });
+    if (mask == read.masks.end() || unmasked_.contains(at)) return;
+    behind_masks_[*mask].insert(at);
+    fetched_before_loop_.insert(at);
+  }
+
+  void find_rows(const ir::Map& map, const Expr& at, Rows& rows) const {
+    std::set<std::pair<const ir::Map*, Expr>> demands;
+    for (const Expr& node : ir::distinct_values(map.roots())) {
+      if ((node->op != Op::load && node->op != Op::neighbour) || !node[0]->on_element) continue;
+      const Expr element = ir::moved_to(node[0], at, ir::level());
+      // Finding a row two steps away would wait for memory itself.
+      if (element->op == Op::neighbour && element[0]->op == Op::neighbour) continue;
+      const Argument array = node->op == Op::neighbour ? table_argument(node->table) : program_.argument(node->name);
+      if (const ir::Map* producer = producer_of(array.name)) {
+        demands.emplace(producer, element);
+      } else if (!array.shape.levels && !program_.tile_local.contains(array.name)) {
+        rows.emplace(std::pair(array.name, element), array);
+      }
+    }
+    for (const auto& [producer, element] : demands) find_rows(*producer, element, rows);
+  }
+
+  /// Of tables, and of fields without levels. They come earliest, since the other prefetches wait for them.
+  Block fetch_rows() {
+    Rows rows;
+    find_rows(map_, ir::element(), rows);
+    Block block;
+    for (const auto& [key, array] : rows) {
+      const int lead =
+          key.second->op == Op::element ? schedule_.prefetch_own_row_lead : schedule_.prefetch_neighbour_row_lead;
+      const Value start = nest_.array(array);
+      block.emplace_back(Prefetch{start + nest_.offset(array.shape, moved_ahead(key.second, lead), 0, 0),
+                                  schedule_.prefetch_cache_level});
+    }
+    return block;
+  }
+
+  /// Most neighbours were fetched a moment ago, so only the columns of new ones are, whole.
+  Block fetch_if_new(const std::set<Expr>& elements, const std::map<Column, ir::Range>& columns) {
+    const Value recent =
+        nest_.fresh(columns.begin()->first.first + "_fetched", {.form = Form::pointer}, Varies::always);
+    nest_.head.emplace_back(Allocate{recent, {schedule_.prefetch_history}});
+    Block block;
+    for (const Expr& element : elements) {
+      const Value index = moved_ahead(element, 1);
+      block.emplace_back(If{call("is_new", {ValueType::boolean}, {recent, index}, {schedule_.prefetch_history})},
+                         fetch_whole(columns, index));
+    }
+    return block;
+  }
+
+  Block fetch_whole(const std::map<Column, ir::Range>& columns, const Value& element) {
+    Block block;
+    std::set<const ir::Map*> producers;
+    for (const auto& [at, levels] : columns) {
+      if (const ir::Map* producer = producer_of(at.first)) {
+        if (producers.insert(producer).second)
+          block.push_back(run(invoke({}, ring_of(nest_, *producer).prefetch, {call("max", index_type, {element, 0})})));
+        continue;
+      }
+      const Value offset = nest_.offset(program_.argument(at.first).shape, element, at.second, 0);
+      block.push_back(run(call("prefetch_levels", {}, {nest_.array(at.first) + offset, range(levels)},
+                               {schedule_.prefetch_cache_level})));
+    }
+    return block;
+  }
+
+  /// What the level loop fetches for an access to this column, or null.
+  Value column_ahead(const Column& at, const Expr& element) {
+    const std::string& field = at.first;
+    if (!program_.has_columns_in_memory(field) || fetched_before_loop_.contains(at)) return {};
+    if (element->op != Op::element) return column(field, moved_ahead(element, 1)->formula, at.second);
+    if (schedule_.prefetch_in_scans.contains(field)) return {};
+    const bool is_mask =
+        std::ranges::any_of(behind_masks_, [&](const auto& entry) { return entry.first->name == field; });
+    const int lead =
+        is_mask ? schedule_.prefetch_mask_lead * schedule_.prefetch_distance : schedule_.prefetch_own_distance;
+    return column(field, element, at.second) + lead * nest_.element_stride(field);
+  }
+
   Nest& nest_;
+  const ir::Program& program_;
+  const Schedule& schedule_;
   const ir::Map& map_;
-  PrefetchPlan plan_;
-  int cache_level_;
+  /// The columns that are read at the same neighbours, with their levels.
+  std::map<std::set<Expr>, std::map<Column, ir::Range>> read_alike_;
+  /// Levels that the level loop does not come to.
+  std::set<std::pair<Column, Expr>> stray_levels_;
+  /// By the load of a mask: what is fetched only where it will hold.
+  std::map<Expr, std::set<Column>> behind_masks_;
+  /// Read somewhere without a condition on data.
+  std::set<Column> unmasked_;
+  std::set<Column> fetched_before_loop_;
+  /// By the level at which reads of earlier levels start: the least shift, and the level that it reads.
+  std::map<std::pair<Column, Expr>, std::pair<std::int64_t, Expr>> lines_before_;
 };
+
+/// A scan across columns touches no memory itself, so at each level it fetches a line of its fields' next tile.
+void fetch_next_tile(Nest& nest, const ir::Map& scan, Block& of_columns) {
+  const auto at = [&](const Value& level) {
+    Block block;
+    for (const auto& [field, position] : nest.schedule.prefetch_in_scans) {
+      if (&nest.kernel.maps[position] != &scan) continue;
+      const Value stride = nest.element_stride(field);
+      const Value next = nest.array(field) + (nest.element(scan) + lanes()) * stride;
+      block.push_back(run(call("prefetch_share", {}, {next, stride, level}, {nest.schedule.prefetch_cache_level})));
+    }
+    return block;
+  };
+  Statement& levels = *loop_over(Axis::levels, of_columns);
+  prepend(levels.body, at(level_variable()));
+  const Block first = at(formula(scan.levels.begin) - 1);
+  of_columns.insert(of_columns.begin() + (&levels - of_columns.data()), first.begin(), first.end());
+}
 
 }  // namespace
 
@@ -123,17 +251,19 @@ void place_prefetches(Nest& nest) {
   if (nest.schedule.prefetch_distance == 0) return;
   Block functions;
   for_each_map(nest, [&](const ir::Map& map, Statement& /*region*/, Statement& elements) {
-    if (map.order == ir::Order::summed) return;
-    PrefetchPlacer placer(nest, map);
-    if (map.is_scan()) return placer.place_in_scan(elements.body);
-    if (map.on_demand) {
-      // Its readers call this for the elements that they will ask for.
-      const Function fetch{ring_of(nest, map).prefetch, {nest.element(map)}};
-      functions.push_back({fetch, {{Region{&map, "What " + map.name() + " will read"}, placer.for_element()}}});
-      return;
+    if (map.is_scan()) return fetch_next_tile(nest, map, elements.body);
+    Block before;
+    if (map.order == ir::Order::parallel && nest.program.has_levels(map)) {
+      Prefetcher prefetcher(nest, map);
+      for_each_statement(elements.body, [&](Statement& stores) {
+        const auto* together = stores.as<Together>();
+        if (together != nullptr && !map.on_demand) stores.body = prefetcher.with_lines(*together->body, stores.body);
+      });
+      before = prefetcher.before_level_loop();
     }
-    placer.place_in_level_loops(elements.body);
-    prepend(elements.body, placer.for_element());
+    if (!map.on_demand) return prepend(elements.body, before);
+    const Function fetch{ring_of(nest, map).prefetch, {nest.element(map)}};
+    functions.push_back({fetch, {{Region{&map, "What " + map.name() + " will read"}, before}}});
   });
   prepend(nest.body, std::move(functions));
 }

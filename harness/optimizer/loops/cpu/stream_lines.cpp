@@ -6,9 +6,8 @@ namespace {
 
 Value with_variable_replaced(const Value& value, const Value& old, const Value& replacement) {
   if (value->digest == old->digest) return replacement;
-  std::vector<Value> operands;
-  for (const Value& operand : value->operands) operands.push_back(with_variable_replaced(operand, old, replacement));
-  return with_operands(value, std::move(operands));
+  return with_each_operand(value,
+                           [&](const Value& operand) { return with_variable_replaced(operand, old, replacement); });
 }
 
 class Streamer {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "optimizer/ir/ranges.hpp"
-#include "optimizer/loops/cpu/tile.hpp"
+#include "optimizer/loops/cpu/buffers.hpp"
 #include "optimizer/loops/rewrites.hpp"
 
 namespace stencilbench::loops {
