@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
-#include "driver/baselines/acceptance.hpp"
+#include "driver/baselines/pinning.hpp"
 #include "report/run/listings.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -23,8 +25,7 @@ std::string save_baseline(const BaselineValues& values) {
   Store store = Store::open_existing(values.database);
   const Run run = store.load_run(store.resolve(values.run));
   store.save_baseline(values.name, run.info.id, values.replace);
-  int failed = 0;
-  for (const CaseResult& result : run.cases) failed += result.status == CaseStatus::failed ? 1 : 0;
+  const auto failed = std::ranges::count(run.cases, CaseStatus::failed, &CaseResult::status);
   return fmt::format("Saved run {} as the baseline '{}'.{}{}\n", run.info.id, values.name,
                      run.info.finished ? "" : " That run is unfinished.",
                      failed == 0 ? "" : " It has " + counted(failed, "failed case") + ".");
@@ -91,29 +92,29 @@ int baseline_command(Command& command) {
   };
 
   Command save = verb("save", "Names the latest run", save_baseline, "main --run 12 --replace");
-  save.positional("NAME", values.name, Command::Need::required, "The baseline");
+  save.positional("NAME", values.name, "The baseline");
   save.text("--run ID", values.run, "Names this run instead");
   save.flag("--replace", values.replace, "Moves a name that is in use");
 
   Command accept = verb("accept", "Pins a run as the baseline, and records why", accept_baseline,
                         "nightly-full --reason 'the halo fix needs one more kernel'");
-  accept.positional("NAME", values.name, Command::Need::required, "The baseline");
+  accept.positional("NAME", values.name, "The baseline");
   accept.text("--reason TEXT", values.reason, "Why its changes are acceptable (required)");
   accept.text("--run ID", values.run, "Accepts this run, and not the latest");
 
   verb("log", "Shows who accepted which run, and why", list_acceptances, "--db nightly.db");
   verb("list", "Shows the baselines", list_baselines, "--db nightly.db");
   verb("remove", "Drops a name and keeps its run", remove_baseline, "main")
-      .positional("NAME", values.name, Command::Need::required, "The baseline");
+      .positional("NAME", values.name, "The baseline");
 
   Command to_file =
       verb("export", "Writes one baseline as a small SQLite file", export_baseline, "main baselines/main.db");
-  to_file.positional("NAME", values.name, Command::Need::required, "The baseline");
-  to_file.positional("FILE", values.file, Command::Need::required, "The file to write");
+  to_file.positional("NAME", values.name, "The baseline");
+  to_file.positional("FILE", values.file, "The file to write");
 
   Command from_file =
       verb("import", "Adds the baseline in such a file", import_baseline, "baselines/main.db --name theirs");
-  from_file.positional("FILE", values.file, Command::Need::required, "From `baseline export`");
+  from_file.positional("FILE", values.file, "From `baseline export`");
   from_file.text("--name NAME", values.name, "Gives it another name");
   from_file.flag("--replace", values.replace, "Moves a name that is in use");
   command.parse();

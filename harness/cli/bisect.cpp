@@ -10,8 +10,8 @@ namespace stencilbench::inline cli {
 int bisect_command(Command& command) {
   BisectRequest request;
   CompareOptions rule;
-  command.positional("GOOD", request.good, Command::Need::required, "A commit that is fast");
-  command.positional("BAD", request.bad, Command::Need::required, "A later commit that is slow");
+  command.positional("GOOD", request.good, "A commit that is fast");
+  command.positional("BAD", request.bad, "A later commit that is slow");
   command.path("--repo DIR", request.repository,
                "The repository (default: that of the first selected file or of --gt4py, else of the current folder)");
   command.text("--build COMMAND", request.build_command, "Builds a commit, in place of the default preset");

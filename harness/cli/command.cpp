@@ -30,19 +30,29 @@ std::vector<std::string> subcommands_of(const CLI::App& app) {
                 [](const CLI::App* child) { return child->get_name(); });
 }
 
+std::vector<std::string> options_of(const CLI::App& app) {
+  return mapped(app.get_options(), [](const CLI::Option* option) { return option->get_name(); });
+}
+
 void refuse_leftovers(const CLI::App& app) {
   for (const std::string& word : app.remaining()) {
     if (word == "--") continue;
     if (word.starts_with('-')) {
-      std::vector<std::string> options =
-          mapped(app.get_options(), [](const CLI::Option* option) { return option->get_name(); });
       const std::string name = word.substr(0, word.find('='));
-      fail("`{}` has no option {}.{}", path_of(app), name, suggestion(name, options));
+      fail("`{}` has no option {}.{}", path_of(app), name, suggestion(name, options_of(app)));
     }
     if (!subcommands_of(app).empty()) require_choice("command", word, subcommands_of(app));
     fail("`{0}` takes no further argument, but got '{1}'; see `{0} --help`", path_of(app), word);
   }
   for (const CLI::App* chosen : app.get_subcommands()) refuse_leftovers(*chosen);
+}
+
+template <class Value>
+void add_positional(CLI::App& app, const std::string& name, Value& value, const std::string& help) {
+  const bool is_optional = name.starts_with('[');
+  app.add_option(is_optional ? name.substr(1, name.size() - 2) : name, value, help)
+      ->type_name("")
+      ->required(!is_optional);
 }
 
 /// The help or the version has been printed.
@@ -128,17 +138,14 @@ void Command::examples(const std::vector<std::string>& lines) {
   app_->footer("Examples:\n  stencilbench " + join(lines, "\n  stencilbench "));
 }
 
-std::vector<std::string> Command::option_names() const {
-  return mapped(app_->get_options(), [](const CLI::Option* declared) { return declared->get_name(); });
+std::vector<std::string> Command::option_names() const { return options_of(*app_); }
+
+void Command::positional(const std::string& name, std::string& value, const std::string& help) {
+  add_positional(*app_, name, value, help);
 }
 
-void Command::positional(const std::string& name, std::string& value, Need need, const std::string& help) {
-  app_->add_option(name, value, help)->type_name("")->required(need == Need::required);
-}
-
-void Command::positionals(const std::string& name, std::vector<std::string>& values, Need need,
-                          const std::string& help) {
-  app_->add_option(name, values, help)->type_name("")->required(need == Need::required);
+void Command::positionals(const std::string& name, std::vector<std::string>& values, const std::string& help) {
+  add_positional(*app_, name, values, help);
 }
 
 void Command::flag(const std::string& name, bool& value, const std::string& help) {

@@ -19,8 +19,6 @@ enum ExitStatus : std::uint8_t { exit_fine = 0, exit_regression = 1, exit_bad_in
 /// One level of the command line. It keeps CLI11's header, which is slow to compile, out of the subcommands.
 class Command {
  public:
-  enum class Need : std::uint8_t { optional, required };
-
   struct Entry {
     const char* name;
     const char* summary;
@@ -51,8 +49,9 @@ class Command {
   /// Those declared so far, such as "--db".
   std::vector<std::string> option_names() const;
 
-  void positional(const std::string& name, std::string& value, Need need, const std::string& help);
-  void positionals(const std::string& name, std::vector<std::string>& values, Need need, const std::string& help);
+  /// `name` is in brackets if it may be left out.
+  void positional(const std::string& name, std::string& value, const std::string& help);
+  void positionals(const std::string& name, std::vector<std::string>& values, const std::string& help);
 
   // `usage` is the option and a name for its value, such as "--db FILE".
 

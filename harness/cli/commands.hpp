@@ -4,7 +4,7 @@
 
 namespace stencilbench::inline cli {
 
-// Each is a Command::Entry, in the file of its name.
+// Each is a Command::Entry.
 int list_command(Command& command);
 int translate_command(Command& command);
 int doctor_command(Command& command);

@@ -13,8 +13,8 @@ int compare_command(Command& command) {
   std::string format;
   CompareOptions options;
   bool show_code = false;
-  command.positional("BASE", base_name, Command::Need::required, "A baseline's name or a run's id");
-  command.positional("CANDIDATE", candidate_name, Command::Need::optional, "The same (default: the latest run)");
+  command.positional("BASE", base_name, "A baseline's name or a run's id");
+  command.positional("[CANDIDATE]", candidate_name, "The same (default: the latest run)");
   database_option(command, database);
   command.choice("--format", format, {"text", "markdown", "json", "junit"}, "The form of the report");
   command.flag("--show-code", show_code, "Adds the diff of the generated code to the text format");

@@ -14,16 +14,6 @@
 namespace stencilbench::inline cli {
 namespace {
 
-struct HistoryValues {
-  std::filesystem::path database;
-  std::vector<std::string> patterns;
-  std::filesystem::path gt4py;
-  std::string format;
-  bool points = false;
-  std::optional<double> threshold;
-  std::optional<double> alpha;
-};
-
 /// A file stands for the stencils or programs that it defines.
 std::vector<std::string> patterns_for(const std::string& selector) {
   if (stencil_file_in(selector)) return select_variants({selector}, data_folder()).patterns;
@@ -36,46 +26,47 @@ std::vector<std::string> patterns_for(const std::string& selector) {
   return patterns;
 }
 
-int history(const HistoryValues& values) {
-  const Store store = Store::open_for_reading(values.database);
+}  // namespace
+
+int history_command(Command& command) {
+  std::filesystem::path database;
+  std::vector<std::string> selectors;
+  std::filesystem::path gt4py;
+  std::string format;
+  bool points = false;
+  std::optional<double> threshold;
+  std::optional<double> alpha;
+  command.positionals("[SELECT]", selectors,
+                      "stencil, stencil.variant or a case's name, with wildcards; or a .stencil or .py file");
+  gt4py_option(command, gt4py);
+  database_option(command, database);
+  command.choice("--format", format, {"text", "json"}, "The form of the report");
+  command.flag("--points", points, "Also lists each time, with its run and commit");
+  command.share("--threshold", threshold, "The smallest change to report (default: 2%)");
+  command.share("--alpha", alpha, "The risk of a false change in any series (default: 5%)");
+  command.examples({"history", "history calculate_nabla4 --points", "history apply_diffusion_to_vn.lam --format json"});
+  command.parse();
+
+  const Store store = Store::open_for_reading(database);
   const Aliases aliases = store.aliases();
   std::vector<std::string> patterns;
-  for (const std::string& selector : values.patterns) {
+  for (const std::string& selector : selectors) {
     for (const std::string& pattern : patterns_for(selector)) patterns.push_back(aliases.current_name(pattern));
   }
   std::vector<Series> series = store.series([&](const std::string& name) {
-    if (!values.gt4py.empty() && !names_case(fmt::format("*/{}={}*", axis::language.name, gt4py_language), name))
-      return false;
+    if (!gt4py.empty() && !names_case(fmt::format("*/{}={}*", axis::language.name, gt4py_language), name)) return false;
     return patterns.empty() ||
            std::ranges::any_of(patterns, [&](const auto& pattern) { return names_case(pattern, name); });
   });
   for (const std::string& pattern : patterns) {
     if (std::ranges::none_of(series, [&](const Series& one) { return names_case(pattern, one.name); }))
-      fail("{}: '{}' matches no case that has a time; `stencilbench history` shows them", values.database.string(),
-           pattern);
+      fail("{}: '{}' matches no case that has a time; `stencilbench history` shows them", database.string(), pattern);
   }
   HistoryOptions options;
-  options = {values.threshold.value_or(options.threshold), values.alpha.value_or(options.alpha)};
+  options = {threshold.value_or(options.threshold), alpha.value_or(options.alpha)};
   const std::vector<SeriesHistory> histories = analyse_history(std::move(series), options);
-  print(values.format == "json" ? history_json(histories) : history_text(histories, values.points));
+  print(format == "json" ? history_json(histories) : history_text(histories, points));
   return exit_fine;
-}
-
-}  // namespace
-
-int history_command(Command& command) {
-  HistoryValues values;
-  command.positionals("SELECT", values.patterns, Command::Need::optional,
-                      "stencil, stencil.variant or a case's name, with wildcards; or a .stencil or .py file");
-  gt4py_option(command, values.gt4py);
-  database_option(command, values.database);
-  command.choice("--format", values.format, {"text", "json"}, "The form of the report");
-  command.flag("--points", values.points, "Also lists each time, with its run and commit");
-  command.share("--threshold", values.threshold, "The smallest change to report (default: 2%)");
-  command.share("--alpha", values.alpha, "The risk of a false change in any series (default: 5%)");
-  command.examples({"history", "history calculate_nabla4 --points", "history apply_diffusion_to_vn.lam --format json"});
-  command.parse();
-  return history(values);
 }
 
 }  // namespace stencilbench::inline cli

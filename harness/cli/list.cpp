@@ -38,8 +38,7 @@ int list_command(Command& command) {
   std::vector<std::string> given;
   std::filesystem::path gt4py;
   bool details = false;
-  command.positionals("SELECT", given, Command::Need::optional,
-                      "A pattern, a .stencil or .py file, or a folder of .stencil files");
+  command.positionals("[SELECT]", given, "A pattern, a .stencil or .py file, or a folder of .stencil files");
   gt4py_option(command, gt4py);
   command.flag("--details", details, "Also the files, the switches and what --set can change");
   command.examples({"list", "list '*diffusion*' --details", "list --gt4py ~/icon4py"});

@@ -15,7 +15,7 @@ namespace {
 
 int worker_command(Command& command) {
   std::string job_file;
-  command.positional("JOB", job_file, Command::Need::required, "written by the driver");
+  command.positional("JOB", job_file, "written by the driver");
   command.parse();
   run_as_worker(job_file);
   return exit_fine;

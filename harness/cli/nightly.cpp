@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/run_options.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/build_info.hpp"
 #include "report/comparison/comparison_report.hpp"
@@ -14,12 +13,6 @@
 
 namespace stencilbench::inline cli {
 namespace {
-
-struct NightlyValues {
-  NightlyRequest request;
-  std::string suite_file;
-  bool quiet = false;
-};
 
 std::string night_findings(const Night& night) {
   const std::optional<Comparison>& pinned = night.outcome.comparison;
@@ -45,15 +38,36 @@ std::string pinning_advice(const Night& night, const std::filesystem::path& data
                      pinned ? "The pinned baseline stays as it is." : "No baseline is pinned.", accept);
 }
 
-int nightly(const NightlyValues& values) {
-  NightlyRequest request = values.request;
+}  // namespace
+
+int nightly_command(Command& command) {
+  NightlyRequest request;
+  std::string suite_file;
+  bool quiet = false;
+  request.run.command_line = command_line_of(command.arguments());
+  command.positional("[SUITE]", suite_file,
+                     "A suite file (default: suites/full.json; with --gt4py, suites/benchmarks.json)");
+  gt4py_option(command, request.run.matrix.gt4py);
+  database_option(command, request.run.database);
+  command.path("--out DIR", request.out, "Gets a folder for each night (default: nightly/SUITE beside the database)");
+  command.integer("--keep N", request.keep, 1, 100000, "How many nights' folders stay (default: 30)");
+  command.text("--baseline NAME", request.run.baseline, "The pinned baseline (default: nightly-SUITE)");
+  command.flag("--trust-baseline", request.run.trust_baseline, "Consents to running imported or merged code");
+  command.flag("--quiet", quiet, "Shows no progress");
+  timing_options(command, request.run.timing);
+  timeout_option(command, request.run.timeout_seconds);
+  comparison_options(command, request.run.compare);
+  command.examples({"nightly", "nightly --gt4py ~/icon4py",
+                    "nightly my-suite.json --db history.db --out /srv/www/nightly --keep 90"});
+  command.parse();
+
   const bool has_programs = !request.run.matrix.gt4py.empty();
-  std::filesystem::path file = values.suite_file;
+  std::filesystem::path file = suite_file;
   if (file.empty()) file = data_folder() / "suites" / (has_programs ? "benchmarks.json" : "full.json");
   request.run.suite = load_suite(file, request.run.matrix);
   // The same suite has other cases then, and so needs its own nights and baseline.
   request.suite_name = file.stem().string() + (has_programs ? "-gt4py" : "");
-  Progress progress(values.quiet);
+  Progress progress(quiet);
   const Night night = run_night(request, progress);
   progress.clear();
 
@@ -67,30 +81,6 @@ int nightly(const NightlyValues& values) {
   const int status =
       std::max(status_of(night.outcome), night.against_previous ? exit_status(*night.against_previous) : 0);
   return status == exit_fine && !night.reported ? exit_bad_input : status;
-}
-
-}  // namespace
-
-int nightly_command(Command& command) {
-  NightlyValues values;
-  NightlyRequest& request = values.request;
-  request.run.command_line = command_line_of(command.arguments());
-  command.positional("SUITE", values.suite_file, Command::Need::optional,
-                     "A suite file (default: suites/full.json; with --gt4py, suites/benchmarks.json)");
-  gt4py_option(command, request.run.matrix.gt4py);
-  database_option(command, request.run.database);
-  command.path("--out DIR", request.out, "Gets a folder for each night (default: nightly/SUITE beside the database)");
-  command.integer("--keep N", request.keep, 1, 100000, "How many nights' folders stay (default: 30)");
-  command.text("--baseline NAME", request.run.baseline, "The pinned baseline (default: nightly-SUITE)");
-  command.flag("--trust-baseline", request.run.trust_baseline, "Consents to running imported or merged code");
-  command.flag("--quiet", values.quiet, "Shows no progress");
-  timing_options(command, request.run.timing);
-  timeout_option(command, request.run.timeout_seconds);
-  comparison_options(command, request.run.compare);
-  command.examples({"nightly", "nightly --gt4py ~/icon4py",
-                    "nightly my-suite.json --db history.db --out /srv/www/nightly --keep 90"});
-  command.parse();
-  return nightly(values);
 }
 
 }  // namespace stencilbench::inline cli

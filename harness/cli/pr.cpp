@@ -1,7 +1,6 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
-#include "cli/run_options.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/pull_request/pull_request.hpp"
 #include "driver/pull_request/report_folder.hpp"
@@ -79,8 +78,8 @@ int pr_command(Command& command) {
   request.run.command_line = command_line_of(command.arguments());
   request.run_arguments = command.take_words_after_dashes();
 
-  command.positional("BASE", request.base, Command::Need::required, "The commit to compare with, such as main");
-  command.positional("HEAD", request.head, Command::Need::optional, "The commit to judge (default: HEAD)");
+  command.positional("BASE", request.base, "The commit to compare with, such as main");
+  command.positional("[HEAD]", request.head, "The commit to judge (default: HEAD)");
   command.path("--out DIR", request.out,
                "Gets report.md, junit.xml, report.json and the logs (default: results/pull-request)");
   command.path("--repo DIR", request.repository, "The repository (default: that of the current folder)");

@@ -3,9 +3,8 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
-#include "cli/run_options.hpp"
 #include "cli/shared_options.hpp"
-#include "driver/baselines/auto_baseline.hpp"
+#include "driver/baselines/pinning.hpp"
 #include "report/comparison/comparison_report.hpp"
 #include "report/run/export.hpp"
 #include "report/run/run_report.hpp"
@@ -17,14 +16,6 @@ namespace stencilbench::inline cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct RunValues {
-  RunRequest request;
-  std::string json_file;
-  std::string suite_file;
-  bool quiet = false;
-  bool show_code = false;
-};
 
 void shard_option(Command& command, std::optional<Shard>& shard) {
   const auto take = [&shard](const std::string& given) {
@@ -69,40 +60,22 @@ std::string baseline_news(const RunRequest& request, const RunOutcome& outcome, 
                      outcome.baseline);
 }
 
-int run(const RunValues& values) {
-  RunRequest request = values.request;
-  if (!values.suite_file.empty()) request.suite = load_suite(values.suite_file, request.matrix);
-  const bool json_to_output = values.json_file == "-";
-  if (!values.json_file.empty() && !json_to_output) require_usable_json_file(values.json_file, request.database);
-  Progress progress(values.quiet);
-  const RunOutcome outcome = run_benchmarks(request, progress);
-  progress.clear();
-  if (!values.json_file.empty() && !json_to_output) write_file(values.json_file, export_json(outcome.run));
-  const std::string stored =
-      fmt::format("Stored as run {} in {}.\n", outcome.run.info.id, printable(request.database.string())) +
-      follow_auto_baseline(request, outcome);
-  const std::string news = baseline_news(request, outcome, values.show_code);
-  // The output ends with the verdict, or without one with what needs attention.
-  const std::string text = run_text(outcome.run, outcome.comparison, outcome.comparison ? stored : stored + news) +
-                           (outcome.comparison ? news : "");
-  if (json_to_output) std::fputs(text.c_str(), stderr);
-  print(json_to_output ? export_json(outcome.run) : text);
-  return status_of(outcome);
-}
-
 }  // namespace
 
 int run_command(Command& command) {
-  RunValues values;
-  RunRequest& request = values.request;
+  RunRequest request;
+  std::string json_file;
+  std::string suite_file;
+  bool quiet = false;
+  bool show_code = false;
   request.command_line = command_line_of(command.arguments());
 
   database_option(command, request.database);
-  command.text("--json FILE", values.json_file,
+  command.text("--json FILE", json_file,
                "Also writes Google Benchmark's JSON; with -, the table goes to standard error");
   command.text("--write-case PATH", request.write_case, "Writes each timed call to FILE.nc or a folder");
-  command.flag("--quiet", values.quiet, "Shows no progress");
-  command.text("--suite FILE", values.suite_file, "Runs every entry of a suite file; matrix options add to each");
+  command.flag("--quiet", quiet, "Shows no progress");
+  command.text("--suite FILE", suite_file, "Runs every entry of a suite file; matrix options add to each");
   shard_option(command, request.shard);
   command.flag("--resume", request.resume, "Continues an interrupted run of the same cases and code, if there is one");
   run_matrix_options(command, request.matrix);
@@ -114,14 +87,31 @@ int run_command(Command& command) {
   command.flag("--changed-only", request.changed_only, "Times only the cases whose code differs from the baseline's");
   command.flag("--replay", request.replay_always, "Replays even identical code");
   command.flag("--trust-baseline", request.trust_baseline, "Consents to running code from an imported or merged file");
-  command.flag("--show-code", values.show_code, "Adds the diff of the generated code to what changed");
+  command.flag("--show-code", show_code, "Adds the diff of the generated code to what changed");
   comparison_options(command, request.compare);
   command.examples({"run", "run 'apply_diffusion_to_vn.*' --grid R2B5,lam:44528 --fusion off,on,greedy",
                     "run apply_diffusion_to_theta_and_exner --set mask_share=0.05,0.1,0.3,0.5",
                     "run --baseline main --changed-only", "run --bundle edited/", "run --schedules tuned.json",
                     "run --gt4py ~/icon4py"});
   command.parse();
-  return run(values);
+
+  if (!suite_file.empty()) request.suite = load_suite(suite_file, request.matrix);
+  const bool json_to_output = json_file == "-";
+  if (!json_file.empty() && !json_to_output) require_usable_json_file(json_file, request.database);
+  Progress progress(quiet);
+  const RunOutcome outcome = run_benchmarks(request, progress);
+  progress.clear();
+  if (!json_file.empty() && !json_to_output) write_file(json_file, export_json(outcome.run));
+  const std::string stored =
+      fmt::format("Stored as run {} in {}.\n", outcome.run.info.id, printable(request.database.string())) +
+      follow_auto_baseline(request, outcome);
+  const std::string news = baseline_news(request, outcome, show_code);
+  // The output ends with the verdict, or without one with what needs attention.
+  const std::string text = run_text(outcome.run, outcome.comparison, outcome.comparison ? stored : stored + news) +
+                           (outcome.comparison ? news : "");
+  if (json_to_output) std::fputs(text.c_str(), stderr);
+  print(json_to_output ? export_json(outcome.run) : text);
+  return status_of(outcome);
 }
 
 }  // namespace stencilbench::inline cli

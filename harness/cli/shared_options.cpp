@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <ctime>
 #include <set>
 
@@ -10,6 +11,7 @@
 #include "driver/jobs/publish.hpp"
 #include "driver/workers/group_measurer.hpp"
 #include "support/error.hpp"
+#include "support/shell.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline cli {
@@ -42,7 +44,7 @@ void axis_options(Command& command, Matrix& matrix, const std::set<Axis::Decides
 
 void selection_options(Command& command, Matrix& matrix, const std::set<Axis::Decides>& kinds) {
   command.positionals(
-      "SELECT", matrix.selectors, Command::Need::optional,
+      "[SELECT]", matrix.selectors,
       "stencil or stencil.variant, with wildcards; FILE.stencil[:VARIANT] or a folder of them; or FILE.py[:PROGRAM]");
   gt4py_option(command, matrix.gt4py);
   axis_options(command, matrix, kinds);
@@ -57,24 +59,30 @@ void schedules_option(Command& command, Matrix& matrix) {
       "Gives the cases of --fusion on the schedules that `tune` found; may be repeated");
 }
 
+void require_matrix_keys(const Command& command, const std::vector<std::string>& options) {
+  std::vector<std::string> keys = {"select", "description"};
+  for (const std::string& name : command.option_names()) {
+    if (name.starts_with("--") && name != "--help") keys.push_back(name.substr(2));
+  }
+  for (const std::string& option : options) require_choice("key", option.substr(2, option.find('=') - 2), keys);
+}
+
+Matrix matrix_of(const SuiteArguments& entry, Matrix matrix) {
+  if (!entry.selectors.empty() && !matrix.selectors.empty())
+    fail("it has its own 'select', so the command line cannot select stencils too");
+  Command top(entry.options);
+  run_matrix_options(top, matrix);
+  require_matrix_keys(top, entry.options);
+  top.parse();
+  matrix.selectors.insert(matrix.selectors.end(), entry.selectors.begin(), entry.selectors.end());
+  return matrix;
+}
+
 }  // namespace
 
 void database_option(Command& command, std::filesystem::path& database) {
   database = default_database();
   command.path("--db FILE", database, "The results database (default: $STENCILBENCH_DB, else results/stencilbench.db)");
-}
-
-void publish_options(Command& command, PublishOptions& options, const std::string& default_folder) {
-  command.positional("RUN", options.run, Command::Need::optional,
-                     "A baseline's name, a run's id or an imported file (default: the latest)");
-  database_option(command, options.database);
-  options.folder = default_folder;
-  command.path("--out DIR", options.folder, "The folder to write to (default: " + default_folder + ")");
-  command.text("--reference RUN", options.reference,
-               "Plots the speedup over this run's times, such as imported timers");
-  command.flag("--allow-mismatch", options.allow_mismatch, "Plots that speedup even across grids, levels or devices");
-  command.text("--of NAME", options.of, "Whose speedup to plot: on, off, greedy, reference, foreign or its name");
-  command.text("--over NAME", options.over, "What it is over, in the same words (default: reference, and foreign)");
 }
 
 void gt4py_option(Command& command, std::filesystem::path& folder) {
@@ -140,6 +148,30 @@ void comparison_options(Command& command, CompareOptions& options) {
   command.share("--drift", options.drift, "For stored times: how far runs of identical code may differ");
   command.flag("--allow-mismatch", options.allow_mismatch,
                "For stored times: judges even across machines, thread counts or cache states");
+}
+
+void run_matrix_options(Command& command, Matrix& matrix) {
+  running_options(command, matrix);
+  command.flag("--ablate", matrix.ablate, "Times the pipeline without each optional pass in turn");
+  command.flag("--compile-only", matrix.compile_only, "Runs nothing; for a GPU, stores registers and occupancy");
+}
+
+std::vector<SuiteEntry> load_suite(const std::filesystem::path& file, const Matrix& common) {
+  std::vector<SuiteEntry> suite;
+  for (const SuiteArguments& entry : read_suite(file)) {
+    at_place(entry.place, [&] { suite.push_back({entry.place, matrix_of(entry, common)}); });
+  }
+  return suite;
+}
+
+std::string command_line_of(const std::vector<std::string>& arguments) {
+  return "stencilbench " + shell_command(arguments);
+}
+
+int status_of(const RunOutcome& outcome) {
+  if (outcome.refused_input) return exit_bad_input;
+  if (std::ranges::count(outcome.run.cases, CaseStatus::failed, &CaseResult::status) > 0) return exit_case_failed;
+  return outcome.comparison ? exit_status(*outcome.comparison) : exit_fine;
 }
 
 }  // namespace stencilbench::inline cli

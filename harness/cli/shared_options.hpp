@@ -2,9 +2,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
+#include <vector>
 
 #include "cli/command.hpp"
 #include "compare/comparison.hpp"
+#include "driver/jobs/benchmark_run.hpp"
 #include "driver/jobs/publish.hpp"
 #include "driver/planning/matrix.hpp"
 #include "driver/workers/group_measurer.hpp"
@@ -14,8 +17,6 @@ namespace stencilbench::inline cli {
 // Options that several subcommands have.
 
 void database_option(Command& command, std::filesystem::path& database);
-/// RUN, --db, --out and the reference side.
-void publish_options(Command& command, PublishOptions& options, const std::string& default_folder);
 
 void gt4py_option(Command& command, std::filesystem::path& folder);
 /// SELECT, and the options that decide which code is generated.
@@ -34,5 +35,16 @@ void timeout_option(Command& command, double& seconds);
 void rule_options(Command& command, CompareOptions& options);
 /// Those, and the options for stored times and the exit status.
 void comparison_options(Command& command, CompareOptions& options);
+
+/// SELECT and every option that says which cases a run has. These are also the keys of a suite's entry.
+void run_matrix_options(Command& command, Matrix& matrix);
+
+/// The matrices of a suite file. Each starts from `common`.
+std::vector<SuiteEntry> load_suite(const std::filesystem::path& file, const Matrix& common = {});
+
+/// The command as a user could type it again.
+std::string command_line_of(const std::vector<std::string>& arguments);
+
+int status_of(const RunOutcome& outcome);
 
 }  // namespace stencilbench::inline cli

@@ -12,8 +12,7 @@ int translate_command(Command& command) {
   std::vector<std::string> given;
   std::filesystem::path gt4py;
   std::string precision = axis::precision.usual;
-  command.positionals("SELECT", given, Command::Need::required,
-                      "FILE.py[:PROGRAM]; with --gt4py, a program's name, with wildcards");
+  command.positionals("SELECT", given, "FILE.py[:PROGRAM]; with --gt4py, a program's name, with wildcards");
   gt4py_option(command, gt4py);
   command.text("--precision NAME", precision, axis::precision.help);
   command.examples({"translate --gt4py ~/icon4py calculate_nabla4", "translate mine.py:smooth > smooth.stencil"});

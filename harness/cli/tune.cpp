@@ -1,13 +1,71 @@
-#include "driver/tuning/tune.hpp"
-
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "compare/comparison.hpp"
+#include "driver/tuning/tune.hpp"
 #include "support/error.hpp"
+#include "support/shell.hpp"
+#include "support/text.hpp"
 
 namespace stencilbench::inline cli {
+namespace {
+
+std::string outcome_sentence(const SearchResult& search) {
+  switch (search.outcome) {
+    case SearchResult::Outcome::faster:
+      return fmt::format("{:.2f}x as fast as the default (95% interval {:.2f} to {:.2f}, from {} fresh processes)",
+                         search.gain->speedup, search.gain->interval.low, search.gain->interval.high,
+                         search.gain->processes);
+    case SearchResult::Outcome::no_gain: return "the default stays, as no candidate proved faster";
+    case SearchResult::Outcome::failed: return "FAILED: " + search.faults.at(0);
+  }
+  unreachable("a search has an unknown outcome");
+}
+
+std::vector<std::string> lines_about_call(const TunedCall& call) {
+  if (!call.omission.empty()) return {"not tuned: " + call.omission};
+  const SearchResult& search = call.search;
+  std::vector<std::string> lines = {outcome_sentence(search)};
+  if (search.outcome == SearchResult::Outcome::failed) return lines;
+  if (!search.tuning.pipeline().empty()) lines.push_back("  " + describe_tuning(search.tuning.pipeline()));
+  for (const auto& kernel : search.tuning.kernels) lines.push_back("  " + describe_tuning({.kernels = {kernel}}));
+  lines.push_back(fmt::format("timed {} in {:.0f} s{}{}", counted(search.timed_candidates, "candidate"), call.seconds,
+                              search.is_complete ? ", which is all of them" : "; a larger --budget tries more",
+                              call.was_disturbed ? ". Other work disturbed the timings, which can hide a gain" : ""));
+  for (const std::string& fault : search.faults) lines.push_back("left out, as a bug of the optimizer: " + fault);
+  return lines;
+}
+
+/// A table of the calls, what was changed in each, and the mean gain.
+std::string tuning_text(const std::vector<TunedCall>& calls, const TuneRequest& request) {
+  std::string text;
+  int searched = 0;
+  int faster = 0;
+  double log_sum = 0;
+  std::set<std::string> machines;
+  for (const TunedCall& call : calls) {
+    text += call.label + "\n  " + join(lines_about_call(call), "\n  ") + "\n";
+    searched += call.omission.empty() && call.search.outcome != SearchResult::Outcome::failed ? 1 : 0;
+    if (!call.machine.empty()) machines.insert(call.machine);
+    if (!call.search.gain) continue;
+    ++faster;
+    log_sum += std::log(call.search.gain->speedup);
+  }
+  text += "\n";
+  if (searched > 0) {
+    text += fmt::format("{} of {} got faster. The mean gain is {:.2f}x (geometric, with 1x for the others).\n", faster,
+                        counted(searched, "call"), std::exp(log_sum / searched));
+  }
+  for (const std::string& machine : machines) text += fmt::format("Timed on: {}\n", machine);
+  return printable(text + fmt::format("Wrote {}. To use it, give `run` the same options and --schedules {}\n",
+                                      request.out.string(), shell_quoted(request.out.string())),
+                   true);
+}
+
+}  // namespace
 
 int tune_command(Command& command) {
   TuneRequest request;

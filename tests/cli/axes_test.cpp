@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "cli/cli_fixture.hpp"
-#include "cli/run_options.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/jobs/revision_plan.hpp"
 #include "driver/sources/sources.hpp"

@@ -19,8 +19,6 @@ using Decisions = std::vector<Decision>;
 
 constexpr std::size_t most_changes_named = 6;
 
-Items kernels_in(const Bundle& bundle) { return mapped(bundle.plan, &Launch::kernel); }
-
 Items temporaries_in(const Bundle& bundle) {
   Items items;
   for (const Argument& argument : bundle.arguments) {
@@ -48,7 +46,7 @@ Items preconditions_in(const Bundle& bundle) {
 }
 
 Items only_in(Items items, const Items& other) {
-  std::erase_if(items, [&](const std::string& item) { return std::ranges::count(other, item) > 0; });
+  std::erase_if(items, [&](const std::string& item) { return contains(other, item); });
   return items;
 }
 
@@ -124,7 +122,7 @@ std::vector<std::string> bundle_changes(const Bundle& before, const Bundle& afte
     lines.push_back(fmt::format("the pass {} no longer acts", pass));
   for (const std::string& pass : only_in(passes_in(after), passes_in(before)))
     lines.push_back(fmt::format("the pass {} now acts", pass));
-  compare_lists(lines, "kernels", kernels_in(before), kernels_in(after));
+  compare_lists(lines, "kernels", mapped(before.plan, &Launch::kernel), mapped(after.plan, &Launch::kernel));
   compare_lists(lines, "temporaries", temporaries_in(before), temporaries_in(after));
   compare_lists(lines, "fields and tables", fields_in(before), fields_in(after));
   compare_lists(lines, "flags", before.flags, after.flags);

@@ -81,19 +81,15 @@ ForeignArray ForeignBundleBuilder::arrange(const Argument& argument, NativeType 
   return array;
 }
 
-void ForeignBundleBuilder::take(const Argument& argument) {
-  if (!contains(bundle.arguments, argument)) bundle.arguments.push_back(argument);
-}
-
 ForeignParameter ForeignBundleBuilder::pass_array(const Argument& argument, const ForeignArray& array) {
   const auto same = std::find(code.arrays.begin(), code.arrays.end(), array);
   const auto position = static_cast<int>(same - code.arrays.begin());
+  const bool is_taken = contains(bundle.arguments, argument);
   if (same == code.arrays.end()) {
-    const bool is_taken = contains(bundle.arguments, argument);
     if (is_taken && argument.is_output()) fail("an output cannot be passed in two layouts");
     code.arrays.push_back(array);
   }
-  take(argument);
+  if (!is_taken) bundle.arguments.push_back(argument);
   return {.kind = ForeignParameter::Kind::array, .type = array.type, .array = position};
 }
 

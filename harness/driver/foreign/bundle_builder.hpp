@@ -46,8 +46,6 @@ class ForeignBundleBuilder {
   Bundle bundle;
 
  private:
-  void take(const Argument& argument);
-
   const ForeignCall& call_;
 };
 

@@ -1,4 +1,4 @@
-#include "driver/foreign/discovery.hpp"
+#include "driver/foreign/source.hpp"
 
 #include <algorithm>
 #include <set>

@@ -73,8 +73,7 @@ std::vector<Variant> alternatives_to(const Variant& own, const Stencil& stencil)
   constexpr std::size_t most_combinations = 32;
   std::vector<Variant> variants = {own};
   const auto add = [&](const Variant& variant) {
-    const auto is_same = [&](const Variant& known) { return known.switches == variant.switches; };
-    if (std::ranges::none_of(variants, is_same)) variants.push_back(variant);
+    if (std::ranges::count(variants, variant.switches, &Variant::switches) == 0) variants.push_back(variant);
   };
   for (const Variant& variant : stencil.variants) add(variant);
   for (std::size_t i = 0; i < variants.size(); ++i) {

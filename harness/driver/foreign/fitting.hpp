@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "driver/planning/plan.hpp"
 #include "driver/workers/group_measurer.hpp"
 

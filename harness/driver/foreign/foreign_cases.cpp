@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "bundle/foreign_code.hpp"
-#include "driver/foreign/discovery.hpp"
+#include "driver/foreign/source.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"

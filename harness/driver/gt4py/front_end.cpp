@@ -1,9 +1,12 @@
 #include "driver/gt4py/front_end.hpp"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "driver/build_info.hpp"
 #include "driver/gt4py/python.hpp"
+#include "measure/inputs/case_file.hpp"
+#include "mesh/netcdf_file.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
@@ -14,6 +17,7 @@ namespace stencilbench::inline driver {
 namespace {
 
 namespace fs = std::filesystem;
+
 using nlohmann::json;
 
 constexpr int front_end_protocol = 1;
@@ -88,6 +92,34 @@ Gt4pyProgram program_in(const json& entry) {
 }
 
 }  // namespace
+
+bool names_gt4py_program(const std::filesystem::path& case_file) {
+  const NetcdfReader file(case_file);
+  return file.text_attribute("program") && (file.text_attribute("module") || !file.text_attribute("stencil"));
+}
+
+CaseFacts read_case_facts(const std::filesystem::path& case_file) {
+  const CaseFile call(case_file);
+  const NetcdfReader file(case_file);
+  CaseFacts facts{.file = file.name(),
+                  .module = std::string(trim(file.text_attribute("module").value_or(""))),
+                  .program = call.stencil_name(),
+                  .nlev = call.nlev(),
+                  .variables = file.variable_names()};
+  for (const std::string& variable : facts.variables) {
+    const NetcdfShape shape = file.shape(variable);
+    if (shape.empty() || (shape.size() == 1 && shape[0].length == 1 && !shape[0].name.starts_with("level"))) {
+      // JSON has no NaN. If the program takes this scalar, reading it for the call refuses it.
+      if (const double value = file.read_doubles(variable)[0]; std::isfinite(value)) facts.scalars[variable] = value;
+      continue;
+    }
+    const auto& [dimension, length] = shape.back();
+    if (dimension != "level" && dimension != "half_level" && !dimension.starts_with("level_")) continue;
+    const std::int64_t first = file.integer_attribute(variable, "first_level").value_or(0);
+    facts.levels[variable] = {first, first + length};
+  }
+  return facts;
+}
 
 FrontEndReply ask_front_end(const FrontEndRequest& request, const fs::path& home, Progress& progress) {
   if (!request.root.empty() && !fs::is_directory(request.root)) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "driver/baselines/auto_baseline.hpp"
+#include "driver/baselines/pinning.hpp"
 #include "driver/baselines/replay.hpp"
 #include "driver/build_info.hpp"
 #include "driver/foreign/fitting.hpp"
@@ -213,9 +213,7 @@ class BenchmarkRun {
 
   void run_group(std::size_t index, const std::string& write_case) {
     Group& group = plan_.groups[index];
-    const auto has_work = [&] {
-      return std::ranges::any_of(group.cases, [](const Case& entry) { return entry.is_pending(); });
-    };
+    const auto has_work = [&] { return std::ranges::any_of(group.cases, &Case::is_pending); };
     if (has_work() && !group.compile_only)
       progress_.step(fmt::format("[{}/{}] {}", index + 1, plan_.groups.size(), group.label));
     if (!group.compile_only) validate(group, write_case);

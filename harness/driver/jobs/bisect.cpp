@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compare/paired.hpp"
-#include "driver/baselines/replay_validation.hpp"
+#include "driver/baselines/replay.hpp"
 #include "driver/build_info.hpp"
 #include "driver/git.hpp"
 #include "driver/jobs/revision_plan.hpp"

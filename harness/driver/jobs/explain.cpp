@@ -40,10 +40,9 @@ class Explainer {
   }
 
   Explanation run(Progress& progress) {
-    Matrix matrix = request_.matrix;
+    const Matrix matrix = request_.matrix.fused_by_default();
     if (matrix.selectors.empty() && matrix[axis::case_file].empty())
       fail("explain needs a stencil, a variant, a GT4Py program or a file; `stencilbench list` shows them");
-    if (matrix[axis::fusion].empty()) matrix[axis::fusion] = {"on"};
     const PlanOptions options{.home = data_folder(), .for_running = false, .optimize = [this](auto&... arguments) {
                                 return trace(arguments...);
                               }};
@@ -61,7 +60,7 @@ class Explainer {
       if (request_.emit.empty()) continue;
       const std::string folder = emit(*group, *entry, generated.size() > 1);
       text += fmt::format("Wrote {}. Edit {} there, then: stencilbench run --bundle {}\n", folder,
-                          entry->implementation.executable.bundle.source, shell_quoted(folder));
+                          entry->bundle().source, shell_quoted(folder));
     }
     return {printable(text, true), faults_of(groups)};
   }
@@ -73,8 +72,7 @@ class Explainer {
     using Json = nlohmann::json;
     Json cases = Json::array();
     for (const auto& [group, entry] : generated) {
-      cases.push_back({{"case", entry->result.name},
-                       {"kernels", Json::parse(schedules_to_json(entry->implementation.executable.bundle))}});
+      cases.push_back({{"case", entry->result.name}, {"kernels", Json::parse(schedules_to_json(entry->bundle()))}});
       if (!request_.emit.empty()) cases.back()["folder"] = emit(*group, *entry, generated.size() > 1);
     }
     return Json{{"cases", cases}}.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
@@ -100,7 +98,7 @@ class Explainer {
   }
 
   std::string describe(const Case& entry) const {
-    const Bundle& bundle = entry.implementation.executable.bundle;
+    const Bundle& bundle = entry.bundle();
     std::string steps = entry.explanation + "\n-- launch plan\n";
     for (const Launch& launch : bundle.plan) steps += launch_text(launch);
     std::string text = "==== " + entry.result.name + "\n" + wrap_lines(steps, explanation_width);
@@ -115,7 +113,7 @@ class Explainer {
     std::string name = entry.result.name;
     std::replace(name.begin(), name.end(), '/', '_');
     const fs::path folder = one_of_several ? request_.emit / name : request_.emit;
-    const Bundle& bundle = entry.implementation.executable.bundle;
+    const Bundle& bundle = entry.bundle();
     // `run --bundle` finds built-in stencils by name, and others by this path.
     const fs::path source = fs::absolute(group.workload.stencil.path).lexically_normal();
     std::error_code ignored;

@@ -11,8 +11,8 @@ namespace stencilbench::inline driver {
 
 struct ExplainRequest {
   Matrix matrix;
-  /// Any of "ir", "decisions", "schedule", "source" and "assembly". Empty means the first two, or nothing beside
-  /// `emit`.
+  /// Any of "ir", "decisions", "schedule", "loops", "source" and "assembly". Empty means the first two, or nothing
+  /// beside `emit`.
   std::vector<std::string> parts;
   /// Where to write the bundle, or empty. Several bundles get a folder each inside it.
   std::filesystem::path emit;

@@ -43,7 +43,7 @@ CaseResult profile_case(const ProfileRequest& request, Progress& progress) {
   std::vector<Group> groups = plan_one_case(request, progress);
   Group& group = groups[0];
   Case& profiled = group.cases[0];
-  std::vector<std::string> kernels = mapped(profiled.bundle().plan, &Launch::kernel);
+  const std::vector<std::string> kernels = mapped(profiled.bundle().plan, &Launch::kernel);
   if (!request.kernel.empty()) require_choice("kernel", request.kernel, kernels);
   std::optional<std::size_t> launch;
   if (!request.kernel.empty()) launch = std::find(kernels.begin(), kernels.end(), request.kernel) - kernels.begin();

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "driver/planning/matrix.hpp"
 #include "results/records.hpp"

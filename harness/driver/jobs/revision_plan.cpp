@@ -85,7 +85,7 @@ std::vector<Group> plan_revision(const Checkout& checkout, Matrix matrix, const 
   const fs::path home = fs::exists(checkout.path() / "stencils") ? checkout.path() : data_folder();
   std::vector<Group> groups = make_plan(matrix, {.home = home}, progress).groups;
   for (Group& group : groups) {
-    std::erase_if(group.cases, [](const Case& entry) { return entry.is_reference(); });
+    std::erase_if(group.cases, &Case::is_reference);
     if (!explain[0].empty() && !group.is_broken) take_bundles_from(explain, home, group);
   }
   return groups;

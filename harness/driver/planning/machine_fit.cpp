@@ -36,8 +36,7 @@ bool is_timed_on_a_cpu_grid(const Group& group) {
 
 GridLoad load_of(const std::vector<const Group*>& groups) {
   const auto harshness = [](const Group* group) { return std::pair(group->workload.threads, -group->workload.levels); };
-  const Group* worst = *std::ranges::max_element(
-      groups, [&](const Group* one, const Group* other) { return harshness(one) < harshness(other); });
+  const Group* worst = *std::ranges::max_element(groups, {}, harshness);
   std::vector<double> bytes;
   for (const Group* group : groups) {
     const auto& metrics = group->cases[0].result.metrics;

@@ -188,11 +188,10 @@ std::vector<std::string> choices_of(const Matrix& matrix, const ChoiceAxis& axis
 }
 
 std::vector<int> chiplet_counts_of(const Matrix& matrix, int automatic) {
-  std::vector<int> counts =
-      mapped(or_default(matrix[axis::chiplets], {axis::chiplets.usual}), [&](const std::string& text) {
-        return text == "auto" ? automatic : counts_in({text}, axis::chiplets, 1, 64)[0];
-      });
-  return without_repeats(counts);
+  const auto count = [&](const std::string& text) {
+    return text == "auto" ? automatic : counts_in({text}, axis::chiplets, 1, 64)[0];
+  };
+  return without_repeats(mapped(or_default(matrix[axis::chiplets], {axis::chiplets.usual}), count));
 }
 
 std::vector<ScalarSetup> settable_in(const Stencil& stencil) {

@@ -56,8 +56,7 @@ std::vector<std::string> faults_of(const std::vector<Group>& groups) {
 }
 
 void require_sound_group(const std::vector<Group>& groups) {
-  if (std::ranges::all_of(groups, [](const Group& group) { return group.is_broken; }))
-    fail("{}", join(faults_of(groups), "\n"));
+  if (std::ranges::all_of(groups, &Group::is_broken)) fail("{}", join(faults_of(groups), "\n"));
 }
 
 Revision revision_of(const std::vector<Group>& groups) {

@@ -8,6 +8,7 @@
 #include "optimizer/ir/verifier.hpp"
 #include "optimizer/pipeline.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -17,10 +18,8 @@ std::string describe_tuning(const Tuning& tuning) {
   if (!tuning.fusion.empty()) parts.push_back("fusion " + tuning.fusion);
   if (!tuning.without.empty()) parts.push_back("without " + join({tuning.without.begin(), tuning.without.end()}, "+"));
   for (const auto& [kernel, choices] : tuning.kernels) {
-    std::vector<std::string> values;
-    values.reserve(choices.size());
-    for (const auto& [name, value] : choices) values.push_back(fmt::format("{} {}", name, value));
-    parts.push_back(kernel + ": " + join(values, ", "));
+    const auto spell = [](const auto& choice) { return choice.first + " " + choice.second; };
+    parts.push_back(kernel + ": " + join(mapped(choices, spell), ", "));
   }
   return join(parts, "; ");
 }

@@ -28,7 +28,7 @@ class TargetFinder {
     if (backends.empty()) backends = {Backend::cpu};
     for (Backend backend : backends) backend == Backend::cpu ? add_cpu() : add_gpus(backend);
     for (const GpuModel* model : models_) {
-      if (std::ranges::none_of(targets_, [&](const Target& target) { return target.model == model; }))
+      if (std::ranges::count(targets_, model, &Target::model) == 0)
         fail("--arch {} needs --backend {} or --backend emulated", model->name, name_of(model->backend()));
     }
     if (std::ranges::count_if(targets_, [](const Target& target) { return target.device.has_value(); }) > 1)

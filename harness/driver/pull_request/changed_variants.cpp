@@ -1,11 +1,15 @@
 // Runs what differs between two revisions. The base gets no run of its own, since the head's replays its code.
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <type_traits>
 
 #include "driver/foreign/fitting.hpp"
+#include "driver/foreign/foreign_cases.hpp"
 #include "driver/foreign/source.hpp"
-#include "driver/pull_request/build_choice.hpp"
+#include "driver/planning/plan.hpp"
 #include "driver/pull_request/work_list.hpp"
 #include "report/run/run_report.hpp"
 #include "results/case_facts.hpp"
@@ -16,6 +20,69 @@
 
 namespace stencilbench::inline driver {
 namespace {
+
+using CodeDigests = std::set<std::string>;
+
+bool is_fitting_build(const Case& entry) { return entry.fits_one_call && entry.is_pending(); }
+
+/// By call.
+std::map<std::string, CodeDigests> builds_of_calls(const Plan& plan) {
+  std::map<std::string, CodeDigests> builds;
+  for (const Group& group : plan.groups) {
+    for (const Case& entry : group.cases) {
+      if (is_fitting_build(entry)) builds[group.label].insert(entry.result.bundle_digest);
+    }
+  }
+  return builds;
+}
+
+/// Returns the names of the cases to leave out.
+std::set<std::string> choose_among(std::vector<Case*> rivals, const CodeDigests& of_other_side, const std::string& call,
+                                   std::vector<std::string>& left_out) {
+  const auto rank = [&](const Case* entry) {
+    return std::pair(of_other_side.contains(entry->result.bundle_digest), entry->result.bundle_digest);
+  };
+  std::ranges::sort(rivals, {}, rank);
+  std::set<std::string> names;
+  for (std::size_t i = 1; i < rivals.size(); ++i) {
+    const std::string chosen = rivals[0]->foreign->path.string();
+    const std::string path = rivals[i]->foreign->path.string();
+    if (rank(rivals[i]).first || rank(rivals[i]) == rank(rivals[0])) {
+      names.insert(rivals[i]->result.name);
+      left_out.push_back(fmt::format("{}: {} fits too, but is {}", call, path,
+                                     rank(rivals[i]).first ? "the same at both revisions" : "the same as " + chosen));
+    } else {
+      rivals[i]->fail_with(fmt::format(
+          "{} and {} both fit this call, and only one can be compared; give each a folder and a --foreign NAME=DIR",
+          chosen, path));
+    }
+  }
+  return names;
+}
+
+void choose_in(Plan& plan, std::map<std::string, CodeDigests> of_other_side) {
+  for (Group& group : plan.groups) {
+    std::map<std::filesystem::path, std::vector<Case*>> by_folder;
+    for (Case& entry : group.cases) {
+      if (is_fitting_build(entry)) by_folder[entry.foreign->given].push_back(&entry);
+    }
+    std::set<std::string> names;
+    for (const auto& entry : by_folder)
+      names.merge(choose_among(entry.second, of_other_side[group.label], group.label, plan.left_out));
+    if (names.empty()) continue;
+    std::erase_if(group.cases, [&](const Case& entry) { return names.contains(entry.result.name); });
+    name_foreign_cases(group);
+  }
+}
+
+/// A cache may hold several builds that fit one call, and neither their names nor their dates say which to compare.
+/// Once each build has been tried: leaves one from each folder in each call. One that both sides have gives way to one
+/// that differs. If several are left even so, they fail.
+void choose_builds(Plan& base, Plan& head) {
+  auto of_base = builds_of_calls(base);
+  choose_in(base, builds_of_calls(head));
+  choose_in(head, std::move(of_base));
+}
 
 /// What tells whether two groups would run the same thing.
 std::vector<std::string> fingerprint_of(const Group& group) {
@@ -58,10 +125,8 @@ class ChangedVariants {
   void run() {
     WorkList work;
     list_work(job_, work, progress_);
-    Plan base;
-    Plan head;
-    on_side(job_.base, [&] { base = plan_of(std::move(work.base)); });
-    on_side(job_.head, [&] { head = plan_of(std::move(work.head)); });
+    Plan base = on_side(job_.base, [&] { return plan_of(std::move(work.base)); });
+    Plan head = on_side(job_.head, [&] { return plan_of(std::move(work.head)); });
     set_aside_same_code(base, head);
     // Only a trial pairs the builds of two caches, and it may show that more calls have the same code.
     on_side(job_.base, [&] { fit_foreign_cases(base, measurer_, progress_); });
@@ -69,14 +134,12 @@ class ChangedVariants {
     choose_builds(base, head);
     set_aside_same_code(base, head);
 
-    Run base_run;
-    on_side(job_.base, [&] { base_run = store_base(base); });
+    const Run base_run = on_side(job_.base, [&] { return store_base(base); });
     Store store = Store::open_existing(job_.folder.database());
     store.save_baseline(pull_request_baseline, base_run.info.id);
     for (const auto& [old_name, new_name] : work.renames) store.add_alias(old_name, new_name);
 
-    RunOutcome outcome;
-    on_side(job_.head, [&] { outcome = run_head(std::move(head), base_run.info); });
+    const RunOutcome outcome = on_side(job_.head, [&] { return run_head(std::move(head), base_run.info); });
     on_side(job_.base, [&] { time_base_where_replay_failed(std::move(base), outcome.run, base_run.info.id, store); });
     write_file(job_.folder / job_.base.table_file(),
                job_.without_checkouts(run_text(store.load_run(base_run.info.id), {})));
@@ -84,11 +147,12 @@ class ChangedVariants {
   }
 
  private:
-  void on_side(const JobSide& side, const std::function<void()>& work) {
+  template <class Work>
+  std::invoke_result_t<Work> on_side(const JobSide& side, Work work) {
     side_ = &side;
     job_.folder.append(side.log_file(), "commit " + side.checkout.commit());
     try {
-      work();
+      return work();
     } catch (const UserError& error) {
       const std::string message = "error: " + job_.without_checkouts(error.what());
       job_.folder.append(side.log_file(), message);

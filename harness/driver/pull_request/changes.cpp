@@ -80,8 +80,7 @@ std::vector<VariantChange> take_untouched_namesakes(Variants& base, Variants& he
 Variants one_of_each_name(const Variants& variants) {
   Variants kept;
   for (const FoundVariant& variant : variants) {
-    const auto first =
-        std::ranges::find_if(kept, [&](const FoundVariant& other) { return other.key() == variant.key(); });
+    const auto first = std::ranges::find(kept, variant.key(), &FoundVariant::key);
     if (first == kept.end()) {
       kept.push_back(variant);
     } else if (first->text != variant.text) {

@@ -1,7 +1,6 @@
 // Works out from the sources alone what became of each variant between two revisions.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>

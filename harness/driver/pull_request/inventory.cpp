@@ -68,8 +68,8 @@ void add_programs(std::vector<FoundVariant>& found, const FrontEndRequest& reque
                            .text = program.text,
                            .support = statements.empty() ? content_of(program.file) : statements,
                            .error = program.error};
-      const auto is_known = [&](const FoundVariant& other) { return other.selector == variant.selector; };
-      if (std::ranges::none_of(found, is_known)) found.push_back(std::move(variant));
+      if (std::ranges::count(found, variant.selector, &FoundVariant::selector) == 0)
+        found.push_back(std::move(variant));
     }
   }
 }
@@ -112,8 +112,7 @@ std::vector<FoundVariant> variants_of_revision(const Checkout& checkout, const M
     add_programs(found, {.root = root, .any_by_default = true}, checkout, progress);
   // The search leaves out tests and hidden folders.
   for (const fs::path& file : python_files) {
-    const auto is_from_it = [&](const FoundVariant& known) { return known.file == checkout.original_of(file); };
-    if (std::ranges::any_of(found, is_from_it)) continue;
+    if (std::ranges::count(found, checkout.original_of(file), &FoundVariant::file) > 0) continue;
     try {
       add_programs(found, {.root = fs::is_directory(root) ? root : "", .selectors = {file}}, checkout, progress);
     } catch (const UserError& error) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,6 +20,8 @@ struct JobSide {
   std::vector<std::string> left_out;
   /// By stencil: why nothing tells which of its builds are this revision's.
   std::map<std::string, std::string> unclaimed_builds;
+  /// Its own copy of each folder outside the repository, by the folder as given.
+  std::map<std::filesystem::path, std::filesystem::path> copies;
 
   /// Such as "the base, 1a2b3c4d5e".
   std::string description() const { return fmt::format("the {}, {:.10}", name, checkout.commit()); }

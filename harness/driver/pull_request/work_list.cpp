@@ -24,11 +24,11 @@ class WorkLister {
  public:
   WorkLister(PullRequestJob& job, WorkList& work, Progress& progress) : job_(job), work_(work), progress_(progress) {}
 
-  void add(const SuiteEntry& entry, const BuiltInputs& built) {
+  void add(const SuiteEntry& entry) {
     const Matrix matrix = entry.matrix.fused_by_default();
     const CaseTemplates& templates = work_.templates.emplace_back(matrix, progress_);
-    SideWork base{entry.place, {built.matrix_at(job_.base, matrix)}, &templates};
-    SideWork head{entry.place, {built.matrix_at(job_.head, matrix)}, &templates};
+    SideWork base{entry.place, {matrix_at(job_, job_.base, matrix)}, &templates};
+    SideWork head{entry.place, {matrix_at(job_, job_.head, matrix)}, &templates};
     const Changes changes = selected_changes(matrix, {base.matrices[0], head.matrices[0]});
     require_known_settings(matrix, changes);
     std::set<std::string> keys;
@@ -179,9 +179,9 @@ class WorkLister {
 void list_work(PullRequestJob& job, WorkList& work, Progress& progress) {
   std::vector<SuiteEntry> entries = job.request.run.suite;
   if (entries.empty()) entries.push_back({"the selection", job.request.run.matrix});
-  const BuiltInputs built(job, entries, progress);
+  build_inputs(job, entries, progress);
   WorkLister lister(job, work, progress);
-  for (const SuiteEntry& entry : entries) lister.add(entry, built);
+  for (const SuiteEntry& entry : entries) lister.add(entry);
   lister.warn_of_unreadable();
 }
 

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "driver/schedules/json_list_edit.hpp"
-#include "driver/strict_json.hpp"
+#include "driver/edited_json.hpp"
 #include "optimizer/pipeline.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -101,10 +100,6 @@ std::string entry_place(const fs::path& file, std::size_t index) {
   return fmt::format("{}: entry {}", file.string(), index + 1);
 }
 
-bool is_for_same_call(const ScheduleEntry& one, const ScheduleEntry& other) {
-  return one.variant == other.variant && one.conditions == other.conditions;
-}
-
 FileJson json_of_entry(const ScheduleEntry& entry) {
   FileJson object = {{"variant", entry.variant}};
   for (const auto& [name, value] : entry.conditions) {
@@ -186,8 +181,10 @@ void create_schedule_file(const fs::path& file) {
 void save_schedule_entry(const fs::path& file, const ScheduleEntry& entry) {
   const std::string text = text_to_update(file);
   const FileJson entries = entries_to_update(file, text);
-  const auto old =
-      std::ranges::find_if(entries, [&](const FileJson& given) { return is_for_same_call(identity_in(given), entry); });
+  const auto old = std::ranges::find_if(entries, [&](const FileJson& given) {
+    const ScheduleEntry other = identity_in(given);
+    return other.variant == entry.variant && other.conditions == entry.conditions;
+  });
   FileJson updated = json_of_entry(entry);
   if (old != entries.end() && old->contains("description")) updated["description"] = old->at("description");
   write_file(file, with_list_item(text, "entries", old - entries.begin(), text_of_json(updated)));

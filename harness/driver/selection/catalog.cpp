@@ -25,11 +25,9 @@ bool glob_matches(const std::string& pattern, const std::string& text) {
 
 std::vector<SelectedVariant> variants_in(const fs::path& file) {
   const Stencil stencil = load_stencil(file);
-  std::vector<SelectedVariant> variants;
-  variants.reserve(stencil.variants.size());
-  for (const Variant& variant : stencil.variants)
-    variants.push_back({std::make_shared<const Stencil>(stencil.typed_for(variant.name)), variant});
-  return variants;
+  return mapped(stencil.variants, [&](const Variant& variant) {
+    return SelectedVariant{std::make_shared<const Stencil>(stencil.typed_for(variant.name)), variant};
+  });
 }
 
 /// Of those that a folder holds or a wildcard gave, in order. Hidden ones are editors' leftovers.
@@ -114,8 +112,7 @@ void select_from_files(Selection& selection, const std::vector<fs::path>& files,
     try {
       offered = variants_in(file);
     } catch (const UserError& error) {
-      const auto is_this = [&](const BrokenVariant& known) { return known.path == file; };
-      if (std::ranges::none_of(selection.broken, is_this))
+      if (std::ranges::count(selection.broken, file.string(), &BrokenVariant::path) == 0)
         selection.broken.push_back({{printable(file.stem().string()), "default"}, file, error.what()});
       selection.patterns.push_back(printable(file.stem().string()) + suffix);
       continue;

@@ -89,8 +89,7 @@ std::vector<Selection> select_for_case_files(const std::vector<std::string>& cas
   std::vector<Selection> found;
   for (const std::string& path : case_files) {
     const CaseFacts facts = read_case_facts(path);
-    const auto program =
-        std::ranges::find_if(selected, [&](const Gt4pyProgram& one) { return one.name == facts.program; });
+    const auto program = std::ranges::find(selected, facts.program, &Gt4pyProgram::name);
     if (request.selectors.empty() || program != selected.end()) {
       const bool by_module = !request.root.empty() && (program == selected.end() || !facts.module.empty());
       batches[by_module ? "" : program->file.string()].emplace_back(found.size(), facts);

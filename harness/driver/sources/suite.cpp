@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "driver/build_info.hpp"
-#include "driver/foreign/discovery.hpp"
+#include "driver/edited_json.hpp"
+#include "driver/foreign/source.hpp"
 #include "driver/sources/sources.hpp"
-#include "driver/strict_json.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/lists.hpp"
@@ -84,7 +84,7 @@ void add_suite_group(Plan& plan, std::map<std::string, std::size_t>& homes, Grou
   for (const Case& entry : group.cases) homes[entry.result.name] = home;
   if (home == plan.groups.size()) return plan.groups.push_back(std::move(group));
   std::vector<Case>& cases = plan.groups[home].cases;
-  const auto reference = std::ranges::find_if(cases, [](const Case& entry) { return entry.is_reference(); });
+  const auto reference = std::ranges::find_if(cases, &Case::is_reference);
   cases.insert(reference, group.cases.begin(), group.cases.end());
 }
 

@@ -1,4 +1,4 @@
-#include "driver/tuning/candidate_values.hpp"
+#include "driver/tuning/moves.hpp"
 
 namespace stencilbench::inline driver {
 namespace {

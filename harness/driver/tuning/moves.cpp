@@ -4,6 +4,7 @@
 #include <map>
 
 #include "optimizer/ir/streaming.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -43,9 +44,7 @@ Moves moves_of_rows(const std::vector<CandidateRow>& rows) {
     for (std::size_t value = 0; value < rows[row].values.size(); ++value)
       by_turn.emplace(row + rows_for_each_value * value, move_of_value(rows[row], rows[row].values[value]));
   }
-  Moves moves;
-  for (const auto& entry : by_turn) moves.push_back(entry.second);
-  return moves;
+  return mapped(by_turn, [](const auto& entry) { return entry.second; });
 }
 
 Moves moves_for_single_kernels(const Moves& broad, const Draft& draft) {

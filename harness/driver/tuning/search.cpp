@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "driver/tuning/candidate_pool.hpp"
+#include "support/lists.hpp"
 
 namespace stencilbench::inline driver {
 namespace {
@@ -37,9 +38,8 @@ struct Attempt {
 using Batch = std::vector<Attempt>;
 
 Candidates candidates_in(const Batch& batch, Candidate* before = nullptr) {
-  Candidates candidates;
-  if (before != nullptr) candidates.push_back(before);
-  for (const Attempt& entry : batch) candidates.push_back(entry.candidate);
+  Candidates candidates = mapped(batch, &Attempt::candidate);
+  if (before != nullptr) candidates.insert(candidates.begin(), before);
   return candidates;
 }
 
@@ -47,10 +47,7 @@ void drop_failed(Batch& batch) {
   std::erase_if(batch, [](const Attempt& entry) { return !entry.candidate->is_live(); });
 }
 
-void sort_by_time(Batch& batch) {
-  std::ranges::stable_sort(batch,
-                           [](const Attempt& one, const Attempt& other) { return one.log_ratio < other.log_ratio; });
-}
+void sort_by_time(Batch& batch) { std::ranges::stable_sort(batch, {}, &Attempt::log_ratio); }
 
 class Search {
  public:

@@ -23,7 +23,7 @@ struct ProgramBudget {
   Moves last_winner;
 };
 
-bool is_generated(const Case& entry) { return entry.result.config->implementation == ImplementationKind::generated; }
+bool is_generated(const Case& entry) { return entry.result.is(ImplementationKind::generated); }
 
 std::string program_under_conditions(const Case& generated) {
   CaseConfig config = *generated.result.config;

@@ -35,7 +35,4 @@ struct TunedCall {
 /// Searches each call of the matrix, and saves its entry as soon as it is done. Throws a UserError for bad input.
 std::vector<TunedCall> tune_matrix(const TuneRequest& request, Progress& progress);
 
-/// A table of the calls, what was changed in each, and the mean gain.
-std::string tuning_text(const std::vector<TunedCall>& calls, const TuneRequest& request);
-
 }  // namespace stencilbench::inline driver

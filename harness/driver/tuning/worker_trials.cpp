@@ -2,7 +2,7 @@
 
 #include "compare/paired.hpp"
 #include "driver/planning/memory_needs.hpp"
-#include "driver/workers/case_sides.hpp"
+#include "driver/workers/launcher.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "bundle/foreign_code.hpp"
-#include "driver/workers/case_sides.hpp"
+#include "driver/workers/launcher.hpp"
 #include "results/case_facts.hpp"
 #include "results/dependencies.hpp"
 #include "results/gpu_figures.hpp"
@@ -16,8 +16,7 @@ namespace {
 
 void record_resources(const Bundle& bundle, const std::vector<KernelResources>& kernels, CaseResult& result) {
   for (const KernelResources& kernel : kernels) {
-    const auto launch =
-        std::ranges::find_if(bundle.plan, [&](const Launch& planned) { return planned.kernel == kernel.kernel; });
+    const auto launch = std::ranges::find(bundle.plan, kernel.kernel, &Launch::kernel);
     if (launch == bundle.plan.end()) continue;
     const auto record = [&](const std::string& name, double value, bool more_is_worse) {
       result.metrics[name + "/" + kernel.kernel] = value;

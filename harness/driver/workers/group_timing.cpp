@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "compare/paired.hpp"
-#include "driver/workers/case_sides.hpp"
 #include "driver/workers/group_measurer.hpp"
+#include "driver/workers/launcher.hpp"
 #include "measure/timing/bandwidth.hpp"
 #include "report/ratios.hpp"
 #include "results/case_facts.hpp"
@@ -79,7 +79,7 @@ class GroupTiming {
   /// A disturbed process gets a second try. If that is no better, the machine is busy, and further ones get none.
   ProcessTimes least_disturbed_try(const WorkerTask& task, const std::vector<CaseSide>& sides, bool is_for_all) {
     ProcessTimes first = try_process(task, sides);
-    const bool all_live = std::ranges::all_of(sides, [](const CaseSide& side) { return side.is_live(); });
+    const bool all_live = std::ranges::all_of(sides, &CaseSide::is_live);
     if (!first.disturbance.is_serious() || retakes_left_ == 0 || !all_live || !(is_for_all || can_afford_process()))
       return first;
     ProcessTimes second = try_process(task, sides);

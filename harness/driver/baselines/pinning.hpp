@@ -1,3 +1,4 @@
+// Makes runs into baselines: by a user's acceptance, or automatically.
 #pragma once
 
 #include <string>
@@ -7,6 +8,12 @@
 #include "results/store.hpp"
 
 namespace stencilbench::inline driver {
+
+/// Makes the run the baseline of that name, and records who did so, why, and the verdict against the old baseline.
+Acceptance accept_run(Store& store, const std::string& name, const Run& run, const std::string& reason);
+
+/// How many cases of the baseline the run lacks or has no valid result for. 0 if there is no such baseline.
+int cases_lost_by_accepting(const Store& store, const std::string& name, const Run& run);
 
 // A machine's automatic baselines are "machine-<fingerprint>" for its first run, and the same with "-2", "-3" and so
 // on for each later run that shares no case with them, such as the first on another grid, or that adds cases to one.
