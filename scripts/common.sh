@@ -57,6 +57,8 @@ try_lock() {
     name="a process on $HOSTNAME"
     if grep -qsxF "$name" "$holder"; then rm -f "$holder"; fi
   fi
+  # A holder renews the file, so that one on a node that has died does not stop every later night.
+  find "$holder" -mmin +720 -delete 2> /dev/null || true
   # A holder that has just ended needs a moment to let go.
   if ! (set -o noclobber && { echo "$name" > "$holder" || { sleep 1 && echo "$name" > "$holder"; }; }) 2> /dev/null; then
     lock_advice="; if $(cat "$holder" 2> /dev/null || echo it) has ended, run: rm $(printf %q "$holder")"
@@ -64,8 +66,11 @@ try_lock() {
     return 1
   fi
   # A trap would be lost when the script ends with exec, or is killed.
-  setsid --fork sh -c 'trap "" TERM; tail --pid="$1" --sleep-interval=0.5 -f /dev/null && rm -- "$2"' sh $$ "$holder" \
-    < /dev/null &> /dev/null
+  setsid --fork sh -c 'trap "" TERM
+    until timeout --foreground --signal=KILL 600 tail --pid="$1" --sleep-interval=0.5 -f /dev/null; do
+      [ $? = 137 ] && touch -c -- "$2" || exit
+    done
+    rm -- "$2"' sh $$ "$holder" < /dev/null &> /dev/null
 }
 
 is_present() {

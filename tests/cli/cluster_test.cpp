@@ -171,6 +171,7 @@ eval "${1:-}"
   EXPECT_EQ(shell(fmt::format(fmt::runtime(left_by), "here", "$(uname -n)")).out, "taken\n");
   EXPECT_EQ(shell(fmt::format(fmt::runtime(left_by), "there", "node7")).out,
             "busy; if a process on node7 has ended, run: rm my\\ lock.holder\n");
+  EXPECT_EQ(shell("cd there; touch -d '13 hours ago' 'my lock.holder'; bash ../job.sh").out, "taken\n");
 }
 
 }  // namespace
