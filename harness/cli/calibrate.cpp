@@ -3,7 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "compare/comparison.hpp"
-#include "report/comparison/calibration_report.hpp"
+#include "report/comparison/comparison_report.hpp"
 
 namespace stencilbench::inline cli {
 

@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/shared_options.hpp"
 #include "driver/jobs/benchmark_run.hpp"
-#include "report/run/validation_report.hpp"
+#include "report/run/run_report.hpp"
 
 namespace stencilbench::inline cli {
 

@@ -1,8 +1,8 @@
 #include "compare/calibration.hpp"
 
 #include <algorithm>
-
 #include <numeric>
+
 #include "compare/paired.hpp"
 #include "results/case_facts.hpp"
 #include "results/summary.hpp"

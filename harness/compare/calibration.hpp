@@ -1,10 +1,10 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <span>
 #include "compare/verdict.hpp"
 #include "results/records.hpp"
 

@@ -3,20 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <tuple>
 #include <utility>
 
-#include "compare/doubts.hpp"
 #include "compare/paired.hpp"
 #include "compare/stored.hpp"
 #include "compare/untimed.hpp"
 #include "results/case_facts.hpp"
+#include "results/dependencies.hpp"
 #include "results/gpu_figures.hpp"
 #include "results/shard.hpp"
 #include "results/stated_method.hpp"
 #include "results/summary.hpp"
+#include "results/work_inputs.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
 
@@ -73,8 +73,37 @@ void note_stated_changes(const CasePair& pair, CaseComparison& result) {
   if (known_to_differ(before, after)) add_note(result, fmt::format("back end: {} -> {}", before, after));
 }
 
+/// Says which inputs decide the work although nobody described them, or differ between the sides. "" if none does.
+/// A replay gives both sides the candidate's inputs.
+std::string doubt_about_inputs(const CasePair& pair, bool is_replayed) {
+  using enum WorkInput::Origin;
+  const bool both_say =
+      pair.base->details.contains(fact::work_inputs) && pair.candidate->details.contains(fact::work_inputs);
+  const WorkInputs before = parse_work_inputs(case_detail(*pair.base, fact::work_inputs));
+  const WorkInputs after = parse_work_inputs(case_detail(*pair.candidate, fact::work_inputs));
+  WorkInputs all = after;
+  all.insert(before.begin(), before.end());
+  std::vector<std::string> undescribed;
+  std::vector<std::string> differing;
+  // In a replay, the candidate's values are the ones that count.
+  for (const auto& [name, input] : all) {
+    const bool is_same = before.contains(name) && after.contains(name) && before.at(name) == after.at(name);
+    if (input.origin == assumed || (input.origin == assumed_data && both_say && !is_same)) {
+      undescribed.push_back(name);
+    } else if (!is_replayed && both_say && !is_same) {
+      differing.push_back(name);
+    }
+  }
+  std::vector<std::string> doubts;
+  if (!undescribed.empty())
+    doubts.push_back(fmt::format("the work depends on {}, which nobody described", join(undescribed, ", ")));
+  if (!differing.empty()) doubts.push_back("the work depends on inputs that differ: " + join(differing, ", "));
+  if (!is_replayed && !both_say && known_to_differ(pair, fact::inputs)) doubts.emplace_back("the inputs differ");
+  return join(doubts, "; ");
+}
+
 void heed_inputs(const CasePair& pair, CaseComparison& result) {
-  const std::string doubt = doubt_about_inputs(*pair.base, *pair.candidate, result.method == Method::paired);
+  const std::string doubt = doubt_about_inputs(pair, result.method == Method::paired);
   if (doubt.empty() && result.method == Method::stored && known_to_differ(pair, fact::inputs))
     add_note(result, "the inputs differ");
   if (doubt.empty()) return;
@@ -122,9 +151,8 @@ bool CaseJudge::toolchain_differs() const {
 
 std::vector<std::string> CaseJudge::mismatches(const CasePair& pair) const {
   std::vector<std::string> found;
-  if (known_to_differ(base_.info.machine.fingerprint, candidate_.info.machine.fingerprint)) {
+  if (known_to_differ(base_.info.machine.fingerprint, candidate_.info.machine.fingerprint))
     found.emplace_back("machines");
-  }
   if (setting_of(base_.info, run_setting::timing_method) != setting_of(candidate_.info, run_setting::timing_method))
     found.emplace_back("timing methods");
   for (std::string& condition : differing_conditions(pair)) found.push_back(std::move(condition));
@@ -180,13 +208,18 @@ void CaseJudge::heed_replaced_dependencies(const CasePair& pair, const DecisionR
   const bool same_toolchain =
       base_.info.compiler == candidate_.info.compiler && base_.info.machine == candidate_.info.machine &&
       case_detail(*pair.base, fact::foreign_compiler) == case_detail(*pair.candidate, fact::foreign_compiler);
-  const auto [of_toolchain, of_user] = replaced_dependencies(*pair.base, *pair.candidate, same_toolchain);
-  std::vector<std::string> names = of_user;
-  names.insert(names.end(), of_toolchain.begin(), of_toolchain.end());
+  // What the base's code got from outside in its own run, but got otherwise in the replay.
+  std::vector<std::string> names = changed_dependencies(case_detail(*pair.base, fact::dependencies),
+                                                        case_detail(*pair.candidate, fact::replayed_dependencies));
+  const auto is_of_user = [&](const std::string& name) {
+    return !is_runtime_library(name) && (name != outside_build_inputs || same_toolchain);
+  };
+  const auto of_toolchain = std::stable_partition(names.begin(), names.end(), is_of_user);
+  if (!pair.base->details.contains(fact::dependencies)) names.erase(of_toolchain, names.end());
   if (known_to_differ(pair, fact::foreign_compiler))
     add_note(result, "the replay was built by another compiler than the base's own run");
   if (names.empty()) return;
-  if (!of_user.empty() && result.verdict != Verdict::regressed) {
+  if (is_of_user(names.front()) && result.verdict != Verdict::regressed) {
     result.verdict = Verdict::inconclusive;
     if (has_usable_times(*pair.base)) {
       result.method = Method::stored;

@@ -17,17 +17,15 @@
 namespace stencilbench::inline compare {
 namespace {
 
-std::optional<double> numeric_setting(const RunInfo& info, const std::string& name) {
-  return parse_real(setting_of(info, name));
-}
-
 /// The rule that the candidate was sampled under, so that the verdicts are those that ended its sampling.
 DecisionRule rule_for(const RunInfo& candidate, const CompareOptions& options, int tested_cases) {
-  DecisionRule rule;
-  rule.threshold = options.threshold.value_or(numeric_setting(candidate, "threshold").value_or(rule.threshold));
-  rule.alpha = options.alpha.value_or(numeric_setting(candidate, "alpha").value_or(rule.alpha));
-  rule.family_size = std::max(tested_cases, 1);
-  const double planned = numeric_setting(candidate, "family_size").value_or(0);
+  const auto stated = [&](const char* name, double otherwise) {
+    return parse_real(setting_of(candidate, name)).value_or(otherwise);
+  };
+  const DecisionRule usual;
+  DecisionRule rule = options.applied_to(
+      {stated("threshold", usual.threshold), stated("alpha", usual.alpha), std::max(tested_cases, 1)});
+  const double planned = stated("family_size", 0);
   if (planned > rule.family_size && planned < 1e9) rule.family_size = static_cast<int>(planned);
   require_valid(rule);
   return rule;

@@ -76,7 +76,7 @@ class SeriesAnalysis {
         described = {change.kind, ChangeCause::machine, points_[change.from], points_[change.to], described.ratio};
       found.emplace_back(change.from, std::move(described));
     }
-    std::ranges::stable_sort(found, [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::ranges::stable_sort(found, {}, [](const auto& placed) { return placed.first; });
     return mapped(found, [](const auto& placed) { return placed.second; });
   }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+
 #include "results/summary.hpp"
 #include "support/lists.hpp"
 

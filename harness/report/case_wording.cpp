@@ -17,6 +17,16 @@ std::string place_label(const CaseConfig& config) {
                      config.is_on(Backend::cpu) ? "" : ", " + config.backend);
 }
 
+/// Each axis for which `is_kind` gives `wanted`, after the separator.
+std::string axes_label(const CaseConfig& config, const char* separator, bool (*is_kind)(const std::string&),
+                       bool wanted) {
+  std::string label;
+  for (const auto& [axis, value] : config.axes) {
+    if (is_kind(axis) == wanted) label += fmt::format("{}{}={}", separator, axis, value);
+  }
+  return label;
+}
+
 }  // namespace
 
 bool describes_code(const std::string& axis) {
@@ -25,11 +35,8 @@ bool describes_code(const std::string& axis) {
 }
 
 std::string call_label(const CaseConfig& config) {
-  std::string label = fmt::format("{}.{} on {}", config.stencil, config.variant, place_label(config));
-  for (const auto& [axis, value] : config.axes) {
-    if (!describes_code(axis)) label += fmt::format(", {}={}", axis, value);
-  }
-  return label;
+  return fmt::format("{}.{} on {}", config.stencil, config.variant, place_label(config)) +
+         axes_label(config, ", ", describes_code, false);
 }
 
 std::string implementation_label(const CaseConfig& config) {
@@ -42,21 +49,13 @@ std::string implementation_label(const CaseConfig& config) {
 }
 
 std::string setting_label(const CaseConfig& config) {
-  std::string label = place_label(config);
-  for (const auto& [axis, value] : config.axes) {
-    if (describes_setting(axis)) label += fmt::format(", {}={}", axis, value);
-  }
-  return label;
+  return place_label(config) + axes_label(config, ", ", describes_setting, true);
 }
 
 std::string variant_name(const CaseResult& result) { return result.config->stencil + "." + result.config->variant; }
 
 std::string variant_label(const CaseConfig& config) {
-  std::string label = config.stencil + "." + config.variant;
-  for (const auto& [axis, value] : config.axes) {
-    if (!describes_setting(axis)) label += fmt::format(" {}={}", axis, value);
-  }
-  return label;
+  return config.stencil + "." + config.variant + axes_label(config, " ", describes_setting, false);
 }
 
 std::string implementation_kind(const CaseConfig& config) {

@@ -55,9 +55,11 @@ std::string conditions_tag(const Conditions& conditions) {
                      "-");
 }
 
-std::string imported_file(const RunInfo& info) {
-  constexpr std::string_view command = "import ";
-  return info.command_line.starts_with(command) ? info.command_line.substr(command.size()) : "";
+std::string reference_directives(const RunInfo& info, const CaseResult& reference) {
+  std::string directives = case_conditions(info, reference).directives;
+  if (directives != "OpenACC") return directives;
+  const std::string compiler = case_detail(reference, fact::openacc_compiler);
+  return fmt::format("{} [{}]", directives, compiler.empty() ? "compiler not stated" : compiler);
 }
 
 }  // namespace stencilbench::inline report

@@ -35,7 +35,7 @@ std::string conditions_text(const Conditions& conditions);
 /// Such as "cuda-h100-R2B4-L80".
 std::string conditions_tag(const Conditions& conditions);
 
-/// The name of the file that the run was imported from, or "".
-std::string imported_file(const RunInfo& info);
+/// "OpenMP", or "OpenACC" with the compiler's name, since compilers' offloaded code differs by more than most speedups.
+std::string reference_directives(const RunInfo& info, const CaseResult& reference);
 
 }  // namespace stencilbench::inline report

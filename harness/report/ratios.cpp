@@ -7,7 +7,10 @@
 
 #include "compare/paired.hpp"
 #include "compare/stored.hpp"
+#include "report/case_wording.hpp"
+#include "report/conditions.hpp"
 #include "results/case_facts.hpp"
+#include "results/precision_facts.hpp"
 #include "results/summary.hpp"
 
 namespace stencilbench::inline report {
@@ -19,11 +22,33 @@ Measured covering(double value, const std::optional<Interval>& interval) {
   return {value, Interval{std::min(interval->low, value), std::max(interval->high, value)}};
 }
 
+std::optional<Measured> with_stored_interval(std::optional<double> value, const CaseResult& result, const char* low_key,
+                                             const char* high_key) {
+  if (!value) return std::nullopt;
+  const auto low = case_metric(result, low_key);
+  const auto high = case_metric(result, high_key);
+  return low && high ? Measured{*value, Interval{*low, *high}} : Measured{*value};
+}
+
 /// The ends of an interval have the form and the unit of the value.
 std::string with_interval(const Measured& figure, std::string (*text)(double)) {
   if (!figure.interval) return text(figure.value);
   if (says_nothing(*figure.interval)) return fmt::format("{} [{}]", text(figure.value), too_few_processes);
   return fmt::format("{} [{}, {}]", text(figure.value), text(figure.interval->low), text(figure.interval->high));
+}
+
+bool has_call_axes_of(const CaseConfig& config, const CaseConfig& other) {
+  return std::ranges::all_of(other.axes, [&](const auto& axis) {
+    const auto own = config.axes.find(axis.first);
+    return (own != config.axes.end() && own->second == axis.second) || describes_code(axis.first);
+  });
+}
+
+std::optional<Gain> gain_over(const std::string& name, const CaseResult* slow, const CaseResult& fast) {
+  const std::optional<Measured> speedup = slow == nullptr ? std::nullopt : paired_speedup(*slow, fast);
+  if (!speedup) return std::nullopt;
+  const double of_medians = typical_seconds(slow->samples) / typical_seconds(fast.samples);
+  return Gain{name, *speedup, medians_disagree(of_medians, speedup->value)};
 }
 
 }  // namespace
@@ -78,24 +103,8 @@ std::optional<Measured> paired_speedup(const CaseResult& slow, const CaseResult&
 }
 
 std::optional<Measured> measured_share(const Run& run, const CaseResult& result) {
-  const std::optional<double> share = bandwidth_fraction(run, result);
-  if (!share) return std::nullopt;
-  const auto low = case_metric(result, fact::bandwidth_fraction_low);
-  const auto high = case_metric(result, fact::bandwidth_fraction_high);
-  return low && high ? Measured{*share, Interval{*low, *high}} : Measured{*share};
-}
-
-const CaseResult* speedup_partner(const Run& run, const CaseResult& result) {
-  if (!result.reference_name.empty()) return find_case(run, result.reference_name);
-  if (!result.is(ImplementationKind::generated) || result.config->fusion == Fusion::off) return nullptr;
-  CaseConfig unfused = *result.config;
-  unfused.fusion = Fusion::off;
-  return find_case(run, case_name(unfused));
-}
-
-bool has_drifted(const CaseResult& slow, const CaseResult& fast) {
-  const std::optional<Measured> speedup = paired_speedup(slow, fast);
-  return speedup && medians_disagree(typical_seconds(slow.samples) / typical_seconds(fast.samples), speedup->value);
+  return with_stored_interval(bandwidth_fraction(run, result), result, fact::bandwidth_fraction_low,
+                              fact::bandwidth_fraction_high);
 }
 
 std::optional<Measured> unpaired_speedup(const CaseResult& slow, const CaseResult& fast) {
@@ -104,6 +113,47 @@ std::optional<Measured> unpaired_speedup(const CaseResult& slow, const CaseResul
   const Measured speedup = own->reciprocal().times(typical_seconds(slow.samples));
   if (slow.samples.size() == 1) return speedup;
   return covering(speedup.value, judge_stored(fast.samples, slow.samples, {}, 0).judgement.change.interval);
+}
+
+bool is_same_call(const CaseConfig& a, const CaseConfig& b) {
+  return a.stencil == b.stencil && a.variant == b.variant && a.backend == b.backend && a.grid == b.grid &&
+         a.levels == b.levels && has_call_axes_of(a, b) && has_call_axes_of(b, a);
+}
+
+std::optional<Measured> paired_over_double(const CaseResult& result) {
+  return with_stored_interval(case_metric(result, fact::speedup_over_double), result, fact::speedup_over_double_low,
+                              fact::speedup_over_double_high);
+}
+
+std::optional<Gain> main_gain(const Run& run, const CaseResult& result) {
+  if (!result.reference_name.empty()) {
+    const CaseResult* reference = find_case(run, result.reference_name);
+    if (reference == nullptr) return std::nullopt;
+    return gain_over("the " + reference_directives(run.info, *reference) + " reference", reference, result);
+  }
+  if (!result.is(ImplementationKind::generated) || result.config->fusion == Fusion::off) return std::nullopt;
+  CaseConfig unfused = *result.config;
+  unfused.fusion = Fusion::off;
+  return gain_over("fusion=off", find_case(run, case_name(unfused)), result);
+}
+
+std::vector<Gain> further_gains(const Run& run, const CaseResult& result) {
+  std::vector<Gain> gains;
+  const auto add = [&](const std::string& name, const CaseResult* slow) {
+    if (const auto gain = gain_over(name, slow, result)) gains.push_back(*gain);
+  };
+  for (const CaseResult& other : run.cases) {
+    if (result.is(ImplementationKind::generated) && other.is(ImplementationKind::foreign) &&
+        is_same_call(*other.config, *result.config))
+      add(implementation_label(*other.config), &other);
+  }
+  add("unedited", find_case(run, case_detail(result, fact::edited_from)));
+  if (const auto paired = paired_over_double(result)) {
+    gains.push_back({"double", *paired});
+  } else if (const CaseResult* twin = double_twin(run, result)) {
+    if (const auto speedup = unpaired_speedup(*twin, result)) gains.push_back({"double (unpaired)", *speedup});
+  }
+  return gains;
 }
 
 }  // namespace stencilbench::inline report

@@ -41,18 +41,31 @@ std::optional<Measured> paired_speedup(const CaseResult& slow, const CaseResult&
 /// The case's rate over the probe's. Nothing if the run has no probe for it.
 std::optional<Measured> measured_share(const Run& run, const CaseResult& result);
 
-/// What a case's speedup is over: its reference, or for a stencil without one, the same case with fusion off. Null if
-/// the run lacks that.
-const CaseResult* speedup_partner(const Run& run, const CaseResult& result);
-
-/// Whether the two medians contradict the paired speedup, as they do when the machine's speed changes between rounds.
-bool has_drifted(const CaseResult& slow, const CaseResult& fast);
-inline constexpr const char* drift_mark = " (drift)";
-inline std::string marked_ratio_text(double ratio, bool drifted) {
-  return ratio_text(ratio) + (drifted ? drift_mark : "");
-}
-
 /// As paired_speedup, for cases of two runs. If `slow` has a single time, the interval is that of `fast` alone.
 std::optional<Measured> unpaired_speedup(const CaseResult& slow, const CaseResult& fast);
+
+/// Whether they compute the same under the same conditions, and so were timed in the same rounds.
+bool is_same_call(const CaseConfig& a, const CaseConfig& b);
+
+/// Nothing for a case in double, and where the two were timed in different processes, as in two shards.
+std::optional<Measured> paired_over_double(const CaseResult& result);
+
+inline constexpr const char* drift_mark = " (drift)";
+
+struct Gain {
+  /// Such as "the OpenMP reference", "fusion=off", "foreign=dace", "double", or "double (unpaired)".
+  std::string over;
+  Measured speedup;
+  /// Whether the two medians contradict the paired speedup, as they do when the machine's speed changes between rounds.
+  bool has_drifted = false;
+
+  std::string cell() const { return ratio_text(speedup.value) + (has_drifted ? drift_mark : ""); }
+};
+
+/// Over the case's reference, or for a stencil without one, over the same case with fusion off.
+std::optional<Gain> main_gain(const Run& run, const CaseResult& result);
+
+/// The speedup of generated code over each foreign implementation of its call, and of any case over double precision.
+std::vector<Gain> further_gains(const Run& run, const CaseResult& result);
 
 }  // namespace stencilbench::inline report

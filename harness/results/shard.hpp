@@ -33,6 +33,10 @@ inline constexpr const char* pull_request = "pull_request";
 inline constexpr const char* left_out = "left_out";
 /// Only in a run whose times were taken otherwise than today's, and so are not comparable: what differs.
 inline constexpr const char* timing_method = "timing_method";
+/// "true" in a run that leaves out each pass in turn.
+inline constexpr const char* ablation = "ablation";
+/// In an import: the name of its file, or those of the pooled files.
+inline constexpr const char* imported_file = "imported_file";
 }  // namespace run_setting
 
 /// The setting's value, or "".

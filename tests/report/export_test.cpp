@@ -93,7 +93,9 @@ TEST(Export, BothFormatsImportBack) {
   }
   const auto from_json = imported_again(export_json(run));
   EXPECT_EQ(from_json.bandwidth, run.bandwidth);
-  EXPECT_EQ(from_json.info.settings, run.info.settings);
+  auto settings = run.info.settings;
+  settings["imported_file"] = from_json.info.command_line.substr(std::string_view("import ").size());
+  EXPECT_EQ(from_json.info.settings, settings);
   EXPECT_EQ(from_json.info.selection, run.info.selection);
 }
 

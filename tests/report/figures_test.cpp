@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "report/plots/figure_style.hpp"
+#include "report/plots/figure.hpp"
 #include "report/plots/gnuplot.hpp"
 #include "report/plotted_run.hpp"
 #include "report/wrapping.hpp"
@@ -41,7 +41,7 @@ std::vector<std::string> points_of(const Figure& figure) {
 }
 
 Run imported_timers(const Details& stated) {
-  Run timers{.info = {.id = 8, .origin = "bencher", .command_line = "import icon.json"}};
+  Run timers{.info = {.id = 8, .origin = "bencher", .settings = {{"imported_file", "icon.json"}}}};
   for (const char* name : {"a", "timer_of_b"})
     timers.cases.push_back({.name = name, .status = CaseStatus::timed, .samples = {{0, 0, 6e-3}}, .details = stated});
   timers.cases[1].details[fact::stands_for] = "b.v";
@@ -154,7 +154,7 @@ TEST(Figures, NoRatioCrossesConditionsUnlessTheUserInsists) {
 }
 
 TEST(Figures, OneImportIsDrawnOverAnotherUnlessTheyContradict) {
-  stencilbench::Run dace{{.id = 9, .origin = "gt4py", .command_line = "import dace.json"}};
+  stencilbench::Run dace{{.id = 9, .origin = "gt4py", .settings = {{"imported_file", "dace.json"}}}};
   for (const char* name : {"a/lam=1", "b", "c", "a.part"})
     dace.cases.push_back({.name = name, .status = CaseStatus::timed, .samples = {{0, 0, 2e-3}}});
   dace.cases.back().details[fact::summed_into] = "c";

@@ -1,9 +1,8 @@
 #include "report/run/run_report.hpp"
 
-#include "report/comparison/calibration_report.hpp"
+#include "report/comparison/comparison_report.hpp"
 #include "report/ratios.hpp"
 #include "report/run/listings.hpp"
-#include "report/run/validation_report.hpp"
 #include "results/case_facts.hpp"
 #include "support/text.hpp"
 #include "testing/testing.hpp"

@@ -1,5 +1,5 @@
 
-#include "report/run/run_parts.hpp"
+#include "report/run/run_report.hpp"
 #include "results/case_facts.hpp"
 #include "testing/testing.hpp"
 
@@ -41,6 +41,13 @@ TEST(SweepRanking, SaysWhenNoiseMayHaveChosenTheWinner) {
 TEST(SweepRanking, FusionOffAndOnAloneAreNoSweepAndFailedRowsHaveNoRank) {
   stencilbench::Run run{.cases = {swept_row("on", {}, {1}), swept_row("off", {}, {2}), swept_row("greedy", {}, {})}};
   run.cases[2].status = CaseStatus::failed;
+  EXPECT_EQ(sweep_ranking(run), "");
+}
+
+TEST(SweepRanking, AnAblationHasNone) {
+  stencilbench::Run run{.cases = {swept_row("on", {}, {1}), swept_row("on", {{"without", "cse"}}, {2})}};
+  EXPECT_NE(sweep_ranking(run), "");
+  run.info.settings["ablation"] = "true";
   EXPECT_EQ(sweep_ranking(run), "");
 }
 

@@ -247,6 +247,25 @@ TEST_F(Durability, ReadsSchemaVersion3) {
   EXPECT_EQ(Store::open_for_reading(file).load_run(1), stored_as(sample_run(), 1));
 }
 
+TEST_F(Durability, AnUpgradeKeepsWhatOnlyTheCommandLineSaid) {
+  for (const char* command : {"run a --ablate", "import a --ablate.csv", "import a.csv b.csv --pool"}) {
+    StoredRun old = sample_run(command);
+    old.info.command_line = command;
+    Store::open_existing(file).add_run(old);
+  }
+  run_sql(file, "PRAGMA user_version = 2");
+
+  const Store store = Store::open_for_reading(file);
+  const auto stated = [&](int id) {
+    const RunInfo info = store.load_run(id).info;
+    return setting_of(info, run_setting::ablation) + "|" + setting_of(info, run_setting::imported_file);
+  };
+  EXPECT_EQ(stated(1), "|");
+  EXPECT_EQ(stated(2), "true|");
+  EXPECT_EQ(stated(3), "|a --ablate.csv");
+  EXPECT_EQ(stated(4), "|a.csv b.csv");
+}
+
 TEST_F(Durability, AnUpgradeStatesWhatOlderVersionsLeftUnsaid) {
   StoredRun old = sample_run("old");
   old.info.harness_version = "0.1.0";

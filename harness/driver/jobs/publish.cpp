@@ -8,6 +8,7 @@
 #include "report/html/html_report.hpp"
 #include "report/plots/figures.hpp"
 #include "report/plots/gnuplot.hpp"
+#include "results/shard.hpp"
 #include "support/error.hpp"
 #include "support/output_folder.hpp"
 #include "support/text.hpp"
@@ -21,7 +22,7 @@ std::optional<std::int64_t> run_named(const Store& store, const std::string& tex
   if (store.find_baseline(text) || parse_integer(text) || text == "latest") return store.resolve(text);
   std::optional<std::int64_t> found;
   for (const RunListing& run : store.list_runs()) {
-    const std::string file = imported_file(run.info);
+    const std::string file = setting_of(run.info, run_setting::imported_file);
     if (!file.empty() && file == std::filesystem::path(text).filename()) found = run.info.id;
   }
   return found;
@@ -73,21 +74,8 @@ struct Publication {
   FigureSources sources;
 };
 
-bool is_about_speedup(const std::string& name_or_reason) { return name_or_reason.starts_with("speedup"); }
-
 bool asks_for_speedup(const PublishOptions& options) {
   return !options.reference.empty() || !options.of.empty() || !options.over.empty();
-}
-
-void keep_kinds(FigureSet& set, const std::vector<std::string>& kinds) {
-  for (const std::string& kind : kinds)
-    require_choice("figure", kind, {"speedup", "fusion", "precision", "chiplets", "sweep", "bandwidth", "history"});
-  const auto is_unwanted = [&](const std::string& name) {
-    return !kinds.empty() &&
-           std::ranges::none_of(kinds, [&](const std::string& kind) { return name.starts_with(kind); });
-  };
-  std::erase_if(set.figures, [&](const Figure& figure) { return is_unwanted(figure.name); });
-  std::erase_if(set.left_out, is_unwanted);
 }
 
 ReportFigure report_figure(const Figure& figure) {
@@ -164,13 +152,12 @@ PlotFiles write_plots(const PublishOptions& options, const PlotChoices& choices)
       return std::ranges::any_of(history, [&](const std::string& one) { return names_case(one, name); });
     };
   }
-  FigureSet set = make_figures(publication.sources);
-  if (asks_for_speedup(options) &&
-      std::ranges::none_of(set.figures, [](const Figure& figure) { return is_about_speedup(figure.name); })) {
-    std::erase_if(set.left_out, std::not_fn(is_about_speedup));
-    fail("{}", join(set.left_out, "\n"));
+  if (asks_for_speedup(options)) {
+    const FigureSet speedups = make_figures(publication.sources, {"speedup"});
+    if (speedups.figures.empty()) fail("{}", join(speedups.left_out, "\n"));
   }
-  keep_kinds(set, choices.kinds);
+  for (const std::string& kind : choices.kinds) require_choice("figure", kind, figure_kinds());
+  const FigureSet set = make_figures(publication.sources, choices.kinds.empty() ? figure_kinds() : choices.kinds);
   if (set.figures.empty()) fail("run {} allows no figure:\n  {}", run.info.id, join(set.left_out, "\n  "));
   PlotFiles files{.left_out = set.left_out};
   const OutputFolder folder(options.folder);
@@ -197,14 +184,12 @@ std::filesystem::path write_report(const PublishOptions& options, const std::str
   add_comparison(content, publication, baseline);
   add_decisions(content, publication.store);
 
-  FigureSet set = make_figures(publication.sources);
   // Each case has its history in the table.
-  std::erase_if(set.figures, [](const Figure& figure) { return figure.kind == Figure::Kind::history; });
-  std::erase_if(set.left_out, [](const std::string& reason) { return reason.starts_with("history"); });
+  std::vector<std::string> kinds = figure_kinds();
+  std::erase(kinds, "history");
+  const FigureSet set = make_figures(publication.sources, kinds);
   content.left_out = set.left_out;
-  for (const std::string& reason : set.left_out) {
-    if (asks_for_speedup(options) && is_about_speedup(reason)) note(reason);
-  }
+  if (asks_for_speedup(options)) std::ranges::for_each(make_figures(publication.sources, {"speedup"}).left_out, note);
   try {
     for (const Figure& figure : set.figures) content.figures.push_back(report_figure(figure));
   } catch (const UserError& error) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "report/plots/figure_style.hpp"
+#include "report/plots/figure.hpp"
 
 namespace stencilbench::inline driver {
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "compare/calibration.hpp"
 #include "compare/comparison.hpp"
 
 namespace stencilbench::inline report {
@@ -24,5 +25,8 @@ std::string comparison_junit(const Comparison& comparison);
 
 /// {"cases": [{"name", "verdict", "ratio", "ci_low", "ci_high", "method", ...}], ...}, with null for what is unknown.
 std::string comparison_json(const Comparison& comparison);
+
+/// A row of verdict counts for each known slowdown, beside what the 10%-over-mean rule made of the same samples.
+std::string calibration_text(const Calibration& calibration);
 
 }  // namespace stencilbench::inline report

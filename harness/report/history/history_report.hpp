@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "compare/history.hpp"
+#include "report/text_table.hpp"
 
 namespace stencilbench::inline report {
 
@@ -21,8 +22,8 @@ std::string change_sentence(const HistoryChange& change);
 std::string no_change_sentence(const Series& series);
 /// Ten digits, and a "+" if the working tree had changes. Empty outside a repository.
 std::string short_commit(const SeriesPoint& point);
-/// Such as "new code, disturbed", or "".
-std::string point_note(const Series& series, std::size_t position);
+/// A row for each of these points, with a note such as "new code, disturbed".
+TextTable points_table(const Series& series, const std::vector<std::size_t>& positions, bool dates_only);
 /// The index of one of the series' points.
 std::size_t position_in(const Series& series, const SeriesPoint& point);
 

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "compare/history.hpp"
-#include "report/counterparts.hpp"
 #include "report/html/html_report.hpp"
 #include "report/ratios.hpp"
 
@@ -19,10 +18,7 @@ struct CaseEntry {
   const CaseResult* result = nullptr;
   const CaseComparison* compared = nullptr;
   const SeriesHistory* history = nullptr;
-  /// Over its reference, or without one over the same case with fusion off.
-  std::optional<Measured> speedup;
-  /// Consistent with the speedup.
-  std::optional<double> seconds;
+  std::optional<Gain> speedup;
   std::vector<Gain> gains;
   /// Empty if it is not known.
   std::string grid;

@@ -8,8 +8,7 @@
 #include "report/history/history_report.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
-#include "report/run/precision_report.hpp"
-#include "report/run/run_warnings.hpp"
+#include "report/run/run_report.hpp"
 #include "report/text_table.hpp"
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
@@ -26,22 +25,14 @@ std::string panel_part(const char* title, const std::string& body, const char* s
 
 std::string remark(std::string_view text) { return html_element("p", text, "remark"); }
 
-std::string speedups_text(const Run& run, const CaseEntry& entry) {
-  const auto drift = [](bool is_marked) {
-    return is_marked ? ", paired by round; the medians drifted apart from that" : "";
+std::string speedups_text(const CaseEntry& entry) {
+  std::vector<Gain> gains = entry.gains;
+  if (entry.speedup) gains.insert(gains.begin(), *entry.speedup);
+  const auto line = [](const Gain& gain) {
+    return ratio_text(gain.speedup) + " over " + gain.over +
+           (gain.has_drifted ? ", paired by round; the medians drifted apart from that" : "");
   };
-  std::vector<std::string> lines;
-  if (entry.speedup) {
-    const CaseResult& partner = *speedup_partner(run, *entry.result);
-    lines.push_back(ratio_text(*entry.speedup) + " over " +
-                    (partner.is(ImplementationKind::reference)
-                         ? "the " + reference_directives(run.info, partner) + " reference"
-                         : "fusion=off") +
-                    drift(has_drifted(partner, *entry.result)));
-  }
-  for (const Gain& gain : entry.gains)
-    lines.push_back(ratio_text(gain.speedup) + " over " + gain.over + drift(gain.has_drifted));
-  return join(lines, "\n");
+  return join(mapped(gains, line), "\n");
 }
 
 std::string case_facts(const Run& run, const CaseEntry& entry) {
@@ -53,7 +44,7 @@ std::string case_facts(const Run& run, const CaseEntry& entry) {
       {{"Disturbed", case_detail(result, fact::disturbance)},
        {"Assumed inputs", case_detail(result, fact::assumed)},
        {"Warning", case_detail(result, fact::warning)},
-       {"Speedup", speedups_text(run, entry)},
+       {"Speedup", speedups_text(entry)},
        {"Error against double", errors_sentence(result)},
        {"Share of bandwidth", share_text(measured_share(run, result))},
        {"Compulsory bytes", bytes > 0 ? format_bytes(bytes) : ""},
@@ -86,17 +77,12 @@ std::string samples_part(const CaseResult& result) {
 }
 
 std::string points_listing(const SeriesHistory& history, std::int64_t run_id) {
-  const std::vector<std::size_t> places = named_points(history, run_id);
-  TextTable table({{"run", Align::right}, {"commit"}, {"date"}, {"time", Align::right}, {""}});
-  for (auto place = places.rbegin(); place != places.rend(); ++place) {
-    const SeriesPoint& point = history.series.points[*place];
-    table.add_row({std::to_string(point.run_id), short_commit(point), point.started_at.substr(0, 10),
-                   format_seconds(point.seconds), point_note(history.series, *place)});
-  }
-  table.drop_empty_columns();
+  std::vector<std::size_t> places = named_points(history, run_id);
+  std::ranges::reverse(places);
   const std::size_t others = history.series.points.size() - places.size();
   const std::string rest = fmt::format("and {} more, which `stencilbench history --points` prints", others);
-  return html_details("Runs and commits", html_element("pre", table.render() + (others > 0 ? rest : "")));
+  return html_details("Runs and commits", html_element("pre", points_table(history.series, places, true).render() +
+                                                                  (others > 0 ? rest : "")));
 }
 
 std::string history_part(const SeriesHistory* history, std::int64_t run_id) {

@@ -1,4 +1,3 @@
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,7 +10,6 @@
 #include "report/history/history_report.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
-#include "results/summary.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
 

@@ -2,9 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
+#include "report/comparison/comparison_wording.hpp"
+#include "report/conditions.hpp"
 #include "report/escaping.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
+#include "results/case_facts.hpp"
+#include "results/gpu_figures.hpp"
+#include "support/text.hpp"
 
 namespace stencilbench::inline report {
 namespace {
@@ -59,6 +66,12 @@ std::string plots_section(const ReportContent& content) {
   return text;
 }
 
+/// Of a case that only the base has. See case_name().
+std::string grid_in_name(const std::string& name) {
+  const std::vector<std::string> parts = split(name, '/');
+  return parts.size() > 4 && parts[4].starts_with('L') && parse_integer(parts[4].substr(1)) ? parts[3] : "";
+}
+
 }  // namespace
 
 std::string html_report(const ReportContent& content) {
@@ -66,6 +79,41 @@ std::string html_report(const ReportContent& content) {
   return fmt::format(fmt::runtime(report_page), fmt::arg("run", content.run.info.id), fmt::arg("style", report_style),
                      fmt::arg("summary", summary_section(content, entries)), fmt::arg("plots", plots_section(content)),
                      fmt::arg("table", table_section(content, entries)), fmt::arg("script", report_script));
+}
+
+std::string CaseEntry::outcome() const {
+  return compared != nullptr ? case_cells(*compared).verdict : name_of(result->status);
+}
+
+std::vector<CaseEntry> case_entries(const ReportContent& content) {
+  std::vector<CaseEntry> entries;
+  std::map<std::string, std::size_t> index;
+  for (const CaseResult& result : content.run.cases) {
+    const std::size_t number = entries.size();
+    index[result.name] = number;
+    entries.push_back({.name = result.name,
+                       .result = &result,
+                       .history = content.histories.empty() ? nullptr : content.histories.at(number),
+                       .speedup = main_gain(content.run, result),
+                       .gains = further_gains(content.run, result),
+                       .grid = case_conditions(content.run.info, result).grid});
+  }
+  if (content.comparison) {
+    for (const CaseComparison& compared : content.comparison->cases) {
+      const auto [place, is_new] = index.try_emplace(compared.name, entries.size());
+      if (is_new) entries.push_back({.name = compared.name, .grid = grid_in_name(compared.name)});
+      entries[place->second].compared = &compared;
+    }
+  }
+  for (CaseEntry& entry : entries) entry.id = "case=" + url_text(entry.name);
+  return entries;
+}
+
+std::string evidence_of(const CaseResult& result) {
+  if (result.status == CaseStatus::timed)
+    return is_disturbed(result) ? "disturbed" : result.details.contains(fact::assumed) ? "assumed inputs" : "measured";
+  if (case_metric(result, figure::modelled_bytes) || case_metric(result, figure::modelled_hit_rate)) return "modelled";
+  return case_metric(result, figure::registers) ? "compiled" : "";
 }
 
 }  // namespace stencilbench::inline report

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
-#include <functional>
 #include "report/case_wording.hpp"
 #include "report/comparison/comparison_wording.hpp"
 #include "report/escaping.hpp"
@@ -69,7 +69,7 @@ void add_speedup_sentences(const Section& section, const Side& side, const std::
   for (const CaseResult* result : side.cases) {
     const CaseEntry& entry = entries.at(result - section.run.cases.data());
     if (entry.speedup && has_references != result->reference_name.empty())
-      by_base[has_references ? references_of(section) : "fusion=off"].push_back(entry.speedup->value);
+      by_base[has_references ? references_of(section) : "fusion=off"].push_back(entry.speedup->speedup.value);
     for (const Gain& gain : entry.gains) by_base[gain.over].push_back(gain.speedup.value);
   }
   for (const auto& [base, ratios] : by_base) {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "report/comparison/comparison_wording.hpp"
-#include "report/conditions.hpp"
 #include "report/escaping.hpp"
 #include "report/html/case_entry.hpp"
 #include "report/html/markup.hpp"
@@ -79,14 +79,6 @@ HtmlCell number_cell(const std::optional<double>& value, double scale, int decim
   return {fmt::format("{:.{}f}{}", *value * scale, decimals, unit), value};
 }
 
-void add_untimed_cells(HtmlRow& row, const CaseResult& result) {
-  row["Registers (compiled)"] = number_cell(case_metric(result, figure::registers), 1, 0, "");
-  row["Spills (compiled)"] = number_cell(case_metric(result, figure::spill_bytes), 1, 0, " B");
-  row["Occupancy (compiled)"] = number_cell(case_metric(result, figure::occupancy), 100, 0, "%");
-  row["L2 hits (modelled)"] = number_cell(case_metric(result, figure::modelled_hit_rate), 100, 1, "%");
-  row["Traffic (modelled)"] = number_cell(figure::traffic_ratio(result), 1, 2, "x");
-}
-
 HtmlRow cells_of(const Run& run, const CaseEntry& entry, bool all_measured) {
   HtmlRow row;
   if (entry.compared != nullptr) {
@@ -98,17 +90,17 @@ HtmlRow cells_of(const Run& run, const CaseEntry& entry, bool all_measured) {
   if (entry.result == nullptr) return row;
   const CaseResult& result = *entry.result;
   if (!all_measured) row["Evidence"] = {evidence_of(result)};
-  if (entry.seconds) row["Time"] = {format_seconds(*entry.seconds), entry.seconds};
+  if (const auto time = measured_seconds(result)) row["Time"] = {format_seconds(time->value), time->value};
   if (result.samples.size() > 1) row["Spread"] = number_cell(relative_spread(result.samples), 100, 1, "%");
-  if (const auto& speedup = entry.speedup) {
-    row["Speedup"] = {marked_ratio_text(speedup->value, has_drifted(*speedup_partner(run, result), result)) +
-                          (result.reference_name.empty() ? " over off" : ""),
-                      speedup->value};
-  }
-  for (const Gain& gain : entry.gains)
-    row["Over " + gain.over] = {marked_ratio_text(gain.speedup.value, gain.has_drifted), gain.speedup.value};
+  if (const auto& gain = entry.speedup)
+    row["Speedup"] = {gain->cell() + (result.reference_name.empty() ? " over off" : ""), gain->speedup.value};
+  for (const Gain& gain : entry.gains) row["Over " + gain.over] = {gain.cell(), gain.speedup.value};
   row["Share of bandwidth"] = number_cell(bandwidth_fraction(run, result), 100, 0, "%");
-  add_untimed_cells(row, result);
+  row["Registers (compiled)"] = number_cell(case_metric(result, figure::registers), 1, 0, "");
+  row["Spills (compiled)"] = number_cell(case_metric(result, figure::spill_bytes), 1, 0, " B");
+  row["Occupancy (compiled)"] = number_cell(case_metric(result, figure::occupancy), 100, 0, "%");
+  row["L2 hits (modelled)"] = number_cell(case_metric(result, figure::modelled_hit_rate), 100, 1, "%");
+  row["Traffic (modelled)"] = number_cell(figure::traffic_ratio(result), 1, 2, "x");
   if (entry.history != nullptr && !entry.history->changes.empty())
     row["History changes"] = number_cell(static_cast<double>(entry.history->changes.size()), 1, 0, "");
   return row;

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "report/case_wording.hpp"
-#include "report/counterparts.hpp"
 #include "report/plots/sections.hpp"
+#include "report/ratios.hpp"
 #include "results/axes.hpp"
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
@@ -48,11 +48,10 @@ void add_alternatives(const Section& section, const std::vector<Alternative>& al
       const CaseResult& base = *row.at(base_rank);
       const bool took_turns = is_same_call(*base.config, *one.result->config);
       value = took_turns ? paired_speedup(base, *one.result) : unpaired_speedup(base, *one.result);
-      const auto over_double = speedup_over_double(section.run, *one.result);
-      const bool has_own_pairs =
-          !took_turns && base_name == axis::precision.usual && over_double && over_double->paired;
-      if (has_own_pairs) value = over_double->ratio;
-      timed_apart |= !took_turns && !has_own_pairs;
+      const auto own_pairs =
+          !took_turns && base_name == axis::precision.usual ? paired_over_double(*one.result) : std::nullopt;
+      if (own_pairs) value = own_pairs;
+      timed_apart |= !took_turns && !own_pairs;
       if (value && one.rank == base_rank) value->interval.reset();
     }
     add_bar(figure, one.row, one.series, *one.result, value, modelled ? "no figure" : "no time with " + base_name);
@@ -72,9 +71,7 @@ void add_alternatives(const Section& section, const std::vector<Alternative>& al
 
 void add_fusion_figure(const Section& section, FigureSet& set) {
   CaseList generated = section.cases;
-  std::erase_if(generated, [](const CaseResult* result) {
-    return result->config->implementation != ImplementationKind::generated;
-  });
+  std::erase_if(generated, [](const CaseResult* result) { return !result->is(ImplementationKind::generated); });
   std::vector<Alternative> alternatives;
   for (const CaseResult* result : plainest(generated)) {
     const CaseConfig& config = *result->config;

@@ -4,24 +4,81 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "report/escaping.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
+namespace {
 
-bool Figure::has_values() const {
-  return std::ranges::any_of(series, [](const FigureSeries& one) {
-    return std::ranges::any_of(one.points, [](const FigurePoint& point) { return point.figure.has_value(); });
-  });
+/// Only where `part` ends a word.
+std::string without_ending(std::string text, std::string_view part) {
+  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) {
+    const std::size_t end = at + part.size();
+    if (end == text.size() || text[end] == ' ' || text[end] == '/') return text.erase(at, part.size());
+  }
+  return text;
 }
 
-bool Figure::has_intervals() const {
-  return std::ranges::any_of(series, [](const FigureSeries& one) {
-    return std::ranges::any_of(one.points,
-                               [](const FigurePoint& point) { return point.figure && point.figure->interval; });
-  });
+void shorten_names(Figure& figure) {
+  constexpr std::string_view language = " language=gt4py";
+  const bool all_gt4py = std::ranges::all_of(
+      figure.ticks, [&](const FigureTick& tick) { return tick.label.find(language) != std::string::npos; });
+  figure.title = without_ending(figure.title, ".default");
+  for (FigureTick& tick : figure.ticks) {
+    tick.label = without_ending(tick.label, ".default");
+    if (all_gt4py) tick.label = without_ending(tick.label, language);
+  }
+}
+
+/// For each row, its bar of the main series, or else its longest; -1 for a row without any.
+std::vector<double> row_lengths(const Figure& figure) {
+  std::vector<double> lengths(figure.ticks.size(), -1);
+  for (const FigureSeries& series : figure.series) {
+    for (const FigurePoint& point : series.points) {
+      double& length = lengths.at(static_cast<std::size_t>(point.place));
+      if (point.figure) length = std::max(length, point.figure->value);
+    }
+  }
+  for (const FigurePoint& point : figure.series.at(figure.main_series).points) {
+    if (point.figure) lengths.at(static_cast<std::size_t>(point.place)) = point.figure->value;
+  }
+  return lengths;
+}
+
+void arrange_rows(Figure& figure, const FigureStyle& style) {
+  const std::vector<double> lengths = row_lengths(figure);
+  const auto length_of = [&](const FigureTick& tick) { return lengths[static_cast<std::size_t>(tick.place)]; };
+  std::vector<FigureTick>& rows = figure.ticks;
+  if (style.sorted) std::ranges::stable_sort(rows, std::greater(), length_of);
+  const auto dropped =
+      std::erase_if(rows, [&](const FigureTick& row) { return style.skip_empty && length_of(row) < 0; });
+  if (dropped > 0)
+    figure.notes.push_back("Left out: " + counted(static_cast<std::int64_t>(dropped), "row") + " without a figure.");
+  std::vector<double> new_places(lengths.size(), -1);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    new_places[static_cast<std::size_t>(rows[i].place)] = static_cast<double>(i);
+    rows[i].place = static_cast<double>(i);
+  }
+  for (FigureSeries& series : figure.series) {
+    for (FigurePoint& point : series.points) point.place = new_places[static_cast<std::size_t>(point.place)];
+    std::erase_if(series.points, [](const FigurePoint& point) { return point.place < 0; });
+    std::ranges::stable_sort(series.points, {}, &FigurePoint::place);
+  }
+}
+
+}  // namespace
+
+std::vector<Measured> values_of(std::span<const FigureSeries> series) {
+  std::vector<Measured> values;
+  for (const FigureSeries& one : series) {
+    for (const FigurePoint& point : one.points) {
+      if (point.figure) values.push_back(*point.figure);
+    }
+  }
+  return values;
 }
 
 int Figure::colour_for(const std::string& series_name) const {
@@ -64,6 +121,16 @@ std::string figure_csv(const Figure& figure) {
     text += fmt::format("{},mark,{},,,,{},{}", bars ? "" : at, bars ? at : "", csv_text(mark.label), shared);
   }
   return text;
+}
+
+Figure restyled(Figure figure, const FigureStyle& style) {
+  if (style.short_names) shorten_names(figure);
+  if (figure.kind == Figure::Kind::bars) arrange_rows(figure, style);
+  if (!style.title.empty()) {
+    figure.subtitle = std::move(figure.title);
+    figure.title = style.title;
+  }
+  return figure;
 }
 
 }  // namespace stencilbench::inline report

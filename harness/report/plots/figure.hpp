@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ struct FigureSeries {
   int pattern = 0;
   std::vector<FigurePoint> points;
 };
+
+std::vector<Measured> values_of(std::span<const FigureSeries> series);
 
 /// A vertical line at `to`, and a band if `from` lies before it.
 struct FigureMark {
@@ -71,8 +74,7 @@ struct Figure {
   /// The series that bars are sorted by.
   std::size_t main_series = 0;
 
-  bool has_values() const;
-  bool has_intervals() const;
+  bool has_values() const { return !values_of(series).empty(); }
   /// The colour for a series of this name. A fusion mode and the reference have the same in every figure.
   int colour_for(const std::string& series_name) const;
   /// Added, in that colour, if it is new.
@@ -81,5 +83,19 @@ struct Figure {
 
 /// One row for each point and each mark.
 std::string figure_csv(const Figure& figure);
+
+/// What a user may change about a figure for a talk. None of it changes a value or hides a warning.
+struct FigureStyle {
+  /// The figure's own title then stands under it.
+  std::string title;
+  /// The longest bar first.
+  bool sorted = false;
+  /// Leaves out the rows that have no bar, and says how many they were.
+  bool skip_empty = false;
+  /// Leaves out ".default", and "language=gt4py" if every row has it.
+  bool short_names = false;
+};
+
+Figure restyled(Figure figure, const FigureStyle& style);
 
 }  // namespace stencilbench::inline report

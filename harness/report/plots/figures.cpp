@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <cctype>
+#include <map>
 #include <set>
 #include <tuple>
 
 #include "report/plots/sections.hpp"
+#include "results/shard.hpp"
 #include "support/lists.hpp"
 
 namespace stencilbench::inline report {
@@ -43,33 +45,36 @@ std::vector<const SeriesHistory*> histories_of(const Run& run, const std::vector
   });
 }
 
-FigureSet make_figures(const FigureSources& sources) {
+FigureSet make_figures(const FigureSources& sources, const std::vector<std::string>& kinds) {
   const std::vector<Section> sections = sections_of(sources.run);
-  const bool is_import = sections.empty() && !imported_file(sources.run.info).empty();
+  const bool is_import = sections.empty() && sources.run.info.settings.contains(run_setting::imported_file);
   FigureSet set;
-  const auto draw = [&](const std::function<void(const Section&, FigureSet&)>& add, const char* otherwise) {
+  const auto draw = [&](const std::string& kind, const auto& add, const char* otherwise) {
+    if (!contains(kinds, kind)) return;
     const std::size_t before = set.figures.size() + set.left_out.size();
     for (const Section& section : sections) add(section, set);
-    if (set.figures.size() + set.left_out.size() == before) set.left_out.emplace_back(otherwise);
+    if (set.figures.size() + set.left_out.size() == before) set.left_out.push_back(kind + ": " + otherwise);
   };
-  add_imported_speedup_figures(sources, set);
+  if (contains(kinds, "speedup")) add_imported_speedup_figures(sources, set);
   if (set.figures.empty() && set.left_out.empty()) {
-    draw([&](const Section& section, FigureSet& into) { add_speedup_figures(section, sources, into); },
-         is_import ? "speedup: an import needs another run to be set against; name it with --reference"
-                   : "speedup: the run has no two timed implementations to set against each other");
+    draw(
+        "speedup", [&](const Section& section, FigureSet& into) { add_speedup_figures(section, sources, into); },
+        is_import ? "an import needs another run to be set against; name it with --reference"
+                  : "the run has no two timed implementations to set against each other");
   }
   // Another tool's file has nothing for these.
   if (!is_import) {
-    draw(add_fusion_figure, "fusion: no stencil has figures for two modes; run with --fusion off,on,greedy");
-    draw(add_precision_figure,
-         "precision: no stencil has times for two precisions; run with --precision double,single");
-    draw(add_chiplet_figure,
-         "chiplets: no stencil has figures for two counts; run a GPU back end with --chiplets 1,6,8");
-    draw(add_sweep_figures, "sweep: no stencil has figures for two values of a number; run with --set NAME=V1,V2");
-    draw(add_bandwidth_figure, "bandwidth: the run has no timed case with a bandwidth probe");
+    draw("fusion", add_fusion_figure, "no stencil has figures for two modes; run with --fusion off,on,greedy");
+    draw("precision", add_precision_figure,
+         "no stencil has times for two precisions; run with --precision double,single");
+    draw("chiplets", add_chiplet_figure,
+         "no stencil has figures for two counts; run a GPU back end with --chiplets 1,6,8");
+    draw("sweep", add_sweep_figures, "no stencil has figures for two values of a number; run with --set NAME=V1,V2");
+    draw("bandwidth", add_bandwidth_figure, "the run has no timed case with a bandwidth probe");
   }
   // Two tools' timers of one name are not a history.
-  if (!is_import || sources.reference.run == nullptr || sources.wants_history) add_history_figures(sources, set);
+  if (contains(kinds, "history") && (!is_import || sources.reference.run == nullptr || sources.wants_history))
+    add_history_figures(sources, set);
   make_file_names(set.figures);
   return set;
 }

@@ -46,7 +46,11 @@ bool has_side(const Run& run, const std::string& word);
 /// Throws a UserError that lists them, unless it does or is empty.
 void require_side(const char* option, const Run& run, const std::string& word);
 
-/// Every figure that the data allow, each with a name of its own.
-FigureSet make_figures(const FigureSources& sources);
+inline std::vector<std::string> figure_kinds() {
+  return {"speedup", "fusion", "precision", "chiplets", "sweep", "bandwidth", "history"};
+}
+
+/// Every figure of these kinds that the data allow, each with a name of its own.
+FigureSet make_figures(const FigureSources& sources, const std::vector<std::string>& kinds = figure_kinds());
 
 }  // namespace stencilbench::inline report

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <functional>
+
 #include "report/comparison/comparison_wording.hpp"
 #include "report/history/history_report.hpp"
 #include "report/plots/sections.hpp"

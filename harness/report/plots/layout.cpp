@@ -224,11 +224,9 @@ class Page {
   double axis_end() const {
     double value = 0;
     double whisker = 0;
-    for (const FigureSeries& series : whole_.series) {
-      for (const FigurePoint& point : series.points) {
-        if (point.figure) value = std::max(value, point.figure->value);
-        if (point.figure && point.figure->interval) whisker = std::max(whisker, point.figure->interval->high);
-      }
+    for (const Measured& figure : values_of(whole_.series)) {
+      value = std::max(value, figure.value);
+      if (figure.interval) whisker = std::max(whisker, figure.interval->high);
     }
     double end = std::clamp(whisker, value, 1.4 * value);
     for (const FigureMark& mark : figure_.marks) end = std::max(end, mark.to);
@@ -243,11 +241,7 @@ class Page {
 
   int values_width() const {
     double widest = 0;
-    for (const FigureSeries& series : figure_.series) {
-      for (const FigurePoint& point : series.points) {
-        if (point.figure) widest = std::max(widest, width_of(bar_text(*point.figure), 12));
-      }
-    }
+    for (const Measured& figure : values_of(figure_.series)) widest = std::max(widest, width_of(bar_text(figure), 12));
     return std::min(width_ / 3, static_cast<int>(widest) + 12);
   }
 
@@ -325,7 +319,6 @@ class Page {
     say("set grid ytics linetype 1 linecolor rgb '#E0E0E0'");
     double first = HUGE_VAL;
     double last = -HUGE_VAL;
-    double lowest = HUGE_VAL;
     for (const FigureSeries& series : figure_.series) {
       DataBlock line;
       DataBlock whiskers;
@@ -336,7 +329,6 @@ class Page {
         if (interval) whiskers.push_back({point.place, value, interval->low, interval->high});
         first = std::min(first, point.place);
         last = std::max(last, point.place);
-        lowest = std::min(lowest, value);
       }
       plot(std::move(whiskers), fmt::format("with yerrorbars pointtype -1 pointsize 0 linecolor rgb '{}' notitle",
                                             colour_of(series.colour)));
@@ -350,8 +342,7 @@ class Page {
     const double room = last > first ? (last - first) * 0.02 : 1;
     say("set xrange [{}:{}]", first - room, last + room);
     if (is_history) {
-      double highest = 0;
-      for (const FigurePoint& point : figure_.series[0].points) highest = std::max(highest, point.figure->value);
+      const auto [lowest, highest] = std::ranges::minmax(mapped(values_of(figure_.series), &Measured::value));
       say("set yrange [{}:{}]", std::max(0.0, lowest - 0.05 * highest), highest * 1.05);
     } else {
       say("set yrange [0:{}]", axis_end());

@@ -3,14 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
 
 #include "report/case_wording.hpp"
 #include "report/comparison/comparison_wording.hpp"
-#include "report/counterparts.hpp"
-#include "report/plots/outside_times.hpp"
 #include "report/plots/sections.hpp"
+#include "report/ratios.hpp"
 #include "report/run/run_warnings.hpp"
 #include "results/case_facts.hpp"
+#include "results/shard.hpp"
 #include "results/summary.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
@@ -18,18 +22,13 @@
 namespace stencilbench::inline report {
 namespace {
 
-constexpr const char* no_reference = "no reference time";
-
 /// Adds the figure with a mean for each series, or else `obstacle` as the reason why there is none.
 void finish_speedup(Figure figure, const std::string& obstacle, FigureSet& set) {
   if (!obstacle.empty()) return set.left_out.push_back(figure.name + ": " + obstacle);
   figure.unit = "x";
   figure.marks = {{1, 1, "1x"}};
   for (const FigureSeries& series : figure.series) {
-    std::vector<double> ratios;
-    for (const FigurePoint& point : series.points) {
-      if (point.figure) ratios.push_back(point.figure->value);
-    }
+    const std::vector<double> ratios = mapped(values_of({&series, 1}), &Measured::value);
     if (ratios.empty()) continue;
     const double mean = geometric_mean(ratios);
     const std::string whose = figure.series.size() > 1 ? series.name + ", " : "";
@@ -74,15 +73,132 @@ void add_paired_figure(const Section& section, std::vector<Side> sides, const Si
   finish_speedup(std::move(figure), obstacle, set);
 }
 
+/// Whether `model`, such as h100, is a word of the device's name.
+bool names_model(const std::string& model, std::string device) {
+  std::replace(device.begin(), device.end(), '-', ' ');
+  return model.find_first_of("0123456789") != std::string::npos && contains(split(device, ' '), model);
+}
+
+/// A model's name stands for the GPU only if that is what the code ran on.
+bool same_device(const Conditions& own, const std::string& stated) {
+  const std::string device = to_lower(own.device);
+  const std::string name = to_lower(stated);
+  if (name.empty() || name == device) return !name.empty();
+  if (own.backend.empty()) return names_model(name, device) || names_model(device, name);
+  return !own.arch.empty() && names_model(name, device);
+}
+
+/// What keeps the two from being set against each other, or "". Against one of our runs, that includes whatever the
+/// other leaves unsaid; against an import, only what both state.
+std::string mismatch_between(const Conditions& own, const Conditions& other) {
+  const bool is_import = own.backend.empty();
+  std::vector<std::string> differences;
+  const auto differs = [&](const char* what, const std::string& ours, const std::string& theirs) {
+    if (is_import && (ours.empty() || theirs.empty())) return;
+    differences.push_back(
+        fmt::format("{} '{}' against {}", what, ours, theirs.empty() ? "none stated" : "'" + theirs + "'"));
+  };
+  const auto stated = [](int count) { return count > 0 ? std::to_string(count) : ""; };
+  if (own.grid != other.grid) differs("grid", own.grid, other.grid);
+  if (own.levels != other.levels) differs("levels", stated(own.levels), stated(other.levels));
+  if (!same_device(own, other.device)) differs("device", own.device, other.device);
+  if (other.threads > 0 && own.threads != other.threads) differs("threads", stated(own.threads), stated(other.threads));
+  if (own.cache && other.cache && own.cache != other.cache)
+    differs("cache", name_of(*own.cache), name_of(*other.cache));
+  return join(differences, "; ");
+}
+
+/// Whether an imported case has a time that is not a part of another's.
+bool is_whole_timer(const CaseResult& result) {
+  return !result.config && result.status == CaseStatus::timed && !result.details.contains(fact::summed_into);
+}
+
+/// A row's label; for an import, what it was mapped to, or its name.
+std::string matching_name(const CaseResult& result) { return result.config ? row_label(result) : mapped_name(result); }
+
+std::string variant_key(const CaseResult& result) {
+  return result.config ? variant_name(result) : matching_name(result);
+}
+
+/// The name without its variant. In a timer's own name, a dot may mean anything.
+std::string stencil_key(const std::string& origin, const CaseResult& result) {
+  if (result.config) return result.config->stencil;
+  const std::string name = matching_name(result);
+  if (result.details.contains(fact::stands_for)) return name.substr(0, name.find('.'));
+  return origin == "gt4py" ? name.substr(0, name.find('/')) : name;
+}
+
+/// The times of another run that some of ours are set against.
+class OutsideTimes {
+ public:
+  /// Takes another tool's times, or those of the implementation that `sources.over` names; without one, those of the
+  /// references, or failing that of foreign code. Of several conditions, takes the one that fits.
+  OutsideTimes(const FigureSources& sources, const CaseList& own_cases, const Conditions& wanted)
+      : own_origin_(sources.run.info.origin) {
+    for (const CaseResult* own : own_cases) own_variants_[stencil_key(own_origin_, *own)].insert(variant_key(*own));
+    const Run& run = *sources.reference.run;
+    const std::string word = !sources.over.empty()        ? sources.over
+                             : has_side(run, "reference") ? "reference"
+                                                          : foreign_word;
+    bool fits = false;
+    for (const CaseResult& result : run.cases) {
+      if (!is_whole_timer(result) && !(result.status == CaseStatus::timed && names_side(word, result))) continue;
+      const Conditions theirs = case_conditions(run.info, result);
+      if (!conditions_ || (!fits && mismatch_between(wanted, theirs).empty())) {
+        conditions_ = theirs;
+        fits = mismatch_between(wanted, theirs).empty();
+        by_name_.clear();
+        their_variants_.clear();
+      }
+      if (theirs != *conditions_) continue;
+      // A mapped name outranks a timer that happens to have it.
+      const CaseResult*& place = by_name_[matching_name(result)];
+      if (place == nullptr || result.details.contains(fact::stands_for)) place = &result;
+      their_variants_[stencil_key(run.info.origin, result)].insert(matching_name(result));
+    }
+  }
+
+  /// Absent if the run has no such time.
+  const std::optional<Conditions>& conditions() const { return conditions_; }
+
+  const CaseResult* counterpart(const CaseResult& result) const {
+    for (const std::string& name : {matching_name(result), variant_key(result)}) {
+      if (by_name_.contains(name)) return by_name_.at(name);
+    }
+    const std::string stencil = stencil_key(own_origin_, result);
+    if (is_ambiguous(result)) return nullptr;
+    if (by_name_.contains(stencil)) return by_name_.at(stencil);
+    const bool names_no_variant = variant_key(result) == stencil && their_variants_.contains(stencil);
+    return names_no_variant ? by_name_.at(*their_variants_.at(stencil).begin()) : nullptr;
+  }
+
+  /// Variants do different amounts of work, so a timer that names none cannot stand for several.
+  bool is_ambiguous(const CaseResult& result) const {
+    const std::string stencil = stencil_key(own_origin_, result);
+    if (variant_key(result) == stencil)
+      return their_variants_.contains(stencil) && their_variants_.at(stencil).size() > 1;
+    return by_name_.contains(stencil) && own_variants_.at(stencil).size() > 1;
+  }
+
+ private:
+  std::optional<Conditions> conditions_;
+  std::map<std::string, const CaseResult*> by_name_;
+  /// The names of each stencil's variants.
+  std::map<std::string, std::set<std::string>> their_variants_;
+  std::map<std::string, std::set<std::string>> own_variants_;
+  std::string own_origin_;
+};
+
 /// The file that an import was read from, or "run 3".
 std::string run_name(const RunInfo& info) {
-  const std::string file = imported_file(info);
+  const std::string file = setting_of(info, run_setting::imported_file);
   return file.empty() ? fmt::format("run {}", info.id) : file;
 }
 
 /// The run, and the file and the kind of timer if it was imported.
 std::string provenance(const RunInfo& info, const CaseResult& any_case) {
-  const std::string source = join_stated({imported_file(info), case_detail(any_case, fact::method("timers"))}, "; ");
+  const std::string source =
+      join_stated({setting_of(info, run_setting::imported_file), case_detail(any_case, fact::method("timers"))}, "; ");
   return run_label(info) + (source.empty() ? "" : " (" + source + ")");
 }
 
@@ -109,7 +225,7 @@ std::string fill_from_outside(const std::vector<Side>& sides, const FigureSource
       const bool unclear = reference == nullptr && times.is_ambiguous(*result);
       add_bar(figure, matching_name(*result), side.name, *result,
               reference == nullptr ? std::nullopt : unpaired_speedup(*reference, *result),
-              unclear ? "no reference time *" : no_reference);
+              unclear ? "no reference time *" : "no reference time");
       single_times |= reference != nullptr && reference->samples.size() == 1;
       ambiguous |= unclear;
       if (reference != nullptr) any = reference;
@@ -125,9 +241,11 @@ std::string fill_from_outside(const std::vector<Side>& sides, const FigureSource
   figure.origin.push_back(fmt::format("Reference: measured {}in {}. {}", kind.empty() ? "" : "under " + kind + " ",
                                       provenance(info, *any), conditions_text(theirs)));
   figure.notes = {"The sides were timed apart, so nothing here covers drift between them."};
-  if (figure.has_intervals()) figure.notes.emplace_back("Whiskers and brackets: 95% intervals.");
+  const bool has_intervals =
+      std::ranges::any_of(values_of(figure.series), [](const Measured& one) { return one.interval.has_value(); });
+  if (has_intervals) figure.notes.emplace_back("Whiskers and brackets: 95% intervals.");
   if (kind == "OpenACC") figure.notes.push_back("Against " + reference_directives(info, *any) + ".");
-  if (single_times && figure.has_intervals())
+  if (single_times && has_intervals)
     figure.notes.emplace_back("Where the reference is a single time, the interval is the other side's alone.");
   if (ambiguous)
     figure.notes.emplace_back(
@@ -151,8 +269,7 @@ void add_import_figure(const FigureSources& sources, const Conditions& condition
   Figure figure{.name = tag.empty() ? "speedup" : "speedup-" + tag,
                 .conditions = conditions,
                 .origin = {"Measured in " + provenance(info, *cases.front()) + "."}};
-  OutsideTimes times(*sources.reference.run, sources.over, conditions);
-  times.note_own_cases(info, cases);
+  const OutsideTimes times(sources, cases, conditions);
   // A model's log has hundreds of timers that are no stencils.
   constexpr std::int64_t most_empty_rows = 20;
   const auto is_unmatched = [&](const CaseResult* result) { return times.counterpart(*result) == nullptr; };
@@ -181,8 +298,7 @@ void add_speedup_figures(const Section& section, const FigureSources& sources, F
   if (sources.reference.run != nullptr) {
     Figure figure = start_figure(section, "speedup", "");
     figure.origin = {"Measured in " + run_label(section.run.info) + "."};
-    OutsideTimes times(*sources.reference.run, sources.over, section.conditions);
-    times.note_own_cases(section.run.info, section.cases);
+    const OutsideTimes times(sources, section.cases, section.conditions);
     const std::string obstacle = fill_from_outside(sides, sources, times, figure);
     return finish_speedup(std::move(figure), obstacle, set);
   }

@@ -1,5 +1,3 @@
-#include "report/run/precision_report.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include <vector>
 
 #include "report/case_wording.hpp"
+#include "report/run/run_report.hpp"
 #include "report/text_table.hpp"
 #include "results/precision_facts.hpp"
 #include "support/text.hpp"

@@ -8,10 +8,7 @@
 
 #include "report/case_wording.hpp"
 #include "report/comparison/comparison_wording.hpp"
-#include "report/counterparts.hpp"
 #include "report/ratios.hpp"
-#include "report/run/precision_report.hpp"
-#include "report/run/run_parts.hpp"
 #include "report/run/run_warnings.hpp"
 #include "report/text_table.hpp"
 #include "results/axes.hpp"
@@ -26,21 +23,6 @@ namespace {
 /// Ratios, each with the variant that it belongs to.
 using NamedRatios = std::vector<std::pair<double, std::string>>;
 
-double geometric_mean_of(const NamedRatios& ratios) {
-  return geometric_mean(mapped(ratios, [](const auto& ratio) { return ratio.first; }));
-}
-
-std::optional<double> speedup_of(const Run& run, const CaseResult& result) {
-  const CaseResult* partner = speedup_partner(run, result);
-  return partner == nullptr ? std::nullopt : paired_ratio(partner->samples, result.samples);
-}
-
-/// What the case's speedup is over, in words.
-std::string partner_label(const Run& run, const CaseResult& result) {
-  if (result.reference_name.empty()) return "fusion=off";
-  return fmt::format("the {} references", reference_directives(run.info, *speedup_partner(run, result)));
-}
-
 /// Its time over that of the same case with every pass.
 std::optional<double> cost_of_omission(const Run& run, const CaseResult& result) {
   CaseConfig whole = *result.config;
@@ -48,49 +30,40 @@ std::optional<double> cost_of_omission(const Run& run, const CaseResult& result)
   return full == nullptr ? std::nullopt : paired_ratio(result.samples, full->samples);
 }
 
-std::string speedup_table(const std::string& partner, const std::map<std::string, NamedRatios>& speedups) {
-  TextTable table({{"speedup over " + partner}, {"cases", Align::right}, {"geometric mean", Align::right}, {"least"}});
-  for (const auto& [label, ratios] : speedups) {
-    if (ratios.size() < 2) continue;
-    const auto& [least, where] = *std::ranges::min_element(ratios);
-    table.add_row({label, std::to_string(ratios.size()), ratio_text(geometric_mean_of(ratios)),
-                   ratio_text(least) + "  " + where});
+/// A row for each label, with its mean and its least speedup, or else its largest cost.
+std::string means_table(const std::string& title, const std::map<std::string, NamedRatios>& rows, bool are_costs) {
+  TextTable table({{title}, {"cases", Align::right}, {"geometric mean", Align::right}, {are_costs ? "most" : "least"}});
+  const auto text = [&](double ratio) { return are_costs ? format_change(ratio) : ratio_text(ratio); };
+  for (const auto& [label, ratios] : rows) {
+    if (!are_costs && ratios.size() < 2) continue;
+    const auto& [worst, where] = are_costs ? *std::ranges::max_element(ratios) : *std::ranges::min_element(ratios);
+    const double mean = geometric_mean(mapped(ratios, &NamedRatios::value_type::first));
+    table.add_row({label, std::to_string(ratios.size()), text(mean), text(worst) + "  " + where});
   }
   return table.empty() ? "" : "\n" + table.render();
 }
 
-std::string speedup_means(const Run& run) {
+std::string means_tables(const Run& run) {
   std::map<std::string, std::map<std::string, NamedRatios>, std::greater<>> by_partner;
+  std::map<std::string, NamedRatios> costs;
   for (const CaseResult& result : run.cases) {
-    if (cost_of_omission(run, result)) continue;
     const CaseConfig& config = *result.config;
+    if (const auto cost = cost_of_omission(run, result)) {
+      costs[implementation_label(config)].emplace_back(*cost, variant_name(result));
+      continue;
+    }
     const std::string precision = axis::precision.value_in(config);
     const std::string label = implementation_label(config) +
                               (precision == axis::precision.usual ? "" : ", " + precision) + ", " + config.grid;
-    if (const auto speedup = speedup_of(run, result))
-      by_partner[partner_label(run, result)][label].emplace_back(*speedup, variant_name(result));
-    for (const Gain& gain : further_gains(run, result))
-      by_partner[gain.over][label].emplace_back(gain.speedup.value, variant_name(result));
+    const auto add = [&](const Gain& gain, const char* plural) {
+      by_partner[gain.over + plural][label].emplace_back(gain.speedup.value, variant_name(result));
+    };
+    if (const auto gain = main_gain(run, result)) add(*gain, result.reference_name.empty() ? "" : "s");
+    for (const Gain& gain : further_gains(run, result)) add(gain, "");
   }
   std::string text;
-  for (const auto& [partner, speedups] : by_partner) text += speedup_table(partner, speedups);
-  return text;
-}
-
-std::string omission_table(const Run& run) {
-  std::map<std::string, NamedRatios> costs;
-  for (const CaseResult& result : run.cases) {
-    if (const auto cost = cost_of_omission(run, result))
-      costs[implementation_label(*result.config)].emplace_back(*cost, variant_name(result));
-  }
-  TextTable table(
-      {{"time against the whole pipeline"}, {"cases", Align::right}, {"geometric mean", Align::right}, {"most"}});
-  for (const auto& [label, ratios] : costs) {
-    const auto& [most, where] = *std::ranges::max_element(ratios);
-    table.add_row({label, std::to_string(ratios.size()), format_change(geometric_mean_of(ratios)),
-                   format_change(most) + "  " + where});
-  }
-  return table.empty() ? "" : "\n" + table.render();
+  for (const auto& [partner, speedups] : by_partner) text += means_table("speedup over " + partner, speedups, false);
+  return text + means_table("time against the whole pipeline", costs, true);
 }
 
 /// The gravest comes last, where a terminal leaves it in sight.
@@ -132,11 +105,36 @@ std::string conditions_of(const Run& run) {
 }  // namespace
 
 std::string run_text(const Run& run, const std::optional<Comparison>& comparison, const std::string& remarks) {
-  const std::string text = time_table(run, comparison) + speedup_means(run) + omission_table(run) +
-                           untimed_tables(run) + spill_report(run) + sweep_ranking(run) +
-                           precision_errors_text(run.cases) + "\n" + conditions_of(run) + remarks +
+  const std::string text = time_table(run, comparison) + means_tables(run) + untimed_tables(run) + spill_report(run) +
+                           sweep_ranking(run) + precision_errors_text(run.cases) + "\n" + conditions_of(run) + remarks +
                            attention_text(run, comparison.has_value());
   return text.substr(text.starts_with('\n') ? 1 : 0);
+}
+
+std::string validation_text(const std::vector<ValidatedCall>& calls) {
+  std::string text;
+  std::map<CaseStatus, int> totals;
+  std::vector<CaseResult> all;
+  for (const ValidatedCall& call : calls) {
+    all.insert(all.end(), call.cases.begin(), call.cases.end());
+    std::vector<std::string> passed;
+    std::string failures;
+    for (const CaseResult& result : call.cases) {
+      ++totals[result.status];
+      const std::string label = implementation_label(*result.config);
+      if (result.status != CaseStatus::failed) passed.push_back(label);
+      if (result.status == CaseStatus::failed)
+        failures += fmt::format("FAILED  {}: {}: {}\n", call.label, label, result.message);
+    }
+    const bool empty = call.cases.front().status == CaseStatus::empty;
+    if (!passed.empty()) text += fmt::format("{:6}  {}: {}\n", empty ? "empty" : "ok", call.label, join(passed, ", "));
+    text += failures;
+  }
+  if (const std::string errors = precision_errors_text(all); !errors.empty()) text += errors + "\n";
+  text += counted(totals[CaseStatus::untimed], "case") + " passed";
+  if (totals[CaseStatus::empty] > 0) text += fmt::format(", {} with an empty domain", totals[CaseStatus::empty]);
+  if (totals[CaseStatus::failed] > 0) text += fmt::format(", {} failed", totals[CaseStatus::failed]);
+  return printable(text + ".\n", true);
 }
 
 }  // namespace stencilbench::inline report

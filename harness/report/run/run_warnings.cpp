@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "compare/stored.hpp"
-#include "report/conditions.hpp"
 #include "report/ratios.hpp"
 #include "report/run/variant_table.hpp"
 #include "results/case_facts.hpp"
@@ -82,13 +81,6 @@ std::vector<std::string> warnings_about(const Run& run) {
   }
   for (const std::string& line : left_out_of(run.info)) warnings.push_back("Left out: " + line);
   return warnings;
-}
-
-std::string reference_directives(const RunInfo& info, const CaseResult& reference) {
-  std::string directives = case_conditions(info, reference).directives;
-  if (directives != "OpenACC") return directives;
-  const std::string compiler = case_detail(reference, fact::openacc_compiler);
-  return fmt::format("{} [{}]", directives, compiler.empty() ? "compiler not stated" : compiler);
 }
 
 std::string empty_nest_sentence(const Run& run) {

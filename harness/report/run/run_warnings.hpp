@@ -12,9 +12,6 @@ namespace stencilbench::inline report {
 /// and foreign code that was left out.
 std::vector<std::string> warnings_about(const Run& run);
 
-/// "OpenMP", or "OpenACC" with the compiler's name, since compilers' offloaded code differs by more than most speedups.
-std::string reference_directives(const RunInfo& info, const CaseResult& reference);
-
 /// Such as "An empty OpenACC nest takes 12 us, ...", or "" if the run measured none.
 std::string empty_nest_sentence(const Run& run);
 

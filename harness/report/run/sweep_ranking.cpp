@@ -1,4 +1,3 @@
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,29 +7,18 @@
 
 #include "report/case_wording.hpp"
 #include "report/ratios.hpp"
-#include "report/run/run_parts.hpp"
+#include "report/run/run_report.hpp"
 #include "report/text_table.hpp"
 #include "results/case_facts.hpp"
+#include "results/shard.hpp"
 #include "results/summary.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline report {
 namespace {
 
 using SweepRows = std::vector<const CaseResult*>;
-
-/// The timed, generated cases of each call, in the run's order.
-std::vector<SweepRows> rows_by_call(const Run& run) {
-  std::vector<SweepRows> calls;
-  std::map<std::string, std::size_t> positions;
-  for (const CaseResult& result : run.cases) {
-    if (!result.is(ImplementationKind::generated) || !measured_seconds(result)) continue;
-    const std::size_t position = positions.try_emplace(call_label(*result.config), calls.size()).first->second;
-    if (position == calls.size()) calls.emplace_back();
-    calls[position].push_back(&result);
-  }
-  return calls;
-}
 
 /// Every run has fusion off and on, and its table says what that gives.
 bool is_sweep(const SweepRows& rows) {
@@ -86,9 +74,15 @@ std::string ranking_of_call(const SweepRows& rows) {
 
 std::string sweep_ranking(const Run& run) {
   // An ablation asks what each pass is worth, and has a table of its own for that.
-  if (run.info.command_line.find(" --ablate") != std::string::npos) return "";
+  if (!setting_of(run.info, run_setting::ablation).empty()) return "";
+  std::vector<std::pair<std::string, SweepRows>> calls;
+  for (const CaseResult& result : run.cases) {
+    if (result.is(ImplementationKind::generated) && measured_seconds(result))
+      find_or_add(calls, [](const auto& call) { return call.first; }, {call_label(*result.config), {}})
+          .second.push_back(&result);
+  }
   std::string text;
-  for (const SweepRows& rows : rows_by_call(run)) {
+  for (const auto& [call, rows] : calls) {
     if (is_sweep(rows)) text += ranking_of_call(fastest_first(rows));
   }
   return text;

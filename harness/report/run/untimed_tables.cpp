@@ -1,8 +1,7 @@
-
 #include <fmt/core.h>
 
 #include "report/case_wording.hpp"
-#include "report/run/run_parts.hpp"
+#include "report/run/run_report.hpp"
 #include "report/run/variant_table.hpp"
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "report/case_wording.hpp"
-#include "report/conditions.hpp"
 #include "results/case_facts.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"

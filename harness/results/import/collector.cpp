@@ -7,6 +7,7 @@
 
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
+#include "results/shard.hpp"
 #include "results/stated_method.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
@@ -215,7 +216,9 @@ Import Collector::finish(const std::string& format) && {
   if (!import_.is_export) info.finished = true;
   info.uuid = content_uuid();
   if (info.started_at.empty()) info.started_at = utc_now();
-  info.command_line = "import " + printable(import_.file.filename().string());
+  const std::string file = printable(import_.file.filename().string());
+  info.command_line = "import " + file;
+  info.settings[run_setting::imported_file] = file;
   return std::move(import_);
 }
 

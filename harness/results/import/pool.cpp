@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "results/import.hpp"
+#include "results/shard.hpp"
 #include "results/stated_method.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
@@ -112,6 +113,7 @@ Import pool_imports(std::vector<Import> imports) {
   pooled.notes = notes;
   pooled.file += fmt::format(" and {}", counted(std::ssize(names) - 1, "more file"));
   pooled.run.info.command_line = "import " + printable(join(names, " ")) + " --pool";
+  pooled.run.info.settings[run_setting::imported_file] = printable(join(names, " "));
   return pooled;
 }
 

@@ -130,6 +130,12 @@ INSERT OR IGNORE INTO case_facts
     iif(count(*) > 1, 'weighed by calls', 'each part once; import it again with --replace') FROM case_facts
   WHERE kind = 'detail' AND key IN ('sum_of', 'weights', 'weighed_by_calls')
   GROUP BY case_id HAVING max(key = 'sum_of');
+-- Only the command line said that a run was an ablation, or which files it was imported from.
+INSERT OR IGNORE INTO run_settings
+  SELECT id, 'ablation', 'true' FROM runs WHERE command_line GLOB '* --ablate*' AND command_line NOT GLOB 'import *';
+INSERT OR IGNORE INTO run_settings
+  SELECT id, 'imported_file', replace(substr(command_line, 8), ' --pool', '') FROM runs
+  WHERE command_line GLOB 'import *';
 )sql"};
 
 constexpr auto schema_version = static_cast<std::int64_t>(schema_steps.size());

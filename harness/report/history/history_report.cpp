@@ -1,11 +1,15 @@
+#include "report/history/history_report.hpp"
+
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <tuple>
 
 #include "report/comparison/comparison_wording.hpp"
-#include "report/history/history_report.hpp"
+#include "report/escaping.hpp"
 #include "report/text_table.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
@@ -48,24 +52,18 @@ std::string new_code_text(const HistoryChange& change) {
   return "new code in " + join(runs, " and ");
 }
 
-std::string points_table(const Series& series) {
-  TextTable table({{"run", Align::right}, {"commit"}, {"started"}, {"time", Align::right}, {""}});
-  for (std::size_t i = 0; i < series.points.size(); ++i) {
-    const SeriesPoint& point = series.points[i];
-    table.add_row({std::to_string(point.run_id), short_commit(point), point.started_at, format_seconds(point.seconds),
-                   point_note(series, i)});
-  }
-  table.drop_empty_columns();
-  return fmt::format("\n  {}\n{}", printable(series.name), table.render("    "));
+/// Such as "0a1b2c3d4e..5f6a7b8c9d", or "".
+std::string commit_range(const HistoryChange& change) {
+  if (change.from.commit.empty() || change.to.commit.empty()) return "";
+  return short_commit(change.from) + ".." + short_commit(change.to);
 }
 
 std::vector<std::string> change_row(const Series& series, const HistoryChange& change) {
-  const bool has_commits = !change.from.commit.empty() && !change.to.commit.empty();
   return {series.name,
           name_of(change.kind),
           format_change(change.ratio),
           name_of(change.cause),
-          has_commits ? fmt::format("{}..{}", short_commit(change.from), short_commit(change.to)) : "",
+          commit_range(change),
           fmt::format("{}..{}", change.from.run_id, change.to.run_id),
           change.to.started_at.substr(0, 10),
           new_code_text(change),
@@ -104,30 +102,66 @@ std::string history_section(const std::vector<const SeriesHistory*>& histories) 
                      changes.empty() ? none : changes.render("  "));
 }
 
+nlohmann::ordered_json history_point_json(const SeriesPoint& point) {
+  return {{"run", point.run_id},
+          {"started_at", point.started_at},
+          {"commit", point.commit},
+          {"dirty", point.dirty},
+          {"seconds", point.seconds},
+          {"disturbed", point.disturbed},
+          {"assumed_inputs", point.has_assumed_inputs}};
+}
+
+nlohmann::ordered_json history_change_json(const HistoryChange& change) {
+  return {{"kind", name_of(change.kind)},
+          {"ratio", change.ratio},
+          {"cause", name_of(change.cause)},
+          {"relative_to_reference", change.relative_to_reference},
+          {"from", history_point_json(change.from)},
+          {"to", history_point_json(change.to)},
+          {"new_code", mapped(change.new_code, history_point_json)}};
+}
+
+nlohmann::ordered_json series_history_json(const SeriesHistory& history) {
+  const Series& series = history.series;
+  return {{"name", series.name},
+          {"machine", series.machine.description},
+          {"threads", series.threads},
+          {"cache", series.cache ? name_of(*series.cache) : ""},
+          {"runs", series.points.size()},
+          {"latest", series.points.empty() ? nlohmann::ordered_json() : history_point_json(series.points.back())},
+          {"changes", mapped(history.changes, history_change_json)},
+          {"points", mapped(series.points, history_point_json)}};
+}
+
 }  // namespace
 
 std::string short_commit(const SeriesPoint& point) {
   return point.commit.empty() ? "" : point.commit.substr(0, 10) + (point.dirty ? "+" : "");
 }
 
-std::string point_note(const Series& series, std::size_t position) {
-  const SeriesPoint& point = series.points.at(position);
-  std::vector<std::string> notes;
-  if (position > 0 && point.bundle_digest != series.points[position - 1].bundle_digest) notes.emplace_back("new code");
-  if (point.disturbed) notes.emplace_back("disturbed");
-  if (point.has_assumed_inputs) notes.emplace_back("assumed inputs");
-  return join(notes, ", ");
+TextTable points_table(const Series& series, const std::vector<std::size_t>& positions, bool dates_only) {
+  TextTable table({{"run", Align::right}, {"commit"}, {dates_only ? "date" : "started"}, {"time", Align::right}, {""}});
+  for (const std::size_t i : positions) {
+    const SeriesPoint& point = series.points.at(i);
+    const bool is_new = i > 0 && point.bundle_digest != series.points[i - 1].bundle_digest;
+    table.add_row({std::to_string(point.run_id), short_commit(point),
+                   dates_only ? point.started_at.substr(0, 10) : point.started_at, format_seconds(point.seconds),
+                   join_stated({is_new ? "new code" : "", point.disturbed ? "disturbed" : "",
+                                point.has_assumed_inputs ? "assumed inputs" : ""},
+                               ", ")});
+  }
+  table.drop_empty_columns();
+  return table;
 }
 
 std::string change_sentence(const HistoryChange& change) {
-  const bool has_commits = !change.from.commit.empty() && !change.to.commit.empty();
   const std::string since = change.kind == ChangeKind::drift ? change.from.started_at.substr(0, 10) + " to " : "";
-  return fmt::format(
-      "{} {}{}, {}{}; cause: {}; {}runs {}..{}{}.", format_change(change.ratio), name_of(change.kind),
-      change.relative_to_reference ? " relative to the reference" : "", since, change.to.started_at.substr(0, 10),
-      name_of(change.cause),
-      has_commits ? fmt::format("commits {}..{}; ", short_commit(change.from), short_commit(change.to)) : "",
-      change.from.run_id, change.to.run_id, change.new_code.empty() ? "" : "; " + new_code_text(change));
+  return fmt::format("{} {}{}, {}{}; cause: {}; {}runs {}..{}{}.", format_change(change.ratio), name_of(change.kind),
+                     change.relative_to_reference ? " relative to the reference" : "", since,
+                     change.to.started_at.substr(0, 10), name_of(change.cause),
+                     commit_range(change).empty() ? "" : "commits " + commit_range(change) + "; ", change.from.run_id,
+                     change.to.run_id, change.new_code.empty() ? "" : "; " + new_code_text(change));
 }
 
 std::string no_change_sentence(const Series& series) {
@@ -152,9 +186,18 @@ std::string history_text(const std::vector<SeriesHistory>& histories, bool with_
   for (const auto& [conditions, group] : by_conditions) {
     sections.push_back(history_section(group));
     if (!with_points) continue;
-    for (const SeriesHistory* history : group) sections.back() += points_table(history->series);
+    for (const SeriesHistory* history : group) {
+      const Series& series = history->series;
+      std::vector<std::size_t> all(series.points.size());
+      std::iota(all.begin(), all.end(), 0);
+      sections.back() += "\n  " + printable(series.name) + "\n" + points_table(series, all, false).render("    ");
+    }
   }
   return join(sections, "\n");
+}
+
+std::string history_json(const std::vector<SeriesHistory>& histories) {
+  return json_text({{"series", mapped(histories, series_history_json)}});
 }
 
 }  // namespace stencilbench::inline report
