@@ -9,7 +9,7 @@ stencilbench_library(results LIGHT USES support LINKS Boost::headers SQLite::SQL
 stencilbench_library(measure USES optimizer device LINKS benchmark::benchmark)
 stencilbench_library(device USES bundle LINKS Boost::context ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
 stencilbench_library(optimizer USES bundle)
-stencilbench_library(bundle LIGHT USES mesh target LINKS nlohmann_json::nlohmann_json)
+stencilbench_library(bundle LIGHT USES mesh target LINKS Boost::headers nlohmann_json::nlohmann_json)
 stencilbench_library(target LIGHT USES mesh LINKS PkgConfig::hwloc ${CMAKE_DL_LIBS})
 stencilbench_library(mesh USES support LINKS optional_netcdf ${CMAKE_DL_LIBS})
 stencilbench_library(support LINKS Boost::headers PkgConfig::xxhash Threads::Threads)

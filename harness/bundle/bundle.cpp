@@ -22,25 +22,6 @@ std::string declaration_of(const Argument& argument) {
 
 }  // namespace
 
-std::string_view name_of(Role role) {
-  switch (role) {
-    case Role::in: return "in";
-    case Role::out: return "out";
-    case Role::inout: return "inout";
-    case Role::scalar: return "scalar";
-    case Role::table: return "table";
-    case Role::temporary: return "temporary";
-  }
-  unreachable("an unknown role");
-}
-
-std::optional<Role> find_role(std::string_view name) {
-  for (const Role role : {Role::in, Role::out, Role::inout, Role::scalar, Role::table, Role::temporary}) {
-    if (name_of(role) == name) return role;
-  }
-  return std::nullopt;
-}
-
 Argument table_argument(Table table) {
   return {std::string(info(table).name), Role::table, ValueType::integer, {info(table).source, table, std::nullopt}};
 }

@@ -14,9 +14,7 @@
 namespace stencilbench::inline bundle {
 
 enum class Role : std::uint8_t { in, out, inout, scalar, table, temporary };
-
-std::string_view name_of(Role role);
-std::optional<Role> find_role(std::string_view name);
+constexpr auto names_of(Role /*any*/) { return std::array{"in", "out", "inout", "scalar", "table", "temporary"}; }
 
 struct Argument {
   std::string name;

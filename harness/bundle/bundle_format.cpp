@@ -12,6 +12,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 #include "target/gpu.hpp"
 
@@ -35,6 +36,11 @@ Json describe_schedule(const Launch& launch) {
   Json schedule = Json::object();
   for (const auto& [name, value] : launch.schedule) schedule[name] = Json::parse(value);
   return schedule;
+}
+
+Json describe_argument(const Argument& one) {
+  return {
+      {"name", one.name}, {"role", name_of(one.role)}, {"type", name_of(one.type)}, {"shape", to_string(one.shape)}};
 }
 
 Json describe_launch(const Launch& launch) {
@@ -61,15 +67,6 @@ Json describe_decision(const Decision& decision) {
 
 /// Everything but the files, the schedules and the decisions.
 Json describe(const Bundle& bundle) {
-  Json arguments = Json::array();
-  for (const Argument& argument : bundle.arguments) {
-    arguments.push_back({{"name", argument.name},
-                         {"role", name_of(argument.role)},
-                         {"type", name_of(argument.type)},
-                         {"shape", to_string(argument.shape)}});
-  }
-  Json plan = Json::array();
-  for (const Launch& launch : bundle.plan) plan.push_back(describe_launch(launch));
   Json skip_free = Json::array();
   for (const SkipFreeSlot& slot : bundle.preconditions.skip_free) {
     skip_free.push_back(
@@ -89,8 +86,8 @@ Json describe(const Bundle& bundle) {
                       {"backend", name_of(bundle.backend)},
                       {"source", bundle.source},
                       {"flags", bundle.flags},
-                      {"arguments", arguments},
-                      {"plan", plan},
+                      {"arguments", mapped(bundle.arguments, describe_argument)},
+                      {"plan", mapped(bundle.plan, describe_launch)},
                       {"preconditions", preconditions}};
   if (bundle.backend != Backend::cpu) description.update({{"arch", bundle.arch}, {"streams", bundle.streams}});
   return description;
@@ -102,8 +99,7 @@ std::string manifest_text(const Bundle& bundle, const Json& files) {
   for (std::size_t i = 0; i < bundle.plan.size(); ++i) {
     if (!bundle.plan[i].schedule.empty()) manifest["plan"][i]["schedule"] = describe_schedule(bundle.plan[i]);
   }
-  manifest["decisions"] = Json::array();
-  for (const Decision& decision : bundle.decisions) manifest["decisions"].push_back(describe_decision(decision));
+  manifest["decisions"] = mapped(bundle.decisions, describe_decision);
   // Invalid UTF-8 can only be in a comment or a string of a user's source.
   return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -133,14 +129,8 @@ Value member(const Json& object, const char* key) {
 template <class Read>
 void for_each_entry(const Json& object, const char* key, Read read) {
   int index = 0;
-  for (const Json& entry : member<std::vector<Json>>(object, key)) {
-    try {
-      read(entry);
-    } catch (const UserError& error) {
-      fail("{}[{}]: {}", key, index, error.what());
-    }
-    ++index;
-  }
+  for (const Json& entry : member<std::vector<Json>>(object, key))
+    at_place(fmt::format("{}[{}]", key, index++), [&] { read(entry); });
 }
 
 template <class Find>
@@ -218,7 +208,7 @@ Bundle parse_description(const Json& manifest) {
   bundle.source = member<std::string>(manifest, "source");
   bundle.flags = member<std::vector<std::string>>(manifest, "flags");
   for_each_entry(manifest, "arguments", [&](const Json& entry) {
-    bundle.arguments.push_back({member<std::string>(entry, "name"), named_member(entry, "role", find_role),
+    bundle.arguments.push_back({member<std::string>(entry, "name"), named_member(entry, "role", find_named<Role>),
                                 named_member(entry, "type", find_value_type),
                                 named_member(entry, "shape", parse_shape)});
   });
@@ -293,8 +283,7 @@ std::string bundle_digest(const Bundle& bundle) {
 
 void write_bundle_folder(const Bundle& bundle, const std::string& stencil_path, const std::filesystem::path& folder,
                          bool overwrite) {
-  Json names = Json::array();
-  for (const auto& file : bundle.files) names.push_back(file.first);
+  const Json names = mapped(bundle.files, [](const auto& file) { return file.first; });
   auto files = bundle.files;
   files[manifest_name] = manifest_text(bundle, names);
   files[unedited_name] = bundle_to_json(bundle);

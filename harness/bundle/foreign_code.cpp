@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/binary_from_base64.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -11,22 +14,19 @@
 namespace stencilbench::inline bundle {
 
 // These names are part of the stored format.
-NLOHMANN_JSON_SERIALIZE_ENUM(NativeType, {{NativeType::float64, "double"},
-                                          {NativeType::float32, "float"},
-                                          {NativeType::float16, "half"},
-                                          {NativeType::int32, "int32"},
-                                          {NativeType::int64, "int64"},
-                                          {NativeType::boolean, "bool"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(ForeignArray::Content, {{ForeignArray::Content::values, "values"},
-                                                     {ForeignArray::Content::indices, "indices"},
-                                                     {ForeignArray::Content::blocks, "blocks"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(ForeignParameter::Kind, {{ForeignParameter::Kind::array, "array"},
-                                                      {ForeignParameter::Kind::scalar, "scalar"},
-                                                      {ForeignParameter::Kind::constant, "constant"},
-                                                      {ForeignParameter::Kind::handle, "handle"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Directives, {{Directives::none, "none"},
-                                          {Directives::openmp, "openmp"},
-                                          {Directives::openacc, "openacc"}})
+constexpr auto names_of(ForeignArray::Content /*any*/) { return std::array{"values", "indices", "blocks"}; }
+constexpr auto names_of(ForeignParameter::Kind /*any*/) { return std::array{"array", "scalar", "constant", "handle"}; }
+constexpr auto names_of(Directives /*any*/) { return std::array{"none", "openmp", "openacc"}; }
+
+void to_json(nlohmann::json& word, Named auto value) { word = name_of(value); }
+
+template <Named Enum>
+void from_json(const nlohmann::json& word, Enum& value) {
+  const auto found = find_named<Enum>(word.get<std::string>());
+  if (!found) fail("{} is an unknown word", word.dump());
+  value = *found;
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForeignArray, argument, type, content, first_index, block_size, block_stride,
                                    element_stride, slot_stride, level_stride, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForeignParameter, kind, type, value, scalar, array, by_reference)
@@ -36,7 +36,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForeignCode, layout, arrays, set_up, routine,
 
 namespace {
 
-constexpr std::string_view base64_digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+namespace stream = boost::archive::iterators;
 
 void require_sound_description(const ForeignCode& code, const Bundle& bundle) {
   if (code.routine.symbols.empty()) fail("it names no routine");
@@ -53,26 +53,6 @@ void require_sound_description(const ForeignCode& code, const Bundle& bundle) {
 }
 
 }  // namespace
-
-std::string_view name_of(NativeType type) {
-  switch (type) {
-    case NativeType::float64: return "double";
-    case NativeType::float32: return "float";
-    case NativeType::float16: return "half";
-    case NativeType::int32: return "int32";
-    case NativeType::int64: return "int64";
-    case NativeType::boolean: return "bool";
-  }
-  unreachable("an unknown native type");
-}
-
-std::optional<NativeType> find_native_type(std::string_view name) {
-  using enum NativeType;
-  for (const NativeType type : {float64, float32, float16, int32, int64, boolean}) {
-    if (name_of(type) == name) return type;
-  }
-  return std::nullopt;
-}
 
 NativeType native_type_of(ValueType type) {
   switch (type) {
@@ -127,35 +107,21 @@ ForeignCode foreign_code_of(const Bundle& bundle) {
 }
 
 void store_foreign_library(std::string_view bytes, Bundle& bundle) {
-  std::string text;
-  unsigned bits = 0;
-  unsigned pending = 0;
-  for (const char byte : bytes) {
-    bits = bits << 8U | static_cast<unsigned char>(byte);
-    for (pending += 8; pending >= 6; pending -= 6) text += base64_digits[bits >> (pending - 6) & 63U];
-  }
-  if (pending > 0) text += base64_digits[bits << (6 - pending) & 63U];
+  using Encoder = stream::base64_from_binary<stream::transform_width<const char*, 6, 8>>;
+  std::string text(Encoder(bytes.data()), Encoder(bytes.data() + bytes.size()));
   text.resize((text.size() + 3) / 4 * 4, '=');
   bundle.files[foreign_library_file] = std::move(text);
 }
 
 std::string foreign_library_of(const Bundle& bundle) {
-  std::array<int, 256> value_of{};
-  value_of.fill(-1);
-  for (int value = 0; value < std::ssize(base64_digits); ++value)
-    value_of[static_cast<unsigned char>(base64_digits[value])] = value;
-  std::string bytes;
-  unsigned bits = 0;
-  unsigned pending = 0;
-  for (const char digit : bundle.files.at(foreign_library_file)) {
-    if (digit == '=') break;
-    const int value = value_of[static_cast<unsigned char>(digit)];
-    if (value < 0) fail("{} is damaged", foreign_library_file);
-    bits = bits << 6U | static_cast<unsigned>(value);
-    pending += 6;
-    if (pending < 8) continue;
-    pending -= 8;
-    bytes += static_cast<char>(bits >> pending);
+  using Decoder = stream::transform_width<stream::binary_from_base64<const char*>, 8, 6>;
+  const std::string& text = bundle.files.at(foreign_library_file);
+  const std::size_t digits = std::min(text.find('='), text.size());
+  std::string bytes(digits * 6 / 8, '\0');
+  try {
+    std::copy_n(Decoder(text.data()), bytes.size(), bytes.begin());
+  } catch (const stream::dataflow_exception&) {
+    fail("{} is damaged", foreign_library_file);
   }
   return bytes;
 }

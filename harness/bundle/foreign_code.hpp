@@ -3,6 +3,7 @@
 // replayed as any bundle is.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,10 +22,8 @@ inline bool is_foreign(const Bundle& bundle) { return bundle.source == foreign_d
 
 /// A type as the routine declares it.
 enum class NativeType : std::uint8_t { float64, float32, float16, int32, int64, boolean };
+constexpr auto names_of(NativeType /*any*/) { return std::array{"double", "float", "half", "int32", "int64", "bool"}; }
 
-/// "double", "float", "half", "int32", "int64" or "bool".
-std::string_view name_of(NativeType type);
-std::optional<NativeType> find_native_type(std::string_view name);
 /// The one with the same bits.
 NativeType native_type_of(ValueType type);
 /// The reverse.

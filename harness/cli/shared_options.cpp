@@ -11,7 +11,7 @@
 #include "driver/jobs/publish.hpp"
 #include "driver/workers/group_measurer.hpp"
 #include "support/error.hpp"
-#include "support/shell.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline cli {

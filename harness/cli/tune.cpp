@@ -7,7 +7,7 @@
 #include "compare/comparison.hpp"
 #include "driver/tuning/tune.hpp"
 #include "support/error.hpp"
-#include "support/shell.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline cli {

@@ -14,7 +14,6 @@
 #include "results/dependencies.hpp"
 #include "results/gpu_figures.hpp"
 #include "results/shard.hpp"
-#include "results/stated_method.hpp"
 #include "results/summary.hpp"
 #include "results/work_inputs.hpp"
 #include "support/lists.hpp"

@@ -2,7 +2,6 @@
 
 #include "support/error.hpp"
 #include "support/process.hpp"
-#include "support/shell.hpp"
 #include "support/text.hpp"
 #include "target/cpu.hpp"
 

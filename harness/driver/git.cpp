@@ -1,7 +1,7 @@
 #include "driver/git.hpp"
 
 #include "support/error.hpp"
-#include "support/shell.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {

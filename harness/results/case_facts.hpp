@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "results/records.hpp"
 
@@ -83,6 +84,8 @@ inline const DetailKey sum_of("sum_of");
 // Details that an imported file states.
 /// The statistic, such as "median", that stands in for samples which the file lacks.
 inline const DetailKey summary("summary");
+/// Present if the case has no time because it was too short or never called, so that a sum can do without it.
+inline const DetailKey negligible("negligible");
 /// Which of the file's timers was read.
 inline const DetailKey timer("timer");
 /// The timer whose time includes this one's.
@@ -120,5 +123,23 @@ enum class Untimed : std::uint8_t { compiled_only, emulated, same_as_baseline };
 void leave_untimed(CaseResult& result, Untimed reason);
 /// Whether its code has passed validation, in this run or as the same code in the baseline.
 bool has_validated_code(const CaseResult& result);
+
+/// A metric: how often the timed code was called.
+inline constexpr const char* calls_metric = "calls";
+/// A metric: what the tool divided the wall time of a call by. Google Benchmark before 1.9 divides by the threads.
+inline constexpr const char* time_divisor_metric = "time_divisor";
+
+struct MethodChange {
+  /// A plural, such as "warm-ups".
+  std::string what;
+  std::string before;
+  std::string after;
+};
+
+/// The parts of the method, and the grid, levels and device, that both imported cases state and that differ.
+std::vector<MethodChange> method_changes(const CaseResult& before, const CaseResult& after);
+
+/// The factor that turns the times of `from` into what the tool of `to` would have written; 1 unless both say.
+double time_scale(const CaseResult& from, const CaseResult& to);
 
 }  // namespace stencilbench::inline results

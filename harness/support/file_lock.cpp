@@ -11,7 +11,7 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
-#include "support/lock_reach.hpp"
+#include "support/folder_lock.hpp"
 
 namespace stencilbench::inline support {
 namespace {

@@ -1,19 +1,24 @@
 #include "support/files.hpp"
 
 #include <iconv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <memory>
+#include <mutex>
+#include <set>
 
-#include <algorithm>
-#include <cstdint>
 #include "support/error.hpp"
+#include "support/process_tag.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline support {
@@ -48,6 +53,27 @@ int write_directly(const fs::path& path, std::string_view content) {
   int error = content.empty() || std::fwrite(content.data(), content.size(), 1, file) == 1 ? 0 : errno;
   if (std::fclose(file) != 0 && error == 0) error = errno;
   return error;
+}
+
+/// A scratch folder is called stencilbench-TAG-XXXXXX, so from its first moment it says which process owns it.
+constexpr std::string_view scratch_prefix = "stencilbench-";
+constexpr std::string_view scratch_suffix = "-XXXXXX";
+
+bool is_abandoned_scratch(const fs::path& folder) {
+  if (liveness_of(ScratchFolder::owner_of(folder)) != Liveness::ended) return false;
+  struct stat status = {};
+  return lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+}
+
+void remove_abandoned_scratch_once(const fs::path& parent) {
+  static std::mutex sweeping;
+  static std::set<fs::path> swept;
+  const std::scoped_lock lock(sweeping);
+  if (!swept.insert(parent).second) return;
+  std::error_code ignored;
+  for (const fs::path& entry : entries_of(parent)) {
+    if (is_abandoned_scratch(entry)) fs::remove_all(entry, ignored);
+  }
 }
 
 }  // namespace
@@ -145,6 +171,28 @@ bool is_older_than(const fs::path& path, std::chrono::hours age) {
   std::error_code error;
   const fs::file_time_type changed = fs::last_write_time(path, error);
   return !error && changed < fs::file_time_type::clock::now() - age;
+}
+
+ScratchFolder::ScratchFolder(const fs::path& parent) {
+  std::error_code error;
+  const fs::path base = parent.empty() ? fs::temp_directory_path(error) : parent;
+  if (error) fail("no folder for temporary files (check TMPDIR): {}", error.message());
+  remove_abandoned_scratch_once(base);
+  std::string pattern = absolute(base / fmt::format("{}{}{}", scratch_prefix, process_tag(), scratch_suffix)).string();
+  if (mkdtemp(pattern.data()) == nullptr) fail("{}: cannot create a folder: {}", base.string(), std::strerror(errno));
+  path_ = pattern;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::string ScratchFolder::owner_of(const fs::path& folder) {
+  const std::string name = folder.filename().string();
+  const std::size_t frame = scratch_prefix.size() + scratch_suffix.size();
+  if (!name.starts_with(scratch_prefix) || name.size() <= frame) return "";
+  return name.substr(scratch_prefix.size(), name.size() - frame);
 }
 
 }  // namespace stencilbench::inline support

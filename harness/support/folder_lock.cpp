@@ -3,21 +3,25 @@
 
 #include "support/folder_lock.hpp"
 
+#include <fcntl.h>
+#include <mntent.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <utility>
+#include <vector>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/lists.hpp"
 #include "support/process.hpp"
 #include "support/process_tag.hpp"
-#include "support/shell.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline support {
@@ -26,6 +30,18 @@ namespace {
 /// An entry's name is the holder's tag, and then ".REACH" if it gave one.
 bool holder_has_reach(const std::filesystem::path& entry, const std::string& reach) {
   return !reach.empty() && entry.extension() == "." + reach;
+}
+
+/// A lock of the process must stand in the way of a lock of the descriptor.
+bool locks_take_effect(const std::filesystem::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  struct flock taken = {.l_type = F_RDLCK};
+  struct flock found = {.l_type = F_WRLCK};
+  const bool is_seen =
+      fcntl(descriptor, F_SETLK, &taken) == 0 && fcntl(descriptor, F_OFD_GETLK, &found) == 0 && found.l_type == F_RDLCK;
+  close(descriptor);
+  return is_seen;
 }
 
 }  // namespace
@@ -114,6 +130,34 @@ std::string FolderLock::describe_holder() const {
   const std::string tag = entries[0].stem().string();
   if (liveness_of(tag) == Liveness::running) return describe_process(tag);
   return fmt::format("{}; if that has ended, run: rmdir {}", describe_process(tag), shell_quoted(absolute(entries[0])));
+}
+
+std::string lock_reach_of_mount(std::string_view type, std::string_view options) {
+  constexpr std::array local = {"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay"};
+  if (contains(local, type)) return "disk";
+  const std::vector<std::string> given = split(options, ',');
+  const auto has = [&](const char* option) { return contains(given, option); };
+  if ((type == "nfs" || type == "nfs4") && has("local_lock=none") && !has("nolock")) return "nfs";
+  return (type == "lustre" && has("flock")) || type == "gpfs" ? std::string(type) : "";
+}
+
+std::string lock_reach_in(const std::filesystem::path& folder) {
+  std::error_code unknown;
+  const std::string place = (std::filesystem::canonical(folder, unknown) / "").string();
+  FILE* mounts = unknown || !locks_take_effect(folder) ? nullptr : setmntent("/proc/self/mounts", "re");
+  if (mounts == nullptr) return "";
+  std::string reach;
+  std::size_t longest = 0;
+  mntent mount = {};
+  std::array<char, 16384> line{};
+  while (getmntent_r(mounts, &mount, line.data(), static_cast<int>(line.size())) != nullptr) {
+    const std::string top = (std::filesystem::path(mount.mnt_dir) / "").string();
+    if (!place.starts_with(top) || top.size() < longest) continue;
+    longest = top.size();
+    reach = lock_reach_of_mount(mount.mnt_type, mount.mnt_opts);
+  }
+  endmntent(mounts);
+  return reach;
 }
 
 }  // namespace stencilbench::inline support

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace stencilbench::inline support {
 
@@ -47,5 +48,13 @@ class FolderLock {
   std::filesystem::path entry_;
   bool has_tidied_ = false;
 };
+
+/// A lock of the system is granted whether or not it keeps out other nodes, so only the mount can tell.
+/// Two processes that get the same word see each other's fcntl() locks on a file, wherever they run: "disk", "nfs",
+/// "lustre" or "gpfs". It is "" where locks may stop at the node, and for any file system that is not known.
+std::string lock_reach_of_mount(std::string_view type, std::string_view options);
+
+/// That of the folder's mount, or "" if a lock that is tried there has no effect.
+std::string lock_reach_in(const std::filesystem::path& folder);
 
 }  // namespace stencilbench::inline support

@@ -13,9 +13,11 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <string_view>
 
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
+#include "support/lists.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
@@ -192,5 +194,13 @@ std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
+
+std::string shell_quoted(const std::string& word) {
+  constexpr std::string_view plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=,.:/%";
+  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
+  return "'" + join(split(word, '\''), "'\\''") + "'";
+}
+
+std::string shell_command(const std::vector<std::string>& words) { return join(mapped(words, shell_quoted), " "); }
 
 }  // namespace stencilbench::inline support

@@ -1,5 +1,5 @@
 #include "cli/cli_fixture.hpp"
-#include "support/shell.hpp"
+#include "support/process.hpp"
 
 namespace stencilbench {
 namespace {

@@ -1,9 +1,9 @@
 // Comparisons of other tools' results.
 
 #include "compare/comparison.hpp"
+#include "results/case_facts.hpp"
 #include "results/import_fixture.hpp"
 #include "results/stated_conditions.hpp"
-#include "results/stated_method.hpp"
 
 namespace stencilbench {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "results/store/database.hpp"
 #include "results/store_fixture.hpp"
-#include "support/lock_reach.hpp"
+#include "support/folder_lock.hpp"
 #include "testing/environment.hpp"
 #include "testing/scoped_variable.hpp"
 

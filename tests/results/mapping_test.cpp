@@ -3,7 +3,6 @@
 #include "results/case_facts.hpp"
 #include "results/import_fixture.hpp"
 #include "results/stated_conditions.hpp"
-#include "results/stated_method.hpp"
 #include "results/summary.hpp"
 
 namespace stencilbench {
@@ -85,6 +84,19 @@ TEST_F(Mapping, GivesNoSumThatLacksAPartOfUnknownTime) {
   EXPECT_THAT(stored(with_map(import_text(log), {"?=s"})), ::testing::EndsWith("s: 5 as mean"));
   EXPECT_THAT(stored(with_map(import_text(log + "c         1  negative\n"), {"?=s"})),
               HasSubstr("untimed (its part 'c' has no time"));
+}
+
+TEST_F(Mapping, LeavesOutANegligiblePartWhateverItsMessage) {
+  Import file = with_map(import_text(R"({"a": {"compute": [5]}, "b": {"compute": []}})"), {"?=s"});
+  file.run.cases.back().message = "other words";
+  EXPECT_THAT(stored(file), ::testing::EndsWith("s: 5"));
+}
+
+TEST_F(Mapping, KnowsANegligiblePartInAnExportThatHasOnlyTheMessage) {
+  const Import file = import_text(R"({"context": {"stencilbench": {}},
+    "benchmarks": [{"name": "a", "real_time": 5, "time_unit": "s"}],
+    "untimed": [{"name": "b", "status": "untimed", "message": "its time is below the timer's resolution"}]})");
+  EXPECT_THAT(stored(with_map(file, {"?=s"})), ::testing::EndsWith("s: 5"));
 }
 
 TEST_F(Mapping, CountsNoNestedTimerTwiceAndHidesNoFailure) {

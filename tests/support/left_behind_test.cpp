@@ -10,7 +10,6 @@
 #include "support/file_lock.hpp"
 #include "support/files.hpp"
 #include "support/folder_lock.hpp"
-#include "support/lock_reach.hpp"
 #include "support/process_tag.hpp"
 #include "support/text.hpp"
 #include "testing/testing.hpp"

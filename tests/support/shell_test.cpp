@@ -1,4 +1,3 @@
-#include "support/shell.hpp"
 
 #include "support/process.hpp"
 #include "testing/testing.hpp"

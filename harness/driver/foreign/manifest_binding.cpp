@@ -18,7 +18,7 @@ struct ArgumentWord {
   explicit ArgumentWord(std::string text) {
     if (const std::size_t colon = text.rfind(':'); colon != std::string::npos) {
       require_choice("type", text.substr(colon + 1), {"double", "float", "half", "int32", "int64", "bool"});
-      type = find_native_type(text.substr(colon + 1));
+      type = find_named<NativeType>(text.substr(colon + 1));
       text.resize(colon);
     }
     const std::size_t sign = parse_real(text) ? std::string::npos : text.find_first_of("+-");

@@ -12,7 +12,7 @@
 #include "optimizer/pipeline.hpp"
 #include "report/wrapping.hpp"
 #include "support/error.hpp"
-#include "support/shell.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {

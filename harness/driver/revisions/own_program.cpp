@@ -11,7 +11,7 @@
 #include "support/file_lock.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
-#include "support/shell.hpp"
+#include "support/process.hpp"
 #include "target/cpu.hpp"
 
 namespace stencilbench::inline driver {

@@ -71,7 +71,7 @@ class DeclarationParser {
     if (word.text == "variant") return parse_variant();
     if (word.text == "precision") return parse_precision(word);
     if (word.text == "scalar" || word.text == "property") return parse_scalars(word.text == "property");
-    parse_fields(*find_role(word.text));
+    parse_fields(*find_named<Role>(word.text));
   }
 
   ValueType parse_type() {

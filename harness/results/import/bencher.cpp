@@ -1,10 +1,8 @@
 // Bencher Metric Format: {"name": {"measure": {"value": number}}}.
 
 #include <algorithm>
-#include <cmath>
 
 #include "results/import/formats.hpp"
-#include "results/stated_method.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -31,11 +29,8 @@ bool read_bencher(const JsonValue& root, Collector& collector) {
     // Bencher expects nanoseconds, but ICON's timers come in milliseconds and the format cannot tell.
     const std::string unit = latency["unit"].text() + latency["units"].text();
     collector.add_summary(benchmark.key(), {latency["value"].number(), unit}, "latency");
-    if (latency["value"].number() == 0) {
-      collector.set_status(benchmark.key(), CaseStatus::untimed, too_short_message);
-    }
-    const double calls = benchmark["num_calls"]["value"].number();
-    if (std::isfinite(calls)) collector.case_named(benchmark.key()).metrics[calls_metric] = calls;
+    if (latency["value"].number() == 0) collector.set_negligible(benchmark.key(), too_short_message);
+    collector.set_calls(benchmark.key(), benchmark["num_calls"]["value"].number());
   }
   if (without_latency == std::ssize(benchmarks)) collector.refuse("holds no usable timing: no 'latency' measure");
   if (without_latency > 0) {

@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "results/import/row_conditions.hpp"
-#include "results/stated_method.hpp"
+#include "results/case_facts.hpp"
+#include "results/import/column_title.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"

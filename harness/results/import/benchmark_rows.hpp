@@ -30,8 +30,4 @@ struct BenchmarkRow {
 /// object of that name, and has no fields for a CSV file.
 void collect_benchmark_rows(const std::vector<BenchmarkRow>& rows, const BenchmarkRow& context, Collector& collector);
 
-/// Collects the rows of our own export with their process, round, status and configuration. `about_run` has the
-/// date, commit, compiler and machine.
-void collect_exported_rows(const std::vector<BenchmarkRow>& rows, const BenchmarkRow& about_run, Collector& collector);
-
 }  // namespace stencilbench::inline results

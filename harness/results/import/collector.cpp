@@ -8,7 +8,6 @@
 #include "results/case_facts.hpp"
 #include "results/gpu_figures.hpp"
 #include "results/shard.hpp"
-#include "results/stated_method.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
@@ -18,8 +17,6 @@ namespace stencilbench::inline results {
 namespace {
 
 constexpr std::size_t longest_name = 4096;
-constexpr std::size_t most_cases = 100'000;
-constexpr std::int64_t most_samples = 5'000'000;
 /// Keeps every time finite in any unit.
 constexpr double longest_seconds = 1e100;
 
@@ -74,6 +71,10 @@ void Collector::refuse(std::string_view cause) const {
        printable(cause.substr(0, longest_cause)));
 }
 
+void Collector::limit(std::size_t count, std::size_t most, std::string_view plural) const {
+  if (count > most) refuse(fmt::format("more than the limit of {} {}", most, plural));
+}
+
 void Collector::note(std::string_view text) {
   constexpr std::size_t most_notes = 40;
   constexpr std::size_t longest_note = 600;
@@ -105,7 +106,7 @@ CaseResult& Collector::case_named(std::string_view name) {
   const auto [entry, is_new] = case_index_.try_emplace(shortened_name(name), run().cases.size());
   if (is_new) {
     const std::string& stored = entry->first;
-    if (case_index_.size() > most_cases) refuse(fmt::format("more than the limit of {} cases", most_cases));
+    limit(case_index_.size(), 100'000, "cases");
     if (printable(stored) != stored) refuse(fmt::format("the name '{}' holds a control character", stored));
     if (stored != name) note(fmt::format("names of over {} bytes were shortened, and end in a hash", longest_name));
     run().cases.emplace_back().name = stored;
@@ -143,7 +144,7 @@ void Collector::add_time(std::string_view name, const WrittenTime& time, int pro
   if (!per_second) refuse(fmt::format("unknown time unit '{}'; use s, ms, us or ns", time.unit));
   const double seconds = time.value / *per_second;
   if (!std::isnormal(seconds) || seconds > longest_seconds) refuse(fmt::format("{} is no plausible time", time.value));
-  if (++samples_ > most_samples) refuse(fmt::format("more than the limit of {} samples", most_samples));
+  limit(++samples_, 5'000'000, "samples");
   result.samples.push_back({process, round.value_or(static_cast<int>(result.samples.size())), seconds});
   content_.add(fmt::format("{} {} {} {}", name, process, time.value, time.unit.empty() ? 0 : *per_second));
 }
@@ -160,6 +161,15 @@ void Collector::set_status(std::string_view name, CaseStatus status, std::string
   result.message = printable(message, true);
   if (status == CaseStatus::failed && first_failure_.empty()) first_failure_ = fmt::format("{}: {}", name, message);
   stated_.insert(result.name);
+}
+
+void Collector::set_negligible(std::string_view name, std::string_view message) {
+  set_status(name, CaseStatus::untimed, message);
+  case_named(name).details[fact::negligible] = "true";
+}
+
+void Collector::set_calls(std::string_view name, double calls) {
+  if (std::isfinite(calls)) case_named(name).metrics[calls_metric] = calls;
 }
 
 void Collector::settle_status(CaseResult& result) {

@@ -15,7 +15,7 @@ namespace stencilbench::inline results {
 /// A value of the method's "timers" that GT4Py's and pytest's files share.
 constexpr std::string_view gt4py_compute_timer = "GT4Py compute";
 
-/// Why a case has no time, where it would add nothing to a sum.
+/// The reasons for Collector::set_negligible(). Older exports have nothing else to tell by, so the words must stay.
 constexpr std::string_view too_short_message = "its time is below the timer's resolution";
 constexpr std::string_view never_called_message = "it was compiled, but has no time";
 
@@ -38,6 +38,8 @@ class Collector {
   void move_to(std::string place) { place_ = std::move(place); }
   /// Throws a UserError that names the file and the place.
   [[noreturn]] void refuse(std::string_view cause) const;
+  /// Refuses a file that has more than `most` of something, such as "cases".
+  void limit(std::size_t count, std::size_t most, std::string_view plural) const;
   /// The same note is kept once, and only the first few dozen.
   void note(std::string_view text);
   bool has_given_unit() const { return !given_unit_.empty(); }
@@ -63,6 +65,10 @@ class Collector {
   void add_summary(std::string_view name, const WrittenTime& time, const std::string& statistic);
   /// Records why the case has no time. A failure outweighs any samples; samples outweigh any other status.
   void set_status(std::string_view name, CaseStatus status, std::string_view message);
+  /// For a case that has no time, and would add nothing to a sum.
+  void set_negligible(std::string_view name, std::string_view message);
+  /// Unless they are no number.
+  void set_calls(std::string_view name, double calls);
 
   /// Throws a UserError if no case has a time.
   Import finish(const std::string& format) &&;
@@ -83,7 +89,7 @@ class Collector {
   /// Of times as written, so that it does not depend on the given unit.
   Hasher content_;
   bool used_given_unit_ = false;
-  std::int64_t samples_ = 0;
+  std::size_t samples_ = 0;
   std::int64_t unusable_times_ = 0;
   std::string first_failure_;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "results/import/column_title.hpp"
-#include "results/import/time_column.hpp"
+#include "results/import/table.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -22,8 +22,6 @@ bool read_plain_json(const JsonValue& root, Collector& collector);
 bool read_plain_csv(const CsvTable& table, Collector& collector);
 
 bool read_icon_timers(std::string_view log, Collector& collector);
-/// The report that each rank prints for itself. read_icon_timers() falls back on it.
-bool read_icon_rank_reports(std::string_view log, Collector& collector);
 /// Returns the profiler's name in place of true, and null in place of false.
 const char* read_profile(std::string_view text, Launches launches, Collector& collector);
 

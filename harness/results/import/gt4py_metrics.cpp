@@ -6,7 +6,6 @@
 
 #include "results/case_facts.hpp"
 #include "results/import/formats.hpp"
-#include "results/stated_method.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -67,7 +66,7 @@ std::vector<std::string> differing_arguments(const std::vector<CompiledProgram>&
 void collect_compiled_program(const CompiledProgram& form, const std::string& name, Collector& collector) {
   collector.move_to(fmt::format("\"{:.200}\"", form.key));
   for (const JsonValue& sample : form.samples) collector.add_time(name, {sample.number(), "s"});
-  collector.case_named(name).metrics[calls_metric] = static_cast<double>(form.samples.size());
+  collector.set_calls(name, static_cast<double>(form.samples.size()));
   collector.state_method(name, "timers", form.has_compute ? gt4py_compute_timer : "GT4Py total");
   for (const auto& [argument, value] : form.static_args) collector.state_method(name, "values of " + argument, value);
   if (!form.backend.empty()) collector.case_named(name).details[fact::gt4py_backend] = printable(form.backend);
@@ -79,7 +78,7 @@ void collect_compiled_program(const CompiledProgram& form, const std::string& na
 /// The hash changes from run to run, so it can neither name nor order the forms.
 void collect_program(const std::string& program, std::vector<CompiledProgram> forms, Collector& collector) {
   std::erase_if(forms, [](const CompiledProgram& form) { return form.samples.empty(); });
-  if (forms.empty()) return collector.set_status(program, CaseStatus::untimed, never_called_message);
+  if (forms.empty()) return collector.set_negligible(program, never_called_message);
   std::ranges::stable_sort(
       forms, {}, [](const CompiledProgram& form) { return std::tuple(form.caller, -std::ssize(form.samples)); });
   const bool backends_differ =

@@ -17,7 +17,6 @@ namespace {
 
 constexpr std::string_view icon_calls_title = "# calls";
 constexpr std::size_t most_icon_columns = 32;
-constexpr std::size_t most_icon_rows = 100'000;
 
 bool is_dashes(std::string_view word) { return !word.empty() && word.find_first_not_of('-') == std::string_view::npos; }
 
@@ -198,9 +197,9 @@ class IconLogScanner {
   }
 
   void count_row(std::size_t number) {
-    if (++rows_ <= most_icon_rows) return;
-    collector_.move_to(fmt::format("line {}", number));
-    collector_.refuse(fmt::format("more than the limit of {} rows of timers", most_icon_rows));
+    constexpr std::size_t most_rows = 100'000;
+    if (++rows_ > most_rows) collector_.move_to(fmt::format("line {}", number));
+    collector_.limit(rows_, most_rows, "rows of timers");
   }
 
   Collector& collector_;

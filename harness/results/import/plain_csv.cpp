@@ -5,12 +5,11 @@
 #include <cmath>
 #include <map>
 
+#include "results/case_facts.hpp"
 #include "results/import/column_title.hpp"
 #include "results/import/csv_layout.hpp"
 #include "results/import/formats.hpp"
-#include "results/import/row_conditions.hpp"
-#include "results/import/time_column.hpp"
-#include "results/stated_method.hpp"
+#include "results/import/table.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"

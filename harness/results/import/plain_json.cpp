@@ -5,7 +5,7 @@
 
 #include "results/import/column_title.hpp"
 #include "results/import/formats.hpp"
-#include "results/import/time_column.hpp"
+#include "results/import/table.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -4,9 +4,9 @@
 #include <map>
 #include <utility>
 
+#include "results/case_facts.hpp"
 #include "results/import.hpp"
 #include "results/shard.hpp"
-#include "results/stated_method.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
@@ -14,79 +14,62 @@
 namespace stencilbench::inline results {
 namespace {
 
-class ImportPool {
- public:
-  explicit ImportPool(const Import& first) : pooled_{.file = first.file, .run = {first.run.info, {}, {}}} {}
+void require_poolable(std::string_view what, const std::string& ours, const std::string& theirs) {
+  if (ours.empty() || theirs.empty() || ours == theirs) return;
+  fail("cannot be pooled with the other files, which have different {}: '{}' against '{}'", what, theirs, ours);
+}
 
-  void add(const Import& imported) {
-    file_ = imported.file.string();
-    RunInfo& info = pooled_.run.info;
-    const RunInfo& other = imported.run.info;
-    require_same("formats", info.origin, other.origin);
-    require_same("machines", info.machine.description, other.machine.description);
-    require_same("commits", info.commit, other.commit);
-    require_same("compilers", info.compiler, other.compiler);
-    if (info.machine.description.empty()) info.machine = other.machine;
-    if (info.commit.empty()) info.commit = other.commit;
-    info.started_at = std::min(info.started_at, other.started_at);
-    info.finished = info.finished && other.finished;
-    info.dirty = info.dirty || other.dirty;
-    // An export has several processes of its own.
-    std::map<int, int> processes;
-    for (const CaseResult& result : imported.run.cases) {
-      for (const Sample& sample : result.samples) processes[sample.process] = 0;
-    }
-    for (auto& [own, in_pool] : processes) in_pool = next_process_++;
-    for (CaseResult result : imported.run.cases) {
-      for (Sample& sample : result.samples) sample.process = processes.at(sample.process);
-      add_case(std::move(result));
-    }
-    pooled_.run.bandwidth.insert(pooled_.run.bandwidth.end(), imported.run.bandwidth.begin(),
-                                 imported.run.bandwidth.end());
-    identity_.add(other.uuid);
+void pool_info(RunInfo& info, const RunInfo& other) {
+  require_poolable("formats", info.origin, other.origin);
+  require_poolable("machines", info.machine.description, other.machine.description);
+  require_poolable("commits", info.commit, other.commit);
+  require_poolable("compilers", info.compiler, other.compiler);
+  if (info.machine.description.empty()) info.machine = other.machine;
+  if (info.commit.empty()) info.commit = other.commit;
+  info.started_at = std::min(info.started_at, other.started_at);
+  info.finished = info.finished && other.finished;
+  info.dirty = info.dirty || other.dirty;
+}
+
+void pool_case(CaseResult& known, CaseResult result) {
+  for (const MethodChange& change : method_changes(known, result))
+    require_poolable(fmt::format("{} for '{:.100}'", change.what, result.name), change.before, change.after);
+  if (known.config != result.config)
+    fail("cannot be pooled with the other files, in which '{}' ran under other conditions", result.name);
+  const double scale = time_scale(result, known);
+  for (const Sample& sample : result.samples)
+    known.samples.push_back({sample.process, sample.round, scale * sample.seconds});
+  result.details.erase(fact::negligible);
+  known.details.merge(result.details);
+  if (result.metrics.contains(calls_metric)) known.metrics[calls_metric] += result.metrics.at(calls_metric);
+  // As within one file, a failure outweighs samples, and samples outweigh any other status.
+  if (known.status != CaseStatus::failed &&
+      (result.status == CaseStatus::failed || result.status == CaseStatus::timed)) {
+    known.status = result.status;
+    known.message = result.message;
+    known.details.erase(fact::negligible);
   }
+  if (known.status == CaseStatus::failed) known.samples.clear();
+}
 
-  Import finish() && {
-    pooled_.run.info.uuid = identity_.digest().hex();
-    return std::move(pooled_);
+/// Numbers the run's processes on from `next_process`. An export has several of its own.
+void pool_run(Run& pooled, const Run& run, std::map<std::string, std::size_t>& places, int& next_process) {
+  pool_info(pooled.info, run.info);
+  std::map<int, int> processes;
+  for (const CaseResult& result : run.cases) {
+    for (const Sample& sample : result.samples) processes[sample.process] = 0;
   }
-
- private:
-  void require_same(std::string_view what, const std::string& ours, const std::string& theirs) const {
-    if (ours.empty() || theirs.empty() || ours == theirs) return;
-    fail("{}: cannot be pooled with the other files, which have different {}: '{}' against '{}'", file_, what, theirs,
-         ours);
-  }
-
-  void add_case(CaseResult result) {
-    const auto [place, is_new] = places_.try_emplace(result.name, pooled_.run.cases.size());
-    if (is_new) return pooled_.run.cases.push_back(std::move(result));
-    CaseResult& known = pooled_.run.cases[place->second];
-    for (const MethodChange& change : method_changes(known, result)) {
-      require_same(fmt::format("{} for '{:.100}'", change.what, result.name), change.before, change.after);
+  for (auto& [own, in_pool] : processes) in_pool = next_process++;
+  for (CaseResult result : run.cases) {
+    for (Sample& sample : result.samples) sample.process = processes.at(sample.process);
+    if (const auto [place, is_new] = places.try_emplace(result.name, pooled.cases.size()); is_new) {
+      pooled.cases.push_back(std::move(result));
+    } else {
+      pool_case(pooled.cases[place->second], std::move(result));
     }
-    if (known.config != result.config)
-      fail("{}: cannot be pooled with the other files, in which '{}' ran under other conditions", file_, result.name);
-    const double scale = time_scale(result, known);
-    for (const Sample& sample : result.samples)
-      known.samples.push_back({sample.process, sample.round, scale * sample.seconds});
-    known.details.merge(result.details);
-    if (result.metrics.contains(calls_metric)) known.metrics[calls_metric] += result.metrics.at(calls_metric);
-    // As within one file, a failure outweighs samples, and samples outweigh any other status.
-    if (known.status != CaseStatus::failed &&
-        (result.status == CaseStatus::failed || result.status == CaseStatus::timed)) {
-      known.status = result.status;
-      known.message = result.message;
-    }
-    if (known.status == CaseStatus::failed) known.samples.clear();
   }
-
-  Import pooled_;
-  std::string file_;
-  std::map<std::string, std::size_t> places_;
-  int next_process_ = 0;
-  Hasher identity_;
-};
+  pooled.bandwidth.insert(pooled.bandwidth.end(), run.bandwidth.begin(), run.bandwidth.end());
+}
 
 }  // namespace
 
@@ -107,10 +90,15 @@ Import pool_imports(std::vector<Import> imports) {
     imports.front().notes = notes;
     return std::move(imports.front());
   }
-  ImportPool pool(imports.front());
-  for (const auto& [uuid, imported] : by_uuid) pool.add(*imported);
-  Import pooled = std::move(pool).finish();
-  pooled.notes = notes;
+  Import pooled = {imports.front().file, {imports.front().run.info}, notes};
+  std::map<std::string, std::size_t> places;
+  int next_process = 0;
+  Hasher identity;
+  for (const auto& entry : by_uuid) {
+    at_place(entry.second->file.string(), [&] { pool_run(pooled.run, entry.second->run, places, next_process); });
+    identity.add(entry.first);
+  }
+  pooled.run.info.uuid = identity.digest().hex();
   pooled.file += fmt::format(" and {}", counted(std::ssize(names) - 1, "more file"));
   pooled.run.info.command_line = "import " + printable(join(names, " ")) + " --pool";
   pooled.run.info.settings[run_setting::imported_file] = printable(join(names, " "));

@@ -7,7 +7,7 @@
 #include <initializer_list>
 
 #include "results/import/lines.hpp"
-#include "results/import/time_column.hpp"
+#include "results/import/table.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -187,7 +187,6 @@ bool lay_out(ProfileTable& table) {
 }  // namespace
 
 std::vector<ProfileTable> find_profile_tables(std::string_view text, Collector& collector) {
-  constexpr std::size_t most_tables = 10'000;
   std::vector<ProfileTable> tables;
   bool is_open = false;
   for (Lines lines(text); lines.advance();) {
@@ -202,7 +201,7 @@ std::vector<ProfileTable> find_profile_tables(std::string_view text, Collector& 
     }
     is_open = is_known;
     if (!is_known) continue;
-    if (tables.size() == most_tables) collector.refuse(fmt::format("more than the limit of {} tables", most_tables));
+    collector.limit(tables.size() + 1, 10'000, "tables");
     table->body = lines.rest();
     tables.push_back(std::move(*table));
   }

@@ -1,9 +1,7 @@
 // Reads the rows of Nsight Systems, Nsight Compute, nvprof, rocprof and rocprofv3.
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
-#include <cmath>
 #include <map>
 #include <set>
 
@@ -11,8 +9,7 @@
 #include "results/import/formats.hpp"
 #include "results/import/lines.hpp"
 #include "results/import/profile_tables.hpp"
-#include "results/import/time_column.hpp"
-#include "results/stated_method.hpp"
+#include "results/import/table.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -193,7 +190,7 @@ class ProfileReader {
     const double calls = numbers.read(optional_cell(row, table_->calls), collector_).value;
     if (table_->statistic == "total") time.value /= calls;
     collector_.add_summary(name, time, table_->statistic == "median" ? "median" : "mean");
-    if (std::isfinite(calls)) collector_.case_named(name).metrics[calls_metric] = calls;
+    collector_.set_calls(name, calls);
   }
 
   WrittenTime time_in(const TableRow& row, const TimeColumn& numbers) {

@@ -1,14 +1,11 @@
 // Adds up the timers or kernels that were mapped to one stencil.
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <set>
 
 #include "results/case_facts.hpp"
-#include "results/import/collector.hpp"
 #include "results/stated_conditions.hpp"
-#include "results/stated_method.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
@@ -30,9 +27,7 @@ double calls_of_part(const CaseResult* part) {
   return calls / static_cast<double>(processes.size());
 }
 
-bool adds_nothing(const CaseResult* part) {
-  return part->samples.empty() && (part->message == too_short_message || part->message == never_called_message);
-}
+bool adds_nothing(const CaseResult* part) { return part->samples.empty() && part->details.contains(fact::negligible); }
 
 /// Nothing says which call of one timer belongs to which of another, so the fastest are added, then the second fastest,
 /// and so on. The median is then the sum of the medians, and the spread is the widest that any pairing could give.
@@ -112,7 +107,7 @@ class SumMaker {
   /// The stated conditions and the method, as far as the parts do not contradict each other.
   static Details shared_details(const SumParts& parts) {
     Details details;
-    std::set<DetailKey> dropped = {fact::summed_into, fact::within, fact::kernel};
+    std::set<DetailKey> dropped = {fact::summed_into, fact::within, fact::kernel, fact::negligible};
     for (const CaseResult* part : parts) {
       for (const auto& [key, value] : part->details) {
         if (details.try_emplace(key, value).first->second != value) dropped.insert(key);

@@ -128,8 +128,6 @@ void Database::execute_script(const std::string& sql) {
 
 std::int64_t Database::last_inserted_id() const { return sqlite3_last_insert_rowid(connection_.get()); }
 
-int Database::changed_rows() const { return sqlite3_changes(connection_.get()); }
-
 void Database::fail_as_damaged(std::string_view cause) const {
   fail("{}: the database is damaged or cut short ({}); restore it from a copy", path_.string(), printable(cause));
 }
@@ -147,17 +145,18 @@ sqlite3_stmt* Database::prepared(std::string_view sql) {
 void Database::check(int code) const {
   if (code == SQLITE_OK) return;
   const std::string file = path_.string();
+  const int cause = sqlite3_extended_errcode(connection_.get());
   const int system_error = sqlite3_system_errno(connection_.get());
   const char* system_cause = system_error == 0 ? sqlite3_errstr(code) : std::strerror(system_error);
   constexpr std::string_view reassurance = "The cases stored so far are safe";
   switch (code & 0xFF) {
     case SQLITE_FULL: fail("{}: the disk is full. {}.", file, reassurance);
     case SQLITE_IOERR:
-      if (sqlite3_extended_errcode(connection_.get()) == overtaken_by_writer) {
+      if (cause == overtaken_by_writer) {
         fail("{}: another process began to write it during this read, which no lock here could prevent; try again",
              file);
       }
-      if (is_failure_to_lock(sqlite3_extended_errcode(connection_.get()))) {
+      if (is_failure_to_lock(cause)) {
         fail("{}: cannot lock: {}; STENCILBENCH_LOCKS=folder does without the file system's locks. {}.", file,
              system_cause, reassurance);
       }
@@ -170,12 +169,10 @@ void Database::check(int code) const {
     case SQLITE_CANTOPEN: fail("{}: cannot open the database or its journal: {}", file, system_cause);
     case SQLITE_NOMEM: fail("{}: out of memory. {}.", file, reassurance);
     case SQLITE_READONLY:
-      if (sqlite3_extended_errcode(connection_.get()) == SQLITE_READONLY_ROLLBACK) {
+      if (cause == SQLITE_READONLY_ROLLBACK)
         fail("{0}: a write was interrupted; open it once with write access, or copy it with {0}-journal", file);
-      }
-      if (sqlite3_extended_errcode(connection_.get()) == SQLITE_READONLY_DBMOVED) {
+      if (cause == SQLITE_READONLY_DBMOVED)
         fail("{}: another process removed or replaced the database while it was open", file);
-      }
       fail("{}: cannot write: the database or its folder is read-only", file);
     default: fail_as_damaged(sqlite3_errmsg(connection_.get()));
   }

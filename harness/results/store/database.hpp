@@ -130,8 +130,6 @@ class Database {
   /// Several statements without parameters.
   void execute_script(const std::string& sql);
   std::int64_t last_inserted_id() const;
-  /// By the last statement.
-  int changed_rows() const;
 
   [[noreturn]] void fail_as_damaged(std::string_view cause) const;
 

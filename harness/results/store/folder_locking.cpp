@@ -17,7 +17,6 @@
 
 #include "support/error.hpp"
 #include "support/folder_lock.hpp"
-#include "support/lock_reach.hpp"
 
 namespace stencilbench::inline results {
 

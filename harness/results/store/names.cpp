@@ -3,6 +3,7 @@
 #include "results/store/runs.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline results {
@@ -46,14 +47,11 @@ std::int64_t Store::require_baseline(const std::string& name) const {
 }
 
 std::vector<Baseline> Store::list_baselines() const {
-  std::vector<Baseline> baselines;
-  for (Rows rows = database_->query("SELECT name, run_id FROM baselines ORDER BY name"); rows.next();) {
-    Baseline& baseline = baselines.emplace_back();
-    std::int64_t run_id = 0;
-    rows.read(baseline.name, run_id);
-    baseline.run = load_run_listing(*database_, run_id);
-  }
-  return baselines;
+  const Transaction snapshot(*database_, Transaction::reading);
+  return mapped(read_pairs<std::int64_t>(database_->query("SELECT name, run_id FROM baselines")),
+                [&](const auto& named) {
+                  return Baseline{named.first, load_run_listing(*database_, named.second)};
+                });
 }
 
 void Store::remove_baseline(const std::string& name) {
@@ -76,11 +74,10 @@ void Store::add_alias(const std::string& old_name, const std::string& new_name) 
 
 void Store::remove_alias(const std::string& old_name) {
   Transaction transaction(*database_, Transaction::writing);
+  const auto known = read_list<std::string>(database_->query("SELECT old_name FROM aliases"));
+  if (!contains(known, old_name))
+    fail("{}: there is no alias from '{}'.{}", path().string(), printable(old_name), suggestion(old_name, known));
   database_->execute("DELETE FROM aliases WHERE old_name = ?", old_name);
-  if (database_->changed_rows() == 0) {
-    fail("{}: there is no alias from '{}'.{}", path().string(), printable(old_name),
-         suggestion(old_name, read_list<std::string>(database_->query("SELECT old_name FROM aliases"))));
-  }
   transaction.commit();
 }
 

@@ -25,59 +25,45 @@ std::map<std::string, Value> load_facts(Database& database, std::int64_t case_id
       database.query("SELECT key, value FROM case_facts WHERE case_id = ? AND kind = ?", case_id, kind));
 }
 
-std::optional<CaseConfig> load_config(Database& database, std::int64_t case_id) {
-  Rows rows = database.query(
-      "SELECT stencil, variant, implementation, backend, grid, levels, fusion, chiplets, threads, cache FROM cases "
-      "WHERE id = ? AND stencil IS NOT NULL",
-      case_id);
-  if (!rows.next()) return std::nullopt;
+/// From the row's next columns. Nothing for an import, and so for an export that someone edited.
+std::optional<CaseConfig> read_config(Rows& rows) {
   CaseConfig config;
   std::optional<ImplementationKind> implementation;
   std::optional<CacheState> cache;
   rows.read(config.stencil, config.variant, implementation, config.backend, config.grid, config.levels, config.fusion,
             config.chiplets, config.threads, cache);
-  // An export that someone edited is then like any other import.
   if (!implementation || !cache) return std::nullopt;
   config.implementation = *implementation;
   config.cache = *cache;
-  config.axes = load_facts<std::string>(database, case_id, "axis");
   return config;
-}
-
-std::optional<Replay> load_replay(Database& database, std::int64_t case_id) {
-  Rows rows = database.query(
-      "SELECT replay_outcome, replay_run_uuid, replay_note FROM cases WHERE id = ? AND replay_outcome IS NOT NULL",
-      case_id);
-  if (!rows.next()) return std::nullopt;
-  Replay replay;
-  std::optional<Replay::Outcome> outcome;
-  rows.read(outcome, replay.base_run_uuid, replay.note);
-  if (!outcome) database.fail_as_damaged("a replay has an unknown outcome");
-  replay.outcome = *outcome;
-  replay.base_samples = load_samples(database, case_id, true);
-  return replay;
 }
 
 std::vector<CaseResult> load_cases(Database& database, std::int64_t run_id) {
   std::vector<CaseResult> cases;
   Rows rows = database.query(
-      "SELECT id, status, name, message, reference_name, compulsory_bytes, bundle_digest FROM cases "
-      "WHERE run_id = ? ORDER BY id",
+      "SELECT id, status, name, message, reference_name, compulsory_bytes, bundle_digest, replay_outcome IS NOT NULL, "
+      "replay_outcome, replay_run_uuid, replay_note, stencil, variant, implementation, backend, grid, levels, fusion, "
+      "chiplets, threads, cache FROM cases WHERE run_id = ? ORDER BY id",
       run_id);
   while (rows.next()) {
     CaseResult& result = cases.emplace_back();
     std::int64_t id = 0;
     std::optional<CaseStatus> status;
+    bool has_replay = false;
+    std::optional<Replay::Outcome> outcome;
+    Replay replay;
     rows.read(id, status, result.name, result.message, result.reference_name, result.compulsory_bytes,
-              result.bundle_digest);
+              result.bundle_digest, has_replay, outcome, replay.base_run_uuid, replay.note);
     if (!status) database.fail_as_damaged("a case has an unknown status");
     result.status = *status;
-    result.config = load_config(database, id);
+    result.config = read_config(rows);
+    if (result.config) result.config->axes = load_facts<std::string>(database, id, "axis");
     for (const auto& [key, value] : load_facts<std::string>(database, id, "detail"))
       result.details[DetailKey(key)] = value;
     result.metrics = load_facts<double>(database, id, "metric");
     result.samples = load_samples(database, id, false);
-    result.replay = load_replay(database, id);
+    if (has_replay && !outcome) database.fail_as_damaged("a replay has an unknown outcome");
+    if (outcome) result.replay = {replay.base_run_uuid, *outcome, replay.note, load_samples(database, id, true)};
     if (result.status == CaseStatus::timed && result.samples.empty()) {
       database.fail_as_damaged("a timed case has no samples");
     }

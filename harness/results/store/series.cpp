@@ -1,11 +1,9 @@
 #include <cmath>
 #include <tuple>
 #include <unordered_map>
-#include <utility>
 
 #include "results/case_facts.hpp"
 #include "results/shard.hpp"
-#include "results/stated_method.hpp"
 #include "results/store/runs.hpp"
 #include "results/summary.hpp"
 #include "support/lists.hpp"
@@ -52,8 +50,8 @@ std::vector<TimedCase> load_timed_cases(Database& database, const RunInfo& info)
       "WHERE case_id = own.id AND kind = 'detail' AND key GLOB ?) FROM cases AS own "
       "LEFT JOIN cases AS reference ON reference.run_id = own.run_id AND reference.name = own.reference_name "
       "WHERE own.run_id = ? AND own.seconds > 0",
-      std::string_view(fact::probe_rate), std::string_view(time_divisor_metric), fact::disturbance.name,
-      fact::assumed.name, fact::method("*").name, info.id);
+      fact::probe_rate, time_divisor_metric, fact::disturbance.name, fact::assumed.name, fact::method("*").name,
+      info.id);
   while (rows.next()) {
     TimedCase& timed = cases.emplace_back();
     SeriesPoint& point =
@@ -65,73 +63,49 @@ std::vector<TimedCase> load_timed_cases(Database& database, const RunInfo& info)
   return cases;
 }
 
-/// Sorts the cases of runs, given in time order, into series.
-class SeriesBuilder {
- public:
-  SeriesBuilder(Aliases aliases, std::function<bool(const std::string&)> wanted)
-      : aliases_(std::move(aliases)), wanted_(std::move(wanted)) {}
+struct GrowingSeries {
+  Series series;
+  std::optional<double> first_divisor;
 
-  /// `run` needs only its info and bandwidth.
-  void add_run(const Run& run, std::vector<TimedCase> cases) {
-    const RunInfo& info = run.info;
-    for (TimedCase& timed : cases) {
-      const std::optional<std::string>& name = wanted_name(timed.name);
-      if (!name) continue;
-      std::vector<SeriesPoint>& points = series_for(*name, info.machine, timed).points;
-      if (!points.empty() && points.back().run_id == info.id) {
-        // The run has both an old name and the new one; the new one counts.
-        if (timed.name != *name) continue;
-        points.pop_back();
-      }
-      if (!timed.point.bytes_per_second && timed.cache)
-        timed.point.bytes_per_second = measured_bandwidth(run, timed.threads, *timed.cache);
-      // As the tool of the series' first run would have written it.
-      if (timed.time_divisor)
-        timed.point.seconds *=
-            *timed.time_divisor / first_divisors_.try_emplace(&points, *timed.time_divisor).first->second;
-      add_point_once(points, timed);
+  /// Call it in time order. `run` needs only its info and bandwidth.
+  void add(const Run& run, TimedCase timed) {
+    if (!series.points.empty() && series.points.back().run_id == run.info.id) {
+      // The run has both an old name and the new one; the new one counts.
+      if (timed.name != series.name) return;
+      series.points.pop_back();
     }
+    if (!timed.point.bytes_per_second && timed.cache)
+      timed.point.bytes_per_second = measured_bandwidth(run, timed.threads, *timed.cache);
+    // As the tool of the series' first run would have written it.
+    if (!first_divisor) first_divisor = timed.time_divisor;
+    if (timed.time_divisor && first_divisor) timed.point.seconds *= *timed.time_divisor / *first_divisor;
+    add_point_once(series.points, timed);
   }
-
-  std::vector<Series> all() const {
-    return mapped(series_, [](const auto& entry) { return entry.second; });
-  }
-
- private:
-  /// The current name, unless it is not wanted.
-  const std::optional<std::string>& wanted_name(const std::string& stored_name) {
-    const auto [entry, is_new] = wanted_names_.try_emplace(stored_name);
-    if (is_new) {
-      std::string name = aliases_.current_name(stored_name);
-      if (!wanted_ || wanted_(name)) entry->second = std::move(name);
-    }
-    return entry->second;
-  }
-
-  Series& series_for(const std::string& name, const Machine& machine, const TimedCase& timed) {
-    const auto [entry, is_new] = series_.try_emplace({name, machine.fingerprint, timed.threads, timed.cache});
-    if (is_new) entry->second = {name, machine, timed.threads, timed.cache, {}};
-    return entry->second;
-  }
-
-  Aliases aliases_;
-  std::function<bool(const std::string&)> wanted_;
-  std::unordered_map<std::string, std::optional<std::string>> wanted_names_;
-  std::map<std::tuple<std::string, std::string, int, std::optional<CacheState>>, Series> series_;
-  std::map<const std::vector<SeriesPoint>*, double> first_divisors_;
 };
 
 }  // namespace
 
 std::vector<Series> Store::series(const std::function<bool(const std::string&)>& wanted) const {
   const Transaction snapshot(*database_, Transaction::reading);
-  SeriesBuilder builder(aliases(), wanted);
+  const Aliases renames = aliases();
+  std::unordered_map<std::string, std::string> wanted_names;
+  for (const std::string& stored :
+       read_list<std::string>(database_->query("SELECT DISTINCT name FROM cases WHERE seconds > 0"))) {
+    if (const std::string name = renames.current_name(stored); !wanted || wanted(name)) wanted_names[stored] = name;
+  }
+  std::map<std::tuple<std::string, std::string, int, std::optional<CacheState>>, GrowingSeries> all;
   const std::map<std::string, std::int64_t> joined = joined_shard_runs(*database_);
   for (const std::int64_t id : runs_in_time_order(*database_)) {
     const Run run{load_run_info(*database_, id), {}, load_bandwidth(*database_, id)};
-    if (!joined.contains(run.info.uuid)) builder.add_run(run, load_timed_cases(*database_, run.info));
+    if (joined.contains(run.info.uuid)) continue;
+    for (const TimedCase& timed : load_timed_cases(*database_, run.info)) {
+      if (!wanted_names.contains(timed.name)) continue;
+      const Series empty = {wanted_names.at(timed.name), run.info.machine, timed.threads, timed.cache};
+      all.try_emplace({empty.name, empty.machine.fingerprint, empty.threads, empty.cache}, GrowingSeries{empty})
+          .first->second.add(run, timed);
+    }
   }
-  return builder.all();
+  return mapped(all, [](const auto& entry) { return entry.second.series; });
 }
 
 }  // namespace stencilbench::inline results

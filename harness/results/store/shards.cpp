@@ -83,8 +83,8 @@ class ShardJoiner {
     const auto last = database_.value<std::int64_t>(
         "SELECT max(run_id) FROM run_settings AS one JOIN run_settings AS other USING (run_id) "
         "WHERE one.key = ? AND one.value = ? AND other.key = ? AND other.value = ?",
-        std::string_view(run_setting::plan), setting_of(first.info, run_setting::plan),
-        std::string_view(run_setting::shards), std::to_string(first.shard.count));
+        run_setting::plan, setting_of(first.info, run_setting::plan), run_setting::shards,
+        std::to_string(first.shard.count));
     const auto is_awaited = [&](const ShardRun* run) { return lacks(*last, run->shard); };
     return last && std::ranges::all_of(fresh, is_awaited) ? last : std::nullopt;
   }

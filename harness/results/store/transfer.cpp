@@ -68,14 +68,15 @@ Baseline only_baseline_of(const Store& source) {
   return offered.front();
 }
 
-/// Why the baseline or alias is refused, or nothing.
-std::optional<std::string> refusal_of(const std::function<void()>& check) {
+/// Whether the check passes. If not, reports why `what`, such as "An alias", was left out.
+bool is_accepted(std::string_view what, MergeReport& report, const std::function<void()>& check) {
   try {
     check();
+    return true;
   } catch (const UserError& error) {
-    return error.what();
+    report.conflicts.push_back(fmt::format("{} was left out: {}.", what, error.what()));
+    return false;
   }
-  return std::nullopt;
 }
 
 void merge_baselines(Store& target, const Store& source, const std::map<std::int64_t, std::int64_t>& target_ids,
@@ -83,9 +84,8 @@ void merge_baselines(Store& target, const Store& source, const std::map<std::int
   for (const Baseline& baseline : source.list_baselines()) {
     const std::int64_t id = target_ids.at(baseline.run.info.id);
     const std::optional<std::int64_t> taken = target.find_baseline(baseline.name);
-    if (const auto refusal = refusal_of([&] { check_baseline_name(baseline.name); })) {
-      report.conflicts.push_back("A baseline was left out: " + *refusal + ".");
-    } else if (!taken) {
+    if (!is_accepted("A baseline", report, [&] { check_baseline_name(baseline.name); })) continue;
+    if (!taken) {
       target.save_baseline(baseline.name, id);
       ++report.baselines_added;
     } else if (*taken != id) {
@@ -100,9 +100,7 @@ void merge_aliases(Store& target, const Store& source, MergeReport& report) {
   const Aliases theirs = source.aliases();
   for (const auto& rename : theirs.renames()) {
     const bool is_new = !merged.renames().contains(rename.first);
-    if (const auto refusal = refusal_of([&] { merged.add(rename.first, rename.second); })) {
-      report.conflicts.push_back("An alias was left out: " + *refusal + ".");
-    } else if (is_new) {
+    if (is_accepted("An alias", report, [&] { merged.add(rename.first, rename.second); }) && is_new) {
       target.add_alias(rename.first, rename.second);
       ++report.aliases_added;
     }
