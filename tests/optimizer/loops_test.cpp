@@ -1,7 +1,7 @@
-#include "optimizer/codegen/loop_listing.hpp"
+#include "optimizer/codegen/bundling.hpp"
 #include "optimizer/every_back_end.hpp"
+#include "optimizer/loops/lower.hpp"
 #include "optimizer/loops/rewrites.hpp"
-#include "optimizer/loops/verifier.hpp"
 
 namespace stencilbench {
 namespace {
@@ -79,7 +79,7 @@ TEST(Loops, AScanCarriesAPlainCopyOfAnInput) {
 
 TEST(Loops, TheListingShowsEachRewrite) {
   const std::string listing =
-      loop_listing(optimized_for_cpu(short_program("in cell,K a\nout cell,K y\ny[c,k] <- 2*a[c,k]")));
+      codegen::loop_listing(optimized_for_cpu(short_program("in cell,K a\nout cell,K y\ny[c,k] <- 2*a[c,k]")));
   EXPECT_THAT(listing,
               AllOf(HasSubstr("-- loops of compute_y, build-nest\n"), HasSubstr("k < ve; ++k) {"),
                     HasSubstr("y[c,k] = 2*a[c,k];"), HasSubstr("unroll-levels: no change"), HasSubstr("sb::stream(")));

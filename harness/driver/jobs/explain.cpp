@@ -7,7 +7,7 @@
 #include "bundle/bundle_format.hpp"
 #include "driver/build_info.hpp"
 #include "driver/sources/sources.hpp"
-#include "optimizer/codegen/loop_listing.hpp"
+#include "optimizer/codegen/bundling.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/pipeline.hpp"
 #include "report/wrapping.hpp"
@@ -93,7 +93,7 @@ class Explainer {
       if (parts_.contains("ir") && now != shown) explanation += now;
       shown = now;
     });
-    if (parts_.contains("loops")) explanation += loop_listing(optimized);
+    if (parts_.contains("loops")) explanation += codegen::loop_listing(optimized);
     return optimized;
   }
 

@@ -5,7 +5,6 @@
 #include "driver/workers/worker_process.hpp"
 #include "measure/timing/bandwidth.hpp"
 #include "measure/timing/timing.hpp"
-#include "measure/timing/twin_turns.hpp"
 #include "results/summary.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"

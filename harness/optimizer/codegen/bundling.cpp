@@ -5,6 +5,8 @@
 #include "optimizer/ir/arithmetic.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/ir/verifier.hpp"
+#include "optimizer/loops/lower.hpp"
+#include "optimizer/print/printer.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -73,6 +75,23 @@ Launch launch_of(const ir::Kernel& kernel, loops::Identifiers& names) {
   for (const ir::Map& map : kernel.maps) regions.push_back(map.name() + ": " + ir::describe_region(map));
   return {names.fresh("compute_" + kernel.maps.back().body[0].field), join(regions, "; "), std::nullopt,
           choices_of(kernel.schedule)};
+}
+
+std::string loop_listing(const ir::Program& program) {
+  std::string listing;
+  loops::Identifiers names;
+  loops::ProgramScope shared(program);
+  for (const ir::Kernel& kernel : program.scheduled_kernels()) {
+    const std::string name = launch_of(kernel, names).kernel;
+    const bool on_gpu = kernel.schedule.device == Schedule::Device::gpu;
+    std::string shown;
+    loops::lower(shared, kernel, [&](const std::string& rewrite, const loops::Routine& routine) {
+      const std::string now = print::lines_of(routine, on_gpu ? print::gpu_dialect : print::cpu_dialect);
+      listing += fmt::format("\n-- loops of {}, {}{}", name, rewrite, now == shown ? ": no change\n" : "\n" + now);
+      shown = now;
+    });
+  }
+  return listing;
 }
 
 }  // namespace stencilbench::codegen

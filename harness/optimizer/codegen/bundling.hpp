@@ -21,4 +21,7 @@ std::string layout_header(const LayoutRule& rule);
 /// Names a kernel after what it computes, and records its schedule.
 Launch launch_of(const ir::Kernel& kernel, loops::Identifiers& names);
 
+/// For people: the statements of each kernel of an optimized program, after each rewrite that changes its loops.
+std::string loop_listing(const ir::Program& program);
+
 }  // namespace stencilbench::codegen

@@ -8,7 +8,7 @@
 #include "mesh/half_header.hpp"
 #include "optimizer/codegen/bundling.hpp"
 #include "optimizer/loops/lower.hpp"
-#include "optimizer/print/dialects.hpp"
+#include "optimizer/print/printer.hpp"
 #include "target/cpu_tuning.hpp"
 
 namespace stencilbench::inline optimizer {

@@ -8,7 +8,7 @@
 #include "optimizer/ir/stream_order.hpp"
 #include "optimizer/loops/gpu/tiling.hpp"
 #include "optimizer/loops/lower.hpp"
-#include "optimizer/print/dialects.hpp"
+#include "optimizer/print/printer.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

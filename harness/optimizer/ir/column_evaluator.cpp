@@ -80,26 +80,7 @@ void ColumnEvaluator::run(Step& step, std::int64_t element, int first_level) con
     case Op::summed_level: values[0] = summed_level_; break;
     case Op::neighbour: run_neighbour(step); break;
     case Op::load: step.source.is_matrix ? run_matrix_load(step) : run_load(step, first_level); break;
-    case Op::to_real:
-    case Op::to_int:
-    case Op::negate:
-    case Op::abs:
-    case Op::sqrt:
-    case Op::math:
-    case Op::add:
-    case Op::subtract:
-    case Op::multiply:
-    case Op::divide:
-    case Op::min:
-    case Op::max:
-    case Op::less:
-    case Op::less_equal:
-    case Op::equal:
-    case Op::not_equal:
-    case Op::logical_not:
-    case Op::logical_and:
-    case Op::logical_or:
-    case Op::select:
+    default:
       pass_faults_on(step);
       if (step.wants_values) is_int_arithmetic(*step.expr) ? run_int_arithmetic(step) : run_arithmetic(step);
   }

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 
-#include "optimizer/ir/simplify.hpp"
 #include "support/error.hpp"
 
 namespace stencilbench::ir {

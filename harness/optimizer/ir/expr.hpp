@@ -120,6 +120,10 @@ struct Node {
 /// One bit, which other fields may have too.
 std::uint64_t field_bit(const std::string& field);
 
+/// The node, or something simpler with the same value wherever the node has one. Folds constants and settled
+/// conditions, and keeps int sums in the form base + constant. It never reorders real arithmetic.
+Expr simplified(Node node);
+
 Expr constant(ValueType type, double value);
 inline Expr real(double value) { return constant(ValueType::real, value); }
 inline Expr integer(std::int64_t value) { return constant(ValueType::integer, static_cast<double>(value)); }

@@ -1,5 +1,3 @@
-#include "optimizer/ir/simplify.hpp"
-
 #include <algorithm>
 
 #include "optimizer/ir/arithmetic.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "optimizer/language/field_setups.hpp"
+#include "optimizer/language/setup_lowering.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline optimizer {

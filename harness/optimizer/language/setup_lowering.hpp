@@ -21,4 +21,7 @@ class SetupLowering : public ArithmeticLowering {
   bool may_name_level_ = false;
 };
 
+/// Reads what follows the names in the declaration of a field: `valid`, `test`, `model` and `tolerance`.
+FieldSetup parse_field_setup(TokenStream& tokens, SetupLowering& lowering, const Argument& field);
+
 }  // namespace stencilbench::inline optimizer

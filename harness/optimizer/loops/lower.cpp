@@ -1,7 +1,6 @@
 #include "optimizer/loops/lower.hpp"
 
 #include "optimizer/loops/rewrites.hpp"
-#include "optimizer/loops/verifier.hpp"
 #include "support/error.hpp"
 
 namespace stencilbench::loops {

@@ -1,4 +1,4 @@
-#include "optimizer/loops/verifier.hpp"
+#include "optimizer/loops/lower.hpp"
 
 #include <unordered_set>
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "optimizer/print/dialects.hpp"
+#include "optimizer/print/printer.hpp"
 
 namespace stencilbench::print {
 namespace {

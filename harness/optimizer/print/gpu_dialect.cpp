@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "optimizer/print/dialects.hpp"
+#include "optimizer/print/printer.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::print {
