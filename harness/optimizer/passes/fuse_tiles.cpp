@@ -102,7 +102,8 @@ std::vector<ir::Map> maps_between(const Program& program, std::size_t first, std
 void add_column_stages(Program& program, JoinCandidates& candidates, std::size_t& first, std::size_t end,
                        const OptimizerOptions& options) {
   std::size_t temporaries = 0;
-  for (std::size_t producer = first; producer-- > 0 && program.maps[producer].call == program.maps[first].call;) {
+  for (std::size_t producer = first; producer-- > 0;) {
+    if (program.maps[producer].call != program.maps[first].call) break;
     if (temporaries + program.maps[producer].body.size() <= most_tile_temporaries &&
         candidates.includes(program.maps[producer]) && can_join(program, producer, first, end, false))
       temporaries += join_kernel(program, candidates, producer, first).body.size();
@@ -118,7 +119,8 @@ void add_column_stages(Program& program, JoinCandidates& candidates, std::size_t
 void add_stages_on_demand(Program& program, JoinCandidates& candidates, std::size_t& first, std::size_t end,
                           const OptimizerOptions& options) {
   std::size_t temporaries = 0;
-  for (std::size_t producer = first; producer-- > 0 && program.maps[producer].call == program.maps[first].call;) {
+  for (std::size_t producer = first; producer-- > 0;) {
+    if (program.maps[producer].call != program.maps[first].call) break;
     const ir::Map& map = program.maps[producer];
     if (temporaries + map.body.size() > most_temporaries_on_demand || !candidates.includes(map) ||
         !can_join(program, producer, first, end, true))
