@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Runs a check unless it has passed before, on this machine, with the same command, tools and contents of every file
-# that it reads. So no guess at a base commit is needed, and clones share what has passed. It follows common.sh.
+# that it reads, or unless a change to origin's main branch touches none of them. It follows common.sh.
 
 passed=${XDG_CACHE_HOME:-$HOME/.cache}/stencilbench-checks
 full=false
@@ -14,8 +14,8 @@ configure_checked_build() {
 
 # Prints two lines for each unit of that build: its file, and its options as shell words, but for optimisation.
 units() {
-  jq -r '.[] | .file, (.command | sub("^.*? (?<first>-[DIO])"; .first) | sub(" -o .*"; " -O0"))' \
-    "$checked_build/compile_commands.json"
+  jq -r '.[] | .file, (.command | sub("^.*? (?<first>-[DIO])"; .first) | sub(" -o .*"; " -O0")
+    | gsub(" -fno-(math-errno|trapping-math)"; ""))' "$checked_build/compile_commands.json"
 }
 
 # A unity unit's file only includes its sources.
@@ -39,8 +39,9 @@ check() {
     return
   fi
   # Hashed first, so that an edit during the check does not count as checked.
-  inputs=$(eval "$1" | xargs -d '\n' realpath --relative-base=.) &&
-    xargs -d '\n' sha256sum <<< "$inputs" > "$record.$$" &&
+  inputs=$(eval "$1" | xargs -d '\n' realpath --relative-base=.) || return 1
+  if [[ -s $scratch/changed ]] && ! grep -qxFf "$scratch/changed" <<< "$inputs"; then return; fi
+  xargs -d '\n' sha256sum <<< "$inputs" > "$record.$$" &&
     "${@:2}" && mv "$record.$$" "$record" && echo >> "$scratch/ran" && return
   rm -f "$record" "$record.$$"
   return 1
@@ -48,6 +49,15 @@ check() {
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+
+# Lists the files that differ from where this branch left origin's main. With no such list everything counts as changed:
+# on that branch itself, without git, and if the change is to how files are checked or built.
+list_changes() {
+  local base changed
+  if $full || ! base=$(git merge-base HEAD origin/main 2> /dev/null); then return; fi
+  changed=$(git diff --name-only --no-renames --relative "$base" && git ls-files --others --exclude-standard)
+  grep -qE '^(\.clang-|cmake/|scripts/)|CMake' <<< "$changed" || printf %s "$changed" > "$scratch/changed"
+}
 
 # Takes the arguments of `check`.
 add_check() {
@@ -61,8 +71,9 @@ run_checks() {
   mkdir -p "$passed"
   find "$passed" -type f -mtime +30 -delete
   touch "$scratch/ran"
+  list_changes
   export checkout passed full scratch tools_digest
   export -f check headers_of
   xargs -0 -n 1 -P "$(nproc)" bash -o pipefail -c < "$scratch/checks" || exit 1
-  echo "$(tr -cd '\0' < "$scratch/checks" | wc -c) checks hold: $(wc -l < "$scratch/ran") ran, and the rest passed earlier as they are."
+  echo "$(tr -cd '\0' < "$scratch/checks" | wc -c) checks hold: $(wc -l < "$scratch/ran") ran, and the rest are unchanged."
 }

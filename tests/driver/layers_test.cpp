@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "support/files.hpp"
 #include "support/text.hpp"
 #include "testing/testing.hpp"
 
