@@ -52,6 +52,15 @@ TEST(Loops, ABodyIsCutIntoLoopsThatPassValuesOnInBuffers) {
   EXPECT_EQ(occurrences(cut, "sb::prefetch<"), occurrences(whole, "sb::prefetch<"));
 }
 
+// Without hoisting, a column of the ring may be computed between two loops of its reader.
+TEST(Loops, AStepOnDemandHasBuffersOfItsOwn) {
+  const char* text =
+      "in cell,K a b\nout cell,K y\nt[c,k] = sqrt(1 + abs(sqrt(abs(a[c,k]*3 + b[c,k]))*b[c,k]))/(2 + a[c,k]*a[c,k])\n"
+      "y[c,k] <- sqrt(1 + abs(sqrt(abs(a[c,k]))*b[c,k]))*sum_j(t[C2E2CO[c,j],k])\n";
+  EXPECT_THAT(validated_source(text, {{"loops_per_body", "2"}, {"hoist", "false"}}),
+              AllOf(HasSubstr("t_cache.slot_of("), HasSubstr("passed_on_2")));
+}
+
 TEST(Loops, AnUnrolledLoopIsFollowedByOneForTheRest) {
   const std::string source = validated_source(long_body, {{"vectors_per_turn", "3"}});
   EXPECT_EQ(occurrences(source, "k + 3*sb::lanes <= "), 1U);

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <limits>
 #include <set>
-#include <tuple>
 
 #include "optimizer/loops/rewrites.hpp"
 
@@ -102,12 +101,11 @@ class Steps {
 
 class BodyCutter {
  public:
-  explicit BodyCutter(Nest& nest) : nest_(nest) {}
+  BodyCutter(Nest& nest, const ir::Map& map) : nest_(nest), map_(map) {}
 
   Block cut(Statement vectors) {
     const Statement together = vectors.body.back();
-    const ir::Body& body = *together.as<Together>()->body;
-    const Steps steps(nest_.program, body);
+    const Steps steps(nest_.program, *together.as<Together>()->body);
     const std::vector<std::size_t> cuts = steps.cuts(nest_.schedule.loops_per_body);
     if (cuts.empty()) return only(std::move(vectors));
 
@@ -121,7 +119,7 @@ class BodyCutter {
       vectors.body = buffered;
       for (const Expr& step : part < cuts.size() ? steps.live_across(cuts[part]) : std::vector<Expr>()) {
         if (!held.insert(step).second) continue;
-        const Value place = read(buffer(held.size(), step->type, body[0].field), formula(ir::level()));
+        const Value place = read(buffer(held.size(), step->type), formula(ir::level()));
         parts[part].emplace_back(Store{place, formula(step)});
         buffered.emplace_back(Known{step, place});
       }
@@ -147,27 +145,30 @@ class BodyCutter {
     return parts;
   }
 
-  /// It has the levels of the field. All loops of the kernel share the buffers.
-  Value buffer(std::size_t number, ValueType type, const std::string& field) {
-    Value& known = buffers_[{number, type, *nest_.program.argument(field).shape.levels}];
+  /// All pieces of the map share the buffers.
+  Value buffer(std::size_t number, ValueType type) {
+    Value& known = buffers_[{number, type}];
     if (known) return known;
     known = nest_.fresh("passed_on", {type, Form::pointer}, Varies::never);
-    nest_.allocate_columns(known, field, 1);
+    nest_.allocate_columns(known, map_.body[0].field, 1);
     return known;
   }
 
   Nest& nest_;
-  std::map<std::tuple<std::size_t, ValueType, LevelExtent>, Value> buffers_;
+  const ir::Map& map_;
+  std::map<std::pair<std::size_t, ValueType>, Value> buffers_;
 };
 
 }  // namespace
 
 void cut_bodies(Nest& nest) {
   if (nest.schedule.loops_per_body == 1) return;
-  BodyCutter cutter(nest);
-  replace_each(nest.body, [&](Statement statement) {
-    const bool is_piece = statement.as<Loop>() != nullptr && statement.as<Loop>()->resumes;
-    return is_piece ? cutter.cut(std::move(statement)) : only(std::move(statement));
+  for_each_map(nest, [&](const ir::Map& map, Statement& /*region*/, Statement& elements) {
+    BodyCutter cutter(nest, map);
+    replace_each(elements.body, [&](Statement statement) {
+      const bool is_piece = statement.as<Loop>() != nullptr && statement.as<Loop>()->resumes;
+      return is_piece ? cutter.cut(std::move(statement)) : only(std::move(statement));
+    });
   });
 }
 
