@@ -54,7 +54,9 @@ trap 'rm -rf "$scratch"' EXIT
 # on that branch itself, without git, and if the change is to how files are checked or built.
 list_changes() {
   local base changed
-  if $full || ! base=$(git merge-base HEAD origin/main 2> /dev/null); then return; fi
+  if $full || ! base=$(git merge-base HEAD origin/main 2> /dev/null) || [[ $base == "$(git rev-parse HEAD)" ]]; then
+    return
+  fi
   changed=$(git diff --name-only --no-renames --relative "$base" && git ls-files --others --exclude-standard)
   grep -qE '^(\.clang-|cmake/|scripts/)|CMake' <<< "$changed" || printf %s "$changed" > "$scratch/changed"
 }

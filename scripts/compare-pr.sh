@@ -21,10 +21,16 @@ for word in "$@"; do
   previous=$word
 done
 
-# With no program to write a report, CI still needs one. It never replaces a file, and a later job may replace it.
+# With no program to write a report, CI still needs one. It never loses a file, and a later job may replace it.
 give_up() {
   local report=$'## No comparison: the checkout does not build\n\n    The errors are in the log of the job.'
   mkdir -p "$out"
+  # An earlier job's verdict must not pass for this one's.
+  for file in report.md report.json junit.xml; do
+    if [[ -e $out/$file ]] && grep -qs " $file$" "$out/.stencilbench-files"; then
+      mv --backup=numbered "$out/$file" "$out/$file.earlier"
+    fi
+  done
   if (set -o noclobber && echo "$report" > "$out/report.md"); then echo "open report.md" >> "$out/.stencilbench-files"; fi
   echo "$report"
   exit 2

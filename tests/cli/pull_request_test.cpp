@@ -48,6 +48,12 @@ TEST_F(CliPullRequest, ExitsWithTheVerdictAndLeavesTheWorkingTreeAlone) {
   EXPECT_EQ(shell(state).out, before);
 }
 
+TEST_F(CliPullRequest, BuildsInNoFolderOfTheUsers) {
+  write("builds/checkout/CMakeLists.txt", "a day's work");
+  EXPECT_THAT(compare_pr(2, "base --no-gpu").err, HasSubstr("stencilbench did not make this folder"));
+  EXPECT_EQ(read("builds/checkout/CMakeLists.txt"), "a day's work");
+}
+
 TEST_F(CliPullRequest, AChangeThatItsReferenceContradictsFails) {
   for (const std::string file :
        {"stencils/calculate_nabla4.stencil", "references/calculate_nabla4.cpp", "references/reference.hpp"})

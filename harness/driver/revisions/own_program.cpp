@@ -8,6 +8,7 @@
 
 #include "driver/build_info.hpp"
 #include "driver/git.hpp"
+#include "support/error.hpp"
 #include "support/file_lock.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
@@ -62,6 +63,12 @@ void remove_old_programs(const fs::path& folder) {
 /// One tree serves every revision, so the build tool recompiles only what differs.
 ProcessResult build_in_shared_tree(const Checkout& checkout, const fs::path& tree, const std::string& folder,
                                    const fs::path& program, Progress& progress) {
+  const fs::path mark = tree / ".git/made-by-stencilbench";
+  if (!fs::exists(mark) && !entries_of(tree).empty())
+    fail("{}: stencilbench did not make this folder, so it is left as it is; move it, or set STENCILBENCH_BUILDS",
+         tree.string());
+  make_folder(mark.parent_path());
+  write_file(mark, "");
   // The turn is ours, so git's own lock can only be left from a kill.
   fs::remove(tree / ".git/index.lock");
   return Checkout(checkout.original_of(checkout.path()), checkout.commit(), tree, progress)
@@ -101,7 +108,7 @@ OwnProgram program_of(const Checkout& checkout, const std::string& name, Progres
   }
   progress.step("building " + name);
   const ProcessResult build = build_in_shared_tree(
-      checkout, builds / "tree", "build-" + digest_of(toolchain).hex(program_name_digits), file, progress);
+      checkout, builds / "checkout", "build-" + digest_of(toolchain).hex(program_name_digits), file, progress);
   remove_old_programs(file.parent_path());
   return {build.succeeded() ? file : "", build};
 }
