@@ -86,6 +86,13 @@ TEST(Loops, AScanCarriesAPlainCopyOfAnInput) {
               HasSubstr("last_previous = "));
 }
 
+TEST(Loops, SharedValuesAreNamedOutsideBodiesToo) {
+  std::string text = "in cell,K x\nout cell,K y\nscalar int s = 1\nlet a0 = s\n";
+  for (int i = 1; i <= 16; ++i) text += fmt::format("let a{0} = max(a{1}, s) - min(a{1}, 0)\n", i, i - 1);
+  text += "y[c,k] <- x[c,k] + x[c,a16] where c > a16 or k > 1";
+  EXPECT_LT(validated_source(text, {{"hoist", "false"}}).size(), 40'000U);
+}
+
 TEST(Loops, TheListingShowsEachRewrite) {
   const std::string listing =
       codegen::loop_listing(optimized_for_cpu(short_program("in cell,K a\nout cell,K y\ny[c,k] <- 2*a[c,k]")));

@@ -1,4 +1,5 @@
 #include <unordered_map>
+#include <utility>
 
 #include "optimizer/loops/rewrites.hpp"
 
@@ -35,12 +36,11 @@ class Namer {
     return block;
   }
 
-  /// For one store that stands for a Let.
-  Block values_then(Let let) {
-    root_ = &*let.value;
+  /// For one store that only stands for this value, which then uses the names.
+  Block parts_of(Value& value) {
+    root_ = &*value;
     Block block = compute(0);
-    let.value = named(let.value);
-    block.emplace_back(std::move(let));
+    value = named(value);
     return block;
   }
 
@@ -108,17 +108,23 @@ class Namer {
   const Term* root_ = nullptr;
 };
 
+void name_values_in(Nest& nest, Block& block) {
+  for (Statement& statement : std::exchange(block, {})) {
+    if (statement.as<Together>() != nullptr) {
+      append(block, Namer(nest, std::move(statement.body)).values_then_stores());
+      continue;
+    }
+    name_values_in(nest, statement.body);
+    for (Value* value : statement.values()) append(block, Namer(nest, {Store{*value, *value}}).parts_of(*value));
+    block.push_back(std::move(statement));
+  }
+}
+
 }  // namespace
 
 void name_values(Nest& nest) {
-  const auto rule = [&](Statement statement) {
-    if (statement.as<Together>() != nullptr) return Namer(nest, std::move(statement.body)).values_then_stores();
-    const auto* let = statement.as<Let>();
-    if (let != nullptr && let->value) return Namer(nest, {Store{let->variable, let->value}}).values_then(*let);
-    return only(std::move(statement));
-  };
-  replace_each(nest.head, rule);
-  replace_each(nest.body, rule);
+  name_values_in(nest, nest.head);
+  name_values_in(nest, nest.body);
 }
 
 }  // namespace stencilbench::loops
