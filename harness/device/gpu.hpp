@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "device/compiler.hpp"
+#include "device/embedded/array_words.hpp"
 
 namespace stencilbench::inline device {
 
@@ -85,6 +86,18 @@ class Gpu {
   virtual void upload(DeviceAddress to, std::span<const std::byte> from) = 0;
   virtual void download(std::span<std::byte> to, DeviceAddress from) = 0;
   virtual void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) = 0;
+  /// Host memory for which upload() and download() are quickest. It holds anything, and serves until the next call of
+  /// this or copy_pieces().
+  virtual std::span<std::byte> staging(std::size_t bytes) = 0;
+
+  // These three run on the device, and only after something has been loaded, which tells what to compile them for.
+
+  /// Sets an array's values, and poisons all around them.
+  virtual void fill(DeviceAddress array, const sb::ArrayRows& rows, const sb::Filling& filling) = 0;
+  virtual sb::Fingerprint examine(DeviceAddress array, const sb::ArrayRows& rows) = 0;
+  /// Many small copies, at the price of one.
+  virtual void copy_pieces(std::span<const sb::Piece> pieces) = 0;
+
   /// An OpenACC bundle has one launch, with no grid and with all its arguments.
   virtual std::unique_ptr<GpuProgram> load(const Executable& executable, std::vector<ReadyLaunch> launches) = 0;
   /// Someone else's host code, which launches its own kernels on the device's memory. `openacc_library` is its file if

@@ -1,5 +1,6 @@
 #include "device/gpu_arrays.hpp"
 
+#include <bit>
 #include <limits>
 
 #include "mesh/poison.hpp"
@@ -11,6 +12,16 @@ namespace stencilbench::inline device {
 namespace {
 
 constexpr std::int64_t gpu_guard_bytes = 4096;
+
+/// A huge number and its sign, in each value of a word.
+sb::Filling huge_numbers(ValueType type) {
+  constexpr sb::Word each_single = 0x0000000100000001;
+  constexpr sb::Word each_half = 0x0001000100010001;
+  if (type == ValueType::real) return {0, std::bit_cast<sb::Word>(1e30), sb::Word{1} << 63U};
+  if (type == ValueType::single) return {0, std::bit_cast<std::uint32_t>(1e30F) * each_single, each_single << 31U};
+  if (type == ValueType::half) return {0, std::bit_cast<std::uint16_t>(sb::half(6e4)) * each_half, each_half << 15U};
+  return {};
+}
 
 }  // namespace
 
@@ -32,16 +43,25 @@ std::int64_t GpuArray::position_of(std::int64_t offset) const {
   return gpu_guard_bytes + (layout_.origin + offset) * size_of(type_);
 }
 
+sb::ArrayRows GpuArray::rows() const {
+  const sb::Word all = bytes();
+  const sb::Word size = size_of(type_);
+  const sb::Word end = gpu_guard_bytes + layout_.size() * size;
+  if (layout_.size() == layout_.points()) return {all / 8, gpu_guard_bytes, end, all, end - gpu_guard_bytes, poison_};
+  return {all / 8, gpu_guard_bytes, end, layout_.row_size * size, layout_.elements * size, poison_};
+}
+
 void GpuArray::upload(const Field& field, const Team& team) {
-  std::vector<std::uint64_t> words(bytes() / 8, poison_);
-  const std::span<std::byte> staged = std::as_writable_bytes(std::span(words));
+  forget_first_values();
+  const std::span<std::byte> staged = gpu_.staging(bytes());
   convert_layout(type_, field.data(), field.layout(), staged.data() + position_of(0), layout_, team);
   gpu_.upload(memory_->address(), staged);
+  gpu_.fill(memory_->address(), rows(), {.kept = ~sb::Word{0}});
+  first_sum_ = fingerprint().sum;
 }
 
 std::optional<std::string> GpuArray::download(Field& field, const Team& team) const {
-  std::vector<std::uint64_t> words(bytes() / 8);
-  const std::span<std::byte> staged = std::as_writable_bytes(std::span(words));
+  const std::span<std::byte> staged = gpu_.staging(bytes());
   gpu_.download(staged, memory_->address());
   convert_layout(type_, staged.data() + position_of(0), layout_, field.data(), field.layout(), team);
 
@@ -55,11 +75,54 @@ std::optional<std::string> GpuArray::download(Field& field, const Team& team) co
   return std::nullopt;
 }
 
-void GpuArray::copy_from(const GpuArray& other) { gpu_.copy(memory_->address(), other.memory_->address(), bytes()); }
+void GpuArray::poison() {
+  // Another NaN than that around the values, so that a copy of one into the padding shows.
+  std::uint64_t word = poison_;
+  for (std::uint64_t tag = digest_of(name_).high; word == poison_; ++tag) word = poison_word_for(type_, tag);
+  gpu_.fill(memory_->address(), rows(), {.pattern = word});
+}
+
+void GpuArray::scramble() { gpu_.fill(memory_->address(), rows(), huge_numbers(type_)); }
+
+void GpuArray::forget_first_values() {
+  first_sum_.reset();
+  is_kept_ = false;
+}
+
+void GpuArray::keep_first_values() {
+  if (is_kept_) return;
+  if (!kept_) kept_ = gpu_.allocate(bytes());
+  gpu_.copy(kept_->address(), memory_->address(), bytes());
+  is_kept_ = true;
+}
+
+void GpuArray::copy_back() {
+  if (is_kept_) gpu_.copy(memory_->address(), kept_->address(), bytes());
+}
+
+bool GpuArray::restore() {
+  copy_back();
+  // Earlier code may have written anywhere, also into the copy.
+  if (first_sum_ && *first_sum_ != fingerprint().sum) forget_first_values();
+  return first_sum_.has_value();
+}
 
 KernelArgument GpuArray::as(const Argument& declared) const {
   return {&declared,       memory_->address() + position_of(0), layout_.slot_stride, layout_.level_stride,
           -layout_.origin, layout_.size() - layout_.origin};
+}
+
+GpuArray& GpuArrays::of(const Argument& argument, const Field& field) {
+  if (argument.role == Role::temporary) return of(field, argument.name);
+  return of_call_.try_emplace(argument.name, gpu_, field, argument.name).first->second;
+}
+
+void GpuArrays::start_call(const std::map<std::string, Digest>& digests) {
+  private_.clear();
+  for (auto& [name, array] : of_call_) {
+    if (digests_[name] != digests.at(name)) array.forget_first_values();
+  }
+  digests_ = digests;
 }
 
 }  // namespace stencilbench::inline device

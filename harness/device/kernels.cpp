@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "bundle/foreign_code.hpp"
 #include "device/elf_image.hpp"
 #include "device/toolchain.hpp"
 #include "support/error.hpp"
@@ -45,17 +46,18 @@ std::filesystem::path placed_object(const std::filesystem::path& object, std::op
   return copy;
 }
 
-Field& Temporaries::get(const Argument& argument, int ordinal) {
+Field& Temporaries::get(const Argument& argument, int ordinal, bool is_used_on_host) {
   // Past the placements of the call's own fields.
   const std::uint64_t placement = placement_ + call_.fields.size() + fields_.size();
   const auto [entry, added] = fields_.try_emplace({argument.type, to_string(argument.shape), ordinal}, argument.type,
                                                   argument.shape, call_.mesh->counts, call_.nlev(), placement);
-  if (added) entry->second.poison(team_, fields_.size());
+  if (added && is_used_on_host) entry->second.poison(team_, fields_.size());
   return entry->second;
 }
 
 Binding::Binding(const Bundle& bundle, CallData& call, Temporaries& temporaries, const Scalars& scalars) {
   std::map<std::pair<ValueType, std::string>, int> temporaries_used;
+  const bool on_host = bundle.backend == Backend::cpu || is_foreign(bundle);
   for (const Argument& argument : bundle.arguments) {
     if (argument.role == Role::scalar) {
       const double value = (scalars.contains(argument.name) ? scalars : call.scalars).at(argument.name);
@@ -68,7 +70,7 @@ Binding::Binding(const Bundle& bundle, CallData& call, Temporaries& temporaries,
     if (!is_temporary && call.find(argument.name) == nullptr)
       fail("it takes '{}', which this case does not have", argument.name);
     Field& field = is_temporary
-                       ? temporaries.get(argument, temporaries_used[{argument.type, to_string(argument.shape)}]++)
+                       ? temporaries.get(argument, temporaries_used[{argument.type, to_string(argument.shape)}]++, on_host)
                        : *call.find(argument.name);
     const Layout& layout = field.layout();
     arguments_.push_back(

@@ -25,8 +25,9 @@ class Temporaries {
   Temporaries(const CallData& call, const Team& team, std::uint64_t placement = 0)
       : call_(call), team_(team), placement_(placement) {}
 
-  /// The `ordinal`th field of this type and shape. It is poisoned when it is first asked for.
-  Field& get(const Argument& argument, int ordinal);
+  /// The `ordinal`th field of this type and shape. It is poisoned when it is first asked for, unless it only stands for
+  /// an array on a GPU: then it takes no memory.
+  Field& get(const Argument& argument, int ordinal, bool is_used_on_host);
 
  private:
   const CallData& call_;

@@ -143,5 +143,22 @@ TEST_F(CliGpu, ADeviceRunValidatesTimesAndReplays) {
   EXPECT_THAT(refusal(command + " --arch gfx942", variables), HasSubstr("but the device"));
 }
 
+TEST_F(CliGpu, NoWorkerMovesMoreThanThreeTimesTheBytesOfItsCases) {
+  write("sum.stencil",
+        "stencil sum\nin cell,K a\nin cell,K b\nin cell,K d\nin cell,K f\nout cell,K y\n"
+        "s[c,k] = a[c,k] + b[c,k]\nt[c,k] = d[c,k] + f[c,k]\ny[c,k] <- s[c,k] + t[c,k]\n");
+  const Reply reply = call("run sum.stencil --backend cuda --grid R2B2 --levels 40 --processes 1 --rounds 5",
+                           stand_in_environment() + " STAND_IN_ARCH=sm_80 STAND_IN_BYTES_FILE=" + path("bytes").string());
+  ASSERT_EQ(reply.status, 0) << reply;
+  constexpr double own_bytes = 5 * 1280 * 40 * 8;
+  // Both fusion modes with all sets of inputs; and then their timing, with the bandwidth probe.
+  const std::vector<std::string> workers = split(trim(read("bytes")), '\n');
+  ASSERT_EQ(workers.size(), 2);
+  for (const std::string& bytes : workers) {
+    EXPECT_GT(std::stod(bytes), own_bytes);
+    EXPECT_LE(std::stod(bytes), 3 * own_bytes);
+  }
+}
+
 }  // namespace
 }  // namespace stencilbench

@@ -18,6 +18,9 @@ class StandInDevice : public ::testing::Test {
   std::string faults() const { return text_from("stand_in_faults"); }
   /// A line for each call so far. What the device has carried out during one is in angle brackets.
   std::string trace() const { return text_from("stand_in_trace"); }
+  std::size_t bytes_moved() const {
+    return reinterpret_cast<std::size_t (*)()>(load_symbol(library_, "stand_in_bytes_moved"))();
+  }
 
   const GpuVendor vendor_;
   const bool is_cuda_ = vendor_ == GpuVendor::nvidia;

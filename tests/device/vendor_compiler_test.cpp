@@ -1,3 +1,4 @@
+#include "device/vendor/array_kernels.hpp"
 #include "device/kernels.hpp"
 #include "device/vendor/libraries.hpp"
 #include "sample_kernels.hpp"
@@ -69,6 +70,11 @@ TEST_P(VendorCompiler, TakesTheKernelsThatTimeOthers) {
   const std::string text = read_file(STENCILBENCH_SOURCE_DIR "/harness/device/embedded/timing_kernels.cu", 100'000);
   EXPECT_THAT(compiler_.assembly(gpu_bundle(model_.name, text)),
               ::testing::ContainsRegex(is_nvidia_ ? "%globaltimer" : "s_memrealtime|GET_REALTIME"));
+}
+
+TEST_P(VendorCompiler, TakesTheKernelsThatCheckArrays) {
+  EXPECT_THAT(compiler_.assembly(array_kernels_bundle(model_.name)),
+              ::testing::ContainsRegex(is_nvidia_ ? "(atom|red).global.add.u64" : "atomic_add"));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, VendorCompiler, ::testing::Values("h100", "mi300a", "gfx1100"),

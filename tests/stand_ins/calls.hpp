@@ -30,6 +30,8 @@ struct Process {
   bool is_in_callback = false;
   int calls = 0;
   int clock_readings = 0;
+  /// Between the host and the device, in both directions.
+  std::size_t bytes_moved = 0;
   std::string trace;
   std::string misuses;
   std::string latest_misuse;

@@ -1,6 +1,7 @@
 // Takes the place of the CUDA driver or, with STAND_IN_HIP, the HIP runtime. It runs objects of the stand-in compiler
 // on the host, and refuses what the real one would, or what would only work by luck.
 
+#include <fstream>
 #include <vector>
 
 #include "calls.hpp"
@@ -86,6 +87,7 @@ void launch(Handle handle, Dimensions grid, Dimensions block, Handle stream, voi
 // For tests that have loaded this library themselves.
 STAND_IN_EXPORT void stand_in_reset() { process = {}, current_device = -1; }
 STAND_IN_EXPORT const char* stand_in_trace() { return process.trace.c_str(); }
+STAND_IN_EXPORT std::size_t stand_in_bytes_moved() { return process.bytes_moved; }
 STAND_IN_EXPORT const char* stand_in_faults() {
   static std::string faults;
   return (faults = process.faults()).c_str();
@@ -161,7 +163,7 @@ STAND_IN_FUNCTION(cuMemHostGetDevicePointer_v2, hipHostGetDevicePointer)(Handle*
 }
 
 STAND_IN_FUNCTION(cuMemcpyHtoD_v2, hipMemcpyHtoD)(Handle to, const char* from, std::size_t bytes) {
-  return call(__func__, Needs::context, [&] { gpu().stage(to, {from, bytes}, 0); });
+  return call(__func__, Needs::context, [&] { gpu().stage(to, {from, bytes}, 0), process.bytes_moved += bytes; });
 }
 
 STAND_IN_FUNCTION(cuMemcpyDtoH_v2, hipMemcpyDtoH)(void* to, Handle from, std::size_t bytes) {
@@ -169,6 +171,7 @@ STAND_IN_FUNCTION(cuMemcpyDtoH_v2, hipMemcpyDtoH)(void* to, Handle from, std::si
     wait_implicitly();
     gpu().require_idle();
     std::memcpy(to, gpu().view(from, bytes), bytes);
+    process.bytes_moved += bytes;
   });
 }
 
@@ -329,6 +332,7 @@ STAND_IN_EXPORT int cuDevicePrimaryCtxRetain(Handle* context, int device) {
 }
 
 STAND_IN_EXPORT int cuDevicePrimaryCtxRelease_v2(int device) {
+  if (!setting("BYTES_FILE").empty()) std::ofstream(setting("BYTES_FILE"), std::ios::app) << process.bytes_moved << "\n";
   const bool was_retained = process.contexts[device]-- > 0;
   return call(__func__, Needs::initialization, [&] { require(was_retained, "the context is not retained"); });
 }

@@ -75,3 +75,8 @@ template <class T>
 T __ldg(const T* address) {
   return *address;
 }
+
+template <class T>
+void atomicAdd(T* address, T value) {
+  *address += value;
+}

@@ -178,6 +178,27 @@ void Emulator::copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) {
   std::memcpy(on_host(to, bytes), on_host(from, bytes), bytes);
 }
 
+std::span<std::byte> Emulator::staging(std::size_t bytes) {
+  if (bytes > staging_.size()) staging_ = std::vector<std::byte>(bytes);
+  return {staging_.data(), bytes};
+}
+
+void Emulator::fill(DeviceAddress array, const sb::ArrayRows& rows, const sb::Filling& filling) {
+  auto* words = reinterpret_cast<sb::Word*>(on_host(array, rows.words * sizeof(sb::Word)));
+  for (sb::Word at = 0; at < rows.words; ++at) sb::fill_word(words, at, rows, filling);
+}
+
+sb::Fingerprint Emulator::examine(DeviceAddress array, const sb::ArrayRows& rows) {
+  const auto* words = reinterpret_cast<const sb::Word*>(on_host(array, rows.words * sizeof(sb::Word)));
+  sb::Fingerprint print{};
+  for (sb::Word at = 0; at < rows.words; ++at) sb::add_word(print, words[at], at, rows);
+  return print;
+}
+
+void Emulator::copy_pieces(std::span<const sb::Piece> pieces) {
+  for (const sb::Piece& piece : pieces) copy(piece.to, piece.from, piece.bytes);
+}
+
 std::unique_ptr<GpuProgram> Emulator::load_routine(std::function<void()> /*routine*/, const std::string& /*arch*/,
                                                    const std::filesystem::path& /*openacc_library*/) {
   fail("the emulator runs only kernels in source form, and no library");

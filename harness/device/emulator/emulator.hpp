@@ -22,6 +22,10 @@ class Emulator : public Gpu {
   void upload(DeviceAddress to, std::span<const std::byte> from) override;
   void download(std::span<std::byte> to, DeviceAddress from) override;
   void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) override;
+  std::span<std::byte> staging(std::size_t bytes) override;
+  void fill(DeviceAddress array, const sb::ArrayRows& rows, const sb::Filling& filling) override;
+  sb::Fingerprint examine(DeviceAddress array, const sb::ArrayRows& rows) override;
+  void copy_pieces(std::span<const sb::Piece> pieces) override;
   std::unique_ptr<GpuProgram> load(const Executable& executable, std::vector<ReadyLaunch> launches) override;
   std::unique_ptr<GpuProgram> load_routine(std::function<void()> routine, const std::string& arch,
                                            const std::filesystem::path& openacc_library) override;
@@ -36,6 +40,7 @@ class Emulator : public Gpu {
   /// Addresses are made up, so that the cache model gives the same figures every time.
   DeviceAddress next_address_ = 1 << 20;
   std::map<DeviceAddress, std::span<std::byte>> allocations_;
+  std::vector<std::byte> staging_;
 };
 
 }  // namespace stencilbench::inline device

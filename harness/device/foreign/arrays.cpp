@@ -99,7 +99,9 @@ void ForeignCopy::for_each_value(const Team& team, Visit visit) const {
 void ForeignCopy::load(const Team& team) {
   memory_.poison(team, digest_of(name()).low);
   if (original_ != nullptr) return for_each_value(team, [](auto&, auto& theirs, auto value) { theirs = value; });
-  for (std::int64_t i = 0; i < array_.size; ++i) memory_.set(margin_ + i, static_cast<double>(i));
+  team.share(array_.size, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i) memory_.set(margin_ + i, static_cast<double>(i));
+  });
 }
 
 void ForeignCopy::store(const Team& team) const {
@@ -142,7 +144,7 @@ void ForeignCopy::require_poison_around_values() const {
 
 void ForeignCopy::require_unharmed(const Team& team) const {
   require_poison_around_values();
-  if (original_ == nullptr || is_output() || argument_.role == Role::temporary) return;
+  if (original_ == nullptr || is_writable()) return;
   for_each_value(team, [&]<class Ours>(const Ours& ours, auto theirs, auto value) {
     if (theirs == value) return;
     const Point point = original_->layout().point_at(&ours - static_cast<const Ours*>(original_->data()));

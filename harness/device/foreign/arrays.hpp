@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 
 #include "bundle/foreign_code.hpp"
@@ -20,6 +21,10 @@ class ForeignCopy {
   const ForeignArray& array() const { return array_; }
   const std::string& name() const { return argument_.name; }
   bool is_output() const { return argument_.is_output(); }
+  /// Code may write all its values.
+  bool is_writable() const { return is_output() || argument_.role == Role::temporary; }
+  /// A temporary of the bundle, whose original gets other values between calls.
+  bool is_scratch() const { return argument_.role == Role::temporary && original_ != nullptr; }
   bool is_copy_of(const Field* field) const { return field == original_; }
   /// All of it, guard zones included, as one run of values.
   Field& memory() { return memory_; }
@@ -33,6 +38,9 @@ class ForeignCopy {
   void store(const Team& team) const;
   /// Throws a UserError if anything but the values of an output has changed since load().
   void require_unharmed(const Team& team) const;
+
+  /// The sum in the fingerprint that memory() had on a GPU, when it last went there or came from there.
+  std::optional<std::uint64_t> sum_on_gpu;
 
  private:
   template <class Visit>

@@ -25,12 +25,12 @@ ForeignKernels::ForeignKernels(const Executable& executable, CallData& call, Tem
   const std::filesystem::path file =
       executable.object.parent_path() / static_cast<const char*>(load_symbol(executable.object, "sb_library"));
   const ForeignLibrary library(placed_object(file, executable.placement), arrays.team());
-  load_copies();
   if (arrays.on_gpu() != nullptr) {
     const bool has_probe = code.directives == Directives::openacc && !code.sources.empty();
     program_ =
         arrays.on_gpu()->gpu().load_routine([this] { routine_.call(); }, executable.bundle.arch, has_probe ? file : "");
   }
+  load_copies();
 
   const auto bind = [&](const ForeignRoutine& routine, const char* caller) {
     BoundRoutine bound = bind_parameters(routine, values);
@@ -96,7 +96,7 @@ void ForeignKernels::bind_copies(const ForeignCode& code) {
 
 void* ForeignKernels::address_of(ForeignCopy& copy) const {
   if (arrays_.on_gpu() == nullptr) return copy.values();
-  const DeviceAddress start = arrays_.on_gpu()->of(copy.memory(), copy.name()).as({}).bits;
+  const DeviceAddress start = on_gpu(copy).as({}).bits;
   return std::bit_cast<void*>(start + copy.lead_bytes());
 }
 
@@ -124,19 +124,24 @@ ForeignKernels::BoundRoutine ForeignKernels::bind_parameters(const ForeignRoutin
 }
 
 void ForeignKernels::load_copy(ForeignCopy& copy) const {
+  if (arrays_.on_gpu() == nullptr) return copy.load(arrays_.team());
+  GpuArray& array = on_gpu(copy);
+  if (!copy.is_scratch() && array.restore()) return;
   copy.load(arrays_.team());
-  if (GpuArrays* on_gpu = arrays_.on_gpu())
-    on_gpu->of(copy.memory(), copy.name()).upload(copy.memory(), arrays_.team());
+  array.upload(copy.memory(), arrays_.team());
+  copy.sum_on_gpu = array.first_sum();
 }
 
 void ForeignKernels::load_copies() const {
   for (ForeignCopy* copy : copies_) load_copy(*copy);
 }
 
-void ForeignKernels::download(ForeignCopy& copy) const {
-  GpuArrays* on_gpu = arrays_.on_gpu();
-  if (on_gpu != nullptr && on_gpu->of(copy.memory(), copy.name()).download(copy.memory(), arrays_.team()))
-    throw Overrun(fmt::format("far outside {}", copy.name()));
+bool ForeignKernels::download(ForeignCopy& copy) const {
+  if (arrays_.on_gpu() == nullptr) return true;
+  const std::uint64_t sum = on_gpu(copy).fingerprint().sum;
+  if (std::exchange(copy.sum_on_gpu, sum) == sum) return false;
+  if (on_gpu(copy).download(copy.memory(), arrays_.team())) throw Overrun(fmt::format("far outside {}", copy.name()));
+  return true;
 }
 
 void ForeignKernels::fetch_outputs() const {
@@ -149,11 +154,13 @@ void ForeignKernels::fetch_outputs() const {
 
 void ForeignKernels::run() const {
   load_copies();
+  for (ForeignCopy* copy : copies_) {
+    if (arrays_.on_gpu() != nullptr && copy->is_writable()) on_gpu(*copy).keep_first_values();
+  }
   program_ ? program_->run() : call();
   fetch_outputs();
   for (ForeignCopy* copy : copies_) {
-    if (!copy->is_output()) download(*copy);
-    copy->require_unharmed(arrays_.team());
+    if (copy->is_output() || download(*copy)) copy->require_unharmed(arrays_.team());
   }
 }
 

@@ -21,6 +21,7 @@ class ForeignKernels : public Binding {
   ~ForeignKernels() override;
 
   /// Converts every field, calls the routine, and converts the outputs back. Throws a UserError if it wrote elsewhere.
+  /// On a GPU, the fields keep the values that they had when it was set up.
   void run() const override;
   /// Calls the routine on whatever the copies hold, and does nothing else. On a GPU, program() takes its place.
   void call() const { python_ ? python_->call() : static_cast<void>(routine_.call()); }
@@ -49,7 +50,9 @@ class ForeignKernels : public Binding {
   void give_workspaces(const ForeignLibrary& library, const std::filesystem::path& caller, const BoundRoutine& set_up);
   void load_copy(ForeignCopy& copy) const;
   void load_copies() const;
-  void download(ForeignCopy& copy) const;
+  GpuArray& on_gpu(ForeignCopy& copy) const { return arrays_.on_gpu()->of(copy.memory(), copy.name()); }
+  /// Brings a copy from the GPU, if there is one. Returns false if the host is known to have these bytes already.
+  bool download(ForeignCopy& copy) const;
 
   /// For a call in Python, which shares its copies with that process and with no other implementation.
   ForeignArrays own_arrays_;

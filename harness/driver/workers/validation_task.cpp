@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <memory>
 #include <set>
 
 #include "bundle/foreign_code.hpp"
@@ -17,7 +18,9 @@ namespace {
 class Validation {
  public:
   Validation(const WorkerTask& task, const Team& team, Gpu* gpu, const EventSink& report)
-      : task_(task), open_(task.workload), team_(team), gpu_(gpu), report_(report), blind_inputs_(open_.program) {}
+      : task_(task), open_(task.workload), team_(team), gpu_(gpu), report_(report), blind_inputs_(open_.program) {
+    if (gpu != nullptr) gpu_arrays_ = std::make_shared<GpuArrays>(*gpu, team);
+  }
 
   TaskResults run() {
     // The model's inputs come first: if the user's bounds are invalid, that is the call to name.
@@ -98,8 +101,13 @@ class Validation {
     return failure;
   }
 
-  void check_implementations(Validator& validator) {
+  void equip(Validator& validator) {
     validator.on_progress = [this] { start(running_); };
+    validator.gpu_arrays = gpu_arrays_;
+  }
+
+  void check_implementations(Validator& validator) {
+    equip(validator);
     for (const int i : passing()) {
       if (passes(i, [&] { return fault_of(task_.implementations[i], validator); })) note_results(i, validator);
     }
@@ -177,7 +185,7 @@ class Validation {
   }
 
   void check_once(const std::set<int>& implementations, Validator& validator) {
-    validator.on_progress = [this] { start(running_); };
+    equip(validator);
     for (const int i : implementations)
       passes(i, [&] { return validator.check_once(task_.implementations[i].executable); });
     start(Event::harness);
@@ -279,6 +287,7 @@ class Validation {
   OpenWorkload open_;
   const Team& team_;
   Gpu* gpu_;
+  std::shared_ptr<GpuArrays> gpu_arrays_;
   const EventSink& report_;
   BlindInputs blind_inputs_;
   std::string context_;

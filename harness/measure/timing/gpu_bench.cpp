@@ -1,18 +1,14 @@
 #include <deque>
-#include <map>
-#include <random>
+#include <set>
 
 #include "device/foreign/foreign_kernels.hpp"
 #include "device/gpu_kernels.hpp"
 #include "measure/timing/bench.hpp"
+#include "measure/timing/gpu_spots.hpp"
 #include "support/stopwatch.hpp"
 
 namespace stencilbench::inline measure {
 namespace {
-
-// Each spot is a transfer, so they are fewer and larger than on a CPU.
-constexpr std::int64_t gpu_spots_per_output = 32;
-constexpr std::int64_t gpu_spot_bytes = 256;
 
 struct GpuEntry {
   /// It is one of these.
@@ -33,7 +29,7 @@ class GpuBench : public Bench {
         temporaries_(call, team),
         arrays_(gpu, team),
         foreign_arrays_(team, 0, &arrays_),
-        spots_(gpu_spots_per_output, gpu_spot_bytes, std::random_device()()) {}
+        spots_(gpu) {}
 
   void add(const Executable& implementation, const Scalars& scalars) override {
     GpuEntry& entry = implementations_.emplace_back();
@@ -44,9 +40,11 @@ class GpuBench : public Bench {
       entry.own->upload();
     }
     for (const auto& [argument, field] : entry.foreign ? entry.foreign->copies() : entry.own->fields()) {
-      if (argument->role == Role::inout) entry.updated.push_back(&arrays_.of(*field, argument->name));
-      if (argument->role == Role::inout || (argument->is_output() && outputs_ == Outputs::checked))
-        keep_first_values(*argument, *field);
+      GpuArray& array = entry.foreign ? arrays_.of(*field, argument->name) : arrays_.of(*argument, *field);
+      const bool is_checked = argument->is_output() && outputs_ == Outputs::checked;
+      if (argument->role == Role::inout) entry.updated.push_back(&array);
+      if (argument->role == Role::inout || is_checked) array.keep_first_values();
+      if (is_checked && checked_.insert(&array).second) spots_.watch_array(*argument, field->type(), array);
     }
     restore_for_call(entry);
     entry.program().run();
@@ -74,37 +72,22 @@ class GpuBench : public Bench {
   const SpotChecks& spots() const override { return spots_; }
 
   void reset_outputs() override {
-    for (const auto& [array, first] : first_values_) array->copy_from(first);
+    for (GpuArray* array : checked_) array->copy_back();
   }
 
   const Fields& results() override {
     if (last_run_->foreign) {
       last_run_->foreign->fetch_outputs();
-      return call_.fields;
-    }
-    for (const auto& [argument, field] : last_run_->own->fields()) {
-      if (argument->is_output()) arrays_.of(*field, argument->name).download(*field, arrays_.team());
+      downloaded_.clear();
+    } else {
+      last_run_->own->download_outputs(downloaded_);
     }
     return call_.fields;
   }
 
  private:
-  void keep_first_values(const Argument& output, const Field& field) {
-    Gpu& gpu = arrays_.gpu();
-    GpuArray& array = arrays_.of(field, output.name);
-    const auto [entry, added] = first_values_.try_emplace(&array, gpu, field, output.name);
-    if (!added) return;
-    entry->second.copy_from(array);
-    if (outputs_ == Outputs::unchecked) return;
-    const KernelArgument bound = array.as(output);
-    const DeviceAddress start = bound.bits + bound.first * size_of(field.type());
-    spots_.watch({output.name, field.type(), (bound.end - bound.first) * size_of(field.type()),
-                  [&gpu, start](std::int64_t at, std::span<std::byte> to) { gpu.download(to, start + at); },
-                  [&gpu, start](std::int64_t at, std::span<const std::byte> from) { gpu.upload(start + at, from); }});
-  }
-
   void restore_for_call(const GpuEntry& entry) {
-    for (GpuArray* array : entry.updated) array->copy_from(first_values_.at(array));
+    for (GpuArray* array : entry.updated) array->copy_back();
     spots_.reset();
     last_run_ = &entry;
   }
@@ -124,8 +107,9 @@ class GpuBench : public Bench {
   ForeignArrays foreign_arrays_;
   std::deque<GpuEntry> implementations_;
   const GpuEntry* last_run_ = nullptr;
-  std::map<GpuArray*, GpuArray> first_values_;
-  SpotChecks spots_;
+  std::set<GpuArray*> checked_;
+  Downloaded downloaded_;
+  GpuSpots spots_;
 };
 
 }  // namespace

@@ -160,6 +160,7 @@ Fields OutputCheck::entry_values_for(const std::vector<Doubts>& doubts, const On
   for (const ir::Map& map : program_.maps) {
     for (const ir::Assignment& assignment : map.body) {
       const auto is_its_own = [&](const Doubts& own) { return own.output->name == assignment.field; };
+      if (fields.contains(assignment.field)) continue;
       if (program_.argument(assignment.field).role == Role::inout ||
           (assignment.condition->on_data && std::ranges::any_of(doubts, is_its_own)))
         fields.emplace(assignment.field, on_entry(assignment.field));

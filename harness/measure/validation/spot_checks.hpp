@@ -32,11 +32,12 @@ class SpotChecks {
   /// `spot_bytes` is a multiple of 8. The seed picks the places.
   SpotChecks(std::int64_t most_spots_per_output, std::int64_t spot_bytes, std::uint64_t seed)
       : most_spots_(most_spots_per_output), spot_bytes_(spot_bytes), seed_(seed) {}
+  virtual ~SpotChecks() = default;
 
   /// The output must hold its first values. Returns the offsets of its spots.
   std::vector<std::int64_t> watch(OutputMemory output);
-  void reset() const;
-  Snapshot read() const;
+  virtual void reset() const;
+  virtual Snapshot read() const;
   /// How the spots differ from what the same code left there in an earlier call, if they do.
   std::optional<std::string> find_fault(const Snapshot& earlier, const ResultSummary& expected) const;
 

@@ -1,11 +1,11 @@
 #include "measure/validation/validator.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <utility>
 
 #include "device/foreign/foreign_kernels.hpp"
-#include "device/gpu_kernels.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -14,6 +14,7 @@ namespace {
 
 /// A minimum, a maximum or a comparison can swallow a NaN, but not also huge numbers of both signs.
 void scramble_temporaries(const Binding& kernels, const Team& team) {
+  if (const auto* on_gpu = dynamic_cast<const GpuKernels*>(&kernels)) return on_gpu->scramble_temporaries();
   for (const auto& [argument, temporary] : kernels.fields()) {
     if (argument->role != Role::temporary) continue;
     Field& field = *temporary;
@@ -53,14 +54,14 @@ Validator::Validator(const ir::Program& program, const Inputs& inputs, const Tea
                                    counted(moved, "level offset"), name));
     }
   }
-  digests_ = input_digests();
+  digests_ = digests_of(gpu != nullptr);
 }
 
-std::map<std::string, Digest> Validator::input_digests() const {
+std::map<std::string, Digest> Validator::digests_of(bool also_outputs) const {
   constexpr std::int64_t chunk_bytes = 1 << 20;
   std::map<std::string, Digest> digests;
   for (const Argument& argument : arrays_) {
-    if (argument.is_output()) continue;
+    if (argument.is_output() && !also_outputs) continue;
     const std::span<const std::byte> bytes = call_.fields.at(argument.name).bytes();
     std::vector<Digest> chunks((bytes.size() + chunk_bytes - 1) / chunk_bytes);
     team_.share(std::ssize(chunks), [&](std::int64_t begin, std::int64_t end) {
@@ -77,6 +78,7 @@ const CallData& Validator::call() {
     if (argument.is_output() && outputs_changed_) inputs_.restore(argument, call_.fields.at(argument.name), team_);
   }
   outputs_changed_ = false;
+  downloaded_.clear();
   return call_;
 }
 
@@ -91,6 +93,7 @@ void Validator::forget_expected() {
   oracle_.reset();
   check_.reset();
   expected_.clear();
+  passed_.clear();
 }
 
 void Validator::prepare_checks(OutputCheck::Source source) {
@@ -117,10 +120,15 @@ void Validator::widen_tolerances(const Tolerances& of_whole_domain) {
 bool Validator::expects_finite_values() const {
   return std::all_of(written_.begin(), written_.end(), [&](const auto& entry) {
     const Field& expected = expected_.at(entry.first);
-    for (std::int64_t at = 0; at < std::ssize(entry.second); ++at) {
-      if (entry.second[at] != 0 && !std::isfinite(expected.get(at))) return false;
-    }
-    return true;
+    std::atomic<bool> is_finite = true;
+    team_.share(std::ssize(entry.second), [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t at = begin; at < end; ++at) {
+        if (entry.second[at] == 0 || std::isfinite(expected.get(at))) continue;
+        is_finite = false;
+        return;
+      }
+    });
+    return is_finite.load();
   });
 }
 
@@ -138,7 +146,7 @@ std::optional<std::string> Validator::find_damage(const Binding& kernels) const 
     if (const auto overrun = field->find_overrun(argument->name)) throw Overrun(*overrun);
   }
   if (const Argument* scalar = kernels.changed_scalar()) return "it changed the scalar " + scalar->name;
-  for (const auto& [name, digest] : input_digests()) {
+  for (const auto& [name, digest] : digests_of(false)) {
     if (digest == digests_.at(name)) continue;
     const auto table = find_table(name);
     Field original = inputs_.make_field(table ? table_argument(*table) : program_.argument(name), team_);
@@ -148,13 +156,33 @@ std::optional<std::string> Validator::find_damage(const Binding& kernels) const 
   return std::nullopt;
 }
 
-std::optional<std::string> Validator::run_and_check_surroundings(const Binding& kernels) {
+std::optional<std::string> Validator::run_on_host(const Binding& kernels) {
   call();
   outputs_changed_ = true;
+  kernels.run();
+  return find_damage(kernels);
+}
+
+/// The host's fields are out of the code's reach, so they are looked at only to word a fault.
+std::optional<std::string> Validator::run_on_gpu(const GpuKernels& kernels) {
+  const auto is_output = [](const auto& bound) { return bound.first->is_output(); };
+  // An output that the code does not take must have its first values.
+  const bool takes_all = std::ranges::count_if(kernels.fields(), is_output) ==
+                         std::ranges::count_if(arrays_, [](const Argument& array) { return array.is_output(); });
+  if (!kernels.restore() || !takes_all) {
+    call();
+    kernels.upload();
+  }
+  outputs_changed_ = true;
+  if (kernels.run(downloaded_)) return std::nullopt;
+  return find_damage(kernels).value_or("it changed an input");
+}
+
+std::optional<std::string> Validator::run_and_check_surroundings(const Binding& kernels) {
   std::optional<std::string> damage;
   try {
-    kernels.run();
-    damage = find_damage(kernels);
+    const auto* on_gpu = dynamic_cast<const GpuKernels*>(&kernels);
+    damage = on_gpu != nullptr ? run_on_gpu(*on_gpu) : run_on_host(kernels);
   } catch (const UserError& error) {
     damage = error.what();
     if (dynamic_cast<const Overrun*>(&error) != nullptr) finding_ = Finding::overrun;
@@ -166,6 +194,7 @@ std::optional<std::string> Validator::run_and_check_surroundings(const Binding& 
     inputs_.clamp_offsets(argument.name, field);
   }
   outputs_changed_ = false;
+  downloaded_.clear();
   return damage;
 }
 
@@ -176,6 +205,13 @@ OutputCheck::OnEntry Validator::values_on_entry() const {
 std::optional<std::string> Validator::find_wrong_output(const Fields& actual, OutputCheck::Scope scope) {
   check_->on_progress = on_progress;
   return check_->find_fault(actual, scope, values_on_entry(), team_);
+}
+
+std::optional<std::string> Validator::find_wrong_results(OutputCheck::Scope scope) {
+  if (passed_.contains({downloaded_, scope})) return std::nullopt;
+  std::optional<std::string> wrong = find_wrong_output(call_.fields, scope);
+  if (!wrong && !downloaded_.empty()) passed_.emplace(downloaded_, scope);
+  return wrong;
 }
 
 Fields Validator::take_outputs() {
@@ -281,26 +317,27 @@ std::optional<std::string> Validator::check(const Executable& implementation, bo
                                        ? OutputCheck::Scope::whole_field
                                        : OutputCheck::Scope::each_point;
   Temporaries temporaries(call_, team_);
-  std::optional<GpuArrays> on_gpu;
-  if (implementation.bundle.backend != Backend::cpu) {
+  const bool is_for_gpu = implementation.bundle.backend != Backend::cpu;
+  if (is_for_gpu) {
     ensure(gpu_ != nullptr, "validating GPU code without a device");
-    on_gpu.emplace(*gpu_, team_);
+    if (!gpu_arrays) gpu_arrays = std::make_shared<GpuArrays>(*gpu_, team_);
+    gpu_arrays->start_call(digests_);
   }
   if (is_foreign(implementation.bundle)) {
     // Its set-up sees the arguments as they are before a call.
     call();
-    ForeignArrays arrays(team_, 0, on_gpu ? &*on_gpu : nullptr);
+    ForeignArrays arrays(team_, 0, is_for_gpu ? gpu_arrays.get() : nullptr);
     ForeignKernels kernels(implementation, call_, temporaries, arrays);
     const std::optional<std::string> fault = check(kernels, twice, scope);
     return fault ? fault : kernels.tear_down();
   }
-  if (on_gpu) return check(GpuKernels(implementation, call_, temporaries, *on_gpu), twice, scope);
+  if (is_for_gpu) return check(GpuKernels(implementation, call_, temporaries, *gpu_arrays), twice, scope);
   return check(CpuKernels(implementation, call_, temporaries), twice, scope);
 }
 
 std::optional<std::string> Validator::check(const Binding& kernels, bool twice, OutputCheck::Scope scope) {
   if (auto damage = run_and_check_surroundings(kernels)) return damage;
-  if (auto wrong = find_wrong_output(call_.fields, scope)) {
+  if (auto wrong = find_wrong_results(scope)) {
     finding_ = Finding::wrong_output;
     return wrong;
   }
@@ -308,7 +345,7 @@ std::optional<std::string> Validator::check(const Binding& kernels, bool twice, 
   // Timed calls are not first calls, and they find in the temporaries whatever other code has left there.
   scramble_temporaries(kernels, team_);
   auto fault = run_and_check_surroundings(kernels);
-  if (!fault) fault = find_wrong_output(call_.fields, scope);
+  if (!fault) fault = find_wrong_results(scope);
   if (fault) return "on a second call, with other leftovers in the temporaries, " + *fault;
   return std::nullopt;
 }

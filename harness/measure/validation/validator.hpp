@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "device/gpu.hpp"
+#include "device/gpu_kernels.hpp"
 #include "device/kernels.hpp"
 #include "measure/inputs/inputs.hpp"
 #include "measure/inputs/stored_call.hpp"
@@ -28,6 +29,9 @@ class Validator {
 
   /// Called now and then during a long check, which must not be taken for a hang.
   std::function<void()> on_progress;
+  /// May be set to arrays that all Validators of one stencil, mesh and number of levels use in turn. Then a field goes
+  /// to the GPU only if it had other values in the last one.
+  std::shared_ptr<GpuArrays> gpu_arrays;
 
   /// What the user should know about the inputs.
   const std::vector<std::string>& notes() const { return notes_; }
@@ -75,13 +79,16 @@ class Validator {
   std::optional<std::string> check(const Binding& kernels, bool twice, OutputCheck::Scope scope);
   std::optional<std::string> find_obstacle(const Bundle& bundle) const;
   std::optional<std::string> run_and_check_surroundings(const Binding& kernels);
+  std::optional<std::string> run_on_host(const Binding& kernels);
+  std::optional<std::string> run_on_gpu(const GpuKernels& kernels);
+  std::optional<std::string> find_wrong_results(OutputCheck::Scope scope);
   std::optional<std::string> find_damage(const Binding& kernels) const;
   std::optional<std::string> find_wrong_output(const Fields& actual, OutputCheck::Scope scope);
   OutputCheck::OnEntry values_on_entry() const;
   /// Moves the results out of the call, which is then as it was before.
   Fields take_outputs();
   Fields interpret(const ir::Program& program);
-  std::map<std::string, Digest> input_digests() const;
+  std::map<std::string, Digest> digests_of(bool also_outputs) const;
   void forget_expected();
   void prepare_checks(OutputCheck::Source source);
 
@@ -99,6 +106,9 @@ class Validator {
   /// The bundle that gave the expected values, if one did.
   std::optional<Bundle> oracle_;
   bool outputs_changed_ = false;
+  /// The outputs in the call's fields that have come from a GPU, and those that have passed before.
+  Downloaded downloaded_;
+  std::set<std::pair<Downloaded, OutputCheck::Scope>> passed_;
   Finding finding_ = Finding::other;
 };
 
