@@ -1,16 +1,22 @@
 #!/usr/bin/env bash
-# For a machine with a GPU: checks and times everything in stages, the most valuable first. Each has a time limit, leaves
-# STAGE.db in results/gpu-check/, and runs whatever became of the earlier ones. See docs/gpus.md.
+# For a machine with a GPU: checks and times in stages, the most valuable first, by default within 9 minutes. Each has a
+# time limit, leaves STAGE.db in results/gpu-check/, and runs whatever became of the earlier ones. See docs/gpus.md.
 #   STENCILBENCH_PROGRAM  a built stencilbench to use; nothing is then installed or built
 #   STENCILBENCH_RESULTS  a folder to use in place of results/
+# shellcheck disable=SC2317  # The stages, which are called by name, reach the other functions.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-all_stages=validation,times,sanitizer,sweeps,pipelines
+all_stages=benchmarks,recording,times,dispatch,ncu,tune,sweeps,validation,sanitizer,pipelines
+# A stage's claim on the time that is left. The others, whose claim is 1, share what these leave over.
+declare -A weights=([benchmarks]=200 [recording]=70 [times]=100)
+seconds_to_stop=5
+seconds_to_write=10
 
 usage() {
   cat >&2 << END
 error: $*
-usage: gpu-check.sh cuda|hip [SELECT...] [--stages LIST] [--stage-seconds N]
+usage: gpu-check.sh cuda|hip [SELECT...] [--stages LIST] [--seconds N] [--stage-seconds N]
+                    [--gt4py DIR] [--calls FILE] [--recording DIR] [--trust-recording] [--against LIST] [--foreign DIR]
                     [--device N] [--grid GRID] [--levels N] [--processes N] [--rounds N]
 The stages are $all_stages.
 END
@@ -20,19 +26,23 @@ END
 [[ ${1:-} == cuda || ${1:-} == hip ]] || usage "name the back end first"
 backend=$1
 shift
-stages=$all_stages
-# With the time to stop a step and to write its results, a stage stays under 8 minutes.
-stage_seconds=410
-seconds_to_stop=5
-seconds_to_write=10
 common=(--backend "$backend")
-selection=()
-# The checks on small grids do not take the options of the timed call.
-timed=()
+grid=lam:44528 levels=80 against='' gt4py='' recording=''
+selection=() calls=() foreign=() trust=()
+given=$here/../given
+if [[ -e $given/defaults.sh && -x $here/stencilbench ]]; then
+  # shellcheck source=/dev/null
+  source "$given/defaults.sh"
+  if [[ -e $given/gt4py.programs ]]; then gt4py=$given/gt4py.programs; fi
+  if [[ -e $given/recording ]]; then recording=$given/recording; fi
+fi
+
+declare -A chosen=()
 while (($# > 0)); do
   option=${1%%=*}
   case $option in
-    --stages | --stage-seconds | --device | --grid | --levels | --processes | --rounds)
+    --stages | --seconds | --stage-seconds | --device | --grid | --levels | --processes | --rounds | \
+      --gt4py | --calls | --recording | --against | --foreign)
       if [[ $1 == *=* ]]; then
         value=${1#*=}
       else
@@ -41,22 +51,37 @@ while (($# > 0)); do
         value=$1
       fi
       case $option in
-        --stages) stages=$value ;;
-        --stage-seconds) stage_seconds=$value ;;
         --device) common+=("$option" "$value") ;;
-        *) timed+=("$option" "$value") ;;
+        --calls) calls+=("$option" "$value") ;;
+        --foreign) foreign+=("$option" "$value") ;;
+        --grid | --levels | --against) chosen[$option]+=${chosen[$option]:+,}$value ;;
+        *seconds) [[ $value =~ ^[1-9][0-9]{0,5}$ ]] || usage "$option takes a whole number from 1 to 999999" ;&
+        *) chosen[$option]=$value ;;
       esac
       ;;
+    --trust-recording) trust=("$1") ;;
     *) selection+=("$1") ;;
   esac
   shift
 done
-[[ $stage_seconds =~ ^[1-9][0-9]{0,5}$ ]] || usage "--stage-seconds takes a whole number from 1 to 999999"
-IFS=, read -ra stages <<< "$stages"
+grid=${chosen[--grid]-$grid} levels=${chosen[--levels]-$levels} against=${chosen[--against]-$against}
+gt4py=${chosen[--gt4py]-$gt4py} recording=${chosen[--recording]-$recording}
+[[ -z $against || -n $gt4py$recording ]] || usage "--against needs --gt4py DIR or --recording DIR"
+[[ ${#calls[@]} == 0 || -n $gt4py ]] || usage "--calls needs --gt4py DIR"
+# The checks on small grids take neither the options of the timed call nor those of its samples.
+call=(--grid "$grid" --levels "$levels")
+samples=(--processes "${chosen[--processes]-1}" ${chosen[--rounds]+--rounds "${chosen[--rounds]}"})
+
+IFS=, read -ra stages <<< "${chosen[--stages]-$all_stages}"
 ((${#stages[@]} > 0)) || usage "--stages names no stage"
 for stage in "${stages[@]}"; do
   [[ ,$all_stages, == *,"$stage",* ]] || usage "there is no stage '$stage'"
 done
+if [[ -z ${chosen[--stages]:-}${chosen[--stage-seconds]:-} ]]; then chosen[--seconds]=${chosen[--seconds]:-540}; fi
+no_limit=99999999
+all_seconds=${chosen[--seconds]:-$no_limit}
+# With the time to stop a step and to write its results, a stage by itself stays under 8 minutes.
+stage_seconds=${chosen[--stage-seconds]:-${chosen[--seconds]:-410}}
 
 if [[ -x $here/stencilbench ]]; then
   # In a kit.
@@ -73,17 +98,25 @@ else
   program=${STENCILBENCH_PROGRAM:-$checkout/build/stencilbench}
   folder=${STENCILBENCH_RESULTS:-$checkout/results}/gpu-check
 fi
+end=$((SECONDS + all_seconds))
+# The rest is for stopping the last stage and writing its results.
+end_of_work=$((end - (all_seconds < 120 ? all_seconds / 4 : 30)))
 name=$backend-$(date -u +%Y%m%d-%H%M%S)
 mkdir -p "$folder" || exit 2
 exec > >(tee -ia "$folder/gpu-check.log") 2>&1
 logger=$!
+scratch=$(mktemp -d) || exit 2
 
-if [[ -z ${STENCILBENCH_CACHE:-}${XDG_CACHE_HOME:-} && ! -w ${HOME:-} ]]; then
-  # Or each process would compile everything anew.
-  STENCILBENCH_CACHE=$(mktemp -d)
-  export STENCILBENCH_CACHE
-  trap 'rm -rf "$STENCILBENCH_CACHE"' EXIT
-fi
+clean_up() {
+  rm -rf "$scratch"
+  # The log must be whole before the caller reads it.
+  exec > /dev/null 2>&1
+  timeout 5 tail --pid "$logger" --sleep-interval 0.05 -f /dev/null || true
+}
+trap clean_up EXIT
+
+# Or each process would compile everything anew.
+if [[ -z ${STENCILBENCH_CACHE:-}${XDG_CACHE_HOME:-} && ! -w ${HOME:-} ]]; then export STENCILBENCH_CACHE=$scratch/cache; fi
 
 running=
 trap 'kill "$running" 2> /dev/null && wait "$running"; exit 130' INT TERM HUP
@@ -108,98 +141,63 @@ record_status() {
 step() {
   local left=$((deadline - SECONDS))
   if ((left > 0)); then run_for "$left" "$@"; else status=$out_of_time; fi
-  if ((status > 3 && SECONDS >= deadline)); then status=$out_of_time was_cut=1; fi
-  record_status
+  if ((status > 3 && SECONDS >= deadline)); then status=$out_of_time was_cut=1; else record_status; fi
 }
 
 # Runs a short stencilbench command on the stage's results, also after its time is up.
 write() {
-  run_for "$seconds_to_write" "$program" "$@"
+  local left=$((end - seconds_to_stop - SECONDS))
+  run_for $((left > seconds_to_write ? seconds_to_write : left < 2 ? 2 : left)) "$program" "$@"
   record_status
 }
 
-# Stores each case as it ends, and goes on where a cut run stopped.
-store_run() { step "$program" run "${selection[@]}" "${common[@]}" --resume "$@"; }
-
-# `validate` reports only at its end, so it gets one stencil at a time. $checker goes before it.
-validate_each() {
-  local stencil stencils=()
-  if ((${#selection[@]} == 0)); then
-    mapfile -t stencils < <("$program" list | sed -n 's/^\([A-Za-z0-9_]*\)\.[A-Za-z0-9_].*/\1/p' | uniq)
-  fi
-  for stencil in "${stencils[@]:-}"; do
-    step "${checker[@]}" "$program" validate ${stencil:+"$stencil"} "${selection[@]}" "${common[@]}" "$@"
+# Prints the seconds that the first of these stages may take.
+seconds_for() {
+  local stage claims=0 left=$((end_of_work - SECONDS)) share
+  for stage in "$@"; do
+    if [[ -z ${idle[$stage]:-} ]]; then claims=$((claims + ${weights[$stage]:-1})); fi
   done
+  share=$(((left * ${weights[$1]:-1} + claims - 1) / claims))
+  # Less than a minute would all go on compiling.
+  if ((share < 60 && ${weights[$1]:-1} == 1)); then share=$((left < 60 ? left : 60)); fi
+  echo $((share < stage_seconds ? share : stage_seconds))
 }
 
-write_report() {
-  if ((status != 2)) && [[ -e $STENCILBENCH_DB ]]; then write report --out "$folder/$1"; fi
-}
-
-stage_validation() { store_run --grid lam:1200 --levels 13 --processes 1 --rounds 1; }
-
-stage_times() {
-  store_run "${timed[@]}" --chiplets auto
-  local outcome=$status
-  write_report "$name"
-  if ((outcome != 0)); then return; fi
-  write baseline save "$name"
-  write baseline export "$name" "$folder/$name.db"
-}
-
-# Times under the sanitizer would mislead, so its database has the kernels' compiled figures, and the log its findings.
-stage_sanitizer() {
-  local sanitizer cases=(--grid lam:1200 --levels 13)
-  store_run "${cases[@]}" --compile-only
-  sanitizer=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin command -v compute-sanitizer) || true
-  if [[ $backend != cuda || -z $sanitizer ]]; then
-    skipped="it needs CUDA's compute-sanitizer on PATH or in \$CUDA_HOME/bin, and the cuda back end"
-    return
+# Runs the first of these stages, and leaves $outcome and $stage_status.
+run_stage() {
+  local seconds
+  stage_status=0 was_cut=0 skipped=${idle[$1]:-} outcome=passed
+  export STENCILBENCH_DB=$folder/$1.db
+  if [[ -z $skipped ]]; then
+    seconds=$(seconds_for "$@")
+    deadline=$((SECONDS + seconds))
+    if ((seconds > 0)); then "stage_$1"; else was_cut=1; fi
+    if ((seconds > 0)) && [[ -e $STENCILBENCH_DB ]]; then write merge "$STENCILBENCH_DB" --db "$folder/stencilbench.db"; fi
   fi
-  # GCC's OpenACC runtime makes calls that it expects to fail.
-  checker=("$sanitizer" --tool memcheck --target-processes all --report-api-errors no --launch-timeout 120
-    --error-exitcode 3)
-  validate_each "${cases[@]}"
+  if [[ -n $skipped ]]; then outcome="skipped: $skipped"; fi
+  if ((was_cut)); then outcome=unfinished; fi
+  if ((stage_status > 0)); then outcome="FAILED with status $stage_status"; fi
+  if ((was_cut == 0)); then return; fi
+  outcome+=", cut at its time limit; --stages $1 runs it again, and keeps the stored cases"
+  if ((seconds <= 0)); then outcome="not started, for lack of time; --stages $1 runs it"; fi
+  # Unless they are asked for, the later stages only use up spare time.
+  if [[ -n ${weights[$1]:-}${chosen[--stages]:-}${chosen[--stage-seconds]:-} ]]; then status=2 && record_status; fi
 }
 
-stage_sweeps() {
-  store_run "${timed[@]}" --fusion on --chiplets 1,auto --block 256x1,128x2,64x4,32x8
-  write_report "$name-sweep"
-}
-
-stage_pipelines() {
-  local pipelines=(--levels 13 --fusion "off,on,greedy" --chiplets "1,6" --schedule "tiled,persistent")
-  store_run --grid R2B2 "${pipelines[@]}" --compile-only
-  validate_each --grid R2B2,lam:1200 "${pipelines[@]}"
-  validate_each --grid R2B2 --levels 65 --streams 3
-}
+# shellcheck source=scripts/gpu-check-stages.sh
+source "$here/gpu-check-stages.sh"
+select_cases
 
 worst=0
 summary=()
-for stage in "${stages[@]}"; do
-  echo "== $name: $stage"
-  export STENCILBENCH_DB=$folder/$stage.db
-  began=$SECONDS deadline=$((SECONDS + stage_seconds)) stage_status=0 was_cut=0 skipped='' checker=()
-  case $stage in
-    validation) stage_validation ;;
-    times) stage_times ;;
-    sanitizer) stage_sanitizer ;;
-    sweeps) stage_sweeps ;;
-    pipelines) stage_pipelines ;;
-  esac
-  if [[ -e $STENCILBENCH_DB ]]; then write merge "$STENCILBENCH_DB" --db "$folder/stencilbench.db"; fi
-  outcome=passed
-  if [[ -n $skipped ]]; then outcome="skipped: $skipped"; fi
-  if ((stage_status > 0)); then outcome="FAILED with status $stage_status"; fi
-  if ((was_cut && stage_status == 2)); then outcome=unfinished; fi
-  if ((was_cut)); then outcome+=", cut at its time limit; --stages $stage runs it again, and keeps the stored cases"; fi
-  summary+=("$(printf '%-10s %4d s  %s' "$stage" $((SECONDS - began)) "$outcome")")
+for i in "${!stages[@]}"; do
+  echo "== $name: ${stages[i]}"
+  began=$SECONDS
+  run_stage "${stages[@]:i}"
+  summary+=("$(printf '%-10s %4d s  %s' "${stages[i]}" $((SECONDS - began)) "$outcome")")
   echo "${summary[-1]}"
   if ((stage_status > worst)); then worst=$stage_status; fi
 done
 echo "== The results are in $folder"
 printf '%s\n' "${summary[@]}"
-# The log must be whole before the caller reads it.
-exec > /dev/null 2>&1
-timeout 5 tail --pid "$logger" --sleep-interval 0.05 -f /dev/null || true
 exit "$worst"

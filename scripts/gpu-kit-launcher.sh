@@ -1,5 +1,5 @@
 #!/bin/sh
-# A kit's bin/stencilbench: starts the program with the kit's libraries and OpenACC references, wherever the kit lies.
+# A kit's bin/stencilbench: starts the program with the kit's libraries, references and builds, wherever the kit lies.
 kit=$(dirname "$(dirname "$(readlink -f "$0")")")
 program=$kit/libexec/stencilbench
 case $kit in *[:\;]*)
@@ -12,6 +12,9 @@ esac
 export PATH
 export LD_LIBRARY_PATH="$kit/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 export STENCILBENCH_ACC_PREBUILT="${STENCILBENCH_ACC_PREBUILT-$kit/libexec/openacc}"
+if [ -e "$kit/given/builds.db" ]; then
+  export STENCILBENCH_AGAINST_PREBUILT="${STENCILBENCH_AGAINST_PREBUILT-$kit/given/builds.db}"
+fi
 
 # The node's compiler and toolkits may need the node's C++ library, so the kit's replaces only one that is too old.
 if ! "$program" --version > /dev/null 2>&1; then

@@ -30,5 +30,6 @@ int merge_command(Command& command);
 int alias_command(Command& command);
 int compile_command(Command& command);
 int prebuild_command(Command& command);
+int pretranslate_command(Command& command);
 
 }  // namespace stencilbench::inline cli

@@ -50,6 +50,7 @@ int run_program(const std::vector<std::string>& arguments) {
       {"alias", "Keeps a case's history together across a rename", alias_command},
       {"compile", "", compile_command},
       {"prebuild", "", prebuild_command},
+      {"pretranslate", "", pretranslate_command},
       {"worker", "", worker_command}};
   const std::string last_example_and_statuses =
       "run --help                   # each command has its own help\n\n"

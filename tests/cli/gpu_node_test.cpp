@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "cli/cli_fixture.hpp"
+#include "testing/environment.hpp"
 #include "testing/gpu_stand_ins.hpp"
 #include "testing/gpu_toolkits.hpp"
 
@@ -25,6 +26,30 @@ class CliGpuNode : public Cli {
     permissions(path(name), std::filesystem::perms::owner_all);
   }
 
+  static std::string make_kit() {
+    return fmt::format("PATH=\"$(dirname '" STENCILBENCH_CMAKE "'):$PATH\" STENCILBENCH_BUILD='{}' '{}' ",
+                       std::filesystem::path(STENCILBENCH_PROGRAM).parent_path().string(),
+                       STENCILBENCH_SOURCE_DIR "/scripts/gpu-kit.sh");
+  }
+
+  /// Two GT4Py programs, one with two variants, and a third that is no benchmark.
+  void write_programs() const {
+    std::string source = R"(import gt4py.next as gtx
+Cell, K = gtx.Dimension("Cell"), gtx.Dimension("K", gtx.DimensionKind.VERTICAL)
+CellK = gtx.Field[gtx.Dims[Cell, K], float]
+@gtx.field_operator
+def _scale(a: CellK, more: bool) -> CellK:
+    return 3.0 * a if more else 2.0 * a
+)";
+    for (const char* name : {"first", "second", "third"})
+      source +=
+          fmt::format("@gtx.program\ndef {}(a: CellK, b: CellK, more: bool):\n    _scale(a, more, out=b)\n", name);
+    write("model/scale.py", source);
+    write("model/scale.calls",
+          "program first\nvariant less\nvariant more: more = true\nbenchmark\ncalls more = 5\n"
+          "program second\nvariant less\nbenchmark\n");
+  }
+
   /// The stand-in GPU, under GCC's real OpenACC runtime.
   const std::string libgomp_on_stand_in_ =
       fmt::format("STENCILBENCH_CUDA_DRIVER='{}' STENCILBENCH_NVRTC='{}'", stand_in_for_libgomp,
@@ -32,7 +57,9 @@ class CliGpuNode : public Cli {
 };
 
 TEST_F(CliGpuNode, TheCheckScriptValidatesSweepsAndWritesABaseline) {
-  const Reply reply = check("hip mine.stencil --grid R2B1 --levels=8 --processes 1 --rounds 2");
+  const Reply reply = check(
+      "hip mine.stencil --grid R2B1 --levels=8 --processes 1 --rounds 2 --stages "
+      "validation,times,sanitizer,sweeps,pipelines");
   ASSERT_EQ(reply.status, 0) << reply;
   EXPECT_THAT(reply.out, AllOf(HasSubstr("24 cases passed."), HasSubstr("block=32x8"),
                                ContainsRegex("sanitizer +[0-9]+ s  skipped")));
@@ -46,20 +73,76 @@ TEST_F(CliGpuNode, TheCheckScriptValidatesSweepsAndWritesABaseline) {
 
 TEST_F(CliGpuNode, NoFailedOrHungStepCostsTheLaterStages) {
   write_script("program", R"(echo "$*" >> calls
-case "$*" in *lam:1200*--processes*) exit 3 ;; *--chiplets\ auto*) exec sleep 100 ;; list) echo a.x; echo a.y; echo b.x ;; esac)");
+case "$*" in *lam:1200*--processes*) exit 3 ;; *--chiplets\ auto) exec sleep 100 ;; list) echo a.x; echo a.y; echo b.x ;; esac)");
   write_script("bin/compute-sanitizer", "echo \"sanitized $*\" >> calls; exit 3");
   const Reply reply =
       check("cuda --stage-seconds 2 --device=1", "STENCILBENCH_PROGRAM=./program PATH=\"$PWD/bin:$PATH\"");
   EXPECT_EQ(reply.status, 3) << reply;
-  EXPECT_THAT(
-      read("out/gpu-check/gpu-check.log"),
-      ContainsRegex("validation[ 0-9]+s  FAILED with status 3\ntimes[ 0-9]+s  unfinished, cut at[^\n]*\n"
-                    "sanitizer[ 0-9]+s  FAILED with status 3\nsweeps[ 0-9]+s  passed\npipelines[ 0-9]+s  passed"));
+  EXPECT_THAT(read("out/gpu-check/gpu-check.log"),
+              ContainsRegex(
+                  "times[ 0-9]+s  unfinished, cut at[^\n]*\ndispatch[ 0-9]+s  passed\nncu[^\n]*\ntune[ 0-9]+s  passed\n"
+                  "sweeps[ 0-9]+s  passed\nvalidation[ 0-9]+s  FAILED with status 3\n"
+                  "sanitizer[ 0-9]+s  FAILED with status 3\npipelines[ 0-9]+s  passed"));
   EXPECT_THAT(read("calls"), AllOf(ContainsRegex("sanitized [^\n]* validate a --backend cuda --device 1[^\n]*\n"
                                                  "sanitized [^\n]* validate b "),
                                    Not(HasSubstr("baseline"))));
-  for (const char* wrong : {"cuda --stages speed", "cuda --stage-seconds 0", "cuda --grid", "cpu"})
+  for (const char* wrong : {"cuda --stages speed", "cuda --stage-seconds 0", "cuda --seconds=x", "cuda --grid", "cpu",
+                            "cuda --against dace", "cuda --gt4py absent"})
     EXPECT_EQ(check(wrong).status, 2) << wrong;
+}
+
+TEST_F(CliGpuNode, TheLaterStagesOnlyUseUpTheTimeThatIsLeft) {
+  write_script("program", R"(case "$*" in *--levels-per-thread*) exec sleep 100 ;; esac)");
+  const Reply reply = check("cuda --seconds 6", "STENCILBENCH_PROGRAM=./program");
+  EXPECT_EQ(reply.status, 0) << reply;
+  EXPECT_THAT(reply.out, AllOf(ContainsRegex("times[ 0-9]+s  passed\ndispatch[ 0-9]+s  unfinished"),
+                               ContainsRegex("pipelines[ 0-9]+s  not started")));
+  EXPECT_EQ(check("cuda --seconds 2 --stages dispatch", "STENCILBENCH_PROGRAM=./program").status, 2);
+}
+
+TEST_F(CliGpuNode, AKitWithoutOpenAccTimesItsProgramsWithNoPython) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer's library cannot be loaded from a kit";
+#endif
+  SKIP_WITHOUT_PYTHON();
+  write_programs();
+  write("other/copy.cpp", "extern \"C\" void copy() {}\n");
+  write("other/copy.manifest",
+        "stencil fourth\nsources copy.cpp\nroutine copy\nlayout elements-contiguous\narguments a\n");
+  const Reply made = shell("STENCILBENCH_ACC_CXX=false " + make_kit() +
+                           "kit --gt4py model --grid lam:300 --levels 8 --foreign 'my label=other'");
+  ASSERT_EQ(made.status, 0) << made;
+  EXPECT_THAT(made.out, HasSubstr("Built no OpenACC reference"));
+  shell("rm -r model other; mv kit 'moved kit'");
+
+  const std::string on_node = "env " + stand_in_environment() + " STAND_IN_ARCH=gfx90a STENCILBENCH_PYTHON=false ";
+  const Reply reply = shell(on_node + "'moved kit/bin/gpu-check.sh' hip --rounds 2 --stages benchmarks");
+  // The foreign code fits no program, which must not cost our own times.
+  EXPECT_EQ(reply.status, 2) << reply;
+  EXPECT_THAT(reply.out, ContainsRegex("implements fourth.*Going on without --foreign my label=.*"
+                                       ".1/3. first.less.*.2/3. second.less.*.3/3. first.more"));
+  const json rows = json::parse(fine("export --db results/gpu-check/stencilbench.db")).at("benchmarks");
+  ASSERT_EQ(rows.size(), 6);
+  EXPECT_EQ(rows.back().at("run_name"), "first.more/generated/hip/lam:300/L8/fusion=on/arch=mi250x/language=gt4py");
+  EXPECT_EQ(rows.back().at("calls_per_step"), 5);
+
+  const std::string saved = " --gt4py 'moved kit/given/gt4py.programs'";
+  EXPECT_THAT(refusal("run third" + saved), HasSubstr("'third' matches no program"));
+  for (const char* option : {"--step", "--precision single"})
+    EXPECT_THAT(refusal("run " + (option + saved)), HasSubstr("need the sources"));
+}
+
+TEST_F(CliGpuNode, ASelectGoesToTheStagesThatHaveSuchCases) {
+  SKIP_WITHOUT_PYTHON();
+  write_programs();
+  const std::string options = " --gt4py model --grid R2B1 --levels 8 --rounds 2 --stages benchmarks,times,dispatch";
+  const Reply reply = check("hip first" + options);
+  ASSERT_EQ(reply.status, 0) << reply;
+  EXPECT_THAT(reply.out,
+              AllOf(HasSubstr("[2/2] first.more"), Not(HasSubstr("second")), ContainsRegex("times[ 0-9]+s  skipped")));
+  EXPECT_THAT(fine("export --db out/gpu-check/dispatch.db"),
+              AllOf(ContainsRegex("first.less[^\n]*levels_per_thread=2"), Not(HasSubstr("first.more/"))));
+  EXPECT_THAT(check("hip frist" + options).out, HasSubstr("'frist' selects nothing"));
 }
 
 TEST_F(CliGpuNode, AMovedKitRacesOpenAccInAnEmptyEnvironment) {
@@ -67,10 +150,7 @@ TEST_F(CliGpuNode, AMovedKitRacesOpenAccInAnEmptyEnvironment) {
   GTEST_SKIP() << "the sanitizer's library cannot be loaded from a kit";
 #endif
   SKIP_WITHOUT_GPU_TOOLKIT(Backend::openacc);
-  const std::string make =
-      fmt::format("PATH=\"$(dirname '" STENCILBENCH_CMAKE "'):$PATH\" STENCILBENCH_BUILD='{}' '{}' ",
-                  std::filesystem::path(STENCILBENCH_PROGRAM).parent_path().string(),
-                  STENCILBENCH_SOURCE_DIR "/scripts/gpu-kit.sh");
+  const std::string make = make_kit();
   const Reply made = shell(make + "kit calculate_nabla4");
   ASSERT_EQ(made.status, 0) << made;
   EXPECT_THAT(shell(make + "kit").err, HasSubstr("is not an empty folder"));

@@ -141,6 +141,17 @@ def test_builds_times_and_keeps_a_call(checkout):
     assert again.stdout.count("foreign=dace") == 2
     assert not list(checkout.rglob("__pycache__"))
 
+    saved = checkout.with_name("weather.programs")
+    stencilbench("pretranslate", saved, "--gt4py", checkout, "gather")
+    bare = {"STENCILBENCH_AGAINST_PREBUILT": os.environ["STENCILBENCH_DB"], "STENCILBENCH_PYTHON": "false"}
+    carried = run(saved, "--against", "dace", **bare)["dace"]
+    assert carried["real_time"] > 0
+    assert carried["build_versions"] == rows["dace"]["build_versions"]
+    # A build for other bounds is not taken.
+    (checkout / "model/src/weather/programs.calls").write_text(CALLS.replace("nlev-2", "nlev-3"))
+    bare.pop("STENCILBENCH_PYTHON")
+    assert run(checkout, "gather", "--against", "dace", **bare).keys() == {"ours"}
+
 
 @pytest.mark.pinned
 def test_a_wrong_or_failing_back_end_fails_alone(checkout):

@@ -4,14 +4,17 @@
 #include <cctype>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 
 #include "bundle/foreign_code.hpp"
 #include "driver/foreign/foreign_cases.hpp"
 #include "driver/foreign/gt4py_builds.hpp"
+#include "driver/foreign/stored_builds.hpp"
 #include "results/case_facts.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace stencilbench::inline driver {
@@ -44,7 +47,11 @@ class BuildsOfGt4py : public ImplementationSource {
  public:
   explicit BuildsOfGt4py(const PlanContext& context) : ImplementationSource(context) {
     for (const std::string& word : matrix_.against) require_backend_name(word);
-    if (!matrix_.against.empty()) builds_ = std::make_unique<Gt4pyBuilds>(context);
+    if (matrix_.against.empty()) return;
+    builds_ = std::make_unique<Gt4pyBuilds>(context);
+    const std::string database = environment_variable("STENCILBENCH_AGAINST_PREBUILT");
+    // A revision of GT4Py or DaCe that is being judged must do its own building.
+    if (!database.empty() && matrix_.packages.empty()) stored_.emplace(database);
   }
 
   void add_cases(Group& group, const PlannedCall& call) override {
@@ -55,7 +62,8 @@ class BuildsOfGt4py : public ImplementationSource {
       fail("GT4Py's builds use device 0, so choose one with CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES");
     for (const std::string& backend : std::set(matrix_.against.begin(), matrix_.against.end())) {
       const Case& entry = group.add_case(call.shared, ImplementationKind::foreign, {{axis::foreign.name, backend}});
-      positions_.emplace(entry.result.name, builds_->request(backend, group, call));
+      positions_.emplace(entry.result.name, stored_ ? found_.size() : builds_->request(backend, group, call));
+      if (stored_) found_.push_back(stored_->find(*entry.result.config, group.workload));
     }
   }
 
@@ -67,7 +75,7 @@ class BuildsOfGt4py : public ImplementationSource {
     const InterruptGuard guard;
     // Within the guard, so that an interrupt removes their folder.
     const std::unique_ptr<Gt4pyBuilds> requested = std::move(builds_);
-    const std::vector<Gt4pyBuild> builds = requested->make_all();
+    const std::vector<Gt4pyBuild> builds = stored_ ? std::move(found_) : requested->make_all();
     for (Group& group : plan.groups) {
       std::set<std::string> omitted;
       for (Case& entry : group.cases) {
@@ -84,6 +92,9 @@ class BuildsOfGt4py : public ImplementationSource {
 
  private:
   std::unique_ptr<Gt4pyBuilds> builds_;
+  /// If there are stored builds, nothing is built, and `found_` has what they give.
+  std::optional<StoredBuilds> stored_;
+  std::vector<Gt4pyBuild> found_;
   /// Of each case's build, by its name.
   std::map<std::string, std::size_t> positions_;
 };

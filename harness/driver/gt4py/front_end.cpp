@@ -5,6 +5,7 @@
 
 #include "driver/build_info.hpp"
 #include "driver/gt4py/python.hpp"
+#include "driver/gt4py/saved_programs.hpp"
 #include "measure/inputs/case_file.hpp"
 #include "mesh/netcdf_file.hpp"
 #include "support/error.hpp"
@@ -80,7 +81,9 @@ std::string text_in(const json& object, const char* key) {
   return object.contains(key) && !object.at(key).is_null() ? object.at(key).get<std::string>() : "";
 }
 
-Gt4pyProgram program_in(const json& entry) {
+}  // namespace
+
+Gt4pyProgram program_in_reply(const json& entry) {
   Gt4pyProgram program{.id = text_in(entry, "id"),
                        .name = text_in(entry, "name"),
                        .file = text_in(entry, "file"),
@@ -98,8 +101,6 @@ Gt4pyProgram program_in(const json& entry) {
   if (program.calls.empty()) program.calls.push_back({"default"});
   return program;
 }
-
-}  // namespace
 
 bool names_gt4py_program(const std::filesystem::path& case_file) {
   const NetcdfReader file(case_file);
@@ -130,6 +131,7 @@ CaseFacts read_case_facts(const std::filesystem::path& case_file) {
 }
 
 FrontEndReply ask_front_end(const FrontEndRequest& request, const fs::path& home, Progress& progress) {
+  if (is_saved_programs(request.root)) return {select_saved_programs(request)};
   if (!request.root.empty() && !fs::is_directory(request.root)) {
     fail("--gt4py {}: {}", request.root.string(),
          fs::exists(request.root) ? "not a folder; give a Python file without --gt4py" : "there is no such folder");
@@ -145,7 +147,7 @@ FrontEndReply ask_front_end(const FrontEndRequest& request, const fs::path& home
     for (const json& warning : reply.value("warnings", json::array())) progress.note(warning.get<std::string>());
     if (reply.contains("error")) fail("{}", text_in(reply, "error"));
     for (const json& entry : reply.at("programs"))
-      answer.programs.emplace_back(program_in(entry)).precision = request.precision;
+      answer.programs.emplace_back(program_in_reply(entry)).precision = request.precision;
     answer.absent = reply.value("absent", answer.absent);
   } catch (const json::exception& error) {
     fail("{}: its reply cannot be read: {}", script.string(), error.what());

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <set>
 #include <string>
@@ -87,6 +88,9 @@ struct Gt4pyProgram {
   /// Its dotted name.
   std::string module;
 };
+
+/// Reads one entry of a reply's `programs`.
+Gt4pyProgram program_in_reply(const nlohmann::json& entry);
 
 struct FrontEndReply {
   std::vector<Gt4pyProgram> programs;

@@ -7,6 +7,7 @@
 #include "driver/build_info.hpp"
 #include "driver/foreign/fitting.hpp"
 #include "driver/foreign/foreign_cases.hpp"
+#include "driver/gt4py/saved_programs.hpp"
 #include "driver/jobs/step_in_order.hpp"
 #include "driver/planning/machine_fit.hpp"
 #include "driver/planning/partial_plan.hpp"
@@ -167,7 +168,10 @@ class BenchmarkRun {
   }
 
   void describe_run() {
-    const Revision revision = request_.revision ? *request_.revision : revision_of(plan_.groups);
+    const Revision revision = request_.revision ? *request_.revision
+                              : is_saved_programs(request_.matrix.gt4py)
+                                  ? revision_of_saved_programs(request_.matrix.gt4py)
+                                  : revision_of(plan_.groups);
     info_.commit = revision.commit;
     info_.dirty = revision.dirty;
     info_.selection = plan_.patterns;
