@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Measures the figures of docs/performance.md. Run it on an otherwise idle machine; all parts take about 30 minutes.
 # Usage: scripts/benchmark.sh [PART...]
-# The parts are speed, gt4py, precision, levels, grids, masks, costs, changed, model, against, fidelity and backend.
-# For gt4py, against and fidelity, ICON4PY names a checkout. The last three parts run only if they are named.
+# The parts are speed, gt4py, precision, levels, grids, masks, costs, changed, model, traffic, against, fidelity and
+# backend. For gt4py, traffic, against and fidelity, ICON4PY names a checkout. The last four run only if they are named.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -97,7 +97,19 @@ changed() {
 }
 
 model() {
-  "$program" run --quiet --backend emulated --arch mi300a --grid R2B5 --fusion on --chiplets 1,6
+  "$program" run --quiet --backend emulated --arch mi300a --grid R2B3 --model-grid R2B5 --fusion on --chiplets 1,6
+}
+
+# ONLY narrows it to some programs.
+traffic() {
+  local calls
+  mapfile -t calls < <(grep -E "${ONLY:-.}" "$checkout/scripts/benchmark/one-variant-each.txt")
+  local run=("$program" run --quiet --gt4py "${ICON4PY:?name a checkout of icon4py}" "${calls[@]}" --fusion on
+    --arch 'h100,mi300a' --chiplets auto)
+  # The table names the cases that have failed.
+  "${run[@]}" --compile-only --json "$scratch/compiled.json" > /dev/null || (($? == 3))
+  "${run[@]}" --backend emulated --grid R2B2 --model-grid R2B6 --json "$scratch/run.json" > /dev/null || (($? == 3))
+  figures traffic --slurpfile compiled "$scratch/compiled.json"
 }
 
 backend() {
@@ -145,7 +157,8 @@ parts=("$@")
 if (($# == 0)); then parts=(speed ${ICON4PY:+gt4py} precision levels grids masks costs changed model); fi
 for part in "${parts[@]}"; do
   case $part in
-    speed | gt4py | precision | levels | grids | masks | costs | changed | model | against | fidelity | backend) "$part" ;;
+    speed | gt4py | precision | levels | grids | masks | costs | changed | model) "$part" ;;
+    traffic | against | fidelity | backend) "$part" ;;
     *)
       echo "there is no part '$part'" >&2
       sed -n '3,5s/^# //p' "$0" >&2

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "bundle/foreign_code.hpp"
+#include "bundle/launch_plan.hpp"
+#include "mesh/layout.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
@@ -18,6 +21,17 @@ constexpr const char* abi_header =
 std::string declaration_of(const Argument& argument) {
   const std::string shape = to_string(argument.shape);
   return fmt::format("{} {}{}{}", name_of(argument.role), name_of(argument.type), shape.empty() ? "" : " ", shape);
+}
+
+std::optional<std::string> field_past_offsets(const Bundle& bundle, const ElementCounts& counts, int nlev) {
+  for (const Argument& argument : bundle.arguments) {
+    const std::int64_t values = Layout(argument.shape, counts, nlev, elements_contiguous).size();
+    if (values > most_values_on_gpu) {
+      return fmt::format("its offsets have {} bits, so a field may have {} values, but {} has {}", gpu_offset_bits,
+                         most_values_on_gpu, argument.name, values);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -81,7 +95,8 @@ std::optional<std::string> unmet_precondition(const Bundle& bundle, const Mesh& 
     return fmt::format("it assumes no skip value in slot {} of {}{}, but this grid has one", slot.slot,
                        info(slot.table).name, slot.is_for_some_rows() ? " within the domain" : "");
   }
-  return std::nullopt;
+  if (!has_gpu_kernels(bundle) || is_foreign(bundle)) return std::nullopt;
+  return field_past_offsets(bundle, mesh.counts, static_cast<int>(scalars.at(builtin::nlev)));
 }
 
 std::optional<std::string> argument_mismatch(const Bundle& bundle, const std::vector<Argument>& offered) {

@@ -77,6 +77,10 @@ struct SkipFreeSlot {
   auto operator<=>(const SkipFreeSlot&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
+/// GPU kernels compute offsets in this many bits, so a field with its padding may have this many values.
+inline constexpr int gpu_offset_bits = 32;
+inline constexpr std::int64_t most_values_on_gpu = (std::int64_t{1} << (gpu_offset_bits - 1)) - 1 - (1 << 20);
+
 /// What must hold for the code to be right.
 struct Preconditions {
   std::string vector_unit = "generic";

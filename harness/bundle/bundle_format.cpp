@@ -96,6 +96,8 @@ Json describe(const Bundle& bundle) {
 std::string manifest_text(const Bundle& bundle, const Json& files) {
   Json manifest = describe(bundle);
   manifest["files"] = files;
+  // It has always held, so it is no part of the digest.
+  if (has_gpu_kernels(bundle) && !is_foreign(bundle)) manifest["preconditions"]["offset_bits"] = gpu_offset_bits;
   for (std::size_t i = 0; i < bundle.plan.size(); ++i) {
     if (!bundle.plan[i].schedule.empty()) manifest["plan"][i]["schedule"] = describe_schedule(bundle.plan[i]);
   }
@@ -171,6 +173,8 @@ ScheduleChoices parse_schedule(const Json& entry) {
 
 Preconditions parse_preconditions(const Json& object, const std::string& layout) {
   require_choice("layout", member<std::string>(object, "layout"), {layout});
+  if (object.contains("offset_bits") && member<int>(object, "offset_bits") != gpu_offset_bits)
+    fail("\"offset_bits\" must be {}", gpu_offset_bits);
   Preconditions preconditions{member<std::string>(object, "vector_unit")};
   for (const auto& entry : member<std::map<std::string, Json>>(object, "fixed"))
     preconditions.fixed[entry.first] = member<int>(object["fixed"], entry.first.c_str());

@@ -107,6 +107,13 @@ std::optional<std::string> launch_fault(const Bundle& bundle, std::size_t launch
   return std::nullopt;
 }
 
+std::optional<int> recorded_count(const Launch& launch, const std::string& choice) {
+  constexpr std::int64_t largest = 1 << 24;
+  const std::int64_t count =
+      launch.schedule.contains(choice) ? parse_integer(launch.schedule.at(choice)).value_or(0) : 0;
+  return count > 0 && count <= largest ? std::optional(static_cast<int>(count)) : std::nullopt;
+}
+
 std::array<std::int64_t, 3> grid_of(const Bundle& bundle, const Launch& launch, const Scalars& scalars) {
   const GpuModel& model = gpu_model_named(bundle.arch);
   std::array<std::int64_t, 3> grid{};

@@ -86,7 +86,7 @@ int pr_command(Command& command) {
   command.path("--repo DIR", request.repository, "The repository (default: that of the current folder)");
   command.choice("--format", values.format, {"text", "markdown", "json"}, "What to print");
   command.flag("--show-code", values.show_code, "Adds the diff of the generated code to the text");
-  command.flag("--no-gpu", request.no_gpu, "Does not compile for GPUs to check registers");
+  command.flag("--no-gpu", request.no_gpu, "Does not check registers and modelled traffic for GPUs");
   command.option(
       "--against LIST", [&request](const std::string& given) { request.run_arguments.push_back("--against=" + given); },
       "Also judges what these back ends of GT4Py build, as for `run`");

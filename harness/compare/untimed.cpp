@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <optional>
 
 #include "results/gpu_figures.hpp"
 #include "support/text.hpp"
@@ -16,6 +17,15 @@ std::string figure_change(const std::string& figure, const std::string& kernel, 
   if (figure == figure::occupancy)
     return fmt::format("{}: occupancy {:.3g}% -> {:.3g}%", owner, 100 * before, 100 * after);
   return fmt::format("{}: {} {} -> {}", owner, join(split(figure, '_'), " "), before, after);
+}
+
+UntimedJudgement judge_traffic_ratios(double before, double after, double threshold) {
+  const std::string old_text = fmt::format("{:.2f}", before);
+  const std::string new_text = fmt::format("{:.2f}", after);
+  return {after > (1 + threshold) * before ? Verdict::inconclusive : Verdict::unchanged,
+          old_text == new_text
+              ? ""
+              : fmt::format("modelled traffic {} -> {} times the compulsory bytes", old_text, new_text)};
 }
 
 }  // namespace
@@ -51,6 +61,10 @@ UntimedJudgement judge_compiled(const CaseResult& base, const CaseResult& candid
 }
 
 UntimedJudgement judge_modelled(const CaseResult& base, const CaseResult& candidate, double threshold) {
+  const std::optional<double> old_ratio = figure::traffic_ratio(base);
+  const std::optional<double> new_ratio = figure::traffic_ratio(candidate);
+  if (candidate.metrics.contains(figure::modelled_scale) && old_ratio && new_ratio)
+    return judge_traffic_ratios(*old_ratio, *new_ratio, threshold);
   const double before = base.metrics.at(figure::modelled_bytes);
   const double after = candidate.metrics.at(figure::modelled_bytes);
   return {std::abs(after - before) <= threshold * before ? Verdict::unchanged : Verdict::inconclusive,

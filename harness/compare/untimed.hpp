@@ -17,6 +17,7 @@ struct UntimedJudgement {
 UntimedJudgement judge_compiled(const CaseResult& base, const CaseResult& candidate);
 
 /// A model cannot show a slowdown, so traffic that moves beyond the threshold is only inconclusive.
+/// On a model grid, only growth of its ratio to the compulsory bytes is.
 UntimedJudgement judge_modelled(const CaseResult& base, const CaseResult& candidate, double threshold);
 
 }  // namespace stencilbench::inline compare

@@ -1,8 +1,8 @@
 #include "device/gpu_arrays.hpp"
 
 #include <bit>
-#include <limits>
 
+#include "bundle/bundle.hpp"
 #include "mesh/poison.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
@@ -31,9 +31,8 @@ GpuArray::GpuArray(Gpu& gpu, const Field& field, const std::string& name)
       layout_(field.layout().under(elements_contiguous)),
       type_(field.type()),
       poison_(poison_word_for(field.type(), digest_of(name).low)) {
-  constexpr std::int64_t most_values = std::numeric_limits<std::int32_t>::max() - (1 << 20);
-  if (layout_.size() > most_values)
-    fail("{} has {} values, but a field on a GPU is limited to {}", name, layout_.size(), most_values);
+  if (layout_.size() > most_values_on_gpu)
+    fail("{} has {} values, but a field on a GPU is limited to {}", name, layout_.size(), most_values_on_gpu);
   memory_ = gpu.allocate(bytes());
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 bool describes_setting(const std::string& name) {
   return name == axis::arch.name || name == axis::threads.name || name == axis::cache.name ||
-         name == axis::language.name;
+         name == axis::language.name || name == axis::model_grid.name;
 }
 
 std::string place_label(const CaseConfig& config) {

@@ -23,6 +23,7 @@ Conditions case_conditions(const RunInfo& info, const CaseResult& result) {
                         .arch = value_or_empty(config.axes, "arch"),
                         .device = on_cpu ? info.machine.description : device,
                         .grid = config.grid,
+                        .model_grid = on_cpu ? "" : value_or_empty(config.axes, "model_grid"),
                         .levels = config.levels,
                         .threads = config.threads,
                         .cache = config.cache};
@@ -44,12 +45,14 @@ std::string conditions_text(const Conditions& conditions) {
   if (conditions.cache && !conditions.is_modelled()) device += "; " + name_of(*conditions.cache) + " cache";
   std::string grid = conditions.grid.empty() ? "not stated" : conditions.grid;
   if (!conditions.grid_file.empty()) grid = fmt::format("{} ({})", conditions.grid_file, grid);
+  if (!conditions.model_grid.empty()) grid = fmt::format("{}, as modelled from {}", conditions.model_grid, grid);
   return fmt::format("Device: {}. Grid: {}, {}.", device, grid,
                      conditions.levels > 0 ? counted(conditions.levels, "level") : "levels not stated");
 }
 
 std::string conditions_tag(const Conditions& conditions) {
   return join_stated({conditions.backend, conditions.arch, conditions.grid,
+                      conditions.model_grid.empty() ? "" : "for-" + conditions.model_grid,
                       conditions.levels > 0 ? fmt::format("L{}", conditions.levels) : "",
                       conditions.cache == CacheState::warm ? "warm" : ""},
                      "-");

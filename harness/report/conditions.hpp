@@ -17,6 +17,8 @@ struct Conditions {
   std::string grid;
   /// The name of the file, for a grid that is identified by its hash.
   std::string grid_file;
+  /// The larger grid that the cache model stood for.
+  std::string model_grid;
   int levels = 0;
   int threads = 0;
   std::optional<CacheState> cache;

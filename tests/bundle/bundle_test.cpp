@@ -156,6 +156,25 @@ TEST(Preconditions, AreCheckedAgainstCpuScalarsAndMesh) {
   EXPECT_THAT(obstacle({"generic", {}, {{Table::V2E, 5, true}}}, pentagon + 1), HasSubstr("within the domain"));
 }
 
+TEST(Preconditions, AGpuBundleStatesAndChecksItsOffsets) {
+  Bundle bundle = full_bundle();
+  bundle.backend = Backend::cuda;
+  bundle.arch = "h100";
+  bundle.plan = {};
+  bundle.preconditions = {};
+  Json manifest = Json::parse(bundle_to_json(bundle));
+  EXPECT_EQ(manifest["preconditions"]["offset_bits"], 32);
+  manifest["preconditions"]["offset_bits"] = 64;
+  EXPECT_THAT(user_error_of([&] { bundle_from_json(manifest.dump(), "edited"); }), HasSubstr("must be 32"));
+  manifest["preconditions"].erase("offset_bits");
+  EXPECT_EQ(bundle_from_json(manifest.dump(), "stored earlier"), bundle);
+
+  const Mesh large{.counts = grid_size("R2B9")};
+  EXPECT_EQ(unmet_precondition(bundle, large, {{"nlev", 68}}), std::nullopt);
+  EXPECT_THAT(unmet_precondition(bundle, large, {{"nlev", 69}}).value_or(""),
+              HasSubstr("its offsets have 32 bits, so a field may have 2146435071 values, but vn has 2170554528"));
+}
+
 TEST(Preconditions, ArgumentsMustBeTheStencilsOwn) {
   const Bundle bundle = full_bundle();
   std::vector<Argument> offered = {bundle.arguments[1], bundle.arguments[0], {"unused", Role::in}};

@@ -20,11 +20,15 @@ class CliAxes : public Cli {
 
   /// A value that is not the default. A new axis needs an entry only if it takes neither a choice nor a count.
   std::string unusual_value(const Axis& tried) const {
-    const std::map<const Axis*, std::string> values = {
-        {&axis::grid, "torus:7x5"},      {&axis::set, "factor=3"},
-        {&axis::simd, "generic"},        {&axis::without, "hoist"},
-        {&axis::arch, "h100"},           {&axis::block, "32x3"},
-        {&axis::bundle, path("edited")}, {&axis::threads, std::to_string(host_cpu().usable_cores + 1)}};
+    const std::map<const Axis*, std::string> values = {{&axis::grid, "torus:7x5"},
+                                                       {&axis::set, "factor=3"},
+                                                       {&axis::simd, "generic"},
+                                                       {&axis::without, "hoist"},
+                                                       {&axis::arch, "h100"},
+                                                       {&axis::model_grid, "R2B2"},
+                                                       {&axis::block, "32x3"},
+                                                       {&axis::bundle, path("edited")},
+                                                       {&axis::threads, std::to_string(host_cpu().usable_cores + 1)}};
     if (values.contains(&tried)) return values.at(&tried);
     if (const auto* choice = dynamic_cast<const ChoiceAxis*>(&tried)) return choice->choices.back();
     return tried.form == Axis::Form::flag ? "true" : "3";

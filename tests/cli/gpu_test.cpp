@@ -40,6 +40,26 @@ TEST_F(CliGpu, AnEmulatedRunGivesModelledFiguresAndNoTime) {
   EXPECT_EQ(verdict("1"), "unchanged modelled");
 }
 
+TEST_F(CliGpu, AModelGridNamesItsCasesAndHasItsLimits) {
+  write("columns.stencil",
+        "stencil columns\ndomain cell[0, n), K[0, nlev)\nin cell w test [1, 2] model [1, 2]\nout cell,K b\n"
+        "b[c,k] <- w[c] + k\n");
+  const std::string command = "run columns.stencil --backend emulated --arch h100 --grid R2B2 --levels 8 --fusion on";
+  const Reply reply = call(command + " --block 64x1 --levels-per-thread 1 --model-grid r2b2,R2B6 --json -");
+  EXPECT_THAT(reply.err, HasSubstr("On R2B2, 8 levels, emulated, arch=h100, model_grid=R2B6:"));
+  const json cases = json::parse(reply.out).at("untimed");
+  ASSERT_EQ(cases.size(), 2);
+  EXPECT_THAT(cases[0].at("name"), HasSubstr("/model_grid=R2B2"));
+  EXPECT_EQ(cases[0].at("modelled_bytes"), 1280 * 8 * 9);
+  EXPECT_EQ(cases[1].at("modelled_scale"), 256);
+  EXPECT_EQ(cases[1].at("compulsory_bytes"), 1280 * 8 * 9);
+
+  EXPECT_THAT(refusal(command + " --model-grid R2B1"), HasSubstr("give a smaller --grid"));
+  EXPECT_THAT(refusal(command + " --model-grid R2B8"), HasSubstr("give a larger --grid"));
+  EXPECT_THAT(refusal(command + " --model-grid R2B6 --schedule persistent"), HasSubstr("is persistent"));
+  EXPECT_THAT(refusal("run columns.stencil --model-grid R2B6"), HasSubstr("needs --backend emulated"));
+}
+
 TEST_F(CliGpu, ChipletsCollapseOnTheCpuWithOneNote) {
   const Reply reply = call("validate mine.stencil --grid R2B0 --fusion on --chiplets 1,6,8 --backend cpu,emulated");
   EXPECT_THAT(reply.out, HasSubstr("\n4 cases passed."));
@@ -147,8 +167,9 @@ TEST_F(CliGpu, NoWorkerMovesMoreThanThreeTimesTheBytesOfItsCases) {
   write("sum.stencil",
         "stencil sum\nin cell,K a\nin cell,K b\nin cell,K d\nin cell,K f\nout cell,K y\n"
         "s[c,k] = a[c,k] + b[c,k]\nt[c,k] = d[c,k] + f[c,k]\ny[c,k] <- s[c,k] + t[c,k]\n");
-  const Reply reply = call("run sum.stencil --backend cuda --grid R2B2 --levels 40 --processes 1 --rounds 5",
-                           stand_in_environment() + " STAND_IN_ARCH=sm_80 STAND_IN_BYTES_FILE=" + path("bytes").string());
+  const Reply reply =
+      call("run sum.stencil --backend cuda --grid R2B2 --levels 40 --processes 1 --rounds 5",
+           stand_in_environment() + " STAND_IN_ARCH=sm_80 STAND_IN_BYTES_FILE=" + path("bytes").string());
   ASSERT_EQ(reply.status, 0) << reply;
   constexpr double own_bytes = 5 * 1280 * 40 * 8;
   // Both fusion modes with all sets of inputs; and then their timing, with the bandwidth probe.

@@ -180,6 +180,7 @@ TEST_F(CliPr, SaysWhenRegistersWereNotChecked) {
   const ScopedVariable no_hiprtc("STENCILBENCH_HIPRTC", "/absent/libhiprtc.so");
   pr(0, "base --" + at_a_glance);
   EXPECT_THAT(read("out/report.md"), HasSubstr("**Warning:** GPU registers were not checked for gfx942: "));
+  EXPECT_THAT(verdicts("/model_grid=R2B6"), ElementsAre(Pair("mine.default", "unchanged modelled")));
   SKIP_WITHOUT_GPU_TOOLKIT(Backend::cuda);
   EXPECT_THAT(verdicts("/cuda/"), ElementsAre(Pair("mine.default", "unchanged compiled")));
 }

@@ -13,8 +13,9 @@ const Metrics two_kernels = {{"occupancy", 0.5},   {"occupancy/a", 0.5}, {"occup
 std::string untimed_outcome(const Metrics& before, Metrics changes) {
   changes.insert(before.begin(), before.end());
   const auto run_with = [](const Metrics& metrics, const char* uuid) {
-    return stencilbench::Run{{.uuid = uuid, .finished = true},
-                             {{.name = "x", .status = CaseStatus::untimed, .metrics = metrics}}};
+    return stencilbench::Run{
+        {.uuid = uuid, .finished = true},
+        {{.name = "x", .status = CaseStatus::untimed, .compulsory_bytes = 1000000, .metrics = metrics}}};
   };
   const Comparison comparison = compare_runs(run_with(before, "1"), run_with(changes, "2"));
   const CaseComparison& result = comparison.cases.at(0);
@@ -44,6 +45,14 @@ TEST(ModelledFigures, NeverGiveARegression) {
               HasSubstr("unchanged modelled 0"));
   EXPECT_THAT(untimed_outcome({{"modelled_bytes", 1e6}}, {{"modelled_bytes", 2e6}}),
               HasSubstr("inconclusive modelled 0: modelled traffic"));
+}
+
+TEST(ModelledFigures, OnAModelGridOnlyAGrowingRatioIsInconclusive) {
+  const Metrics before = {{"modelled_bytes", 1.5e6}, {"modelled_scale", 64}};
+  EXPECT_EQ(untimed_outcome(before, {{"modelled_bytes", 2e6}}),
+            "inconclusive modelled 0: modelled traffic 1.50 -> 2.00 times the compulsory bytes");
+  EXPECT_EQ(untimed_outcome(before, {{"modelled_bytes", 1e6}}),
+            "unchanged modelled 0: modelled traffic 1.50 -> 1.00 times the compulsory bytes");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "mesh/grid.hpp"
 #include "testing/testing.hpp"
 
 namespace stencilbench {
@@ -15,15 +16,16 @@ constexpr std::uint32_t sets_in_a_mib = lines_in_a_mib / 16;
 std::uint32_t read_of(std::uint32_t line) { return 2 * line; }
 std::uint32_t store_to(std::uint32_t line) { return 2 * line + 1; }
 
-/// 1 MiB of L2 and one unit for each chiplet.
+/// 1 MiB of L2 and two units for each chiplet.
 CacheModel small_gpu(int chiplets = 1) {
   GpuModel model = gpu_model_named("mi300a");
-  model.chiplets = model.units = chiplets;
+  model.chiplets = chiplets;
+  model.units = 2 * chiplets;
   model.l2_mib = 1;
   return CacheModel(model);
 }
 
-/// With 1024 threads, two blocks are resident on a unit.
+/// With 1024 threads, one block is resident on a unit.
 void add_block(CacheModel& cache, std::vector<Accesses> lanes) {
   lanes.resize(1024);
   const std::vector<std::span<const std::uint32_t>> traces(lanes.begin(), lanes.end());
@@ -109,6 +111,70 @@ TEST(CacheModel, OnlyASingleCacheKeepsItsLinesForTheNextLaunch) {
     EXPECT_EQ(cache.traffic().read_misses, chiplets - 1);
     EXPECT_EQ(cache.traffic().written_back, 1);
   }
+}
+
+/// A kernel whose tiles of 64 edges read their own coefficients, and at each level a field on the cells of each edge.
+struct TiledGather {
+  static constexpr std::uint32_t tile = 64;
+  static constexpr std::uint32_t level_tiles = 8;
+  static constexpr std::uint32_t levels_a_tile = 2;
+  static constexpr std::uint32_t coefficients = 4;
+
+  const char* arch = "";
+  bool levels_first = false;
+  std::uint32_t ranges = 1;
+
+  static std::vector<Accesses> lanes_of(const Mesh& mesh, std::uint32_t across, std::uint32_t down) {
+    const auto line = [&](std::uint32_t row, std::int64_t element) {
+      return static_cast<std::uint32_t>(row * (mesh.counts.edges / 16 + 2) + element / 16);
+    };
+    std::vector<Accesses> lanes(tile);
+    for (std::int64_t edge = std::int64_t{across} * tile; edge < mesh.counts.edges && edge / tile == across; ++edge) {
+      Accesses& lane = lanes[edge % tile];
+      for (std::uint32_t row = 0; row < coefficients; ++row) lane.push_back(read_of(line(row, edge)));
+      for (std::uint32_t level = down * levels_a_tile; level < (down + 1) * levels_a_tile; ++level) {
+        for (const int slot : {0, 1})
+          lane.push_back(read_of(line(coefficients + 2 * level, std::max(mesh.neighbour(Table::E2C, edge, slot), 0))));
+        lane.push_back(store_to(line(coefficients + 2 * level + 1, edge)));
+      }
+    }
+    return lanes;
+  }
+
+  /// For each edge, on a small GPU.
+  double bytes(const char* grid, const char* larger) const {
+    GpuModel model = gpu_model_named(arch);
+    model.l2_mib = 1;
+    model.units = 4 * model.chiplets;
+    const Mesh mesh = load_grid(grid);
+    CacheModel cache(model,
+                     {mesh, static_cast<double>(grid_size(larger).cells) / static_cast<double>(mesh.counts.cells)});
+    const auto length = static_cast<std::uint32_t>((mesh.counts.edges - 1) / tile / ranges + 1);
+    for (std::uint32_t block = 0; block < length * ranges * level_tiles; ++block) {
+      const std::uint32_t turn = block / ranges;
+      const std::uint32_t across = block % ranges * length + (levels_first ? turn / level_tiles : turn % length);
+      const std::vector<Accesses> lanes = lanes_of(mesh, across, levels_first ? turn % level_tiles : turn / length);
+      cache.add_block(std::vector<std::span<const std::uint32_t>>(lanes.begin(), lanes.end()),
+                      BlockPlace{ElementKind::edge, std::int64_t{across} * tile});
+    }
+    cache.end_launch(static_cast<int>(ranges));
+    return cache.traffic().bytes() / static_cast<double>(mesh.counts.edges);
+  }
+};
+
+TEST(CacheModel, ASmallGridGivesTheTrafficOfALargerOneInEachOrderAndPlacement) {
+  for (const TiledGather& kernel : std::vector<TiledGather>{
+           {"h100"}, {"h100", true}, {"h100", false, 6}, {"mi300a"}, {"mi300a", true}, {"mi300a", true, 6}}) {
+    SCOPED_TRACE(fmt::format("{} {} {}", kernel.arch, kernel.levels_first, kernel.ranges));
+    EXPECT_NEAR(kernel.bytes("R2B2", "R2B4") / kernel.bytes("R2B4", "R2B4"), 1, 0.06);
+  }
+  // The coefficients no longer stay in the cache from one tile of levels to the next.
+  EXPECT_GT(TiledGather{"h100"}.bytes("R2B2", "R2B4"), 1.8 * TiledGather{"h100"}.bytes("R2B2", "R2B2"));
+}
+
+TEST(CacheModel, ALimitedAreaGridsPassesOverItsCellsGrowWithIt) {
+  const TiledGather kernel{"h100", true};
+  EXPECT_NEAR(kernel.bytes("lam:10000", "lam:42000") / kernel.bytes("lam:42000", "lam:42000"), 1, 0.1);
 }
 
 }  // namespace

@@ -29,6 +29,10 @@ __forceinline__ void touch(const sb_array& array, int64_t offset, unsigned size,
   if (offset < array.first || offset >= array.end || (stores && array.written[offset]++ != 0))
     lane->fault(lane, &array, offset);
   if (lane->trace == nullptr) return;
+  if (lane->first_array == nullptr && array.is_on_elements) {
+    lane->first_array = &array;
+    lane->first_offset = offset;
+  }
   if (lane->trace == lane->trace_end) lane->extend_trace(lane);
   *lane->trace++ = static_cast<uint32_t>((array.address + offset * size) >> sb_line_bits << 1U | (stores ? 1 : 0));
 }

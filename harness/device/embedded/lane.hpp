@@ -17,6 +17,8 @@ struct sb_array {
   /// Of offset 0, as the device has it.
   uint64_t address;
   const char* name;
+  /// Whether it has a value for each cell, edge or vertex.
+  bool is_on_elements;
 };
 
 constexpr unsigned sb_line_bits = 7;
@@ -29,6 +31,9 @@ struct sb_lane {
   /// Unless null, each access appends twice its cache line, plus 1 for a store.
   uint32_t* trace;
   uint32_t* trace_end;
+  /// With a trace: the first access to an array that is on elements, which tells where the lane works.
+  const sb_array* first_array;
+  int64_t first_offset;
 
   void (*extend_trace)(sb_lane* lane);
   /// For an offset outside the array, or else for a second store to it. It does not return.

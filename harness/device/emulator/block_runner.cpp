@@ -206,6 +206,7 @@ BlockRunner::~BlockRunner() = default;
 void BlockRunner::run(const sb_dim3& block) {
   for (State::Lane& lane : state_->lanes) {
     lane.block = block;
+    lane.first_array = nullptr;
     lane.trace = state_->setup.traces ? lane.accesses.data() : nullptr;
   }
   state_->run_block();
@@ -216,6 +217,12 @@ std::vector<std::span<const std::uint32_t>> BlockRunner::traces() const {
   traces.reserve(state_->lanes.size());
   for (const State::Lane& lane : state_->lanes) traces.emplace_back(lane.accesses.data(), lane.trace);
   return traces;
+}
+
+const sb_lane* BlockRunner::first_busy_lane() const {
+  const auto found =
+      std::ranges::find_if(state_->lanes, [](const sb_lane& lane) { return lane.first_array != nullptr; });
+  return found == state_->lanes.end() ? nullptr : &*found;
 }
 
 }  // namespace stencilbench::inline device

@@ -31,6 +31,8 @@ class BlockRunner {
   void run(const sb_dim3& block);
   /// The accesses of each lane in the last block.
   std::vector<std::span<const std::uint32_t>> traces() const;
+  /// The first lane of the last block that has a `first_array`, or null.
+  const sb_lane* first_busy_lane() const;
 
  private:
   struct State;

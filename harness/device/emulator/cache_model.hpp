@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "device/emulator/larger_grid.hpp"
 #include "target/gpu.hpp"
 
 namespace stencilbench::inline device {
@@ -21,23 +24,41 @@ struct ModelledTraffic {
 
 /// One set-associative, write-back L2 for each chiplet, with the least recently used line evicted.
 /// An access is twice its line, plus 1 for a store. A store takes a line without reading it.
+///
+/// For a larger grid, all of its blocks are dispatched, as many at a time as on the device. But each line of the
+/// emulated grid is followed in only one of the copies, through a cache that is as much smaller. So the traffic is that
+/// of the emulated grid's bytes, with the larger grid's reuse.
 class CacheModel {
  public:
-  explicit CacheModel(const GpuModel& model);
+  explicit CacheModel(const GpuModel& model, LargerGrid grid = {});
 
   /// Takes the accesses of each lane of the launch's next block, in the order of dispatch.
-  void add_block(std::span<const std::span<const std::uint32_t>> lanes);
+  void add_block(std::span<const std::span<const std::uint32_t>> lanes, const std::optional<BlockPlace>& place = {});
   /// Lets the resident blocks finish, and writes dirty lines back. Several chiplets also forget theirs, as they do not
-  /// see each other's stores.
-  void end_launch();
+  /// see each other's stores. `ranges` is the count of chiplets for which the kernel places its blocks.
+  void end_launch(int ranges = 1);
 
   const ModelledTraffic& traffic() const { return traffic_; }
 
  private:
+  struct Request {
+    std::uint32_t step = 0;
+    std::uint32_t access = 0;
+  };
+  /// The lines that a block's warps ask for.
+  struct Trace {
+    std::uint32_t steps = 0;
+    /// By copy, and then by step.
+    std::vector<Request> requests;
+    /// Where those of each copy start, and then their end.
+    std::vector<std::uint32_t> starts;
+  };
   struct Block {
-    /// For each step, the lines that its warps ask for, and then an end mark.
-    std::vector<std::uint32_t> requests;
-    std::size_t next = 0;
+    std::shared_ptr<const Trace> trace;
+    const Request* next = nullptr;
+    const Request* end = nullptr;
+    std::uint32_t step = 0;
+    std::uint32_t steps = 0;
   };
   struct Chiplet {
     /// The ways of each set, the most recent first.
@@ -45,15 +66,23 @@ class CacheModel {
     std::vector<Block> resident;
   };
 
-  Block coalesced(std::span<const std::span<const std::uint32_t>> lanes) const;
+  Trace coalesced(std::span<const std::span<const std::uint32_t>> lanes) const;
+  Trace shared_among_copies(Trace trace) const;
+  void start(const std::shared_ptr<const Trace>& trace, int copy);
   /// Each resident block takes one step.
   void advance(Chiplet& chiplet);
   void request(Chiplet& chiplet, std::uint32_t access);
 
   GpuModel model_;
+  LargerGrid grid_;
   std::uint32_t sets_;
   std::vector<Chiplet> chiplets_;
+  /// The blocks that a chiplet holds at once in this launch.
+  std::size_t room_ = 1;
   std::size_t dispatched_ = 0;
+  /// The launch's blocks so far, if they are to be dispatched over several copies.
+  std::vector<std::shared_ptr<const Trace>> traces_;
+  std::vector<std::optional<BlockPlace>> places_;
   ModelledTraffic traffic_;
 };
 

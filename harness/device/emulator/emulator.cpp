@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <optional>
 #include <random>
 #include <set>
 #include <utility>
 
+#include "bundle/launch_plan.hpp"
 #include "device/emulator/block_runner.hpp"
 #include "device/kernels.hpp"
 #include "mesh/half_header.hpp"
@@ -41,6 +43,16 @@ std::vector<std::size_t> least_orderly(const std::vector<ReadyLaunch>& launches)
     done[order.emplace_back(chosen)] = true;
   }
   return order;
+}
+
+std::optional<BlockPlace> place_of_block(const BlockRunner& runner, const ReadyLaunch& launch,
+                                         const sb_array* parameters) {
+  const sb_lane* lane = runner.first_busy_lane();
+  if (lane == nullptr) return std::nullopt;
+  const KernelArgument& array = launch.arguments[lane->first_array - parameters];
+  const std::int64_t pitch = array.slot_stride > 0 ? array.slot_stride : array.level_stride;
+  const std::int64_t offset = lane->first_offset - array.first;
+  return BlockPlace{array.declared->shape.elements.value_or(ElementKind::cell), pitch > 0 ? offset % pitch : offset};
 }
 
 }  // namespace
@@ -85,17 +97,18 @@ class Emulator::Program : public GpuProgram {
       : owner_(owner),
         object_(executable.object),
         warp_width_(gpu_model_named(executable.bundle.arch).warp_width),
+        plan_(executable.bundle.plan),
         launches_(std::move(launches)) {}
 
   void run() override {
     written_.clear();
     ++runs_;
-    for (const std::size_t launch : least_orderly(launches_)) launch_one(launches_[launch]);
+    for (const std::size_t launch : least_orderly(launches_)) launch_one(launch);
   }
 
   void run(std::size_t launch) override {
     written_.clear();
-    launch_one(launches_.at(launch));
+    launch_one(launch);
   }
 
   double time(const std::function<void()>& /*prepare*/, bool /*cold*/) override {
@@ -115,11 +128,13 @@ class Emulator::Program : public GpuProgram {
     const bool is_input = !declared.is_output() && declared.role != Role::temporary;
     const bool is_overwritten = std::exchange(last_call_[declared.name], call) != call && !is_input;
     if (written.empty() || declared.role == Role::temporary || is_overwritten) written.assign(values, is_input ? 1 : 0);
-    return {start - argument.first * size,   argument.first, argument.end,
-            written.data() - argument.first, argument.bits,  declared.name.c_str()};
+    return {start - argument.first * size,      argument.first, argument.end,
+            written.data() - argument.first,    argument.bits,  declared.name.c_str(),
+            declared.shape.elements.has_value()};
   }
 
-  void launch_one(ReadyLaunch& launch) {
+  void launch_one(std::size_t index) {
+    ReadyLaunch& launch = launches_.at(index);
     if (launch.blocks() == 0) return;
     std::vector<sb_array> parameters;
     parameters.reserve(launch.arguments.size());
@@ -138,17 +153,18 @@ class Emulator::Program : public GpuProgram {
     try {
       for (const std::int64_t block : order) {
         runner.run(dim3(std::array{block % across, block / across % down, block / across / down}));
-        if (cache != nullptr) cache->add_block(runner.traces());
+        if (cache != nullptr) cache->add_block(runner.traces(), place_of_block(runner, launch, parameters.data()));
       }
     } catch (const UserError& error) {
       fail("in {}, {}", launch.kernel, error.what());
     }
-    if (cache != nullptr) cache->end_launch();
+    if (cache != nullptr) cache->end_launch(recorded_count(plan_.at(index), "chiplets").value_or(1));
   }
 
   Emulator& owner_;
   std::filesystem::path object_;
   int warp_width_;
+  std::vector<Launch> plan_;
   std::vector<ReadyLaunch> launches_;
   std::map<std::string, std::vector<std::uint8_t>> written_;
   std::map<std::string, int> last_call_;

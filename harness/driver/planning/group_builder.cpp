@@ -5,6 +5,7 @@
 
 #include "driver/planning/grid_outline.hpp"
 #include "driver/planning/memory_needs.hpp"
+#include "driver/planning/model_grids.hpp"
 #include "driver/planning/plan.hpp"
 #include "measure/inputs/inputs.hpp"
 #include "optimizer/ir/compulsory_bytes.hpp"
@@ -12,6 +13,7 @@
 #include "optimizer/ir/interpreter.hpp"
 #include "optimizer/pipeline.hpp"
 #include "results/case_facts.hpp"
+#include "results/gpu_figures.hpp"
 #include "results/work_inputs.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
@@ -132,6 +134,7 @@ std::string label_of(const VariantIdentity& identity, const Workload& workload, 
                      const std::vector<std::string>& settings) {
   std::vector<std::string> details;
   if (workload.backend != Backend::cpu) details.push_back(name_of(workload.backend) + " " + workload.arch);
+  if (!workload.model_grid.empty()) details.push_back("modelled for " + workload.model_grid);
   if (!identity.precision.empty()) details.push_back(identity.precision);
   if (matrix[axis::levels].size() > 1) details.push_back(counted(workload.levels, "level"));
   if (matrix[axis::threads].size() > 1 && workload.backend == Backend::cpu)
@@ -148,6 +151,7 @@ CaseResult shared_by_cases(const VariantIdentity& identity, const std::string& g
   axis::cache.record(axes, name_of(workload.cache));
   axis::threads.record(axes, std::to_string(workload.threads), std::to_string(host_cpu().usable_cores));
   axis::arch.record(axes, workload.arch);
+  axis::model_grid.record(axes, workload.model_grid);
   axis::precision.record(axes, identity.precision, "");
   CaseResult shared;
   if (const std::optional<Gt4pyOrigin>& origin = identity.gt4py) {
@@ -220,6 +224,7 @@ void describe_call(const Group& group, const PlannedCall& call, bool for_timing,
   shared.metrics["field_bytes"] = field_bytes(*call.selected.stencil, call.mesh.counts, group.workload.levels);
   if (for_timing && !is_outline(call.mesh))
     shared.compulsory_bytes = ir::compulsory_bytes(with_switches_folded(call.program), call.mesh, group.scalars);
+  if (group.workload.model_cells > 0) shared.metrics[figure::modelled_scale] = group.workload.model_scale(call.mesh);
   if (call.target.device) shared.details[fact::device] = call.target.device->name;
 }
 
@@ -233,6 +238,7 @@ Group GroupBuilder::build(const Target& target, const SelectedVariant& selected,
               .compile_only = context.matrix.compile_only,
               .gt4py = selected.gt4py};
   if (selected.in_double) group.workload.stencil_in_double = selected.in_double->source;
+  require_scale_of_model(group, mesh);
   context.progress.flash("optimizing " + group.label);
   try {
     CaseResult shared = shared_by_cases(selected.identity(), grid_identity, workload,
@@ -243,6 +249,7 @@ Group GroupBuilder::build(const Target& target, const SelectedVariant& selected,
     require_valid_call(group, call);
     describe_call(group, call, context.options.for_timing, shared);
     for (const auto& source : sources) source->add_cases(group, call);
+    require_scalable_kernels(group);
     if (context.options.for_running) require_memory_for_cases(group, call);
     return group;
   } catch (const UserError& error) {

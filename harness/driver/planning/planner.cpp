@@ -5,6 +5,7 @@
 #include "driver/planning/group_builder.hpp"
 #include "driver/planning/implementation_source.hpp"
 #include "driver/planning/memory_needs.hpp"
+#include "driver/planning/model_grids.hpp"
 #include "driver/planning/precisions.hpp"
 #include "driver/selection/programs.hpp"
 #include "driver/selection/recording.hpp"
@@ -259,7 +260,7 @@ class Planner {
         workloads.push_back(workload);
       }
     }
-    return workloads;
+    return target.backend == Backend::emulated ? on_model_grids(workloads, model_grids_) : workloads;
   }
 
   void add_groups(const SelectedVariant& selected, const Mesh& mesh, const std::string& grid_identity,
@@ -294,6 +295,7 @@ class Planner {
   std::vector<std::string> left_out_;
   GroupBuilder builder_{sources_, {matrix_, options_, progress_}};
   std::vector<Target> targets_ = targets_of(matrix_, options_.for_running, progress_);
+  std::vector<ModelGrid> model_grids_ = model_grids_of(matrix_);
   std::size_t refined_groups_ = 0;
   std::set<std::string> names_;
   Plan plan_;

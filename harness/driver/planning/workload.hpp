@@ -35,7 +35,14 @@ struct Workload {
   Source stencil_in_double;
   /// For a whole recorded step: its distinct calls. Of the rest, only the threads and the cache state count.
   std::vector<Workload> step_calls;
+  /// The name and the cells of the larger grid that the cache model stands for, if there is one.
+  std::string model_grid;
+  std::int64_t model_cells = 0;
 
+  /// How many times as large as the call's own mesh that grid is.
+  double model_scale(const Mesh& mesh) const {
+    return model_cells == 0 ? 1 : static_cast<double>(model_cells) / static_cast<double>(mesh.counts.cells);
+  }
   bool is_in_double() const { return stencil.precision.empty(); }
   Workload in_double() const {
     Workload twin = *this;

@@ -51,7 +51,7 @@ struct PullRequestJob {
   std::string without_checkouts(std::string text) const;
   /// Writes the log, and throws NoComparison if the build failed.
   void require_built(const JobSide& side, const ProcessResult& build) const;
-  /// Whether it adds compiled GPU cases to the user's matrix.
+  /// Whether it adds compiled and modelled GPU cases to the user's matrix.
   bool checks_registers() const;
   void warn_of_unchecked_registers(const std::string& architecture, const std::string& reason);
 };
@@ -64,6 +64,10 @@ struct CheckedGpu {
 inline constexpr std::array<CheckedGpu, 2> checked_gpus = {{{Backend::cuda, "sm_90"}, {Backend::hip, "gfx942"}}};
 /// Planning on a GPU's usual grid takes long, and nothing runs on it.
 inline constexpr const char* grid_for_registers = "R2B4";
+/// The cache model's traffic is checked for this GPU, on a grid that stands for the usual one.
+inline constexpr const char* modelled_gpu = "h100";
+inline constexpr const char* emulated_grid = "R2B2";
+inline constexpr const char* grid_for_traffic = "R2B6";
 inline constexpr const char* pull_request_baseline = "base";
 
 // Each stores the base's run under that name, and then the head's.

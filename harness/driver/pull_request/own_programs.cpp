@@ -54,6 +54,11 @@ Words options_for_gpu_cases(PullRequestJob& job, const std::string& program, con
                              gpu.architecture, has_grid ? "" : fmt::format(R"(, "grid": "{}")", grid_for_registers));
     }
   }
+  // An entry cannot take the place of the user's grid, and the user's bounds may not fit its own.
+  if (!has_grid && job.request.run.matrix[axis::set].empty() &&
+      run_process({program, "run", "--help"}).output.find(axis::model_grid.option()) != std::string::npos)
+    entries += fmt::format(R"(, {{"backend": "emulated", "arch": "{}", "grid": "{}", "model-grid": "{}"}})",
+                           modelled_gpu, emulated_grid, grid_for_traffic);
   if (entries.empty()) return {};
   write_file(scratch / "suite.json", fmt::format("{{\"entries\": [{{}}{}]}}\n", entries));
   return {"--suite", scratch / "suite.json"};

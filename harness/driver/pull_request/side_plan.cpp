@@ -61,6 +61,19 @@ void set_aside_unplannable(SideWork& part, Progress& progress) {
   std::erase_if(part.variants, [](const FoundVariant& variant) { return !variant.error.empty(); });
 }
 
+void add_modelled_groups(Plan& plan, const SideWork& part, Progress& progress) {
+  if (!part.modelled || part.variants.empty()) return;
+  try {
+    for (Group& group : plan_for_run(matrix_for(*part.modelled, part.variants), progress).groups) {
+      if (!group.is_broken && !group.is_empty()) plan.groups.push_back(std::move(group));
+    }
+  } catch (const UserError& error) {
+    if (part.variants.size() == 1) return progress.note(fmt::format("GPU traffic is not modelled: {}", error.what()));
+    for (const FoundVariant& variant : part.variants)
+      add_modelled_groups(plan, {.variants = {variant}, .modelled = part.modelled}, progress);
+  }
+}
+
 void name_after(const VariantIdentity& identity, CaseConfig& config) {
   config.stencil = identity.stencil;
   config.variant = identity.variant;
@@ -129,6 +142,7 @@ Plan plan_side(std::vector<SideWork> work, Progress& progress) {
     }
     plan = plan_all(work, progress);
   }
+  for (const SideWork& part : work) add_modelled_groups(plan, part, progress);
   plan.groups.insert(plan.groups.begin(), group_without_code(work, plan));
   return plan;
 }

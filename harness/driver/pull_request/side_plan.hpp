@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct SideWork {
   /// Those that get code.
   std::vector<FoundVariant> variants;
   std::vector<CaseResult> without_code;
+  /// For the cache model. Its grid is not the user's, so a variant that does not fit it is left out.
+  std::optional<Matrix> modelled;
 };
 
 /// Generates the code. A variant for which that fails costs only its own cases. The plan's first group, which may be

@@ -214,7 +214,21 @@ class WorkLister {
     for (std::size_t i = 0; i < old_cases.size(); ++i) work_.renames[old_cases[i].name] = new_cases[i].name;
   }
 
+  static Matrix matrix_on_gpu(Matrix matrix, Backend backend, const char* arch) {
+    std::erase_if(matrix.values, [](const auto& entry) { return entry.first->paths == Axis::Paths::all; });
+    matrix.against.clear();
+    matrix[axis::backend] = {name_of(backend)};
+    matrix[axis::arch] = {arch};
+    return matrix;
+  }
+
   void add_gpus(SideWork& base, SideWork& head) {
+    for (SideWork* side : {&base, &head}) {
+      Matrix matrix = matrix_on_gpu(side->matrices[0], Backend::emulated, modelled_gpu);
+      matrix[axis::grid] = {emulated_grid};
+      matrix[axis::model_grid] = {grid_for_traffic};
+      if (!matrix.compile_only) side->modelled = std::move(matrix);
+    }
     const Compiler compiler;
     for (const CheckedGpu& gpu : checked_gpus) {
       try {
@@ -224,12 +238,8 @@ class WorkLister {
         continue;
       }
       for (SideWork* side : {&base, &head}) {
-        Matrix matrix = side->matrices[0];
-        std::erase_if(matrix.values, [](const auto& entry) { return entry.first->paths == Axis::Paths::all; });
+        Matrix matrix = matrix_on_gpu(side->matrices[0], gpu.backend, gpu.architecture);
         matrix.compile_only = true;
-        matrix.against.clear();
-        matrix[axis::backend] = {name_of(gpu.backend)};
-        matrix[axis::arch] = {gpu.architecture};
         if (matrix[axis::grid].empty()) matrix[axis::grid] = {grid_for_registers};
         side->matrices.push_back(std::move(matrix));
       }

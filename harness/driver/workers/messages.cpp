@@ -11,7 +11,7 @@ using nlohmann::json;
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, path, text, precision)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, name, switches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Workload, stencil, variant, grid, case_file, levels, given, threads, cache, backend,
-                                   arch, device, stencil_in_double, step_calls)
+                                   arch, device, stencil_in_double, step_calls, model_grid, model_cells)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputSummary, tolerance, sums, unsummed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Disturbance, rounds, interrupted_rounds, retaken_rounds, stolen_share, probe_spread)
 

@@ -21,10 +21,11 @@ std::vector<ImplementationTraffic> model_implementations(const WorkerTask& task,
                                                          const EventSink& report) {
   const OpenWorkload open(task.workload);
   CallData call = open.timed_call(team, 0);
+  const LargerGrid grid(open.mesh, task.workload.model_scale(open.mesh));
   std::vector<ImplementationTraffic> traffic;
   for (int implementation = 0; implementation < std::ssize(task.implementations); ++implementation) {
     report({Event::Kind::started, implementation});
-    CacheModel cache(gpu_model_named(task.workload.arch));
+    CacheModel cache(gpu_model_named(task.workload.arch), grid);
     Emulator emulator(&cache);
     Temporaries temporaries(call, team);
     GpuArrays arrays(emulator, team);

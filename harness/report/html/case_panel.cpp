@@ -119,7 +119,7 @@ std::string compiled_part(const CaseResult& result) {
 }
 
 std::string modelled_part(const CaseResult& result) {
-  const std::optional<double> bytes = case_metric(result, figure::modelled_bytes);
+  const std::optional<double> bytes = figure::bytes_on_model_grid(result);
   const std::optional<double> hits = case_metric(result, figure::modelled_hit_rate);
   if (!bytes && !hits) return "";
   return html_facts({{"Traffic", bytes ? format_bytes(*bytes) : ""},

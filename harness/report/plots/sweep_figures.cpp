@@ -25,7 +25,7 @@ std::string setting_in(const CaseResult& result, const std::string& name) {
 
 std::optional<Measured> sweep_value(const Section& section, const CaseResult& result) {
   if (section.conditions.is_modelled()) {
-    const std::optional<double> bytes = case_metric(result, figure::modelled_bytes);
+    const std::optional<double> bytes = figure::bytes_on_model_grid(result);
     return bytes ? std::optional(Measured{*bytes / 1e6}) : std::nullopt;
   }
   const std::optional<Measured> seconds = measured_seconds(result);

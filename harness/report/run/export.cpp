@@ -214,6 +214,7 @@ std::vector<std::string> csv_columns() {
     if (axis->exported && !contains(columns, axis->name)) columns.emplace_back(axis->name);
   }
   columns.emplace_back(fact::assumed.name);
+  columns.emplace_back(figure::modelled_scale);
   return columns;
 }
 

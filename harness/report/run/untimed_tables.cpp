@@ -19,7 +19,7 @@ std::vector<std::string> compiled_cells(const CaseResult& result) {
 }
 
 std::vector<std::string> modelled_cells(const CaseResult& result) {
-  const double bytes = result.metrics.at(figure::modelled_bytes);
+  const double bytes = figure::bytes_on_model_grid(result).value_or(0);
   const std::optional<double> ratio = figure::traffic_ratio(result);
   return {fmt::format("{:.1f}%", 100 * result.metrics.at(figure::modelled_hit_rate)), format_bytes(bytes),
           ratio ? fmt::format("{:.3f}x", *ratio) : ""};
