@@ -134,27 +134,30 @@ stage_tune() {
 # Prints the first value of the key $1 in the JSON file $2 of `run`.
 value_in() { sed -n "s/^ *\"$1\": \"\{0,1\}\([^\",]*\).*/\1/p" "$2" | sed -n 1p; }
 
-# Of ncu's table, prints the rows of each kernel's last launch, since the call was validated before. The harness's own
-# kernels start with sb_.
+# Of ncu's table, prints the rows of each kernel's last launch, since the call was validated before.
 last_launches() {
   awk -F '","' '
     /^"ID"/ { for (i = 1; i <= NF; i++) if ($i == "Kernel Name") kernel = i; if (FNR == NR) print; next }
-    !kernel || !/^"/ || $kernel ~ /^sb_/ { next }
+    !kernel || !/^"/ { next }
     FNR == NR { last[$kernel] = $1 "," $2; next }
     last[$kernel] == $1 "," $2' "$1" "$1"
 }
 
-# Prints the sum of the metric $1 in ncu's table $2.
+# Prints the sum of the metric $1 in ncu's table $2. Its unit and its value follow its name.
 sum_of_metric() {
-  awk -F '","' -v metric="$1" '$(NF - 2) == metric { gsub(/[",]/, "", $NF); sum += $NF } END { printf "%.0f", sum }' "$2"
+  awk -F '","' -v metric="$1" '
+    { for (i = 1; i < NF; i++) if ($i == metric) { gsub(/[",]/, "", $(i + 2)); sum += $(i + 2) } }
+    END { printf "%.0f", sum }' "$2"
 }
 
 # Has ncu count the bytes of the case that the words after $1 select, and keeps its table as $1.
 measure_traffic() {
   rm -f "$1"
   : > "$scratch/ncu.csv"
+  # The harness's own kernels start with sb_.
   step "$(cuda_tool ncu)" --metrics dram__bytes_read.sum,dram__bytes_write.sum,gpu__time_duration.sum \
-    --clock-control none --target-processes all --csv --print-units base --log-file "$scratch/ncu.csv" \
+    --clock-control none --target-processes all --kernel-name 'regex:^([^s]|s[^b]|sb[^_])' \
+    --csv --print-units base --log-file "$scratch/ncu.csv" \
     "$program" profile "${@:2}" "${common[@]}" --iterations 1
   if ((was_cut)); then return; fi
   if ((status == 0)) && [[ $(last_launches "$scratch/ncu.csv") == *dram__bytes_read* ]]; then

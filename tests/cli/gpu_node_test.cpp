@@ -100,6 +100,37 @@ TEST_F(CliGpuNode, TheLaterStagesOnlyUseUpTheTimeThatIsLeft) {
   EXPECT_EQ(check("cuda --seconds 2 --stages dispatch", "STENCILBENCH_PROGRAM=./program").status, 2);
 }
 
+TEST_F(CliGpuNode, TheLastLaunchesThatNcuCountsAreComparedWithTheModel) {
+  write_script("bin/ncu", R"(echo "$*" > ncu-words
+until [ "$1" = --log-file ]; do shift; done; cp counted.csv "$2"; shift 2; exec "$@")");
+  std::string table =
+      "==PROF== Connected to process 7\n"
+      R"("ID","Process ID","Kernel Name","Block Size","Section Name","Metric Name","Metric Unit","Metric Value")"
+      "\n";
+  int launch = 0;
+  for (const auto& [kernel, read] : {std::pair{"one", "9,000,000"}, {"one", "1,000,000"}, {"two", "200,000"}}) {
+    const std::string start = fmt::format(R"x("{}","7","{}","(64, 4, 1)","Command line",)x", launch++, kernel);
+    table += fmt::format(
+        "{0}\"dram__bytes_read.sum\",\"byte\",\"{1}\"\n{0}\"dram__bytes_write.sum\",\"byte\",\"168,000\"\n"
+        "{0}\"gpu__time_duration.sum\",\"ns\",\"2,500\"\n",
+        start, read);
+  }
+  write("counted.csv", table);
+  const std::string words = "cuda mine.stencil --stages ncu --grid lam:4800 --levels 10";
+  const std::string node = "STAND_IN_ARCH=sm_80 PATH=\"$PWD/bin:$PATH\"";
+  const Reply reply = check(words, node);
+  ASSERT_EQ(reply.status, 0) << reply;
+  // Two fields of 4800 x 10 doubles are half of what was counted.
+  EXPECT_THAT(read("out/gpu-check/traffic.txt"), ContainsRegex(" 0.8 +1.2 +0.3 +2.00 +1.0[0-9]  mine.default\n"));
+  EXPECT_THAT(read("ncu-words"), HasSubstr("--clock-control none"));
+  EXPECT_EQ(json::parse(fine("export --db out/gpu-check/ncu.db 2")).at("benchmarks").size(), 2);
+
+  write("counted.csv", "==ERROR== ERR_NVGPUCTRPERM\n");
+  const Reply refused = check(words, node);
+  EXPECT_EQ(refused.status, 2) << refused;
+  EXPECT_THAT(refused.out, ContainsRegex("ERR_NVGPUCTRPERM\nncu has measured nothing"));
+}
+
 TEST_F(CliGpuNode, AKitWithoutOpenAccTimesItsProgramsWithNoPython) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "the sanitizer's library cannot be loaded from a kit";
