@@ -172,7 +172,7 @@ measure_traffic() {
 # Adds a row to traffic.txt. $1 is the case's name, and the other words select it.
 compare_traffic() {
   local table=$folder/ncu/$1.csv own=("${@:2}" --levels "${levels%%,*}" --fusion on) real=${grid%%,*} small=R2B2 arch
-  if [[ $real == lam:* ]]; then small=lam:$((10#${real#lam:} < 1200 ? 10#${real#lam:} : 1200)); fi
+  if [[ $real == lam:* ]]; then small=lam:$((10#${real#lam:} < 11250 ? 10#${real#lam:} : 11250)); fi
   step "$program" run "${own[@]}" "${common[@]}" --grid "$real" --compile-only --json "$scratch/real.json" > /dev/null
   if ((status == 0)); then measure_traffic "$table" "${own[@]}" --grid "$real"; fi
   if ((status != 0)); then return; fi
