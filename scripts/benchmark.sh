@@ -102,9 +102,9 @@ model() {
 
 # ONLY narrows it to some programs.
 traffic() {
-  local calls
-  mapfile -t calls < <(grep -E "${ONLY:-.}" "$checkout/scripts/benchmark/one-variant-each.txt")
-  local run=("$program" run --quiet --gt4py "${ICON4PY:?name a checkout of icon4py}" "${calls[@]}" --fusion on
+  local variants
+  mapfile -t variants < <(grep -E "${ONLY:-.}" "$checkout/scripts/benchmark/one-variant-each.txt")
+  local run=("$program" run --quiet --gt4py "${ICON4PY:?name a checkout of icon4py}" "${variants[@]}" --fusion on
     --arch 'h100,mi300a' --chiplets auto)
   # The table names the cases that have failed.
   "${run[@]}" --compile-only --json "$scratch/compiled.json" > /dev/null || (($? == 3))
