@@ -239,7 +239,11 @@ class StepJudge {
                   .is_disturbed = result.disturbed || (result.method == Method::stored && is_disturbed(*old))};
     if (old == nullptr) return part;
     part.kind = kind_in_step(result);
-    part.base_calls = case_metric(*old, fact::calls_per_step).value_or(part.candidate_calls);
+    const std::optional<double> base_calls = case_metric(*old, fact::calls_per_step);
+    part.base_calls = base_calls.value_or(part.candidate_calls);
+    // The call may be new, or only its description.
+    if (!base_calls && !setting_of(candidate_.info, run_setting::step).empty() && knows_all_calls_)
+      part.kind = StepPart::Kind::uncompared;
     part.change = result.change.value_or(Change());
     part.is_paired = result.method == Method::paired;
     return part;
@@ -271,10 +275,25 @@ class StepJudge {
       if (stays || old->status == CaseStatus::empty) continue;
       StepPart& part = parts.emplace_back(
           StepPart{.call = call_in_step(*old), .base_calls = calls_in_step(*old), .is_disturbed = is_disturbed(*old)});
-      if (!has_usable_times(*old) || !judge_.mismatches({old, step.cases[0]}).empty()) continue;
-      part.weight = weight_of(old->samples, part.is_disturbed);
-      part.weight->is_stored = true;
+      if (const CaseResult* own = no_longer_called(*old)) {
+        part.weight = weight_for({old, own}, *compared_.at(own->name));
+        part.is_disturbed |= is_disturbed(*own);
+      } else if (has_usable_times(*old) && judge_.mismatches({old, step.cases[0]}).empty()) {
+        part.weight = weight_of(old->samples, part.is_disturbed);
+        part.weight->is_stored = true;
+      }
     }
+  }
+
+  /// The candidate's case, if that is described as outside the step and has a time of the base's code.
+  const CaseResult* no_longer_called(const CaseResult& old) const {
+    const auto own = std::ranges::find_if(candidate_.cases, [&](const CaseResult& result) {
+      if (case_metric(result, fact::calls_per_step) != 0.0 || !compared_.contains(result.name)) return false;
+      const CaseComparison& compared = *compared_.at(result.name);
+      return compared.base_name == old.name &&
+             (compared.method == Method::identical || compared.method == Method::paired);
+    });
+    return own == candidate_.cases.end() ? nullptr : &*own;
   }
 
   /// A new call may take the place of one that has gone, so either all of them count, or none.

@@ -394,6 +394,32 @@ TEST_F(CliPrGt4py, WeighsAChangeByTheUntouchedCallsOfAStepOnlyIfAsked) {
   EXPECT_EQ(whole["verdict"], "unchanged") << whole;
 }
 
+TEST_F(CliPrGt4py, ACallThatLeavesAStepCountsAsOneThatJoinsItDoes) {
+  const auto describe = [&](const std::string& tag, const std::string& blend, const std::string& shift) {
+    write("model/weather.calls",
+          fmt::format("program blend\nvariant plain: doubled = false\nvariant doubled: doubled = true\n{}\n"
+                      "program shift\nvariant default: doubled = false\n{}\n",
+                      blend, shift));
+    commit_as(tag);
+  };
+  describe("none", "", "");
+  describe("plain", "calls plain = 5", "");
+  describe("doubled", "calls doubled = 5", "");
+  describe("described", "calls doubled = 5", "calls 1");
+  const auto judged = [&](const std::string& revisions) {
+    return json::parse(pr(0, revisions + " --no-gpu --format json -- --step" + at_a_glance).out);
+  };
+  const json switched = judged("plain doubled").at("time_steps").at(0);
+  EXPECT_EQ(switched["cases"], 2);
+  EXPECT_THAT(switched["note"].get<std::string>(), Not(HasSubstr("without a time")));
+  for (const char* revisions : {"doubled described", "described doubled"}) {
+    const json step = judged(revisions).at("time_steps").at(0);
+    EXPECT_EQ(step["verdict"], "inconclusive") << "one side does not say how often it is called";
+    EXPECT_THAT(step["note"].get<std::string>(), HasSubstr("not compared: shift.default"));
+  }
+  EXPECT_THAT(judged("none none").at("warnings").dump(), HasSubstr("--step gives no verdict"));
+}
+
 TEST_F(CliPrRefactoring, AProgramIsNotBlamedForWorkThatItTakesOver) {
   write_step("squash", {"wind", "flat"}, costly("wind"));
   write_step("lift", {"flat", "lifted"}, "2.0 * flat + 7.0");

@@ -133,6 +133,22 @@ def test_what_git_lacks_comes_from_the_installed_package(repository, tmp_path):
 
 
 @builds
+def test_our_step_stays_whole_beside_a_revisions_back_end(repository):
+    repository.model = repository.top
+    repository.commit("team.py", "from stencilbench.backends import cpu\n")
+    header = "import gt4py.next as gtx\nCells = gtx.Field[gtx.Dims[gtx.Dimension('Cell')], float]\n"
+    for name in ("edited", "untouched"):
+        repository.commit(
+            f"{name}.py", f"{header}@gtx.field_operator\ndef {name}(x: Cells) -> Cells:\n    return x + x"
+        )
+        repository.commit("model.calls", f"program {name}\ncalls 1\n")
+    repository.commit("edited.py", " + x")
+    repository.pr("--against", "team:cpu", "--step", "--threshold", "900%", own_cases=True)
+    steps = {step["configuration"].partition("/")[0]: step["cases"] for step in repository.report["time_steps"]}
+    assert steps["generated"] == 2
+
+
+@builds
 def test_each_revision_of_gt4py_builds(repository):
     repository.hold("gt4py", "src/gt4py")
     repository.commit()

@@ -80,6 +80,12 @@ TEST(StepVerdict, IsInEveryFormatOfAComparison) {
   EXPECT_EQ(step["verdict"], "regressed");
   EXPECT_GT(step["ci_low"], 1.4);
 
+  Comparison open = comparison;
+  open.steps.back().result.verdict = Verdict::inconclusive;
+  open.steps.back().is_whole = false;
+  EXPECT_THAT(comparison_markdown(open),
+              AllOf(HasSubstr("## No regression shown: "), HasSubstr(", and the time step is inconclusive\n")));
+
   candidate.info.settings.clear();
   EXPECT_THAT(comparison_text(compare_runs(base, candidate)), AllOf(HasSubstr("+8.00 ms ["), Not(HasSubstr("+50.0%"))));
 }

@@ -109,7 +109,9 @@ void set_aside_same_code(Plan& base, Plan& head, const std::vector<ComparedSum>&
   for (Group& group : head.groups) {
     const auto old = old_groups.find(fingerprint_of(group));
     if (old == old_groups.end() || is_term_of(sums, &ComparedSum::head, group)) continue;
-    if (keeps_step && group.gives_times() && !group.cases.empty() && calls_in_step(group.cases[0].result) > 0) continue;
+    if (keeps_step && group.gives_times() && !group.cases.empty() &&
+        is_in_either_step(old->second->cases[0], group.cases[0]))
+      continue;
     set_group_aside(*old->second, same_source_message);
     for (Case& entry : group.cases) {
       if (entry.is_pending()) set_aside_as_same(entry.result);

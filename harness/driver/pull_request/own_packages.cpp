@@ -78,6 +78,14 @@ bool have_same_call(const Case& one, const Case& other) {
          case_detail(one.result, fact::inputs) == case_detail(other.result, fact::inputs);
 }
 
+bool changes_our_step(const Plan& plan, const std::set<std::string>& same) {
+  return std::ranges::any_of(cases_in(plan.groups), [&](const Case* entry) {
+    const CaseResult& result = entry->result;
+    return is_ours_for_program(result) && calls_in_step(result) > 0 && result.status != CaseStatus::empty &&
+           !same.contains(result.name);
+  });
+}
+
 }  // namespace
 
 void find_own_packages(PullRequestJob& job, const std::vector<SuiteEntry>& entries, Progress& progress) {
@@ -144,13 +152,15 @@ void keep_builds_that_differ(Plan& base, Plan& head, const std::vector<ComparedS
       Case* old = old_cases[entry.result.name];
       if (old == nullptr || !have_same_call(*old, entry)) continue;
       if (is_ours_for_program(entry.result) && old->result.bundle_digest == entry.result.bundle_digest) {
-        ours.insert(entry.result.name);
-      } else if (has_same_library(old->bundle(), entry.bundle()) && !(keeps_step && calls_in_step(entry.result) > 0)) {
+        if (!keeps_step || calls_in_step(old->result) == calls_in_step(entry.result)) ours.insert(entry.result.name);
+      } else if (has_same_library(old->bundle(), entry.bundle()) && !(keeps_step && is_in_either_step(*old, entry))) {
         set_aside(old->result, same_source_message);
         set_aside_as_same(entry.result);
       }
     }
   }
+  // What is left of our step would pass for the whole.
+  if (keeps_step && (changes_our_step(base, ours) || changes_our_step(head, ours))) return;
   for (Plan* plan : {&base, &head}) {
     for (Group& group : plan->groups)
       std::erase_if(group.cases, [&](const Case& entry) { return ours.contains(entry.result.name); });

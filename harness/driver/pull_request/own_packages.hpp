@@ -25,7 +25,7 @@ std::vector<std::string> programs_built_anyway(const PullRequestJob& job, const 
 void name_after_back_ends(SideWork& side);
 
 /// Leaves out our own code for a program where that is the same, and sets aside each build whose library is.
-/// The terms of sums stay, and with `keeps_step` the builds that a time step calls.
+/// The terms of sums stay, and with `keeps_step` the builds that a time step calls, and all ours if our step changed.
 void keep_builds_that_differ(Plan& base, Plan& head, const std::vector<ComparedSum>& sums, bool keeps_step);
 
 }  // namespace stencilbench::inline driver

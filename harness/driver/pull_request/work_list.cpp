@@ -23,6 +23,10 @@ bool is_any_named_by(const Changes& changes, const std::string& selector) {
 
 const FoundVariant& latest_of(const VariantChange& change) { return change.head ? *change.head : *change.base; }
 
+bool is_called_on_either_side(const VariantChange& change) {
+  return latest_of(change).calls().value_or(0) > 0 || (change.base && change.base->calls().value_or(0) > 0);
+}
+
 class WorkLister {
  public:
   WorkLister(PullRequestJob& job, WorkList& work, Progress& progress) : job_(job), work_(work), progress_(progress) {}
@@ -37,6 +41,7 @@ class WorkLister {
     SideWork head{entry.place, {matrix_at(job_, job_.head, matrix)}, &templates};
     const Changes changes = selected_changes(matrix, base.matrices[0], head.matrices[0]);
     require_known_settings(matrix, changes);
+    has_step_ |= std::ranges::any_of(changes, is_called_on_either_side);
     std::set<std::string> keys;
     for (const VariantChange& change : changes) {
       const auto names_it = [&](const std::string& selector) { return change.is_named_by(selector); };
@@ -55,6 +60,11 @@ class WorkLister {
     for (const std::string& pair : job_.request.pairs) {
       if (!used_pairs_.contains(pair)) fail("--pair {}: the revisions have no such stencils or programs", pair);
     }
+  }
+
+  void warn_of_empty_step() {
+    if (job_.request.run.matrix.step && !has_step_)
+      job_.warnings.emplace_back("--step gives no verdict, since no description gives a selected program any calls.");
   }
 
   void warn_of_unreadable() {
@@ -187,8 +197,8 @@ class WorkLister {
       return;
     }
     if (change.base && change.head) note_rename(*change.base, *change.head, *head.templates);
-    const FoundVariant& latest = latest_of(change);
-    const bool weighs_in_step = job_.request.run.matrix.step && latest.error.empty() && latest.calls().value_or(0) > 0;
+    const bool weighs_in_step =
+        job_.request.run.matrix.step && latest_of(change).error.empty() && is_called_on_either_side(change);
     const bool needs_code = weighs_in_step || !change.sum.empty() ||
                             (change.head && change.head->error.empty() && (!is_unchanged || inputs_may_differ));
     const auto give = [&](const std::optional<FoundVariant>& variant, SideWork& side) {
@@ -252,6 +262,7 @@ class WorkLister {
   /// Errors by variant.
   std::map<std::string, std::string> unreadable_;
   std::set<std::string> used_pairs_;
+  bool has_step_ = false;
 };
 
 }  // namespace
@@ -264,6 +275,7 @@ void list_work(PullRequestJob& job, WorkList& work, Progress& progress) {
   WorkLister lister(job, work, progress);
   for (const SuiteEntry& entry : entries) lister.add(entry);
   lister.require_all_pairs_used();
+  lister.warn_of_empty_step();
   lister.warn_of_unreadable();
 }
 

@@ -9,6 +9,7 @@
 #include "driver/pull_request/job.hpp"
 #include "driver/pull_request/side_plan.hpp"
 #include "driver/pull_request/sums.hpp"
+#include "results/time_step.hpp"
 #include "support/files.hpp"
 
 namespace stencilbench::inline driver {
@@ -30,6 +31,11 @@ struct WorkList {
 /// Runs the build command on both sides, and sorts the selected variants by what became of them. Throws a UserError for
 /// a selector or an option that fits neither revision.
 void list_work(PullRequestJob& job, WorkList& work, Progress& progress);
+
+/// Whether either revision's time step makes the call, whose time then weighs the others.
+inline bool is_in_either_step(const Case& base, const Case& head) {
+  return calls_in_step(base.result) > 0 || calls_in_step(head.result) > 0;
+}
 
 /// The message of a case whose source is the same on both sides.
 inline constexpr const char* same_source_message = "the same at both revisions";

@@ -24,6 +24,11 @@ std::ptrdiff_t count_failed_in_base(const Comparison& comparison) {
   });
 }
 
+bool has_open_step(const Comparison& comparison) {
+  return !setting_of(comparison.candidate, run_setting::step).empty() &&
+         has_step_with(comparison, Verdict::inconclusive);
+}
+
 std::string_view outcome_of(const Comparison& comparison) {
   if (count_verdict(comparison, Verdict::failed) > 0) return "Failed";
   if (nothing_compared(comparison)) return "Nothing to compare";
@@ -32,7 +37,8 @@ std::string_view outcome_of(const Comparison& comparison) {
   if (count_verdict(comparison, Verdict::regressed) > 0 || has_step_with(comparison, Verdict::regressed))
     return "Regression";
   if (count_verdict(comparison, Verdict::inconclusive) == 0)
-    return count_failed_in_base(comparison) == 0 ? "No regression" : "No regression shown";
+    return count_failed_in_base(comparison) == 0 && !has_open_step(comparison) ? "No regression"
+                                                                               : "No regression shown";
   return comparison.strict ? "Inconclusive" : "No regression shown";
 }
 
@@ -74,7 +80,11 @@ std::string verdict_headline(const Comparison& comparison) {
   }
   if (const std::ptrdiff_t unjudged = count_failed_in_base(comparison); unjudged > 0)
     counts.back() += fmt::format("; {} of these failed in the base", unjudged);
-  if (has_step_with(comparison, Verdict::regressed)) counts.emplace_back("and the time step regressed");
+  if (has_step_with(comparison, Verdict::regressed)) {
+    counts.emplace_back("and the time step regressed");
+  } else if (has_open_step(comparison)) {
+    counts.emplace_back("and the time step is inconclusive");
+  }
   return fmt::format("{}{}{}", outcome_of(comparison), counts.empty() ? "" : ": ", join(counts, ", "));
 }
 
