@@ -96,6 +96,14 @@ def refuse(program):
 wrong, raising = (kind("mine", None, cpu.allocator, cpu.transforms) for kind in (Wrong, Raising))
 refusing = dataclasses.replace(run_gtfn, executor=dataclasses.replace(run_gtfn.executor, translation=refuse))
 """
+OPTIONS = """
+from icon4py.model.common.passes import tidy
+
+
+def get_dace_options(program_name, **given):
+    hooks = {gtx_transformations.GT4PyAutoOptHook.TopLevelDataFlowPre: lambda sdfg: tidy(sdfg)}
+    return given | {"optimization_args": {"optimization_hooks": hooks}}
+"""
 
 
 @pytest.fixture
@@ -106,6 +114,9 @@ def checkout(tmp_path, monkeypatch):
     for name, text in (files | {"programs.calls": CALLS}).items():
         (package / name).write_text(text)
     (tmp_path / "checkout/pyproject.toml").touch()
+    # The project comes before the installed copy, but not before GT4Py and DaCe.
+    package.with_name("dace").mkdir()
+    (package.with_name("dace") / "__init__.py").write_text("raise ImportError('not the surveyed DaCe')")
     (tmp_path / "installed/weather").mkdir(parents=True)
     (tmp_path / "installed/weather/__init__.py").write_text("raise ImportError('the installed copy')")
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path / "installed"), os.environ["PYTHONPATH"]]))
@@ -226,14 +237,39 @@ def test_builds_recorded_calls(tmp_path):
     assert "dace: it has an output with a local dimension" in done.stderr
 
 
-def test_imports_nothing_from_a_recording(tmp_path):
-    record(tmp_path, "forms", "--only", "relax")
-    (tmp_path / "trap.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    for call in tmp_path.glob("*/calls/*.json"):
-        call.write_text(json.dumps(json.loads(call.read_text()) | {"file": str(tmp_path / "trap.py")}))
-    done = stencilbench("validate", "--recording", tmp_path, "--fusion", "on", "--against", "gtfn", status=3)
-    assert "trap.py lies in the recording" in done.stdout + done.stderr
+@pytest.mark.parametrize(
+    ("place", "named"),
+    [
+        (".", {"file": "calls/trap.py"}),
+        pytest.param(".", {"file": "gone.py", "module": "calls.trap"}, marks=full),
+        pytest.param("calls", {"file": "trap.py"}, marks=full),
+    ],
+)
+def test_imports_nothing_from_a_recording(tmp_path, monkeypatch, place, named):
+    folder = tmp_path / "calls"
+    record(folder, "forms", "--only", "relax")
+    (folder / "trap.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    for call in folder.glob("*/calls/*.json"):
+        call.write_text(json.dumps(json.loads(call.read_text()) | named))
+    monkeypatch.chdir(tmp_path / place)
+    done = stencilbench("validate", "--recording", folder, "--fusion", "on", "--against", "gtfn", status=3)
     assert not (tmp_path / "ran").exists()
+    assert "trap.py lies in the recording" in done.stdout + done.stderr
+
+
+@full
+@pytest.mark.pinned
+def test_builds_again_after_an_edit_of_what_icon4pys_options_use(checkout):
+    common = checkout / "model/src/icon4py/model/common"
+    shutil.copytree(Path(importlib.util.find_spec("icon4py.model.common").origin).parent, common)
+    (common / "passes.py").write_text("def tidy(sdfg):\n    pass\n")
+    with (common / "model_options.py").open("a") as source:
+        source.write(OPTIONS)
+    with (checkout / "model/src/weather/constants.py").open("a") as source:
+        source.write("import icon4py.model.common\n")
+    assert run(checkout, "split", "--against", "dace")["dace"]["real_time"] > 0
+    (common / "passes.py").write_text("def tidy(sdfg):\n    raise ValueError('the edited pass')\n")
+    assert "the edited pass" in run(checkout, "split", "--against", "dace", status=3)["dace"]["message"]
 
 
 @full

@@ -118,6 +118,7 @@ std::size_t Gt4pyBuilds::request(const std::string& backend, const Group& group,
                   {"root", whole(is_directory(matrix.gt4py) ? matrix.gt4py : "")},
                   {"precision", workload.stencil.precision},
                   {"recording", whole(matrix[axis::recording].empty() ? "" : workload.case_file)},
+                  {"recordings", whole(matrix[axis::recording].empty() ? "" : matrix[axis::recording][0])},
                   {"nlev", workload.levels},
                   {"parameters", describe_parameters(stencil, group)},
                   {"tables", write_tables(call.mesh)}};

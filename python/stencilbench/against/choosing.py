@@ -14,7 +14,7 @@ import gt4py.next as gtx
 from gt4py.next.backend import Backend
 
 from ..reader.errors import UserError
-from .importing import import_program, imported_files, open_project
+from .importing import files_used_by, import_program, imported_files, open_project
 from .request import Request
 
 ICON4PY = "icon4py.model.common"
@@ -61,7 +61,7 @@ def choose(request: Request) -> Choice:
     backend = named
     if isinstance(named, dict | gtx.DeviceType):
         backend = _icon4py("model_options").customize_backend(program, named)
-        own_files |= {Path(_icon4py(name).__file__) for name in ("model_backends", "model_options")}
+        own_files |= files_used_by(_icon4py("model_backends"), _icon4py("model_options"))
     if backend is not None and not isinstance(backend, Backend):
         raise UserError(f"{request.backend} is a {type(backend).__name__}, and no GT4Py back end")
     device_type = getattr(getattr(backend, "allocator", None), "__gt_device_type__", gtx.DeviceType.CPU)

@@ -25,6 +25,7 @@ class Request:
     root: str  # The folder of --gt4py.
     precision: str
     recording: str  # The file of a recorded call, which then says more.
+    recordings: str  # The folder of --recording.
     nlev: int
     counts: dict[str, int]
     arrays: dict[str, Json]  # Each with `type`, `elements`, `table`, and the `levels` and `valid_levels` as ranges.
