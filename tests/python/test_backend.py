@@ -457,6 +457,18 @@ def test_a_source_that_was_edited_after_its_import_is_refused(tmp_path, edited):
         step.with_backend(cpu)(field(), out=field())
 
 
+def test_the_model_keeps_its_limit_of_recursion():
+    script = """
+from test_backend import *
+sys.setrecursionlimit(1234)
+scale(field(), 2.0, out=field())
+assert sys.getrecursionlimit() == 1234
+"""
+    subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, check=True
+    )
+
+
 def test_runs_without_a_cache_and_in_a_forked_process():
     script = """
 import signal

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..live.memory import address_of
 from .call import HORIZONTAL, LOCAL, VERTICAL, Array, Call, Leaf
 from .request import Json
 
@@ -96,7 +97,7 @@ def offset_of(leaf: Leaf) -> int:
     """Returns how many values of its array lie before a field."""
     if not leaf.array:
         return 0
-    whole, part = (each.ndarray.__array_interface__["data"][0] for each in (leaf.array.field, leaf.value))
+    whole, part = address_of(leaf.array.field.ndarray), address_of(leaf.value.ndarray)
     return int((part - whole) // leaf.value.ndarray.itemsize)
 
 

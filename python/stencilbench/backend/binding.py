@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from ..live.arguments import Array, InvalidCallError, View
+from ..live.memory import address_of
 from ..live.translation import LiveProgram, Translation
 from .kernels import Kernels, Parameter, end_team
-from .layout import Storage, address_of
+from .layout import Storage
 
 NEGLIGIBLE_COPIES = 0.02  # As a share of a call's bytes.
 

@@ -6,11 +6,11 @@ import weakref
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
-import xxhash
 from gt4py.next.instrumentation import metrics
 from gt4py.next.otf.arguments import StaticArg
 
 from ..live.arguments import InvalidCallError, flat
+from ..live.memory import digest_of_table
 from ..live.translation import LiveProgram, sharing
 from ..reader.errors import UserError
 from .binding import Binding, Variant
@@ -19,10 +19,6 @@ from .layout import stored_columns
 
 class UnsupportedProgramError(NotImplementedError):
     """stencilbench cannot compile a program."""
-
-
-def _content(table: Any) -> int:
-    return xxhash.xxh3_64_intdigest(table.ndarray.ravel("K"))
 
 
 class CompiledProgram:
@@ -70,7 +66,7 @@ class CompiledProgram:
         program = self._program
         tables = [id(offset_provider.get(name)) for name in program.tables]
         # A variant has its own copy of a table, and relies on where the gaps are.
-        if any(_content(table) != content for table, content in filter(None, map(self._tables.get, tables))):
+        if any(digest_of_table(table) != content for table, content in filter(None, map(self._tables.get, tables))):
             self._variants, self._bindings, self._tables = {}, {}, {}
         facts = (*tables, *[arguments[i] for i in program.switches])
         key = (*facts, *[id(arguments[i]) for i in program.fields])
@@ -90,7 +86,9 @@ class CompiledProgram:
         alike = (facts, *sizes, *same.values(), *overlaps)
         if alike not in self._variants:
             self._variants[alike] = Variant(program.translate(arguments, offset_provider, stored_columns))
-            self._tables |= {id(each): (each, _content(each)) for each in map(offset_provider.get, program.tables)}
+            self._tables |= {
+                id(each): (each, digest_of_table(each)) for each in map(offset_provider.get, program.tables)
+            }
         # Another field may get the id of one that is gone.
         bindings = self._bindings
         alive = [weakref.ref(arguments[i], lambda _: bindings.pop(key, None)) for i in program.fields]

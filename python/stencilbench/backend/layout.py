@@ -12,6 +12,7 @@ from gt4py.next import common
 from gt4py.storage.allocators import BufferLayoutMap, TensorBuffer
 
 from ..live.arguments import Array, View
+from ..live.memory import address_of, owner_of
 from ..live.translation import own_columns
 
 ALIGNMENT = 64
@@ -24,11 +25,6 @@ _placements = itertools.count()
 def padded(levels: int) -> int:
     """Returns how many values a column takes."""
     return -(-levels // 8) * 8
-
-
-def address_of(array: Array) -> int:
-    """Returns where an array's first value lies."""
-    return int(array.__array_interface__["data"][0])
 
 
 def with_margins(shape: tuple[int, ...], dtype: Any) -> Array:
@@ -64,9 +60,7 @@ class Storage:
             extent > 1 and own != stride for extent, own, stride in zip(extents, values.strides, strides, strict=True)
         ):
             return False
-        owner = values
-        while isinstance(owner.base, np.ndarray):
-            owner = owner.base
+        owner = owner_of(values)
         origin, start = self.origin_of(view), address_of(owner)
         margin = (MARGIN + self.slots * self.column * (self.elements > 1)) * size
         is_aligned = origin % (ALIGNMENT if self.column > 1 else size) == 0

@@ -10,6 +10,7 @@ from gt4py.next import common
 from ..reader.errors import UserError
 from ..reader.model.graph import Node, Shape
 from ..reader.model.mesh import TABLES, shape_along, shape_of
+from .memory import address_of
 from .names import DTYPES, dimension
 
 Array = np.ndarray[Any, Any]
@@ -43,8 +44,7 @@ class View:
     def origin(self) -> int:
         """The address at which element 0 and level 0 would lie."""
         by_element, _, by_level = self.values.strides
-        address: int = self.values.__array_interface__["data"][0]
-        return address - self.first_element * by_element - self.first_level * by_level
+        return address_of(self.values) - self.first_element * by_element - self.first_level * by_level
 
     def within(self, whole: Array) -> Array:
         """Returns its part of an array that starts at element 0 and level 0."""

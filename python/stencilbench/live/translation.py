@@ -1,6 +1,5 @@
 """Makes a stencil of a live program, for the fields, tables and switches of one call."""
 
-import sys
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
@@ -21,7 +20,7 @@ from ..reader.model.graph import SCALAR, Node, Op, Type
 from ..reader.model.mesh import COUNT_OF, TABLES
 from ..reader.parsing.syntax import parameters_of
 from ..reader.printing.stencil_text import argument_names, stencil_text
-from ..reader.serving.service import STACK_FRAMES
+from ..reader.stack import deep_stack
 from .arguments import Array, InvalidCallError, Neighbors, View, neighbors_of, view_of
 from .guards import Guards
 from .names import LiveNames, annotation, leaves_of, with_declared_scalars
@@ -63,11 +62,11 @@ def own_columns(views: Mapping[int, View]) -> tuple[int, Mapping[int, int]]:
 class LiveProgram:
     """A program or an operator with the types of its arguments. Refuses one that the reader does not understand."""
 
+    @deep_stack()
     def __init__(
         self, stage: Any, types: Sequence[Any], keyword_types: Mapping[str, Any], varying: Container[str] = ()
     ) -> None:
         """An int among the arguments in `varying` stays a scalar of the kernel, unless it is a bound."""
-        sys.setrecursionlimit(max(STACK_FRAMES, sys.getrecursionlimit()))
         self._names = LiveNames()
         self._function = self._names.function(stage)
         self.name = self._function.node.name
@@ -129,6 +128,7 @@ class LiveProgram:
             views |= zip(slots, slot_views(self.parameters[whole].text, views.pop(whole), len(slots)), strict=True)
         return views
 
+    @deep_stack()
     def translate(
         self,
         arguments: Sequence[Any],

@@ -1,6 +1,6 @@
 """Translates GT4Py programs into the stencil language, without importing or running them.
 
-Each package uses only `errors` and those above it:
+Each package uses only `errors`, `stack` and those above it:
 
     parsing      Python files as text
     model        constant values, and the graph of computed ones

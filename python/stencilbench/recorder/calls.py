@@ -2,36 +2,22 @@
 
 import itertools
 import math
-import sys
 import weakref
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import xxhash
 from gt4py.next import common
 from gt4py.next.otf import arguments
 from gt4py.next.type_system import type_info, type_translation
 from gt4py.next.type_system import type_specifications as ts
 
 from ..live.arguments import flat
+from ..live.memory import address_of, digest_of_table, owner_of
 from ..live.translation import LiveProgram
 from ..reader.errors import UserError
-from ..reader.serving.service import STACK_FRAMES
-
-
-@contextmanager
-def deep_stack() -> Iterator[None]:
-    """Gives the reader the stack that it needs, and the model its own limit back."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, STACK_FRAMES))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
 
 
 def reason(error: Exception) -> str:
@@ -50,8 +36,7 @@ class Program:
         self.live: LiveProgram | None = None
         self.error = ""
         try:
-            with deep_stack():
-                self.live = LiveProgram(stage, list(types.values()), {})
+            self.live = LiveProgram(stage, list(types.values()), {})
         except Exception as error:  # noqa: BLE001
             self.error = reason(error)
         for i in self.live.boxes if self.live else []:
@@ -99,24 +84,17 @@ def bind(
     return program, program.live.unboxed(values) if program.live else list(values)
 
 
-def _address(array: Any) -> int:
-    interface = getattr(array, "__array_interface__", None) or array.__cuda_array_interface__
-    return int(interface["data"][0])
-
-
 _allocations: dict[int, int] = {}
 _allocation_numbers = itertools.count()
 
 
 def place_of(array: Any) -> tuple[int, int]:
     """Returns a number for the allocation that holds an array, and the bytes before it there."""
-    owner = array
-    while isinstance(owner.base, type(array)):
-        owner = owner.base
+    owner = owner_of(array)
     if id(owner) not in _allocations:
         _allocations[id(owner)] = next(_allocation_numbers)
         weakref.finalize(owner, _allocations.pop, id(owner))
-    return _allocations[id(owner)], _address(array) - _address(owner)
+    return _allocations[id(owner)], address_of(array) - address_of(owner)
 
 
 @dataclass
@@ -149,7 +127,7 @@ class Call:
         outputs = sorted(self.places.keys() & self.program.live.outputs) if self.program.live else []
         arrays = {i: self.arguments[i].ndarray for i in self.places}
         return tuple(
-            (output, other, _address(arrays[other]) - _address(arrays[output]))
+            (output, other, address_of(arrays[other]) - address_of(arrays[output]))
             for output, other in itertools.product(outputs, arrays)
             if output != other and np.shares_memory(arrays[output], arrays[other])
         )
@@ -168,7 +146,7 @@ class Call:
             self.static_values,
             *(self.scalar(i) for i in self.program.switches),
             *(self.arguments[i].domain for i in self.places),
-            *(xxhash.xxh3_128_digest(table.asnumpy().ravel("K")) for table in self.tables.values()),
+            *map(digest_of_table, self.tables.values()),
             self.overlaps,
         )
 

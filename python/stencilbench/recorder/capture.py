@@ -8,9 +8,10 @@ import numpy as np
 from gt4py.next import common
 
 from ..live.arguments import Array, View
+from ..live.memory import address_of
 from ..live.translation import Translation
 from ..reader.errors import UserError
-from .calls import Call, deep_stack, reason
+from .calls import Call, reason
 from .dace_build import describe_build, is_from_dace
 from .store import Json, Store
 
@@ -70,7 +71,7 @@ class Capture:
     def _put(self, values: Array) -> str:
         """Reads an array only once, though it is stored as an argument and as the stencil's field."""
         extents = [pair for pair in zip(values.shape, values.strides, strict=True) if pair[0] != 1]
-        key = (values.__array_interface__["data"][0], values.dtype, *extents)
+        key = (address_of(values), values.dtype, *extents)
         if key not in self._stored:
             self._stored[key] = self._store.put(values)
             self.data.add(self._stored[key])
@@ -115,8 +116,7 @@ class Capture:
         if not live:
             raise UserError(call.program.error)
         tables = {name: _on_host(table) for name, table in call.tables.items()}
-        with deep_stack():
-            translation = live.translate(self._arguments, tables, guarded=False)
+        translation = live.translate(self._arguments, tables, guarded=False)
         self.views = live.views(self._arguments)
         self._gaps = translation.gaps
         fields = {name: [self._part(i) for i in positions] for name, positions in translation.fields.items()}

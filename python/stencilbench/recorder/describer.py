@@ -13,7 +13,8 @@ from ..describe.observing import Observation, observe, scalars_of
 from ..describe.rows import Rows, rows_of
 from ..describe.writing import MOST_VARIANTS, descriptions_text
 from ..live.arguments import View
-from .calls import Call, deep_stack
+from ..reader.stack import deep_stack
+from .calls import Call
 from .store import Store
 
 SECONDS_BETWEEN_WRITES = 10

@@ -10,7 +10,6 @@ The command `uses` takes `gone`, the names and former files of programs. Its rep
 still needs it, or "".
 """
 
-import sys
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -26,6 +25,7 @@ from ..inlining.signature import read_signature
 from ..printing.stencil_text import assumed_names, skeleton, stencil_text
 from ..resolving.catalog import Catalog, Entry, with_ids
 from ..resolving.statics import PRECISIONS, Trace
+from ..stack import deep_stack
 from .excerpts import sources_of
 from .remaining_uses import remaining_uses
 from .selection import Selector, checked_file, checked_folder, select, select_step
@@ -33,15 +33,13 @@ from .session import Listing, Session, too_deep
 
 PROTOCOL = 1
 MOST_SKELETONS = 3
-# Enough for the longest chain of definitions, and for a sum of a thousand terms.
-STACK_FRAMES = 4000
 
 Json = dict[str, Any]
 
 
+@deep_stack()
 def answer(request: Json) -> Json:
     """Returns the reply to a request."""
-    sys.setrecursionlimit(max(STACK_FRAMES, sys.getrecursionlimit()))
     try:
         if request.get("protocol") != PROTOCOL:
             raise UserError("the program and its folder python/ are from different releases")
