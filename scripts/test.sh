@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Installs what is missing, with the environments of gt4py-env.sh, builds, and runs the tests.
 # Usage: scripts/test.sh [--full] [options of ctest]
-# --full runs whole test matrices in place of pairwise subsets. Tests of golden cases, ICON grids and other tools'
-# results need STENCILBENCH_TEST_DATA, a folder with cases/, grids/ and results-samples/; without it they are skipped.
+# --full adds the slowest tests, and runs whole matrices in place of pairwise subsets. Tests of golden cases, ICON grids
+# and other tools' results are skipped unless STENCILBENCH_TEST_DATA names a folder with cases/, grids/ and
+# results-samples/.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"

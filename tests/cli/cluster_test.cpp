@@ -153,6 +153,7 @@ TEST_F(Cli, SlurmJobsReplaceNoFileOfTheUsers) {
 }
 
 TEST_F(CliWithoutLocks, ScriptsStillTakeTurns) {
+  SKIP_UNLESS_FULL();
   write("job.sh", "source " + common_script + R"script(
 try_lock 'my lock' || { echo "busy${ADVISE:+$lock_advice}" && exit; }
 echo taken

@@ -11,7 +11,7 @@ namespace {
 class CliGt4pyInFull : public CliGt4py {
  protected:
   void SetUp() override {
-    if (environment_variable("STENCILBENCH_TEST_FULL").empty()) GTEST_SKIP() << "runs with scripts/test.sh --full";
+    SKIP_UNLESS_FULL();
     CliGt4py::SetUp();
   }
 };

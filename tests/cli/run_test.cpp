@@ -86,6 +86,7 @@ TEST_F(CliRun, AWrittenCaseRunsAgainUnderTheNameOfItsContent) {
 }
 
 TEST_F(CliRun, ABadEditFailsItsOwnCaseAndNoOther) {
+  SKIP_UNLESS_FULL();
   emit_with("right", "");
   EXPECT_THAT(fine("run --bundle right" + quick), ContainsRegex("[0-9.]+ .?s [^\n]* mine.default bundle=right"));
 

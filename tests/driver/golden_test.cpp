@@ -120,6 +120,7 @@ TEST(Golden, TheVerticalOperatorValidatesAtLevelCountsThatFitNoTile) {
 }
 
 TEST(Golden, RealGridsValidate) {
+  SKIP_UNLESS_FULL();
   SKIP_WITHOUT_TEST_DATA();
   SKIP_WITHOUT_NETCDF();
   const Words grids = files_in("grids", ".nc");

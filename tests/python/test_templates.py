@@ -14,7 +14,7 @@ pytestmark = pytest.mark.pinned  # GT4Py's version does not matter, so once is e
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ["STENCILBENCH_PROGRAM"]).absolute()
-FULL = bool(os.environ.get("STENCILBENCH_TEST_FULL"))  # Only then is NVRTC downloaded.
+installs = pytest.mark.skipif(not os.environ.get("STENCILBENCH_TEST_FULL"), reason="installs; see test.sh --full")
 TINY = " -- --grid R2B0 --levels 6 --processes 1 --rounds 1"
 STENCIL = """stencil {}
 domain cell[0, n), K[0, nlev)
@@ -82,7 +82,6 @@ class Runner:
         self.variables = {name: value for name, value in os.environ.items() if kept.match(name)} | variables
         self.variables |= {"HOME": str(self.home), "TMPDIR": str(self.home), "PATH": f"{self.folder}/bin{os.pathsep}"}
         self.variables["PATH"] += os.environ["PATH"]
-        self.variables |= {} if FULL else {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": ""}
         source = f"{(self.folder / 'source').as_uri()}@{self.own_commit}"
         self.variables["STENCILBENCH"] = variables["STENCILBENCH"].replace("URL@COMMIT", source)
 
@@ -94,7 +93,7 @@ class Runner:
         report = (self.project / "results/pull-request/report.md").read_text()
         assert "two.default" in report
         assert "missing" not in report
-        assert not FULL or "/cuda/" in (self.project / "results/pull-request/report.json").read_text()
+        assert "/cuda/" in (self.project / "results/pull-request/report.json").read_text()
         documented = re.search(r"apt-get install (g\+\+.*\n.*)", (CHECKOUT / "docs/install.md").read_text())[1]
         assert set(documented.split()) - {"\\"} <= set((self.folder / "apt").read_text().split())
         packages, kernels = cached
@@ -110,6 +109,7 @@ def template(name):
     return yaml.safe_load(text)
 
 
+@installs
 def test_github(tmp_path):
     workflow = template("github/benchmark.yml")
     steps = workflow["jobs"]["judge"]["steps"]
@@ -124,7 +124,7 @@ def test_github(tmp_path):
         statuses.append(runner.shell(script))
         runner.variables |= dict(line.split("=", 1) for line in files["GITHUB_ENV"].read_text().splitlines())
         runner.variables["PATH"] = files["GITHUB_PATH"].read_text().replace("\n", ":") + runner.variables["PATH"]
-    assert statuses == [0, 0 if FULL else 1, 3, 0]
+    assert statuses == [0, 0, 3, 0]
     assert "two.default" in files["GITHUB_STEP_SUMMARY"].read_text()
 
     def paths_of(action):
@@ -134,6 +134,7 @@ def test_github(tmp_path):
     runner.check_the_outcome([runner.home / path.removeprefix("~/") for path in paths_of("actions/cache/save")])
 
 
+@installs
 def test_gitlab(tmp_path):
     job = template("gitlab/benchmark.yml")["benchmark"]
     runner = Runner(tmp_path)

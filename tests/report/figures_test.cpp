@@ -333,6 +333,7 @@ TEST(Figures, NoNameBreaksTheSvg) {
 }
 
 TEST(Figures, ManyRowsFillOneSvgAndSeveralImages) {
+  SKIP_UNLESS_FULL();
   SKIP_WITHOUT_GNUPLOT();
   std::vector<std::string> names(1000);
   for (std::size_t i = 0; i < names.size(); ++i) names[i] = fmt::format("timer{}.", i);

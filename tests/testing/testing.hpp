@@ -28,6 +28,9 @@ inline std::filesystem::path test_data() {
 /// True under `scripts/test.sh --full`, which runs whole matrices in place of subsets.
 inline bool full_test_run() { return std::getenv("STENCILBENCH_TEST_FULL") != nullptr; }
 
+#define SKIP_UNLESS_FULL() \
+  if (!::stencilbench::full_test_run()) GTEST_SKIP() << "runs with scripts/test.sh --full"
+
 /// The message of the UserError that `action` throws.
 template <class Action>
 std::string user_error_of(Action action) {
