@@ -40,7 +40,10 @@ const char* what_is_needed(IntFault fault) {
 struct Temporary {
   Layout layout;
   std::optional<Field> values;
-  std::vector<Fault> faults;
+  /// A Fault for each value. A vector would be filled by one thread, and in small pages.
+  std::optional<Field> faults;
+
+  Fault* faults_at_level_0() const { return static_cast<Fault*>(faults->data()); }
 };
 
 /// Where one assignment stores.
@@ -157,11 +160,17 @@ class Interpreter {
     }
     const Layout layout(field.shape, call_.mesh->counts, call_.nlev());
     Temporary& temporary = temporaries_.try_emplace(program_.storage_of(field.name), Temporary{layout}).first->second;
-    temporary.faults.resize(layout.size(), never_written);
+    if (!temporary.faults) {
+      static_assert(sizeof(Fault) == sizeof(sb::half));
+      temporary.faults.emplace(ValueType::half, field.shape, call_.mesh->counts, call_.nlev());
+      Fault* const all = temporary.faults_at_level_0() - layout.origin;
+      team_.share(layout.size(),
+                  [&](std::int64_t begin, std::int64_t end) { std::fill(all + begin, all + end, never_written); });
+    }
     if (wants(field.name) && !temporary.values)
       temporary.values.emplace(field.type, field.shape, call_.mesh->counts, call_.nlev());
-    return {&field, &temporary.layout, wants(field.name) ? &*temporary.values : nullptr,
-            temporary.faults.data() + layout.origin, nullptr};
+    return {&field, &temporary.layout, wants(field.name) ? &*temporary.values : nullptr, temporary.faults_at_level_0(),
+            nullptr};
   }
 
   ReadSource source_of(const Expr& read, ElementKind kind) const {
@@ -172,7 +181,7 @@ class Interpreter {
       const Temporary& temporary = temporaries_.at(program_.storage_of(read->name));
       source.values = temporary.values ? &*temporary.values : nullptr;
       source.layout = &temporary.layout;
-      source.faults = temporary.faults.data() + temporary.layout.origin;
+      source.faults = temporary.faults_at_level_0();
     } else {
       source.values = updated_.contains(read->name) ? &updated_.at(read->name) : &call_.fields.at(read->name);
       source.layout = &source.values->layout();
