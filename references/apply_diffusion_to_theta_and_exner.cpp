@@ -100,5 +100,4 @@ extern "C" void reference(const sb_call* call) {
 
   compute_z_nabla2_e(args, args.all_edges(), levels);
   update_theta_and_exner(args, cells, levels);
-  wait_for_nests();
 }

@@ -86,5 +86,4 @@ extern "C" void reference(const sb_call* call) {
 
   diffuse_interior(args, edges.from(start_2nd_nudge_line_idx_e), levels);
   if (limited_area) diffuse_lateral_boundary(args, edges.below(start_2nd_nudge_line_idx_e), levels);
-  wait_for_nests();
 }

@@ -85,5 +85,4 @@ extern "C" void reference(const sb_call* call) {
 
   compute_z_nabla2_c_and_gradients(args, inner.empty() ? inner : args.all_cells(), cells, levels);
   diffuse_w(args, cells, inner, levels);
-  wait_for_nests();
 }

@@ -111,5 +111,4 @@ extern "C" void reference(const sb_call* call) {
 
   transpose_A(args, args.vertical(), inputs);
   compute_y(args, args.horizontal(), args.vertical(), inputs);
-  wait_for_nests();
 }

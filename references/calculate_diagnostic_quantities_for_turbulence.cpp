@@ -50,5 +50,4 @@ void compute_div_ic_and_hdef_ic(const Arguments& args, Range cells, Range levels
 extern "C" void reference(const sb_call* call) {
   const Arguments args(call);
   compute_div_ic_and_hdef_ic(args, args.horizontal(), args.vertical());
-  wait_for_nests();
 }

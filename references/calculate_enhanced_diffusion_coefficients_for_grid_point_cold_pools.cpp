@@ -89,5 +89,4 @@ extern "C" void reference(const sb_call* call) {
 
   compute_enh_diffu_3d(args, args.all_cells(), levels);
   raise_kh_smag_e(args, edges, levels);
-  wait_for_nests();
 }

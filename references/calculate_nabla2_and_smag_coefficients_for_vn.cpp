@@ -69,5 +69,4 @@ void compute_nabla2_and_smag_coefficients(const Arguments& args, Range edges, Ra
 extern "C" void reference(const sb_call* call) {
   const Arguments args(call);
   compute_nabla2_and_smag_coefficients(args, args.horizontal(), args.vertical());
-  wait_for_nests();
 }

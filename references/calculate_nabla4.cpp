@@ -47,5 +47,4 @@ void compute_z_nabla4_e2(const Arguments& args, Range edges, Range levels) {
 extern "C" void reference(const sb_call* call) {
   const Arguments args(call);
   compute_z_nabla4_e2(args, args.horizontal(), args.vertical());
-  wait_for_nests();
 }

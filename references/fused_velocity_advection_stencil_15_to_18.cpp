@@ -77,5 +77,4 @@ void compute_tendency(const Arguments& args, Range cells, Range levels) {
 extern "C" void reference(const sb_call* call) {
   const Arguments args(call);
   compute_tendency(args, args.horizontal(), args.vertical());
-  wait_for_nests();
 }

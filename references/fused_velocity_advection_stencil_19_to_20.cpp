@@ -112,5 +112,4 @@ extern "C" void reference(const sb_call* call) {
 
   compute_zeta(args, args.all_vertices(), levels);
   compute_ddt_vn_apc(args, edges, levels);
-  wait_for_nests();
 }

@@ -146,5 +146,4 @@ extern "C" void reference(const sb_call* call) {
   if (advects_w) compute_z_w_v(args, args.all_vertices(), levels);
   if (predictor) predict(args, edges, advected_edges, half_levels, levels);
   if (!predictor && advects_w) correct(args, advected_edges, levels);
-  wait_for_nests();
 }

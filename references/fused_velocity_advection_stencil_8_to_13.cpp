@@ -65,5 +65,4 @@ void compute_z_ekinh_and_z_w_con_c(const Arguments& args, Range cells, Range hal
 extern "C" void reference(const sb_call* call) {
   const Arguments args(call);
   compute_z_ekinh_and_z_w_con_c(args, args.horizontal(), args.vertical());
-  wait_for_nests();
 }

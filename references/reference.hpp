@@ -354,7 +354,7 @@ SB_INLINE void for_columns_where(Range block, Range levels, const Condition& is_
   }
 }
 
-/// Ends a call. Only a GPU has anything to wait for.
+/// For code that needs the results of queued nests. Only a GPU has any, and a call may end without waiting for them.
 inline void wait_for_nests() {}
 
 #else

@@ -117,5 +117,4 @@ extern "C" void reference(const sb_call* call) {
   if (levels.empty()) return;
 
   solve_columns(args, args.horizontal(), levels);
-  wait_for_nests();
 }

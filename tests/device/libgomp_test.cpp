@@ -34,7 +34,7 @@ class RealLibgomp : public ::testing::Test {
   static TimedCalls last_sample() {
     const std::string trace =
         reinterpret_cast<const char* (*)()>(load_symbol(stand_in_for_libgomp, "stand_in_trace"))();
-    const std::size_t stop = trace.rfind("\ncuEventRecord <time>");
+    const std::size_t stop = trace.rfind("\ncuEventRecord");
     const std::size_t start = trace.find('\n', trace.rfind("<time>", stop)) + 1;
     return {split(trace.substr(start, stop - start), '\n')};
   }
@@ -74,18 +74,17 @@ TEST_F(RealLibgomp, AReferenceWithItsOwnDirectivesIsTimedToItsEnd) {
   const TimedCalls queued = time_scaling("async(7)");
   EXPECT_EQ(queued.count("cuStreamSynchronize"), 0);
   EXPECT_EQ(queued.count("cuMemFree"), 0);
-  EXPECT_THAT(queued.lines.back(), "cuCtxSynchronize");
+  EXPECT_EQ(queued.count("cuCtxSynchronize"), 0);
 }
 
-void expect_only_launches_and_one_wait(const TimedCalls& calls) {
+void expect_only_launches(const TimedCalls& calls) {
   EXPECT_GE(calls.count("cuLaunchKernel"), 1);
   EXPECT_EQ(calls.count("cuLaunchKernel nest of 128 threads"), calls.count("cuLaunchKernel"));
-  EXPECT_EQ(calls.count("cuStreamSynchronize"), 1);
-  for (const char* call : {"cuMemAlloc", "cuMemcpy", "cuMemFree", "cuStreamAddCallback"})
+  for (const char* call : {"cuStreamSynchronize", "cuMemAlloc", "cuMemcpy", "cuMemFree", "cuStreamAddCallback"})
     EXPECT_EQ(calls.count(call), 0) << call;
 }
 
-TEST_F(RealLibgomp, TheShippedReferencesOnlyLaunchAndWaitOnce) {
+TEST_F(RealLibgomp, TheShippedReferencesOnlyLaunch) {
   const std::filesystem::path checkout = STENCILBENCH_SOURCE_DIR;
   const Mesh mesh = load_grid("lam:1200");
   const Compiler compiler;
@@ -110,10 +109,10 @@ TEST_F(RealLibgomp, TheShippedReferencesOnlyLaunchAndWaitOnce) {
       GpuArrays arrays(*gpu_, team);
       const GpuKernels kernels(executable, call, temporaries, arrays);
       kernels.program().time([&] { kernels.upload(); }, false);
-      expect_only_launches_and_one_wait(last_sample());
+      expect_only_launches(last_sample());
 
       EXPECT_GT(kernels.program().remarks().empty_nest_seconds.value_or(0), 0);
-      expect_only_launches_and_one_wait(last_sample());
+      expect_only_launches(last_sample());
       ++tested;
       if (!full_test_run()) break;
     }

@@ -61,7 +61,7 @@ TEST_P(OpenAcc, RunsOnResidentDataAndIsTimedAfterTheSameFlush) {
   EXPECT_GT(program->time([&] { put_values(*gpu, x->address(), {1, 2, 3, 4, 5, 6}); }, true), 0);
   EXPECT_THAT(values_at(*gpu, x->address(), 6), ElementsAre(1, 2, 3, 12, 15, 6));
   EXPECT_THAT(trace(), ::testing::ContainsRegex(std::string(is_cuda_ ? "Async 100" : "Async 560") +
-                                                " MiB.*<time>\n[a-zA-Z]+Synchronize\n[a-z]+EventRecord <time>"));
+                                                " MiB.*<time>\n[a-z]+EventRecord <time>"));
   EXPECT_GT(program->remarks().empty_nest_seconds.value_or(0), 0);
 }
 

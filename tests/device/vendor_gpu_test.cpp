@@ -154,7 +154,7 @@ TEST_P(OpenDevice, RefusesCodeThatIsNotForIt) {
   EXPECT_THAT(complaint(sample(), "absent"), HasSubstr("cannot find the kernel 'absent'"));
 }
 
-TEST_P(OpenDevice, TimesAllStreamsUntilTheHostHasWaited) {
+TEST_P(OpenDevice, TimesAllStreamsWithNoWaitOnTheHost) {
   const auto program = gpu_->load(sample(2), {appending(address_, 7, 1)});
   for (const char* first : {"newest", "oldest"}) {
     const ScopedVariable schedule("STAND_IN_FIRST_STREAM", first);
@@ -164,13 +164,36 @@ TEST_P(OpenDevice, TimesAllStreamsUntilTheHostHasWaited) {
     const std::string flush = is_cuda_ ? "100 MiB" : "560 MiB";
     EXPECT_THAT(trace().substr(earlier),
                 AllOf(ContainsRegex("HtoD.*Async " + flush + ".*<sb_read_clock>.*<time>.*Kernel append"),
-                      ContainsRegex("Synchronize <append>\n[a-z]+EventRecord <time>.*<sb_read_clock>"),
+                      ContainsRegex("EventRecord\n[a-zA-Z]+Synchronize <append> <time>.*<sb_read_clock>"),
                       Not(ContainsRegex("Alloc|Malloc|Create"))));
     EXPECT_THAT(values(), ElementsAre(7, 7, 7, 0));
   }
   const std::size_t earlier = trace().size();
   program->time([] {}, false);
   EXPECT_THAT(trace().substr(earlier), Not(HasSubstr("Memset")));
+}
+
+TEST_P(OpenDevice, TimesARoutineToItsEndAlsoInANonBlockingStream) {
+  const Driver driver(vendor_);
+  DriverHandle stream = 0;
+  driver.create_stream(&stream, driver_constant::non_blocking_stream);
+  const std::string image = read_file(sample().object, 1 << 24);
+  DriverHandle module = 0;
+  DriverHandle append = 0;
+  driver.load_module(&module, image.data());
+  driver.get_function(&append, module, "append");
+  std::array<std::uint64_t, 2> words = {address_, 0};
+  std::array<void*, 4> on_no_values = {words.data(), &words[1], &words[1], &words[1]};
+  const auto program = gpu_->load_routine(
+      [&] { driver.launch(append, 20'000, 1, 1, 64, 1, 1, 0, stream, on_no_values.data(), nullptr); }, arch_, {});
+  program->time([] {}, false);
+  const std::size_t earlier = trace().size();
+  program->time([] {}, false);
+  EXPECT_THAT(trace().substr(earlier), ContainsRegex("Synchronize <append>\n[a-z]+EventRecord <time>"));
+  EXPECT_THAT(program->remarks().warning, HasSubstr("includes a wait on the host"));
+  driver.destroy_stream(stream);
+  driver.unload_module(module);
+  expected_faults_ = is_cuda_ ? "leaked context\n" : "";
 }
 
 TEST_P(OpenDevice, TimesUnderAToolThatMakesLaunchesWaitAndWithAnEarlyHip) {

@@ -26,12 +26,11 @@ extern "C" int sb_openacc_probe(int is_nvidia, int device, uint64_t word, int ma
   return probe.on_host == 0 ? 0 : 2;
 }
 
-// Launched and awaited as the shipped references' nests are.
+// Launched as the shipped references' nests are.
 extern "C" void sb_openacc_empty_nest() {
 #pragma acc parallel loop gang vector vector_length(128) async(1)
   for (int i = 0; i < 1; ++i) {
   }
-#pragma acc wait(1)
 }
 
 extern "C" void sb_openacc_wait() {
