@@ -111,7 +111,8 @@ stage_times() {
 }
 
 stage_dispatch() {
-  store_run "${probed[@]}" "${call[@]}" "${samples[@]}" --fusion on --chiplets auto --levels-per-thread 1,2,5,10
+  store_run "${probed[@]}" "${call[@]}" "${samples[@]}" --fusion on --chiplets auto \
+    --levels-per-thread 1,2,5,10 --block-order elements,levels
   write_report "$name-dispatch"
 }
 

@@ -90,6 +90,8 @@ std::optional<std::string> unmet_precondition(const Bundle& bundle, const Mesh& 
       return fmt::format("it was built for {} = {}, but here it is {}", name, value, actual->second);
     }
   }
+  if (needs.most_levels && scalars.at(builtin::nlev) > *needs.most_levels)
+    return fmt::format("it has room for {} levels, but here are {}", *needs.most_levels, scalars.at(builtin::nlev));
   for (const SkipFreeSlot& slot : needs.skip_free) {
     if (holds(slot, mesh, scalars)) continue;
     return fmt::format("it assumes no skip value in slot {} of {}{}, but this grid has one", slot.slot,

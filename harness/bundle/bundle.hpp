@@ -89,6 +89,8 @@ struct Preconditions {
   std::vector<SkipFreeSlot> skip_free;
   /// Shared libraries that the code calls, beyond those of the compiler.
   std::vector<std::string> libraries;
+  /// The largest nlev for which its buffers have room.
+  std::optional<int> most_levels;
 
   bool operator==(const Preconditions&) const = default;
 };

@@ -79,6 +79,7 @@ Json describe(const Bundle& bundle) {
                         {"fixed", bundle.preconditions.fixed},
                         {"skip_free", skip_free}};
   if (!bundle.preconditions.libraries.empty()) preconditions["libraries"] = bundle.preconditions.libraries;
+  if (bundle.preconditions.most_levels) preconditions["most_levels"] = *bundle.preconditions.most_levels;
   Json description = {{"format", format_name},
                       {"version", bundle_format_version},
                       {"stencil", bundle.stencil},
@@ -187,6 +188,7 @@ Preconditions parse_preconditions(const Json& object, const std::string& layout)
     preconditions.skip_free.push_back(slot);
   });
   if (object.contains("libraries")) preconditions.libraries = member<std::vector<std::string>>(object, "libraries");
+  if (object.contains("most_levels")) preconditions.most_levels = member<int>(object, "most_levels");
   return preconditions;
 }
 

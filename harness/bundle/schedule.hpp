@@ -72,6 +72,16 @@ using MapOfField = std::map<std::string, int>;
   CHOICE(gpu, int, levels_per_thread, 1, between(1, max_levels))                                                       \
   /* Unrolling a thread's levels takes the registers that other warps need. */                                         \
   CHOICE(gpu, int, level_unroll, 1, between(1, 16))                                                                    \
+  /* Blocks pass through all levels of their elements before the next elements, so a column's tables stay cached. */   \
+  CHOICE(gpu, bool, levels_first, false, any_value)                                                                    \
+  /* Tiles start at a multiple of this many elements, so that a warp's accesses fill their cache lines. */             \
+  CHOICE(gpu, int, tile_alignment, 1, power_of_two(1, 64))                                                             \
+  /* Where data chooses between like formulas at two neighbours, it chooses the neighbour and gathers once. */         \
+  CHOICE(gpu, bool, choose_first, false, any_value)                                                                    \
+  /* Loads come before all arithmetic, as the compiler moves none past a division or a branch. */                      \
+  CHOICE(gpu, bool, loads_first, false, any_value)                                                                     \
+  /* A scan keeps in registers the levels of its inputs that it reads again at its next level. */                      \
+  CHOICE(gpu, bool, carry_inputs, false, any_value)                                                                    \
   /* A warp keeps a matrix product's sums for this many levels, so that it reads a usual column once. */               \
   CHOICE(gpu, int, product_levels, 80, between(8, 256))                                                                \
   /* Above 0, this many blocks at most are launched, and each takes tile after tile. */                                \

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -17,10 +18,14 @@ struct GpuOptions {
   /// Each of these two defaults to the model's.
   std::optional<BlockShape> block;
   std::optional<int> levels_per_thread;
+  /// The order of blocks, if it is not the optimizer's to choose.
+  std::optional<bool> levels_first;
   int chiplets = 1;
   /// As many blocks as the device holds, each of which takes tile after tile.
   bool persistent = false;
   int streams = 1;
+  /// The mesh whose traffic counts, if the call's own only stands for it.
+  std::shared_ptr<const Mesh> modelled_mesh;
 
   BlockShape block_shape() const { return block.value_or(model.block); }
 };

@@ -46,6 +46,7 @@ constexpr Pass pipeline[] = {
     {"tile-fusion", passes::fuse_tiles, When::optional_with_fusion, Where::cpu},
     {"tile-fusion", passes::join_kernels, When::optional_with_fusion, Where::cpu},
     {"scan-fusion", passes::fuse_scans, When::optional_with_fusion, Where::gpu},
+    {"tile-fusion", passes::stage_kernels, When::optional_with_fusion, Where::gpu},
     // Lifetimes are counted in kernels, which tiling has just settled.
     {"share-storage", passes::share_storage, When::optional_with_fusion},
     {"share-between-calls", passes::share_between_calls, When::always},
@@ -64,6 +65,8 @@ constexpr Pass pipeline[] = {
     {"prefetch", passes::prefetch, When::optional, Where::cpu},
     {"streaming-stores", passes::stream_stores, When::optional, Where::cpu},
     {"chiplets", passes::distribute_chiplets, When::optional, Where::gpu},
+    // What a cache must hold depends on the tiles and on the chiplets' shares.
+    {"block-order", passes::order_blocks, When::always, Where::gpu},
     {"streams", passes::assign_streams, When::always, Where::gpu},
 };
 

@@ -185,6 +185,10 @@ inline const Axis block({.name = "block",
 inline const CountAxis levels_per_thread({.name = "levels_per_thread",
                                           .help = "(default: the model's, where registers allow)",
                                           .gpu_only = true});
+inline const ChoiceAxis block_order({.name = "block_order",
+                                     .help = "What blocks pass through first: elements or levels (default: by kernel)",
+                                     .gpu_only = true},
+                                    "order of blocks", {"elements", "levels"});
 inline const ChoiceAxis schedule(
     {.name = "schedule", .help = "tiled (the default), or persistent", .usual = "tiled", .gpu_only = true}, "schedule",
     {"tiled", "persistent"});

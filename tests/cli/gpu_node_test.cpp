@@ -172,7 +172,8 @@ TEST_F(CliGpuNode, ASelectGoesToTheStagesThatHaveSuchCases) {
   EXPECT_THAT(reply.out,
               AllOf(HasSubstr("[2/2] first.more"), Not(HasSubstr("second")), ContainsRegex("times[ 0-9]+s  skipped")));
   EXPECT_THAT(fine("export --db out/gpu-check/dispatch.db"),
-              AllOf(ContainsRegex("first.less[^\n]*levels_per_thread=2"), Not(HasSubstr("first.more/"))));
+              AllOf(ContainsRegex("first.less[^\n]*levels_per_thread=2"), HasSubstr("block_order="),
+                    Not(HasSubstr("first.more/"))));
   EXPECT_THAT(check("hip frist" + options).out, HasSubstr("'frist' selects nothing"));
 }
 

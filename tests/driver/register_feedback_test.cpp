@@ -34,7 +34,7 @@ TEST_F(Spills, TheKernelThatSpillsGivesUpLevelsThenLaunchBoundsThenFusion) {
   EXPECT_EQ(settled([](const Bundle& code) { return of_b(code, "least_resident") > 2 ? 8 : 0; }),
             "compute_b: least_resident 2, levels_per_thread 1");
   EXPECT_EQ(settled([](const Bundle& code) { return code.plan.size() < 3 ? 8 : 0; }),
-            "without parallel-fusion+scan-fusion+serial-fusion");
+            "without parallel-fusion+scan-fusion+serial-fusion+tile-fusion");
 }
 
 TEST_F(Spills, WhereNothingEndsThemTheFirstCodeWithTheFewestStays) {
@@ -73,33 +73,18 @@ TEST_F(Spills, PlanningBacksOffWhatNvrtcSpills) {
   EXPECT_EQ(compiled.kernels[0].spill_bytes, 0);
 }
 
-using GridOutline = TuningFixture;
+using CompiledOnly = TuningFixture;
 
-TEST_F(GridOutline, GivesTheCodeAndTheNameOfTheRealGridWithoutBuildingIt) {
-  const auto on = [&](const std::string& grid, bool compile_only) {
+TEST_F(CompiledOnly, GivesTheCodeThatWouldRunOnTheGrid) {
+  write_stencil(
+      "stencil pair\ndomain vertex[200, n), K[0, nlev)\nin edge,K u\nout vertex,K b\nb[v,k] <- sum_j(u[V2E[v,j],k])\n");
+  const auto digest = [&](bool compile_only) {
     Matrix matrix = on_emulator();
     matrix.compile_only = compile_only;
-    matrix[axis::grid] = {grid};
-    matrix.flags[&axis::specialize] = true;
-    return planned(matrix).result;
+    matrix[axis::grid] = {"R2B3"};
+    return planned(matrix).result.bundle_digest;
   };
-  for (const char* first_vertex : {"200", "0"}) {
-    write_stencil(fmt::format(
-        "stencil pair\ndomain vertex[{}, n), K[0, nlev)\nin edge,K u\nout vertex,K b\nb[v,k] <- sum_j(u[V2E[v,j],k])\n",
-        first_vertex));
-    EXPECT_EQ(on("R2B3", true).bundle_digest, on("R2B3", false).bundle_digest);
-    EXPECT_EQ(on("R2B3", true).details, on("R2B3", false).details);
-  }
-  Matrix matrix = on_emulator();
-  matrix.compile_only = true;
-  matrix.selectors = {folder_ / "pair.stencil"};
-  matrix[axis::grid] = {"R2B6"};
-  const auto look_at_mesh = [](const ir::Program& program, const OptimizerOptions& options, std::string&) {
-    EXPECT_LT(options.mesh->table(Table::C2E).size(), 1000);
-    return optimize(program, options);
-  };
-  const Plan plan = make_plan(matrix, {.for_timing = true, .for_running = false, .optimize = look_at_mesh}, progress_);
-  EXPECT_EQ(plan.groups[0].cases[0].result.config->grid, "R2B6");
+  EXPECT_EQ(digest(true), digest(false));
 }
 
 }  // namespace

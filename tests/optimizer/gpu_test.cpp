@@ -24,7 +24,7 @@ constexpr const char* two_chains =
     "s[c,k] = 2*a[c,k]\nt[e,k] = 2*f[e,k]\ny[c,k] <- s[c,k] + t[C2E[c,0],k]\n";
 
 OptimizerOptions on_gpu(int chiplets = 1, Fusion fusion = Fusion::on, const char* model = "mi300a") {
-  return {.fusion = fusion, .gpu = GpuOptions{gpu_model_named(model), BlockShape{256, 1}, 8, chiplets}};
+  return {.fusion = fusion, .gpu = GpuOptions{gpu_model_named(model), BlockShape{256, 1}, 8, false, chiplets}};
 }
 
 Bundle emulated_bundle(const ir::Program& program, const OptimizerOptions& options) {
@@ -89,7 +89,7 @@ TEST(Chiplets, PadTheGridAndMaskThePaddingWhereTheRangeDividesEvenly) {
   Bundle bundle = emulated_bundle(copy, options);
   EXPECT_THAT(grid_of(bundle, bundle.plan[0], domain_of(384, 9)), ElementsAre(15, 2, 1));
   EXPECT_EQ(emulated_fault(copy, bundle), "none");
-  replace_in_source(bundle, "c < elements.end && ", "");
+  replace_in_source(bundle, " && c < elements.end", "");
   EXPECT_NE(emulated_fault(copy, bundle), "none");
 }
 
@@ -132,6 +132,9 @@ TEST(Chiplets, EachGetsOneRangeAtAllLevelsInGridsOfAnyDimension) {
     for (int cell = 0; cell < 384; ++cell)
       ASSERT_EQ(chiplets[cell], cell / 128) << dimensions << " dimensions, cell " << cell;
   }
+  options.gpu->levels_first = true;
+  const std::vector<double> chiplets = chiplet_of_each_element(by_dimension[1], options, 3);
+  for (int cell = 0; cell < 384; ++cell) ASSERT_EQ(chiplets[cell], cell / 128) << "levels first, cell " << cell;
 }
 
 TEST(Chiplets, AStepCanOptOutAndAPersistentKernelMust) {
@@ -169,7 +172,7 @@ TEST(GpuRegions, ShareALaunchAndEachKeepsItsGuard) {
   EXPECT_THAT(grid_of(bundle, bundle.plan[0], domain_of(384, 0))[0], 0);
 
   Bundle no_tile_guard = bundle;
-  replace_in_source(no_tile_guard, "c < elements.end && ", "");
+  replace_in_source(no_tile_guard, " && c < elements.end", "");
   EXPECT_THAT(emulated_fault(two_regions, no_tile_guard), HasSubstr("has been written already"));
   replace_in_source(bundle, "if (block < region.end)", "if (true)");
   EXPECT_NE(emulated_fault(two_regions, bundle), "none");
@@ -193,6 +196,99 @@ TEST(GpuScans, StoreTheirOutputsThemselves) {
   EXPECT_EQ(fused.plan.size(), 1);
   EXPECT_THAT(fused.plan[0].gpu->arguments, Not(::testing::Contains("s")));
   EXPECT_EQ(emulated_bundle(sum + "y[c,k] <- s[c,ve-1]\n", on_gpu()).plan.size(), 2);
+}
+
+/// For the call that emulated_fault() makes, but perhaps with other levels.
+OptimizerOptions for_call_of(const std::string& text, int levels = 9) {
+  const Stencil stencil = short_stencil(text);
+  OptimizerOptions options = on_gpu(1, Fusion::on, "h100");
+  options.scalars =
+      resolve_scalars(stencil, stencil.variants[0], small_mesh("torus:16x12"), levels, InputSet::model, {});
+  return options;
+}
+
+constexpr const char* two_sweeps =
+    "in cell,K a b\ninout cell,K y\n"
+    "scan down {\n s[c,k] = a[c,k]/(3 + abs(b[C2E2C[c,0],k]*s[c,k-1]))  initially 0\n}\n"
+    "scan up {\n r[c,k] = s[c,k] + 0.5*r[c,k+1]  initially 0\n}\n"
+    "y[c,k] <- r[c,k] + (0 if k == vs else r[c,k-1] + y[c,k-1])\n";
+
+TEST(GpuStages, TwoSweepsAndTheirReaderAreOneKernelWithNoTemporary) {
+  const Bundle bundle = emulated_bundle(two_sweeps, for_call_of(two_sweeps));
+  EXPECT_EQ(bundle.plan.size(), 1);
+  EXPECT_EQ(std::ranges::count(bundle.arguments, Role::temporary, &Argument::role), 0);
+  // The two inputs of the recurrence make room for the sweeps' results and the copy of y.
+  EXPECT_THAT(gpu_decisions(bundle), HasSubstr("144 bytes of shared memory a column"));
+  EXPECT_EQ(emulated_fault(two_sweeps, bundle, {{"horizontal_start", 19}, {"horizontal_end", 371}}), "none");
+  Bundle without_barrier = bundle;
+  replace_in_source(without_barrier, "sb::barrier();", "");
+  EXPECT_NE(emulated_fault(two_sweeps, without_barrier), "none");
+}
+
+TEST(GpuStages, TheirRoomIsAPreconditionAndLongColumnsStayInMemory) {
+  const Bundle small = emulated_bundle(two_sweeps, for_call_of(two_sweeps, 8));
+  EXPECT_EQ(emulated_fault(two_sweeps, bundle_from_json(bundle_to_json(small), "stored")),
+            "it has room for 8 levels, but here are 9");
+  EXPECT_EQ(emulated_fault(two_sweeps, emulated_bundle(two_sweeps, for_call_of(two_sweeps, 300))), "none");
+  EXPECT_GT(emulated_bundle(two_sweeps, for_call_of(two_sweeps, 1000)).plan.size(), 1);
+}
+
+TEST(GpuStages, AStepOfManyFieldsIsKeptForTheReaderAfterAScan) {
+  const std::string text =
+      "in cell,K a b d f g\nout cell,K y\nt[c,k] = a[c,k] + b[c,k] + d[c,k] + f[c,k] + g[c,k]\n"
+      "scan down {\n s[c,k] = t[c,k] + 0.5*s[c,k-1]  initially 0\n}\ny[c,k] <- t[c,k] + s[c,ve-1]\n";
+  const Bundle bundle = emulated_bundle(text, for_call_of(text));
+  EXPECT_THAT(gpu_decisions(bundle), AllOf(HasSubstr("t stays"), HasSubstr("t and its readers become the stages")));
+  EXPECT_EQ(emulated_fault(text, bundle), "none");
+}
+
+TEST(GpuScans, LoadEachLevelOfAnInputOnce) {
+  for (const char* direction : {"down", "up"}) {
+    const std::string text = fmt::format(
+        "in cell,K rho\nout cell,K y\nscan {} {{\n s[c,k] = s[c,k{}1] + (rho[c,k-1]*rho[c,k] - rho[c,k+1] if vs < k "
+        "and "
+        "k < ve-1 else 1)  initially 0\n}}\ny[c,k] <- s[c,k]\n",
+        direction, direction[0] == 'd' ? '-' : '+');
+    const Bundle bundle = emulated_bundle(text, on_gpu());
+    const std::string& source = bundle.files.at(bundle.source);
+    EXPECT_EQ(source.find("rho[", source.find("for (")), source.rfind("rho[")) << source;
+    EXPECT_EQ(emulated_fault(text, bundle, {{"vertical_start", 2}}), "none");
+  }
+}
+
+TEST(GpuBlocks, PassThroughTheLevelsFirstWhereTablesOutgrowTheCacheAndNeighboursAreNear) {
+  const ir::Program program = short_program(
+      "in cell,K a b\nin edge,E2C w\nout edge,K y\ny[e,k] <- sum_j(w[e,j]*(a[E2C[e,j],k] + b[E2C[e,j],k]))\n");
+  const auto takes_levels_first = [&](const char* grid, int l2_mib) {
+    OptimizerOptions options{.mesh = &small_mesh(grid),
+                             .gpu = GpuOptions{gpu_model_named("h100"), BlockShape{256, 1}, 1}};
+    options.gpu->model.l2_mib = l2_mib;
+    return optimize(program, options).schedules.at(0).levels_first;
+  };
+  EXPECT_TRUE(takes_levels_first("R2B4", 1));
+  EXPECT_FALSE(takes_levels_first("R2B4", 50));
+  EXPECT_FALSE(takes_levels_first("lam:20000", 2));
+}
+
+TEST(GpuPieces, TheInteriorHasNoTestOfTheLevelAndOtherBoundsStayRight) {
+  const std::string text =
+      "in cell,K a\nout cell,K y\nscalar int top = 2\ny[c,k] <- 77*a[c,k] if k < top else a[c,k-1]\n";
+  const Bundle bundle = emulated_bundle(text, for_call_of(text));
+  EXPECT_THAT(gpu_decisions(bundle), HasSubstr("which are 78% of this call"));
+  for (const double top : {1, 2, 7, 20}) EXPECT_EQ(emulated_fault(text, bundle, {{"top", top}}), "none");
+}
+
+TEST(GpuChoices, TheUpwindCellIsChosenBeforeItIsGathered) {
+  const std::string text =
+      "in cell,K rho\nin cell area\nin edge,K vn\nout edge,K y\n"
+      "y[e,k] <- area[E2C[e,0]]*rho[E2C[e,0],k] if vn[e,k] >= 0 else area[E2C[e,1]]*rho[E2C[e,1],k]\n";
+  const Bundle bundle = emulated_bundle(text, on_gpu());
+  const std::string& source = bundle.files.at(bundle.source);
+  for (const char* gather : {"rho[", "area["}) {
+    EXPECT_NE(source.find(gather), std::string::npos) << source;
+    EXPECT_EQ(source.find(gather), source.rfind(gather)) << source;
+  }
+  EXPECT_EQ(emulated_fault(text, bundle), "none");
 }
 
 TEST(GpuFusion, DeclinesWhereOccupancyWouldBeLost) {
@@ -317,6 +413,7 @@ OptimizerOptions random_gpu_options(std::uint64_t seed, Dice& dice) {
   GpuOptions& gpu = *options.gpu;
   gpu.block = {dice.among({1, 7, 32, 64}), dice.among({1, 2, 3})};
   gpu.levels_per_thread = dice.among<std::optional<int>>({std::nullopt, 1, 2, 5});
+  gpu.levels_first = dice.chance(50);
   gpu.persistent = dice.chance(25);
   gpu.streams = dice.among({1, 2, 3});
   gpu.model.units = 1;
@@ -337,11 +434,25 @@ TEST(RandomPrograms, EmulatedGpuCodeAgreesWithTheInterpreter) {
     const Variant variant = dice.among(stencil.variants);
     const ir::Program program = stencil.instantiate(variant);
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, stencil.source.text));
-    const Executable code = compiler.build(emulated_bundle(program, random_gpu_options(seed, dice)), "the kernels");
+    std::vector<RandomCall> calls;
+    calls.reserve(6);
+    for (std::uint64_t i = 0; i < 6; ++i)
+      calls.push_back(random_call(stencil, variant, small_grids[i % small_grids.size()], dice));
+    OptimizerOptions options = random_gpu_options(seed, dice);
+    // Pieces and stages need a call. The code must suit all others that have no more levels.
+    if (dice.chance(70))
+      options.scalars = std::ranges::max(calls, {}, [](auto& call) { return call.scalars.at("nlev"); }).scalars;
+    ir::Program optimized = optimize(program, options);
+    for (Schedule& schedule : optimized.schedules) {
+      schedule.loads_first = dice.chance(50);
+      schedule.carry_inputs = dice.chance(80);
+    }
+    Bundle bundle = generate_gpu_bundle(optimized, *options.gpu);
+    bundle.backend = Backend::emulated;
+    const Executable code = compiler.build(bundle, "the kernels");
     for (std::size_t launch = 0; launch < code.bundle.plan.size(); ++launch)
       ASSERT_EQ(launch_fault(code.bundle, launch), std::nullopt);
-    for (std::uint64_t i = 0; i < 6; ++i) {
-      const RandomCall call = random_call(stencil, variant, small_grids[i % small_grids.size()], dice);
+    for (const RandomCall& call : calls) {
       const RandomInputs inputs(stencil, *call.mesh, call.scalars, InputSet::test);
       Emulator emulator;
       std::optional<Validator> validator;

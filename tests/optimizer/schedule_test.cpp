@@ -25,6 +25,11 @@ constexpr const char* every_kind_of_kernel =
 constexpr const char* only_floats = "in float cell,K a\nout float cell,K y\ny[c,k] <- 2*a[c,k]\n";
 constexpr const char* masked_read =
     "in cell,K a g\nin bool cell,K mask\nout cell,K y\ny[c,k] <- a[c,k] + exp(g[c,k]) if mask[c,k] else a[c,k]\n";
+constexpr const char* scan_of_differences =
+    "in cell,K a\nout cell,K y\nscan down {\n s[c,k] = 0 if k == vs else s[c,k-1] + a[c,k]*a[c,k-1]\n}\ny[c,k] <- "
+    "s[c,k]\n";
+constexpr const char* upwind =
+    "in cell,K a\nin edge,K vn\nout edge,K y\ny[e,k] <- a[E2C[e,0],k] if vn[e,k] >= 0 else a[E2C[e,1],k]\n";
 
 OptimizerOptions options_on(Schedule::Device device) {
   OptimizerOptions options{.without = {"parallel-fusion"}, .vector_unit = host_vector_unit(), .cpu_tuning = {}};
@@ -65,7 +70,7 @@ TEST(Schedules, EveryChoiceReachesTheCode) {
   for (const Schedule::Device device : {Schedule::Device::cpu, Schedule::Device::gpu}) {
     const OptimizerOptions options = options_on(device);
     std::set<std::string> followed;
-    for (const char* text : {every_kind_of_kernel, masked_read, only_floats}) {
+    for (const char* text : {every_kind_of_kernel, masked_read, only_floats, scan_of_differences, upwind}) {
       const ir::Program usual = optimize(short_program(text), options);
       const std::string digest = bundle_digest(generated(usual, options));
       for (const auto& choice : choices_of({device})) {

@@ -40,6 +40,7 @@ Items fields_in(const Bundle& bundle) {
 Items preconditions_in(const Bundle& bundle) {
   Items items = {bundle.preconditions.vector_unit};
   for (const auto& [name, value] : bundle.preconditions.fixed) items.push_back(fmt::format("{} = {}", name, value));
+  if (const auto most = bundle.preconditions.most_levels) items.push_back(fmt::format("nlev <= {}", *most));
   for (const SkipFreeSlot& slot : bundle.preconditions.skip_free)
     items.push_back(fmt::format("no skip value in {} slot {}", info(slot.table).name, slot.slot));
   return items;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "driver/planning/grid_outline.hpp"
 #include "driver/planning/memory_needs.hpp"
 #include "driver/planning/model_grids.hpp"
 #include "driver/planning/plan.hpp"
@@ -219,10 +218,10 @@ void require_valid_call(const Group& group, const PlannedCall& call) {
     static_cast<void>(RandomInputs(*call.selected.stencil, call.mesh, group.scalars, InputSet::model));
 }
 
-void describe_call(const Group& group, const PlannedCall& call, bool for_timing, CaseResult& shared) {
+void describe_call(const Group& group, const PlannedCall& call, bool counts_bytes, CaseResult& shared) {
   describe_inputs(group, *call.selected.stencil, shared);
   shared.metrics["field_bytes"] = field_bytes(*call.selected.stencil, call.mesh.counts, group.workload.levels);
-  if (for_timing && !is_outline(call.mesh))
+  if (counts_bytes)
     shared.compulsory_bytes = ir::compulsory_bytes(with_switches_folded(call.program), call.mesh, group.scalars);
   if (group.workload.model_cells > 0) shared.metrics[figure::modelled_scale] = group.workload.model_scale(call.mesh);
   if (call.target.device) shared.details[fact::device] = call.target.device->name;
@@ -247,7 +246,8 @@ Group GroupBuilder::build(const Target& target, const SelectedVariant& selected,
     const ir::Program program = stencil.instantiate(group.workload.variant);
     const PlannedCall call{target, selected, mesh, program, shared};
     require_valid_call(group, call);
-    describe_call(group, call, context.options.for_timing, shared);
+    describe_call(group, call,
+                  context.options.for_timing && !(context.matrix.compile_only && call.target.model != nullptr), shared);
     for (const auto& source : sources) source->add_cases(group, call);
     require_scalable_kernels(group);
     if (context.options.for_running) require_memory_for_cases(group, call);

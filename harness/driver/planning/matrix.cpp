@@ -158,6 +158,12 @@ std::vector<Build> builds_of(const Matrix& matrix, const GpuModel& model, const 
       axis::levels_per_thread.record(build.axes, std::to_string(levels));
     });
   }
+  if (!matrix[axis::block_order].empty()) {
+    sweep(builds, choices_of(matrix, axis::block_order), [](Build& build, const std::string& order) {
+      build.options.gpu->levels_first = order == "levels";
+      axis::block_order.record(build.axes, order);
+    });
+  }
   sweep(builds, choices_of(matrix, axis::schedule), [](Build& build, const std::string& schedule) {
     build.options.gpu->persistent = schedule == "persistent";
     axis::schedule.record(build.axes, schedule);

@@ -15,7 +15,7 @@ std::vector<ModelGrid> model_grids_of(const Matrix& matrix) {
     const std::int64_t cells = grid_size(grid).cells;
     // Only a file is named by its mesh.
     const std::string name = grid_name(grid, Mesh());
-    return ModelGrid{name.starts_with("file:") ? grid_name(grid, load_grid(grid)) : name, cells};
+    return ModelGrid{name.starts_with("file:") ? grid_name(grid, load_grid(grid)) : name, cells, grid};
   });
 }
 

@@ -14,6 +14,8 @@ struct ModelGrid {
   /// As in a case's name.
   std::string name;
   std::int64_t cells = 0;
+  /// As the user gave it.
+  std::string source;
 };
 
 /// Throws a UserError for a bad grid, or if nothing is emulated.

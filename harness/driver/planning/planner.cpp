@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "driver/planning/grid_outline.hpp"
 #include "driver/planning/group_builder.hpp"
 #include "driver/planning/implementation_source.hpp"
 #include "driver/planning/memory_needs.hpp"
@@ -81,8 +80,7 @@ class Planner {
       }
     }
     for (const std::string& grid : grids) {
-      std::optional<Mesh> outline = grid_outline(grid, matrix_, targets_, selection);
-      const Mesh mesh = outline ? std::move(*outline) : load_grid(grid);
+      const Mesh mesh = load_grid(grid);
       for (const std::string& note : mesh.notes) progress_.note(note);
       const std::string name = grid_name(grid, mesh);
       for (const int levels : level_counts) {

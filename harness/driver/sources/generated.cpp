@@ -1,6 +1,11 @@
+#include <algorithm>
+#include <map>
+#include <memory>
 #include <set>
 
+#include "driver/planning/model_grids.hpp"
 #include "driver/sources/sources.hpp"
+#include "mesh/grid.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 
@@ -28,6 +33,7 @@ class GeneratedCode : public ImplementationSource {
     std::set<Digest> whole_pipelines;
     for (Build& build : call.target.builds_for(matrix_)) {
       build.options.scalars = group.scalars;
+      if (!group.workload.model_grid.empty()) build.options.gpu->modelled_mesh = mesh_of(group.workload.model_grid);
       const auto recipe =
           std::make_shared<const Recipe>(Recipe{call.program, build.options, call.target.backend, build.axes});
       const Stopwatch clock;
@@ -47,6 +53,17 @@ class GeneratedCode : public ImplementationSource {
       added.recipe = recipe;
     }
   }
+
+ private:
+  std::shared_ptr<const Mesh> mesh_of(const std::string& model_grid) {
+    std::shared_ptr<const Mesh>& mesh = model_meshes_[model_grid];
+    if (mesh) return mesh;
+    const std::vector<ModelGrid> grids = model_grids_of(matrix_);
+    return mesh =
+               std::make_shared<const Mesh>(load_grid(std::ranges::find(grids, model_grid, &ModelGrid::name)->source));
+  }
+
+  std::map<std::string, std::shared_ptr<const Mesh>> model_meshes_;
 };
 
 }  // namespace

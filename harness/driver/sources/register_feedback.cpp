@@ -18,9 +18,9 @@ constexpr const char* feedback_pass = "register-feedback";
 
 /// Those that give up least traffic come first.
 std::vector<Tuning> pipelines_that_fuse_less() {
-  return {{.without = {"scan-fusion"}},
+  return {{.without = {"scan-fusion", "tile-fusion"}},
           {.without = {"parallel-fusion"}},
-          {.without = {"parallel-fusion", "scan-fusion", "serial-fusion"}}};
+          {.without = {"parallel-fusion", "scan-fusion", "serial-fusion", "tile-fusion"}}};
 }
 
 /// A GPU case whose code is not final yet.

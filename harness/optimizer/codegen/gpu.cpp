@@ -52,25 +52,29 @@ std::string formula_of(const ir::Expr& expr) {
   unreachable("a bound depends on more than int and bool scalars");
 }
 
-std::string tiles_of(const ir::Range& range, int size) {
-  return fmt::format("ceil_div({}, {})", formula_of(ir::make(ir::Op::subtract, {range.end, range.begin})), size);
+std::string tiles_of(const ir::Range& range, int size, int alignment = 1) {
+  if (alignment == 1)
+    return fmt::format("ceil_div({}, {})", formula_of(ir::make(ir::Op::subtract, {range.end, range.begin})), size);
+  return fmt::format("ceil_div(subtract({0}, multiply(quotient({1}, {2}), {2})), {3})", formula_of(range.end),
+                     formula_of(range.begin), alignment, size);
 }
 
-std::string tiles_across(const ir::Map& map, const Tiling& tiling) {
-  const std::string rounds = tiles_of(map.elements, tiling.tile.elements * tiling.chiplets);
+std::string tiles_across(const Tiling::Extent& region, const Tiling& tiling) {
+  const std::string rounds = tiles_of(region.elements, tiling.tile.elements * tiling.chiplets, tiling.alignment);
   return tiling.chiplets == 1 ? rounds : fmt::format("multiply({}, {})", rounds, tiling.chiplets);
 }
 
-std::string tiles_down(const ir::Map& map, const Tiling& tiling) {
-  return tiling.cuts_levels ? tiles_of(map.levels, tiling.tile.levels) : "min(" + tiles_of(map.levels, 1) + ", 1)";
+std::string tiles_down(const Tiling::Extent& region, const Tiling& tiling) {
+  return tiling.cuts_levels ? tiles_of(region.levels, tiling.tile.levels)
+                            : "min(" + tiles_of(region.levels, 1) + ", 1)";
 }
 
 /// The blocks to launch, as the formulas of a launch plan.
 std::array<std::string, 3> grid_formulas(const Tiling& tiling, const GpuModel& model) {
   if (!tiling.is_linear) return {tiles_across(tiling.regions[0], tiling), tiles_down(tiling.regions[0], tiling), "1"};
   std::string total;
-  for (const ir::Map& map : tiling.regions) {
-    const std::string tiles = fmt::format("multiply({}, {})", tiles_across(map, tiling), tiles_down(map, tiling));
+  for (const Tiling::Extent& region : tiling.regions) {
+    const std::string tiles = fmt::format("multiply({}, {})", tiles_across(region, tiling), tiles_down(region, tiling));
     total = total.empty() ? tiles : fmt::format("add({}, {})", total, tiles);
   }
   if (tiling.persistent_blocks > 0) return {fmt::format("min({}, {})", total, tiling.persistent_blocks), "1", "1"};

@@ -112,12 +112,12 @@ struct range {
   SB_DEVICE unsigned tiles(unsigned size) const { return end > begin ? (end - begin + size - 1) / size : 0; }
 };
 
-/// The blocks [first, end) of a launch, in rows of `across`.
+/// The blocks [first, end) of a launch, which are `across` times `down`.
 struct region {
-  unsigned first, across, end;
+  unsigned first, across, down, end;
 
   SB_DEVICE region(unsigned first_block, unsigned columns, unsigned rows)
-      : first(first_block), across(columns), end(first_block + columns * rows) {}
+      : first(first_block), across(columns), down(rows), end(first_block + columns * rows) {}
 };
 
 // Arithmetic. Indices have 32 bits, and anything computed from them 64.

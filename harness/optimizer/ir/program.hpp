@@ -196,8 +196,15 @@ struct Program {
   std::vector<EditableKernel> editable_kernels();
   /// Whether the kernel's maps pass columns to each other in tiles, other than on demand.
   bool has_tiles(std::span<const Map> kernel) const;
-  /// False for a kernel with a scan, and for one without levels.
-  bool has_independent_levels(std::span<const Map> kernel) const { return !has_scan(kernel) && has_levels(kernel[0]); }
+  /// On a GPU: whether each block passes its columns through the kernel's maps in turn, with its tiles in shared
+  /// memory.
+  bool has_stages(std::span<const Map> kernel) const {
+    return kernel.size() > 1 && !kernel[0].product && has_tiles(kernel);
+  }
+  /// On a GPU: false for a kernel with a scan or with stages, and for one without levels.
+  bool has_independent_levels(std::span<const Map> kernel) const {
+    return !has_scan(kernel) && !has_stages(kernel) && has_levels(kernel[0]);
+  }
   const WarpProduct& warp_product(const Map& sum) const { return warp_products.at(sum.body[0].field); }
   /// The neighbour tables that the maps read.
   std::set<Table> tables() const;

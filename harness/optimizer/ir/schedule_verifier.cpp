@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "optimizer/ir/float_lanes.hpp"
+#include "optimizer/ir/shared_tiles.hpp"
 #include "optimizer/ir/streaming.hpp"
 #include "optimizer/ir/verifier.hpp"
 #include "support/error.hpp"
@@ -39,6 +40,13 @@ std::optional<std::string> gpu_schedule_misfit(const Program& program, const Ker
   const Map& first = kernel.maps[0];
   if (schedule.block_elements * schedule.block_levels > most_threads_in_a_block)
     return fmt::format("a block may have {} threads at most", most_threads_in_a_block);
+  if (program.has_stages(kernel.maps)) {
+    if (schedule.block_elements * SharedTiles(program, kernel.maps).bytes_of_a_column > most_shared_bytes)
+      return fmt::format("the tiles of {} elements take more than {} bytes", schedule.block_elements,
+                         most_shared_bytes);
+    if (schedule.levels_per_thread > 1) return "\"levels_per_thread\" must be 1, as a block takes whole columns";
+    return std::nullopt;
+  }
   if (schedule.block_levels > 1 && (first.product || !program.has_independent_levels(kernel.maps)))
     return "\"block_levels\" must be 1, as the kernel's levels cannot be dealt to threads";
   if (schedule.levels_per_thread > 1 && (first.order != Order::parallel || !program.has_levels(first)))

@@ -1,4 +1,7 @@
+#include <algorithm>
+#include <functional>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "optimizer/loops/rewrites.hpp"
@@ -12,6 +15,8 @@ class Namer {
   Namer(Nest& nest, Block stores)
       : nest_(nest), stores_(std::move(stores)), scopes_(scopes_of(stores_)), nodes_(scopes_.count()) {
     for (const Value& node : scopes_.nodes()) nodes_[scopes_.scope_of(node)].push_back(node);
+    if (!nest.schedule.loads_first) return;
+    for (std::vector<Value>& nodes : nodes_) put_loads_first(nodes);
   }
 
   /// Everything is in a variable before the first store, which may overwrite what another value reads.
@@ -45,6 +50,18 @@ class Namer {
   }
 
  private:
+  /// The reads and all that their addresses need.
+  static void put_loads_first(std::vector<Value>& nodes) {
+    std::unordered_set<const Term*> early;
+    const std::function<void(const Value&)> mark = [&](const Value& node) {
+      if (early.insert(&*node).second) std::ranges::for_each(node->operands, mark);
+    };
+    for (const Value& node : nodes) {
+      if (node->kind == Kind::read) mark(node);
+    }
+    std::stable_partition(nodes.begin(), nodes.end(), [&](const Value& node) { return early.contains(&*node); });
+  }
+
   Value named(const Value& node) const { return node->operands.empty() ? node : named_.at(&*node); }
 
   Value define(const Value& value, Block& block) {
@@ -74,7 +91,9 @@ class Namer {
                               : with_each_operand(node, [&](const Value& operand) { return named(operand); });
       const bool is_part_of_an_address = is_shifted_index(node) || node->kind == Kind::range ||
                                          node->kind == Kind::member || node->kind == Kind::symbol;
-      const bool needs_name = scopes_.uses_of(node) > 1 || node->wants_name || value->is_too_long_for_a_line();
+      const bool needs_name = scopes_.uses_of(node) > 1 || node->wants_name ||
+                              (nest_.schedule.loads_first && node->kind == Kind::read && node->is_number()) ||
+                              value->is_too_long_for_a_line();
       named_[&*node] = needs_name && !is_part_of_an_address && &*node != root_ ? define(value, block) : value;
     }
     return block;

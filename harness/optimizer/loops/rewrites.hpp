@@ -10,7 +10,8 @@ namespace stencilbench::loops {
 void build_nest(Nest& nest);
 /// The stores of a body, for a rewrite that builds a loop of its own.
 Statement stores_of(const Nest& nest, const ir::Body& body);
-/// A scan keeps in a variable each step that it reads one level back.
+/// A scan keeps in a variable each step that it reads one level back, and if asked each level of an input that it has
+/// read.
 void carry_levels(Nest& nest);
 
 // On a CPU.
@@ -42,6 +43,10 @@ void widen_values(Nest& nest);
 
 // On a GPU.
 
+/// A point within a piece of a map takes the piece's body.
+void branch_to_pieces(Nest& nest);
+/// The maps of a kernel with stages become one region, in which a block's threads share out the levels of each in turn.
+void run_in_stages(Nest& nest);
 /// Each block finds its region, and its tile within that.
 void tile_regions(Nest& nest);
 /// A warp computes its part of a matrix product, and of the map that follows it.
@@ -50,6 +55,8 @@ void multiply_in_warps(Nest& nest);
 void assign_threads(Nest& nest);
 /// Replaces formulas by arithmetic, and by reads that never leave their array, even where unused.
 void flatten_for_gpu(Nest& nest);
+/// A choice between like values at two neighbours becomes that value at the chosen neighbour.
+void choose_first(Nest& nest);
 
 // On both, once formulas are gone.
 

@@ -87,12 +87,13 @@ struct Prefetch {
   Value beside;
 };
 
-/// Zeroed memory of the thread: on a CPU's stack, with margins, or in a GPU's registers.
+/// Zeroed memory of the thread: on a CPU's stack, with margins, or in a GPU's registers. Or a block's, as it is found.
 struct Allocate {
   Value variable;
   std::vector<Value> extents;
   /// Where the variable points within it.
   Value origin = 0;
+  bool is_shared = false;
 };
 
 /// Runs a call for its effect.

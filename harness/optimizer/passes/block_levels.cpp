@@ -11,7 +11,7 @@ namespace stencilbench::passes {
 Program block_levels(Program program, const OptimizerOptions& options) {
   const GpuOptions& gpu = *options.gpu;
   for (const auto& [kernel, schedule] : program.editable_kernels()) {
-    if (kernel[0].order != ir::Order::parallel || !program.has_levels(kernel[0])) continue;
+    if (kernel[0].order != ir::Order::parallel || !program.has_independent_levels(kernel)) continue;
     int registers = 0;
     for (const ir::Map& map : kernel) registers = std::max(registers, gpu_registers(map, true));
     const bool fits = gpu_occupancy(registers, gpu) >= least_occupancy;

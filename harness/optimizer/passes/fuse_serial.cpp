@@ -61,6 +61,16 @@ FusionVerdict judge(const Program& program, const Proposal& proposal, const ir::
           fmt::format("no, as a tile is cheaper: {:.2f} against {:.2f} estimated cycles a point", in_tile, recomputed)};
 }
 
+/// A GPU has no cache that lasts through a scan, so a reader after it would fetch all that the step reads once more.
+/// Kept, the step lies in shared memory if there is room.
+bool is_worth_keeping_past_a_scan(const Program& program, const ir::Assignment& step,
+                                  const std::vector<std::size_t>& readers) {
+  const std::set<std::string> sources = ir::Map{.body = {step}}.fields_read();
+  const auto has_columns = [&](const std::string& name) { return program.has_columns_in_memory(name); };
+  return readers.size() > 1 && program.maps[readers[0]].is_scan() &&
+         std::ranges::count_if(sources, has_columns) > moves_of_a_temporary + 1;
+}
+
 void consider(Program& program, ReaderIndex& index, const Overwrites& overwrites, std::size_t producer,
               const ir::Assignment& step, bool at_neighbours, const OptimizerOptions& options) {
   const std::vector<std::size_t> readers = index.of(step.field);
@@ -69,6 +79,9 @@ void consider(Program& program, ReaderIndex& index, const Overwrites& overwrites
   ir::Map rest = program.maps[producer];
   if (!readers.empty() && program.maps[readers.back()].call > overwrites.last_call_for(rest))
     return program.note(fmt::format("{} stays: it is still read when what it reads has been overwritten", step.field));
+  if (options.gpu && options.fusion == Fusion::on && !options.without.contains("tile-fusion") &&
+      is_worth_keeping_past_a_scan(program, step, readers))
+    return program.note(fmt::format("{} stays: it is read in a scan and after it, and reads many fields", step.field));
   std::erase_if(rest.body, [&](const ir::Assignment& assignment) { return assignment.field == step.field; });
   Proposal proposal = propose(program, program.maps[producer], step, readers);
   const FusionVerdict verdict = judge(program, proposal, rest, options);

@@ -12,12 +12,6 @@ using ir::Expr;
 constexpr double usual_repeats = 1.4;
 constexpr std::int64_t elements_tried = 4096;
 
-std::int64_t element_reached(const Expr& index, const Mesh& mesh, std::int64_t from) {
-  if (index->op != ir::Op::neighbour) return from;
-  const std::int64_t row = element_reached(index[0], mesh, from);
-  return row < 0 || mesh.table(index->table).empty() ? skip_value : mesh.neighbour(index->table, row, index->slot);
-}
-
 /// Runs the cache over a stretch in the middle of the mesh.
 double simulated_repeats(const std::set<Expr>& indices, const Mesh& mesh, ElementKind reader, ElementKind producer) {
   const std::int64_t columns_kept = Schedule().ring_columns - ring_reserve;
@@ -36,6 +30,12 @@ double simulated_repeats(const std::set<Expr>& indices, const Mesh& mesh, Elemen
 }
 
 }  // namespace
+
+std::int64_t element_reached(const Expr& index, const Mesh& mesh, std::int64_t from) {
+  if (index->op != ir::Op::neighbour) return from;
+  const std::int64_t row = element_reached(index[0], mesh, from);
+  return row < 0 || mesh.table(index->table).empty() ? skip_value : mesh.neighbour(index->table, row, index->slot);
+}
 
 std::optional<double> repeats_on_demand(const ir::Program& program, const ir::Map& producer,
                                         const std::vector<ir::Map>& readers, const OptimizerOptions& options) {

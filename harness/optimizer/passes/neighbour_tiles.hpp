@@ -8,6 +8,9 @@
 
 namespace stencilbench::passes {
 
+/// The element that a load's index leads to, or the skip value.
+std::int64_t element_reached(const ir::Expr& index, const Mesh& mesh, std::int64_t from);
+
 /// How often each column of the producer would be computed if it ran on demand for these readers, on the mesh of the
 /// options. Nothing if they cannot read it that way.
 std::optional<double> repeats_on_demand(const ir::Program& program, const ir::Map& producer,

@@ -110,11 +110,18 @@ Program stream_stores(Program program, const OptimizerOptions& options);
 /// Stores outputs from inside the scan before them, and keeps in registers the steps that nothing else then reads.
 Program fuse_scans(Program program, const OptimizerOptions& options);
 
+/// Makes one kernel of the maps from a step to its last reader, if all read each other only in their own column and
+/// their steps fit into shared memory. All of a scan but its recurrence then becomes a parallel stage before it.
+Program stage_kernels(Program program, const OptimizerOptions& options);
+
 /// Gives each thread several levels, across which it keeps what does not depend on the level, if registers allow.
 Program block_levels(Program program, const OptimizerOptions& options);
 
 /// Has block indices remapped so that each chiplet gets one contiguous range of elements. No map's range changes.
 Program distribute_chiplets(Program program, const OptimizerOptions& options);
+
+/// Has blocks pass through the levels or the elements first, whichever moves fewer bytes on the mesh.
+Program order_blocks(Program program, const OptimizerOptions& options);
 
 /// Puts independent kernels on different streams, and orders the others by events.
 Program assign_streams(Program program, const OptimizerOptions& options);

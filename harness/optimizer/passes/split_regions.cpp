@@ -17,6 +17,7 @@ using ir::Op;
 /// Each part is another copy of the loop, so the copies of one map may hold only this many values in all.
 constexpr std::size_t most_copied_values = 2000;
 constexpr int most_cuts_in_a_row = 5;
+constexpr double least_share_on_a_gpu = 0.1;
 
 struct Part {
   ir::Range range;
@@ -86,11 +87,24 @@ bool keeps_every_step(const Program& program, const ir::Map& map, const std::vec
   });
 }
 
+std::span<const ir::Map> kernel_of(const Program& program, const ir::Map& map) {
+  const std::vector<std::span<const ir::Map>> kernels = program.kernels();
+  return *std::ranges::find_if(kernels, [&](const auto& kernel) { return &map <= &kernel.back(); });
+}
+
+bool follows_product(const Program& program, const ir::Map& map) {
+  return kernel_of(program, map)[0].product.has_value();
+}
+
 /// Between the bounds of a program lie many regions that a call leaves empty or small. The map's own body takes those.
 void add_pieces_of_call(Program& program, const ir::RangeAlgebra& ranges, const OptimizerOptions& options) {
   for (ir::Map& map : program.maps) {
-    if (map.order != ir::Order::parallel || !program.has_levels(map)) continue;
-    for (auto& [piece, share] : pieces_of_call(map, ranges, options.scalars, options.vector_unit.lanes)) {
+    if (map.order != ir::Order::parallel || !program.has_levels(map) || (options.gpu && follows_product(program, map)))
+      continue;
+    for (auto& [piece, share] :
+         pieces_of_call(map, ranges, options.scalars, options.gpu ? 1 : options.vector_unit.lanes)) {
+      // A GPU gains only by the tests that a piece lacks, and each further copy may take more registers.
+      if (options.gpu && (share < least_share_on_a_gpu || roots_of(piece.body) == roots_of(map.body))) continue;
       if (piece.levels != map.levels || piece.elements) {
         program.note(fmt::format("{} has a loop of its own for the levels {}{}, which are {:.0f}% of this call",
                                  map.name(), to_string(piece.levels),
@@ -105,15 +119,14 @@ void add_pieces_of_call(Program& program, const ir::RangeAlgebra& ranges, const 
 
 Program split_regions(Program program, const OptimizerOptions& options) {
   const ir::RangeAlgebra ranges(program);
-  if (!options.gpu && is_call_known(program, options.scalars)) {
+  if (is_call_known(program, options.scalars)) {
     add_pieces_of_call(program, ranges, options);
     return program;
   }
   std::vector<ir::Map> result;
   for (const ir::Map& map : program.maps) {
     const std::size_t copies = most_copied_values / ir::distinct_values(map.roots()).size();
-    const bool follows_product = options.gpu && map.joins_previous;
-    if (map.order != ir::Order::parallel || follows_product || copies < 2) {
+    if (map.order != ir::Order::parallel || (options.gpu && kernel_of(program, map).size() > 1) || copies < 2) {
       result.push_back(map);
       continue;
     }

@@ -51,9 +51,9 @@ const Dialect cpu_dialect = {
         },
     .to_stored = [](ValueType /*type*/) { return std::string(); },
     .allocation =
-        [](const loops::Value& variable, const std::vector<std::string>& extents, const std::string& origin) {
-          return fmt::format("{0}* const {1} = SB_TILE({0}, {2}){3};", cpu_stored_type(variable->type.of),
-                             variable->name, extents.at(0), origin.empty() ? "" : " + " + origin);
+        [](const loops::Allocate& memory, const std::vector<std::string>& extents, const std::string& origin) {
+          return fmt::format("{0}* const {1} = SB_TILE({0}, {2}){3};", cpu_stored_type(memory.variable->type.of),
+                             memory.variable->name, extents.at(0), origin.empty() ? "" : " + " + origin);
         },
 };
 

@@ -47,9 +47,10 @@ const Dialect gpu_dialect = {
         },
     .to_stored = [](ValueType type) { return std::string(type == ValueType::half ? "sb::narrow" : ""); },
     .allocation =
-        [](const loops::Value& variable, const std::vector<std::string>& extents, const std::string& /*origin*/) {
-          return fmt::format("{} {}[{}] = {{}};", gpu_stored_type(variable->type.of), variable->name,
-                             join(extents, "]["));
+        [](const loops::Allocate& memory, const std::vector<std::string>& extents, const std::string& /*origin*/) {
+          const std::string array = fmt::format("{} {}[{}]", gpu_stored_type(memory.variable->type.of),
+                                                memory.variable->name, join(extents, "]["));
+          return memory.is_shared ? "__shared__ " + array + ";" : array + " = {};";
         },
 };
 

@@ -83,7 +83,9 @@ class Printer {
     braces(fmt::format("for ({}; {};{})", start, test, step), body);
   }
   void print(const loops::If& branch, Body body) {
-    braces(fmt::format("{}if ({})", branch.is_else ? "else " : "", text(branch.condition)), body);
+    const std::string condition = text(branch.condition);
+    if (branch.is_else && condition == "true") return braces("else", body);
+    braces(fmt::format("{}if ({})", branch.is_else ? "else " : "", condition), body);
   }
   void print(const loops::Let& let, Body /*body*/) {
     const loops::Type type = let.variable->type;
@@ -116,8 +118,7 @@ class Printer {
     line(fmt::format("sb::prefetch<{}>({});", prefetch.cache_level, text(prefetch.address)));
   }
   void print(const loops::Allocate& memory, Body /*body*/) {
-    line(dialect_.allocation(memory.variable, texts(memory.extents),
-                             is_constant(memory.origin, 0) ? "" : text(memory.origin)));
+    line(dialect_.allocation(memory, texts(memory.extents), is_constant(memory.origin, 0) ? "" : text(memory.origin)));
   }
   void print(const loops::Run& effect, Body /*body*/) { line(text(effect.call) + ";"); }
   void print(const loops::Function& function, Body body) {

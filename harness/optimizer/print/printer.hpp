@@ -17,7 +17,7 @@ struct Dialect {
   std::string (*from_stored)(ValueType type);
   std::string (*to_stored)(ValueType type);
   /// The declaration of memory, from the texts of its extents and its origin.
-  std::string (*allocation)(const loops::Value& variable, const std::vector<std::string>& extents,
+  std::string (*allocation)(const loops::Allocate& memory, const std::vector<std::string>& extents,
                             const std::string& origin);
 };
 

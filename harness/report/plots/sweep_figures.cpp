@@ -77,7 +77,9 @@ void add_sweep_figures(const Section& section, FigureSet& set) {
     }
     for (const std::string& axis : axes) {
       // These shape the code, and a case at their default does not record its value.
-      if (axis == "chiplets" || axis == "block" || axis == "levels_per_thread" || axis == "streams") continue;
+      if (axis == "chiplets" || axis == "block" || axis == "levels_per_thread" || axis == "block_order" ||
+          axis == "streams")
+        continue;
       Figure figure =
           start_figure(section, fmt::format("sweep-{}-{}", axis, variant),
                        fmt::format("{} against {}: {}", modelled ? "Modelled traffic" : "Time", axis, variant));

@@ -2,6 +2,7 @@
 
 #include "mesh/layout.hpp"
 #include "optimizer/ir/ranges.hpp"
+#include "optimizer/ir/shared_tiles.hpp"
 #include "optimizer/loops/flatten.hpp"
 #include "optimizer/loops/gpu/tiling.hpp"
 #include "optimizer/loops/rewrites.hpp"
@@ -11,7 +12,9 @@ namespace {
 
 class GpuFlattener : public Flattener {
  public:
-  using Flattener::Flattener;
+  explicit GpuFlattener(Nest& nest) : Flattener(nest) {
+    if (nest.program.has_stages(nest.kernel.maps)) tiles_.emplace(nest.program, nest.kernel.maps);
+  }
 
  private:
   Value wide_enough(const ir::Expr& result, const Value& first) const override {
@@ -20,8 +23,13 @@ class GpuFlattener : public Flattener {
 
   Value place_of(const ir::Expr& load, bool is_target) override {
     const Shape& shape = nest_.program.argument(load->name).shape;
-    const Value array = nest_.array(load->name);
     const Value level = !shape.levels ? 0 : is_target ? value_of(load[1]) : level_within(load[1], shape);
+    if (tiles_ && tiles_->buffer_of.contains(load->name)) {
+      const Value row = level + -tiles_->first_level;
+      return read(nest_.array(tiles_->buffer_of.at(load->name)),
+                  row * nest_.schedule.block_elements + thread_index("x"));
+    }
+    const Value array = nest_.array(load->name);
     const Value element = shape.is_matrix ? level_within(load[0], shape) : existing(load[0]);
     return read(array, nest_.offset(shape, element, load->slot, level));
   }
@@ -47,6 +55,7 @@ class GpuFlattener : public Flattener {
   }
 
   ir::RangeAlgebra ranges_{nest_.program};
+  std::optional<ir::SharedTiles> tiles_;
 };
 
 }  // namespace

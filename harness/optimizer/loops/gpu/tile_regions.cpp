@@ -4,13 +4,6 @@
 namespace stencilbench::loops {
 namespace {
 
-Value narrow_range(const ir::Range& bounds) {
-  const auto narrow = [](const ir::Expr& bound) {
-    return is_small_index(bound) ? formula(bound) : call("bound", index_type, {formula(bound)});
-  };
-  return range(narrow(bounds.begin), narrow(bounds.end));
-}
-
 class RegionTiler {
  public:
   explicit RegionTiler(Nest& nest) : nest_(nest), tiling_(nest.program, nest.kernel) {}
@@ -22,7 +15,7 @@ class RegionTiler {
     if (tiling_.is_linear) {
       number_blocks_in_one_row(regions);
     } else {
-      name_bounds(regions[0]);
+      name_bounds(regions[0], tiling_.regions[0]);
       find_tile(regions[0], grid("blockIdx.x"), grid("gridDim.x"), grid("blockIdx.y"));
       append(kernel_, std::move(regions));
     }
@@ -43,10 +36,9 @@ class RegionTiler {
     return variable;
   }
 
-  Bounds name_bounds(Statement& region) {
-    const ir::Map& map = *region.as<Region>()->map;
-    Bounds bounds{declared("elements", narrow_range(map.elements), kernel_),
-                  declared("column", narrow_range(map.levels), kernel_)};
+  Bounds name_bounds(Statement& region, const Tiling::Extent& extent) {
+    Bounds bounds{declared("elements", narrow_range(extent.elements), kernel_),
+                  declared("column", narrow_range(extent.levels), kernel_)};
     Statement& elements = *loop_over(Axis::elements, region.body);
     elements.as<Loop>()->range = bounds.elements;
     if (Statement* levels = loop_over(Axis::levels, elements.body)) levels->as<Loop>()->range = bounds.levels;
@@ -71,8 +63,12 @@ class RegionTiler {
     const Value block = nest_.fresh("block", block_type, Varies::with_element);
     Value end = 0;
     Block choice;
+    auto extent = tiling_.regions.begin();
     for (Statement& region : regions) {
-      const Bounds bounds = name_bounds(region);
+      Bounds bounds = name_bounds(region, *extent++);
+      if (tiling_.alignment > 1)
+        bounds.elements =
+            declared("tiled", range(tiling_.first_element(bounds.elements), end_of(bounds.elements)), kernel_);
       const Value columns = tiles(bounds.elements, tiling_.tile.elements * tiling_.chiplets) * tiling_.chiplets;
       const Value rows = tiles(bounds.levels, tiling_.cuts_levels ? tiling_.tile.levels : 2 * max_levels);
       const Value blocks = declared("region", call("region", object_type, {end, columns, rows}), kernel_);
@@ -81,7 +77,15 @@ class RegionTiler {
       Block inside;
       const Value index = declared("index", block - member(blocks, "first", block_type), inside);
       const Value across = member(blocks, "across", block_type);
-      find_tile(region, index % across, across, index / across);
+      if (tiling_.levels_first) {
+        // Blocks that follow each other on one chiplet take the levels of one tile across.
+        const Value down = member(blocks, "down", block_type);
+        const int chiplets = tiling_.chiplets;
+        const Value turn = chiplets == 1 ? index : index / chiplets;
+        find_tile(region, chiplets == 1 ? turn / down : turn / down * chiplets + index % chiplets, across, turn % down);
+      } else {
+        find_tile(region, index % across, across, index / across);
+      }
       inside.push_back(std::move(region));
       choice.emplace_back(If{less(block, end), !choice.empty()}, std::move(inside));
     }

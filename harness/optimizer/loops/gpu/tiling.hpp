@@ -1,6 +1,7 @@
 #pragma once
 
-#include <span>
+#include <string>
+#include <vector>
 
 #include "optimizer/loops/nest.hpp"
 #include "target/gpu.hpp"
@@ -11,20 +12,31 @@ namespace stencilbench::loops {
 struct Tiling {
   Tiling(const ir::Program& program, const ir::Kernel& kernel);
 
-  /// The maps that have tiles of their own. One that follows a matrix product shares the product's.
-  std::span<const ir::Map> regions;
-  /// False for a scan and for a map without levels, whose threads each take a whole column.
+  struct Extent {
+    ir::Range elements;
+    ir::Range levels;
+  };
+  /// Of the maps that have tiles of their own. Stages share theirs, as does a matrix product with the map after it.
+  std::vector<Extent> regions;
+  /// False for a scan, for stages and for a map without levels, whose blocks each take whole columns.
   bool cuts_levels;
   /// In threads.
   BlockShape block;
   /// In points.
   BlockShape tile;
+  /// The first tile starts at a multiple of this.
+  int alignment;
+  bool levels_first;
   /// The tiles across a region are padded to a multiple of this.
   int chiplets;
   /// Above 0, the most blocks to launch.
   int persistent_blocks;
   /// Blocks are numbered in one row through all regions, in place of one grid of elements by levels.
   bool is_linear;
+
+  Value first_element(const Value& elements) const {
+    return alignment == 1 ? begin_of(elements) : begin_of(elements) / alignment * alignment;
+  }
 };
 
 /// Within each region: the place of the block's tile along the elements, and along the levels.
@@ -37,5 +49,10 @@ inline Value thread_index(const std::string& axis) {
 
 /// A level, a size or a bound, give or take a little: it fits in 32 bits.
 bool is_small_index(const ir::Expr& expr);
+/// With ends of 32 bits.
+Value narrow_range(const ir::Range& bounds);
+inline Value is_within(const Value& index, const Value& range) {
+  return both(operation(Kind::less_equal, {ValueType::boolean}, {begin_of(range), index}), less(index, end_of(range)));
+}
 
 }  // namespace stencilbench::loops
