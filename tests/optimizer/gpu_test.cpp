@@ -233,6 +233,32 @@ TEST(GpuStages, TheirRoomIsAPreconditionAndLongColumnsStayInMemory) {
   EXPECT_GT(emulated_bundle(two_sweeps, for_call_of(two_sweeps, 1000)).plan.size(), 1);
 }
 
+TEST(GpuStages, TheEmulatorSeesAnAccessOutsideATile) {
+  Bundle bundle = emulated_bundle(two_sweeps, for_call_of(two_sweeps, 8));
+  bundle.preconditions.most_levels = 9;
+  EXPECT_THAT(emulated_fault(two_sweeps, bundle), HasSubstr("outside a tile in shared memory"));
+}
+
+TEST(GpuStages, KeepAll64BitsOfAProductOfInts) {
+  const std::string text =
+      "in int cell,K a b test [100000, 900000]\nout int cell,K y\n"
+      "scan down {\n int s[c,k] = (s[c,k-1] + a[c,k]*b[c,k]) % 1000003  initially 0\n}\n"
+      "y[c,k] <- s[c,k] + s[c,ve-1]\n";
+  const Bundle bundle = emulated_bundle(text, for_call_of(text));
+  EXPECT_THAT(gpu_decisions(bundle), HasSubstr("become the stages"));
+  EXPECT_EQ(emulated_fault(text, bundle), "none");
+}
+
+TEST(GpuStages, OneThatStartsAtTheLargestIntDoesNothing) {
+  const std::string text =
+      "inout cell,K y\nout cell,K z\nscalar int from = 3\n"
+      "scan down {\n s[c,k] = s[c,k-1] + y[c,k]  initially 0\n}\n"
+      "z[c,k] <- s[c,k] + s[c,ve-1]\ny[c,k] <- y[c,k-1] + s[c,k] where k >= from and k > 0\n";
+  const Bundle bundle = emulated_bundle(text, for_call_of(text));
+  EXPECT_EQ(bundle.plan.size(), 1);
+  for (const double from : {3, 2147483647}) EXPECT_EQ(emulated_fault(text, bundle, {{"from", from}}), "none");
+}
+
 TEST(GpuStages, AStepOfManyFieldsIsKeptForTheReaderAfterAScan) {
   const std::string text =
       "in cell,K a b d f g\nout cell,K y\nt[c,k] = a[c,k] + b[c,k] + d[c,k] + f[c,k] + g[c,k]\n"

@@ -71,6 +71,17 @@ struct out {
   point operator[](int64_t offset) const { return {array, offset}; }
 };
 
+/// In shared memory.
+template <class T, int size>
+struct tile {
+  T values[size];
+
+  T& operator[](int64_t offset) {
+    if (offset < 0 || offset >= size) running->reject(running, "uses an offset outside a tile in shared memory");
+    return values[offset];
+  }
+};
+
 inline void barrier() {
   sb_lane* lane = running;
   lane->barrier(lane);

@@ -21,6 +21,8 @@ template <class T>
 using in = const T* __restrict__;
 template <class T>
 using out = T* __restrict__;
+template <class T, int size>
+using tile = T[size];
 #endif
 
 #if defined(__CUDACC__) || defined(__HIP__)
@@ -137,7 +139,8 @@ SB_DEVICE auto max(A a, B b) {
   return a > b ? a : b;
 }
 SB_DEVICE long long abs(long long x) { return max(x, -x); }
-SB_DEVICE int bound(long long x) { return static_cast<int>(max(min(x, 2147483646), -1)); }
+/// No field reaches the upper limit, and a thread's index can be added to it.
+SB_DEVICE int bound(long long x) { return static_cast<int>(max(min(x, 2147483647 - (1 << 20)), -1)); }
 SB_DEVICE double fmin(double a, double b) { return min(a, b); }
 SB_DEVICE float fmin(float a, float b) { return min(a, b); }
 SB_DEVICE double fmax(double a, double b) { return max(a, b); }

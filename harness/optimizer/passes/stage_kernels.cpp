@@ -20,6 +20,11 @@ using ir::Expr;
 constexpr int fewest_columns_in_a_block = 8;
 constexpr std::size_t most_stages = 12;
 
+/// An int step has 32 bits, but arithmetic on ints has 64.
+bool fits_in_a_step(const Expr& value) {
+  return value->type != ValueType::integer || value->op == ir::Op::load || value->op == ir::Op::to_int;
+}
+
 /// Takes out of a scan what reads memory, but not the scan's own steps, so that all levels can do that at once.
 class RecurrenceIsolator {
  public:
@@ -53,7 +58,7 @@ class RecurrenceIsolator {
     if (!from_memory_.contains(value)) return value;
     Expr& rest = rests_[value];
     if (rest) return rest;
-    if (!recurrent_.contains(value)) return rest = in_new_step(value);
+    if (!recurrent_.contains(value) && fits_in_a_step(value)) return rest = in_new_step(value);
     std::vector<Expr> operands;
     for (const Expr& operand : value->operands) operands.push_back(rest_of(operand));
     return rest = ir::with_operands(value, std::move(operands));

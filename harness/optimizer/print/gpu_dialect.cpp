@@ -48,9 +48,10 @@ const Dialect gpu_dialect = {
     .to_stored = [](ValueType type) { return std::string(type == ValueType::half ? "sb::narrow" : ""); },
     .allocation =
         [](const loops::Allocate& memory, const std::vector<std::string>& extents, const std::string& /*origin*/) {
-          const std::string array = fmt::format("{} {}[{}]", gpu_stored_type(memory.variable->type.of),
-                                                memory.variable->name, join(extents, "]["));
-          return memory.is_shared ? "__shared__ " + array + ";" : array + " = {};";
+          const std::string type = gpu_stored_type(memory.variable->type.of);
+          const std::string& name = memory.variable->name;
+          return memory.is_shared ? fmt::format("__shared__ sb::tile<{}, {}> {};", type, extents.at(0), name)
+                                  : fmt::format("{} {}[{}] = {{}};", type, name, join(extents, "]["));
         },
 };
 
