@@ -104,6 +104,24 @@ TEST_F(ScheduleFile, ForOtherCodeItIsNotUsedAndSaysWhy) {
   expect_unused({}, "other kernels");
 }
 
+TEST_F(ScheduleFile, ABlockWithNoRoomForMoreLevelsIsNotUsedWithThem) {
+  write_stencil(
+      "stencil pair\nin cell,K a\nout cell,K y\n"
+      "scan down {\n s[c,k] = a[c,k] + s[c,k-1]  initially 0\n}\ny[c,k] <- s[c,k] + s[c,ve-1]\n");
+  Matrix matrix = on_emulator();
+  const Case usual = planned(matrix);
+  ScheduleEntry entry = entry_describing(usual, true);
+  entry.tuning.kernels["compute_y"]["block_elements"] = "64";
+  entry.digests.kernels = digest_of_kernels(Draft(*usual.recipe, mesh_, {}));
+  save_schedule_entry(file_, entry);
+  EXPECT_EQ(choice_in(bundle_in(with_file(matrix)), "compute_y", "block_elements"), "64");
+  matrix[axis::levels] = {"120"};
+  const Case longer = with_file(matrix);
+  EXPECT_EQ(longer.result.bundle_digest, planned(matrix).result.bundle_digest);
+  EXPECT_THAT(warning_in(longer),
+              AllOf(HasSubstr("so the default"), HasSubstr("tiles of 64 elements"), HasSubstr("levels 80, not 120")));
+}
+
 TEST_F(ScheduleFile, AnEntryByHandNeedsOnlyItsTarget) {
   write_entries(R"({"variant": "pair.default", "tuned_for": {"target": "sm_90"}, "fusion": "off", // Unfused.
                     "kernels": {"compute_t": {"block_elements": 32}}})");

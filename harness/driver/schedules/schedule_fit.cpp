@@ -137,14 +137,15 @@ ScheduleFit nearest_entry(const std::vector<ScheduleEntry>& entries, const Sched
   return nearest;
 }
 
-void apply_choices(const ScheduleEntry& entry, Draft& draft) {
+std::optional<std::string> apply_choices(const ScheduleEntry& entry, Draft& draft) {
   const std::vector<std::string>& names = draft.kernel_names();
   for (const auto& [name, choices] : entry.tuning.kernels) {
     const std::size_t kernel = std::find(names.begin(), names.end(), name) - names.begin();
     if (kernel == names.size())
       fail("{}: {} has no kernel '{}', but has {}", entry.place, entry.variant, name, join(names, ", "));
-    if (const auto misfit = draft.choose(kernel, choices)) fail("{}: {}: {}", entry.place, name, *misfit);
+    if (const auto misfit = draft.choose(kernel, choices)) return name + ": " + *misfit;
   }
+  return std::nullopt;
 }
 
 }  // namespace stencilbench::inline driver

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,8 @@ struct ScheduleFit {
 /// The entry that comes nearest to `wanted`. Of equally near ones, the last.
 ScheduleFit nearest_entry(const std::vector<ScheduleEntry>& entries, const ScheduleEntry& wanted);
 
-/// Gives the draft's kernels the entry's choices. Throws a UserError if it lacks one of them, or one cannot follow.
-void apply_choices(const ScheduleEntry& entry, Draft& draft);
+/// Gives the draft's kernels the entry's choices. Throws a UserError if it lacks one of those kernels.
+/// Says why, if one cannot follow.
+[[nodiscard]] std::optional<std::string> apply_choices(const ScheduleEntry& entry, Draft& draft);
 
 }  // namespace stencilbench::inline driver

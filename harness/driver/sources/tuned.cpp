@@ -61,8 +61,12 @@ class TunedCode : public ImplementationSource {
       if (!entry.digests.kernels.empty() && entry.digests.kernels != digest_of_kernels(draft)) {
         fit.is_usable = false;
         fit.change = "the optimizer now makes other kernels";
+      } else if (const auto misfit = apply_choices(entry, draft)) {
+        // What `tune` wrote can cease to fit, as a block of stages does with more levels. The rest are mistakes.
+        if (entry.digests.kernels.empty() || fit.differences().empty()) fail("{}: {}", entry.place, *misfit);
+        fit.is_usable = false;
+        fit.change = *misfit;
       } else if (!entry.tuning.empty()) {
-        apply_choices(entry, draft);
         const std::string choices = describe_tuning(entry.tuning);
         generated.result.details[fact::tuned_choices] = choices;
         draft.note("schedules", fmt::format("from {}: {}", file, choices));
