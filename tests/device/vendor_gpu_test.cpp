@@ -191,6 +191,9 @@ TEST_P(OpenDevice, TimesARoutineToItsEndAlsoInANonBlockingStream) {
   program->time([] {}, false);
   EXPECT_THAT(trace().substr(earlier), ContainsRegex("Synchronize <append>\n[a-z]+EventRecord <time>"));
   EXPECT_THAT(program->remarks().warning, HasSubstr("includes a wait on the host"));
+  const ScopedVariable slow("STAND_IN_SLOW_READINGS", "1000");
+  program->time([] {}, false);
+  EXPECT_THAT(program->remarks().warning, AllOf(HasSubstr("includes a wait on the host"), HasSubstr("as slowly as")));
   driver.destroy_stream(stream);
   driver.unload_module(module);
   expected_faults_ = is_cuda_ ? "leaked context\n" : "";
