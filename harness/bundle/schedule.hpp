@@ -28,6 +28,8 @@ using MapOfField = std::map<std::string, int>;
   CHOICE(cpu, int, loops_per_body, 1, between(1, 4))                                                                   \
   /* The level loop of each piece is unrolled this far. */                                                             \
   CHOICE(cpu, int, vectors_per_turn, 1, between(1, 8))                                                                 \
+  /* A map with so few levels in a call takes them one by one, without vectors. */                                     \
+  CHOICE(cpu, int, scalar_levels, 0, between(0, 8))                                                                    \
   /* The columns that pass through all maps of the kernel together; 0 if they share no tile. */                        \
   CHOICE(cpu, int, tile_columns, 0, between(0, 64))                                                                    \
   /* The columns that a map on demand keeps, sized for the second-level cache. Above 128 levels it keeps fewer. */     \

@@ -6,7 +6,9 @@
 
 #include "device/kernels.hpp"
 #include "optimizer/every_back_end.hpp"
+#include "support/process.hpp"
 #include "target/libraries.hpp"
+#include "testing/scoped_variable.hpp"
 
 namespace stencilbench {
 namespace {
@@ -194,6 +196,33 @@ TEST(VectorMath, IsAPreconditionAndKeepsTheTolerance) {
     plain.preconditions.libraries = {"libnone.so"};
     EXPECT_THAT(unmet_precondition(plain, pair_of_cells(), {}).value_or(""), HasSubstr("it needs libnone.so"));
   }
+}
+
+TEST(StreamedStores, ClangStreamsEveryVectorOfALineThatWasHeldBack) {
+  if (!find_program("clang++") || !host_supports("avx2")) GTEST_SKIP() << "it needs clang++ and AVX2";
+  const ScopedVariable clang("STENCILBENCH_CXX", "clang++");
+  const OptimizerOptions options{.vector_unit = vector_unit_named("avx2")};
+  ir::Program program = optimize(short_program("in cell,K a\nout cell,K y\ny[c,k] <- 2*a[c,k]\n"), options);
+  const auto streamed_stores = [&](bool whole_lines) {
+    program.schedules.at(0).whole_line_stores = whole_lines;
+    const std::string assembly = Compiler().assembly(generate_cpu_bundle(program, options.vector_unit));
+    const std::regex store("vmovntp");
+    return std::distance(std::sregex_iterator(assembly.begin(), assembly.end(), store), std::sregex_iterator());
+  };
+  EXPECT_GT(streamed_stores(false), 0);
+  EXPECT_EQ(streamed_stores(true), 2 * streamed_stores(false));
+}
+
+TEST(ScalarLevels, ServeACallOfOneLevelAndLeaveOthersTheirVectors) {
+  const Stencil stencil = short_stencil("in cell,K a\nout cell,K y\ny[c,k] <- 2*a[c,k] + a[C2E2CO[c,0],k]\n");
+  const ir::Program program = stencil.instantiate(stencil.variants[0]);
+  const RandomInputs one_level = test_inputs(stencil, 19, {{"vertical_start", 18}, {"vertical_end", 19}});
+  const RandomInputs many_levels = test_inputs(stencil, 19);
+  const Executable code = built(program, options_with_lanes(4, one_level.scalars()));
+  EXPECT_EQ(code.bundle.plan.at(0).schedule.at("scalar_levels"), "1");
+  EXPECT_EQ(fault_of(code, program, one_level), "none");
+  EXPECT_EQ(fault_of(code, program, many_levels), "none");
+  EXPECT_EQ(optimize(program, options_with_lanes(4, many_levels.scalars())).schedules.at(0).scalar_levels, 0);
 }
 
 }  // namespace

@@ -174,6 +174,7 @@ TEST(RandomPrograms, CompiledCodeAgreesWithTheInterpreter) {
     // No pass makes these choices, but `tune` may.
     for (Schedule& schedule : optimized.schedules) {
       schedule.loops_per_body = dice.among({1, 1, 2, 4});
+      schedule.scalar_levels = dice.among({0, 0, 1, 8});
       schedule.vectors_per_turn = dice.among({1, 1, 1, 2});
     }
     Executable code{generate_cpu_bundle(optimized, options.vector_unit)};

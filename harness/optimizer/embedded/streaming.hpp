@@ -6,7 +6,18 @@ namespace sb {
 /// `to` must be aligned to the vector, and the thread must call finish_streaming().
 template <class T, class Vector>
 SB_INLINE void stream(T* to, Vector v) {
-#if defined(__clang__)
+#if defined(__clang__) && defined(__x86_64__)
+  // Clang drops its builtin's hint from some stores of line_at_once, and a line that gets both kinds is very slow.
+  if constexpr (sizeof v >= 16) {
+#if defined(__AVX__)
+    asm("vmovntps %1, %0" : "=m"(*reinterpret_cast<Vector*>(to)) : "v"(v));
+#else
+    asm("movntps %1, %0" : "=m"(*reinterpret_cast<Vector*>(to)) : "x"(v));
+#endif
+  } else {
+    raw_store(to, v);
+  }
+#elif defined(__clang__)
   __builtin_nontemporal_store(v, reinterpret_cast<Vector*>(to));
 #else
   [[maybe_unused]] auto* const floats = reinterpret_cast<float*>(to);

@@ -7,7 +7,7 @@ namespace {
 
 LevelRead describe_read(const RangeAlgebra& ranges, const Map& map, const Expr& load, const Expr& guard) {
   const Range at = ranges.narrowed(map.levels, Op::level, guard);
-  const std::int64_t shift = level_shift(load).value_or(0);
+  const std::int64_t shift = load[1]->on_level ? split_offset(load[1]).offset : 0;
   LevelRead read{load, {plus(at.begin, shift), plus(at.end, shift)}, ranges.at_most(at.end, at.begin, 1)};
   if (load[1]->invariant()) read = {load, {load[1], plus(load[1], 1)}, true};
   for (const Expr& part : conjuncts(guard)) {

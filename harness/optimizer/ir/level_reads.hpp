@@ -9,7 +9,7 @@ namespace stencilbench::ir {
 /// Where in a column one load of a map matters.
 struct LevelRead {
   Expr load;
-  /// The levels of the field. For a level that data gives, those of the map.
+  /// The levels of the field. For a level that data gives, those of the map, moved by any constant that is added.
   Range levels;
   /// It matters at one level at most, as a scan's first value does.
   bool single_level = false;

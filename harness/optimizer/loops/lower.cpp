@@ -26,6 +26,7 @@ constexpr Rewrite rewrites[] = {
     // These two copy the loops of pieces, so their ranges and prefetches must be settled.
     {"cut-bodies", cut_bodies, RunsOn::cpu},
     {"unroll-levels", unroll_levels, RunsOn::cpu},
+    {"add-scalar-loops", add_scalar_loops, RunsOn::cpu},
     {"compute-on-demand", compute_on_demand, RunsOn::cpu},
     {"tile-columns", tile_columns, RunsOn::cpu},
     {"multiply-in-registers", multiply_in_registers, RunsOn::cpu},

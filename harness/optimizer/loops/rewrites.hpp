@@ -30,6 +30,8 @@ void place_prefetches(Nest& nest);
 void cut_bodies(Nest& nest);
 /// Each turn of a piece's loop does several vectors, while that many are left.
 void unroll_levels(Nest& nest);
+/// A parallel map with few levels takes them one by one, with the prefetches of its vector loop.
+void add_scalar_loops(Nest& nest);
 /// A map on demand becomes a function that fills one column of a ring.
 void compute_on_demand(Nest& nest);
 /// Each thread takes a contiguous part of the elements, and passes them through all maps tile by tile.

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "optimizer/ir/ranges.hpp"
 #include "optimizer/ir/shared_tiles.hpp"
 #include "optimizer/passes/passes.hpp"
+#include "optimizer/passes/pieces_of_call.hpp"
 
 namespace stencilbench::passes {
 namespace {
@@ -15,6 +17,11 @@ Schedule first_cpu_schedule(const Program& program, std::span<const ir::Map> ker
     schedule.product_columns = block.columns;
     schedule.product_vectors = block.vectors;
   }
+  const auto has_one_level = [&](const ir::Map& map) {
+    return program.has_levels(map) && length_of(map.levels, options.scalars) == 1;
+  };
+  // All other lanes would be wasted, and a level that data picks would be gathered for each of them.
+  if (is_call_known(program, options.scalars) && std::ranges::all_of(kernel, has_one_level)) schedule.scalar_levels = 1;
   if (!program.has_tiles(kernel)) return schedule;
   // A scan wants a column for each lane, and a product its whole block.
   schedule.tile_columns = ir::has_scan(kernel) ? options.vector_unit.lanes
