@@ -70,7 +70,7 @@ tidy harness/optimizer/embedded/prelude.hpp "${on_the_host[@]}" -USB_LANES -DSB_
 for file in scripts/*/*.c; do tidy "$file" -x c "${embedded[@]}"; done
 for file in harness/*/embedded/*.cu; do
   tidy "$file" -x c++ -std=c++17 -include emulation.hpp "${embedded[@]}" "-I$emitted/emulated" "-Dclock64()=0LL" \
-    "-Dwall_clock64()=0LL"
+    "-Dwall_clock64()=0LL" "-DatomicAdd(to, value)=(*(to) += (value))"
 done
 
 run_checks < <(for tool in "$tools/clang-tidy" clang-format shellcheck tsc; do "$tool" --version; done &&

@@ -39,7 +39,9 @@ class GpuArray {
   /// The same, and tells whether it then holds its first values. If not, it forgets them.
   bool restore();
   /// Where the kept copy of the byte at an address lies.
-  DeviceAddress kept_address_of(DeviceAddress address) const { return kept_->address() + (address - memory_->address()); }
+  DeviceAddress kept_address_of(DeviceAddress address) const {
+    return kept_->address() + (address - memory_->address());
+  }
 
   KernelArgument as(const Argument& declared) const;
 

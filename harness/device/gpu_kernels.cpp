@@ -9,8 +9,7 @@ GpuKernels::GpuKernels(const Executable& executable, CallData& call, Temporaries
                        const Scalars& scalars)
     : Binding(executable.bundle, call, temporaries, scalars), arrays_(arrays) {
   std::map<std::string, KernelArgument> by_name;
-  for (const auto& [argument, field] : fields())
-    by_name[argument->name] = arrays.of(*argument, *field).as(*argument);
+  for (const auto& [argument, field] : fields()) by_name[argument->name] = arrays.of(*argument, *field).as(*argument);
   for (const BoundScalar& scalar : scalars_) by_name[scalar.argument->name] = {scalar.argument, scalar.original};
   Scalars values = scalars;
   values.insert(call.scalars.begin(), call.scalars.end());

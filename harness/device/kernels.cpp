@@ -69,9 +69,9 @@ Binding::Binding(const Bundle& bundle, CallData& call, Temporaries& temporaries,
     const bool is_temporary = argument.role == Role::temporary;
     if (!is_temporary && call.find(argument.name) == nullptr)
       fail("it takes '{}', which this case does not have", argument.name);
-    Field& field = is_temporary
-                       ? temporaries.get(argument, temporaries_used[{argument.type, to_string(argument.shape)}]++, on_host)
-                       : *call.find(argument.name);
+    Field& field = is_temporary ? temporaries.get(
+                                      argument, temporaries_used[{argument.type, to_string(argument.shape)}]++, on_host)
+                                : *call.find(argument.name);
     const Layout& layout = field.layout();
     arguments_.push_back(
         {argument.name.c_str(), field.data(), layout.element_stride, layout.slot_stride, layout.level_stride});

@@ -1,5 +1,5 @@
-#include "device/vendor/array_kernels.hpp"
 #include "device/kernels.hpp"
+#include "device/vendor/array_kernels.hpp"
 #include "device/vendor/libraries.hpp"
 #include "sample_kernels.hpp"
 #include "testing/gpu_stand_ins.hpp"

@@ -332,7 +332,8 @@ STAND_IN_EXPORT int cuDevicePrimaryCtxRetain(Handle* context, int device) {
 }
 
 STAND_IN_EXPORT int cuDevicePrimaryCtxRelease_v2(int device) {
-  if (!setting("BYTES_FILE").empty()) std::ofstream(setting("BYTES_FILE"), std::ios::app) << process.bytes_moved << "\n";
+  if (!setting("BYTES_FILE").empty())
+    std::ofstream(setting("BYTES_FILE"), std::ios::app) << process.bytes_moved << "\n";
   const bool was_retained = process.contexts[device]-- > 0;
   return call(__func__, Needs::initialization, [&] { require(was_retained, "the context is not retained"); });
 }

@@ -1,4 +1,5 @@
-// What fills and examines an array on a GPU, a word at a time. The kernels of array_kernels.cu and the emulator share it.
+// What fills and examines an array on a GPU, a word at a time. The kernels of array_kernels.cu and the emulator share
+// it.
 #pragma once
 
 #ifndef SB_WORDWISE

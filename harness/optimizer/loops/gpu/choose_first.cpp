@@ -55,8 +55,8 @@ class ChoiceSinker {
     const bool is_at_hand =
         std::max(a->varies, b->varies) != Varies::always && std::max(reads_in_a_row(a), reads_in_a_row(b)) < 2;
     if (is_at_hand || !are_alike(a, b)) return result = operation(Kind::select, a->type, {condition, a, b});
-    std::vector<Value> operands;
-    for (std::size_t i = 0; i < a->operands.size(); ++i) operands.push_back(chosen(condition, a[i], b[i]));
+    std::vector<Value> operands = a->operands;
+    for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = chosen(condition, a[i], b[i]);
     return result = hinted(with_operands(a, std::move(operands)), "", false);
   }
 
