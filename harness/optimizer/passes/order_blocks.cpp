@@ -39,20 +39,17 @@ class SweepTraffic {
     for (const ir::Assignment& store : body) add(program.argument(store.field), ir::element(), 0, 0);
   }
 
-  /// If the blocks sweep the elements with so many levels at a time.
+  // Each is for blocks that sweep the elements with so many levels at a time.
+  bool sweep_fits(double levels) const { return elements_in_cache(levels) >= of_a_chiplet_; }
   double bytes(double levels) const {
-    levels = std::min(levels, nlev_);
-    double of_a_sweep = 0;
-    for (const auto& [name, array] : arrays_) of_a_sweep += array.bytes * array.levels_for(levels);
-    const auto window =
-        static_cast<std::int64_t>(std::max(cache_bytes_ / of_a_sweep * static_cast<double>(elements_), 1.0));
-    const bool sweep_fits = window >= of_a_chiplet_;
+    const std::int64_t window = std::min(elements_in_cache(levels), of_a_chiplet_);
+    const bool fits = sweep_fits(levels);
     std::map<std::set<Expr>, double> repeats;
     double total = 0;
     for (const auto& [name, array] : arrays_) {
       const auto [known, is_new] = repeats.try_emplace(array.indices);
-      if (is_new) known->second = fetches_of_a_line(array, std::min(window, of_a_chiplet_));
-      const double passes = sweep_fits ? array.levels_for(nlev_) : array.levels_for(levels) * nlev_ / levels;
+      if (is_new) known->second = fetches_of_a_line(array, window);
+      const double passes = fits ? array.levels_for(nlev_) : array.levels_for(levels) * nlev_ / levels;
       total += array.bytes * known->second * passes;
     }
     return total;
@@ -83,6 +80,12 @@ class SweepTraffic {
     array.shifts.insert(shift);
   }
 
+  std::int64_t elements_in_cache(double levels) const {
+    double of_a_sweep = 0;
+    for (const auto& [name, array] : arrays_) of_a_sweep += array.bytes * array.levels_for(levels);
+    return static_cast<std::int64_t>(std::max(cache_bytes_ / of_a_sweep * static_cast<double>(elements_), 1.0));
+  }
+
   /// Once for each window of elements that touches it.
   double fetches_of_a_line(const Array& array, std::int64_t window) const {
     constexpr std::int64_t in_a_line = GpuModel::l2_line_bytes / sizeof(double);
@@ -110,8 +113,9 @@ class SweepTraffic {
 }  // namespace
 
 Program order_blocks(Program program, const OptimizerOptions& options) {
-  // Finding a block's tile takes a division, and longer runs of elements suit the memory.
-  constexpr double least_ratio = 1.01;
+  // A cache does not forget everything between two windows, so the cache model finds small windows cheaper than this
+  // estimate.
+  constexpr double in_favour_of_levels = 1.05;
   const GpuOptions& gpu = *options.gpu;
   const Mesh* mesh = gpu.modelled_mesh ? gpu.modelled_mesh.get() : options.mesh;
   for (const auto& [kernel, schedule] : program.editable_kernels()) {
@@ -119,9 +123,11 @@ Program order_blocks(Program program, const OptimizerOptions& options) {
     schedule.levels_first = gpu.levels_first.value_or(false);
     if (gpu.levels_first || mesh == nullptr || kernel[0].order != ir::Order::parallel) continue;
     const SweepTraffic traffic(program, kernel[0], *mesh, options, gpu.model.chiplets);
-    const double elements_first = traffic.bytes(schedule.block_levels * schedule.levels_per_thread);
-    const double levels_first = traffic.bytes(levels_of_call(options));
-    schedule.levels_first = elements_first > least_ratio * levels_first;
+    const double nlev = levels_of_call(options);
+    const double tile_levels = std::min<double>(schedule.block_levels * schedule.levels_per_thread, nlev);
+    const double elements_first = traffic.bytes(tile_levels);
+    const double levels_first = traffic.bytes(nlev);
+    schedule.levels_first = !traffic.sweep_fits(tile_levels) && levels_first < in_favour_of_levels * elements_first;
     program.note(fmt::format("{}: {} first; about {:.0f} MB with the elements first, and {:.0f} MB with the levels",
                              kernel[0].name(), schedule.levels_first ? "levels" : "elements", elements_first / 1e6,
                              levels_first / 1e6));
