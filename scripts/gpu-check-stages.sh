@@ -172,7 +172,7 @@ measure_traffic() {
 
 # Adds a row to traffic.txt. $1 is the case's name, and the other words select it.
 compare_traffic() {
-  local table=$folder/ncu/$1.csv own=("${@:2}" --levels "${levels%%,*}" --fusion on) real=${grid%%,*} small=R2B2 arch
+  local table=$folder/ncu/$1.csv own=("${@:2}" --levels "${levels%%,*}" --fusion on) real=${grid%%,*} small=R2B2 arch least
   if [[ $real == lam:* ]]; then small=lam:$((10#${real#lam:} < 11250 ? 10#${real#lam:} : 11250)); fi
   step "$program" run "${own[@]}" "${common[@]}" --grid "$real" --compile-only --json "$scratch/real.json" > /dev/null
   if ((status == 0)); then measure_traffic "$table" "${own[@]}" --grid "$real"; fi
@@ -182,7 +182,13 @@ compare_traffic() {
   : > "$scratch/model.json"
   step "$program" run "${own[@]}" --backend emulated --arch "${arch%%/*}" --grid "$small" --model-grid "$real" \
     --json "$scratch/model.json" > /dev/null
-  echo "$1" "$(value_in compulsory_bytes "$scratch/real.json")" \
+  least=$(value_in compulsory_bytes "$scratch/real.json")
+  # Code that is only compiled for a global grid has no such figure, but those grids differ only in size.
+  if [[ $real == [Rr][0-9]*[Bb][0-9]* && $real != *.nc ]]; then
+    least=$(awk -v bytes="$(value_in compulsory_bytes "$scratch/model.json")" \
+      -v scale="$(value_in modelled_scale "$scratch/model.json")" 'BEGIN { printf "%.0f", bytes * scale }')
+  fi
+  echo "$1" "$least" \
     "$(sum_of_metric dram__bytes_read.sum "$table")" "$(sum_of_metric dram__bytes_write.sum "$table")" \
     "$(value_in compulsory_bytes "$scratch/model.json")" "$(value_in modelled_bytes "$scratch/model.json")" | awk '
       function ratio(bytes, least) { return bytes != "" && least > 0 ? sprintf("%.2f", bytes / least) : "-" }

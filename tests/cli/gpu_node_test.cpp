@@ -124,6 +124,8 @@ until [ "$1" = --log-file ]; do shift; done; cp counted.csv "$2"; shift 2; exec 
   EXPECT_THAT(read("out/gpu-check/traffic.txt"), ContainsRegex(" 0.8 +1.2 +0.3 +2.00 +1.0[0-9]  mine.default\n"));
   EXPECT_THAT(read("ncu-words"), HasSubstr("--clock-control none"));
   EXPECT_EQ(json::parse(fine("export --db out/gpu-check/ncu.db 2")).at("benchmarks").size(), 2);
+  check("cuda mine.stencil --stages ncu --grid R2B3 --levels 10", node);
+  EXPECT_THAT(read("out/gpu-check/traffic.txt"), ContainsRegex(" 0.8 +1.2 +0.3 +1.88 +1.0[0-9]  mine.default\n"));
 
   write("counted.csv", "==ERROR== ERR_NVGPUCTRPERM\n");
   const Reply refused = check(words, node);

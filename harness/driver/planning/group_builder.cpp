@@ -246,8 +246,10 @@ Group GroupBuilder::build(const Target& target, const SelectedVariant& selected,
     const ir::Program program = stencil.instantiate(group.workload.variant);
     const PlannedCall call{target, selected, mesh, program, shared};
     require_valid_call(group, call);
-    describe_call(group, call,
-                  context.options.for_timing && !(context.matrix.compile_only && call.target.model != nullptr), shared);
+    // Counting takes seconds on a GPU's default grid, which is longer than compiling does.
+    const bool is_only_compiled = context.matrix.compile_only && target.model != nullptr;
+    const bool skips_bytes = is_only_compiled && shared.config->grid.starts_with('R');
+    describe_call(group, call, context.options.for_timing && !skips_bytes, shared);
     for (const auto& source : sources) source->add_cases(group, call);
     require_scalable_kernels(group);
     if (context.options.for_running) require_memory_for_cases(group, call);
