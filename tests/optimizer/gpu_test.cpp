@@ -1,5 +1,6 @@
 #include "optimizer/codegen/gpu.hpp"
 
+#include "bundle/bundle_format.hpp"
 #include "bundle/launch_plan.hpp"
 #include "device/emulator/emulator.hpp"
 #include "device/gpu_kernels.hpp"
