@@ -128,7 +128,8 @@ fi
 
 # The newest version of one library's symbols that anything but the spare C++ library needs.
 newest_needed() {
-  find "$kit/libexec" "$kit/lib" -type f ! -name "libstdc++*" ! -name "libgcc_s*" ! -name '*.txt' -exec objdump -p {} + |
+  find "$kit/libexec" "$kit/lib" -type f ! -name "libstdc++*" ! -name "libgcc_s*" ! -name '*.txt' ! -name '.*' \
+    -exec objdump -p {} + |
     grep -o " $1_[0-9.]*$" | cut -d_ -f2 | sort -V | tail -n 1
 }
 own_glibc=$(getconf GNU_LIBC_VERSION)
