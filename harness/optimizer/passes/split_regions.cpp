@@ -87,31 +87,20 @@ bool keeps_every_step(const Program& program, const ir::Map& map, const std::vec
   });
 }
 
-std::span<const ir::Map> kernel_of(const Program& program, const ir::Map& map) {
-  const std::vector<std::span<const ir::Map>> kernels = program.kernels();
-  return *std::ranges::find_if(kernels, [&](const auto& kernel) { return &map <= &kernel.back(); });
-}
-
-bool follows_product(const Program& program, const ir::Map& map) {
-  return kernel_of(program, map)[0].product.has_value();
-}
-
 /// Between the bounds of a program lie many regions that a call leaves empty or small. The map's own body takes those.
-void add_pieces_of_call(Program& program, const ir::RangeAlgebra& ranges, const OptimizerOptions& options) {
-  for (ir::Map& map : program.maps) {
-    if (map.order != ir::Order::parallel || !program.has_levels(map) || (options.gpu && follows_product(program, map)))
-      continue;
-    for (auto& [piece, share] :
-         pieces_of_call(map, ranges, options.scalars, options.gpu ? 1 : options.vector_unit.lanes)) {
-      // A GPU gains only by the tests that a piece lacks, and each further copy may take more registers.
-      if (options.gpu && (share < least_share_on_a_gpu || roots_of(piece.body) == roots_of(map.body))) continue;
-      if (piece.levels != map.levels || piece.elements) {
-        program.note(fmt::format("{} has a loop of its own for the levels {}{}, which are {:.0f}% of this call",
-                                 map.name(), to_string(piece.levels),
-                                 piece.elements ? " for the elements " + to_string(*piece.elements) : "", 100 * share));
-      }
-      map.pieces.push_back(std::move(piece));
+void add_pieces_of_call(Program& program, ir::Map& map, const ir::RangeAlgebra& ranges,
+                        const OptimizerOptions& options) {
+  if (map.order != ir::Order::parallel || !program.has_levels(map)) return;
+  for (auto& [piece, share] :
+       pieces_of_call(map, ranges, options.scalars, options.gpu ? 1 : options.vector_unit.lanes)) {
+    // A GPU gains only by the tests that a piece lacks, and each further copy may take more registers.
+    if (options.gpu && (share < least_share_on_a_gpu || roots_of(piece.body) == roots_of(map.body))) continue;
+    if (piece.levels != map.levels || piece.elements) {
+      program.note(fmt::format("{} has a loop of its own for the levels {}{}, which are {:.0f}% of this call",
+                               map.name(), to_string(piece.levels),
+                               piece.elements ? " for the elements " + to_string(*piece.elements) : "", 100 * share));
     }
+    map.pieces.push_back(std::move(piece));
   }
 }
 
@@ -120,13 +109,17 @@ void add_pieces_of_call(Program& program, const ir::RangeAlgebra& ranges, const 
 Program split_regions(Program program, const OptimizerOptions& options) {
   const ir::RangeAlgebra ranges(program);
   if (is_call_known(program, options.scalars)) {
-    add_pieces_of_call(program, ranges, options);
+    for (const std::span<ir::Map> kernel : program.kernels()) {
+      if (options.gpu && kernel[0].product) continue;
+      for (ir::Map& map : kernel) add_pieces_of_call(program, map, ranges, options);
+    }
     return program;
   }
   std::vector<ir::Map> result;
   for (const ir::Map& map : program.maps) {
     const std::size_t copies = most_copied_values / ir::distinct_values(map.roots()).size();
-    if (map.order != ir::Order::parallel || (options.gpu && kernel_of(program, map).size() > 1) || copies < 2) {
+    const bool shares_kernel = map.joins_previous || (&map != &program.maps.back() && (&map + 1)->joins_previous);
+    if (map.order != ir::Order::parallel || (options.gpu && shares_kernel) || copies < 2) {
       result.push_back(map);
       continue;
     }
