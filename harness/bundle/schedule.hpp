@@ -26,7 +26,7 @@ using MapOfField = std::map<std::string, int>;
   CHOICE(cpu, bool, float_lanes, false, any_value)                                                                     \
   /* The body of each piece is cut into this many loops at most, which pass values on in column buffers. */            \
   CHOICE(cpu, int, loops_per_body, 1, between(1, 4))                                                                   \
-  /* The level loop of each piece is unrolled this far. */                                                             \
+  /* The level loop of each piece takes this many vectors side by side. */                                             \
   CHOICE(cpu, int, vectors_per_turn, 1, between(1, 8))                                                                 \
   /* A map with so few levels in a call takes them one by one, without vectors. */                                     \
   CHOICE(cpu, int, scalar_levels, 0, between(0, 8))                                                                    \
@@ -41,8 +41,8 @@ using MapOfField = std::map<std::string, int>;
   CHOICE(cpu, int, product_vectors, 1, between(1, 8))                                                                  \
   /* A scan handles one column in each vector lane. */                                                                 \
   CHOICE(cpu, bool, scan_across_columns, false, any_value)                                                             \
-  /* Such a scan transposes this many inputs at most, each into a buffer on the stack. It gathers the rest. */         \
-  CHOICE(cpu, int, scan_transposed_inputs, 10, between(0, 16))                                                         \
+  /* Such a scan transposes this many inputs at most, each into a ring on the stack. It gathers the rest. */           \
+  CHOICE(cpu, int, scan_transposed_inputs, 20, between(0, 32))                                                         \
   /* Columns are fetched this many elements ahead; 0 means not at all. */                                              \
   CHOICE(cpu, int, prefetch_distance, 0, between(0, 256))                                                              \
   /* The same for the element's own columns, which must all fit into the first-level cache until they are read. */     \

@@ -40,6 +40,8 @@ struct OptimizerOptions {
   /// The call that the code is for. Without a mesh, the code suits any.
   const Mesh* mesh = nullptr;
   Scalars scalars;
+  /// Its arrays stay in the CPU's caches from one call to the next.
+  bool stays_cached = false;
   /// With this, the code is for a GPU, and `vector_unit` does not apply.
   std::optional<GpuOptions> gpu;
   CpuTuning cpu_tuning = host_cpu_tuning();

@@ -61,6 +61,7 @@ constexpr Pass pipeline[] = {
     {"if-moving", passes::move_into_branches, When::optional},
     {"float-vectors", passes::use_float_lanes, When::optional, Where::cpu},
     {"vector-math", passes::use_vector_math, When::optional, Where::cpu},
+    {"overlap-chains", passes::overlap_chains, When::optional, Where::cpu},
     {"vectorize-scans", passes::vectorize_scans, When::optional, Where::cpu},
     {"prefetch", passes::prefetch, When::optional, Where::cpu},
     {"streaming-stores", passes::stream_stores, When::optional, Where::cpu},

@@ -21,6 +21,11 @@ inline constexpr const char* probe_rate = "probe_bytes_per_second";
 inline constexpr const char* bandwidth_fraction = "bandwidth_fraction";
 inline constexpr const char* bandwidth_fraction_low = "bandwidth_fraction_low";
 inline constexpr const char* bandwidth_fraction_high = "bandwidth_fraction_high";
+/// Of the compulsory bytes.
+inline constexpr const char* written_share = "written_share";
+/// Those of the call, in additions of doubles, and the most that its threads of a CPU do in a second.
+inline constexpr const char* operations = "operations";
+inline constexpr const char* peak_operations = "peak_operations_per_second";
 inline constexpr const char* retaken_rounds = "retaken_rounds";
 inline constexpr const char* probe_spread = "probe_spread";
 /// Of an OpenACC reference.
@@ -109,7 +114,8 @@ inline DetailKey method(std::string_view plural) { return DetailKey(std::string(
 /// What `export` adds to a case's rows, and `import` reads back.
 inline constexpr std::array exported_metrics = {
     probe_rate,         bandwidth_fraction, bandwidth_fraction_low, bandwidth_fraction_high,
-    empty_nest_seconds, calls_per_step,     build_seconds};
+    empty_nest_seconds, calls_per_step,     build_seconds,          written_share,
+    operations,         peak_operations};
 inline const std::array exported_details = {disturbance, warning, openacc_compiler, assumed, device, build_versions};
 
 }  // namespace fact

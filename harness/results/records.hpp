@@ -133,7 +133,7 @@ struct CaseResult {
   bool operator==(const CaseResult&) const = default;
 };
 
-/// One timing of one streaming kernel of the bandwidth probe.
+/// What the bandwidth probe measured in one process.
 struct BandwidthSample {
   std::string kernel;
   int threads = 0;

@@ -95,6 +95,15 @@ std::optional<double> bandwidth_fraction(const Run& run, const CaseResult& resul
   return static_cast<double>(result.compulsory_bytes) / typical_seconds(result.samples) / *bandwidth;
 }
 
+std::optional<double> binding_arithmetic_fraction(const Run& run, const CaseResult& result) {
+  const auto operations = case_metric(result, fact::operations);
+  const auto peak = case_metric(result, fact::peak_operations);
+  const auto of_bandwidth = bandwidth_fraction(run, result);
+  if (!operations || !peak || !of_bandwidth) return std::nullopt;
+  const double of_peak = *operations / typical_seconds(result.samples) / *peak;
+  return of_peak > *of_bandwidth && of_peak <= 1 ? std::optional(of_peak) : std::nullopt;
+}
+
 std::string case_detail(const CaseResult& result, const DetailKey& key) { return value_or_empty(result.details, key); }
 
 const CaseResult* find_case(const Run& run, std::string_view name) {

@@ -37,6 +37,9 @@ std::vector<std::string> left_out_of(const RunInfo& info);
 std::optional<double> measured_bandwidth(const Run& run, int threads, CacheState cache);
 /// Compulsory bytes per second over the probe's, if the run has all that this takes.
 std::optional<double> bandwidth_fraction(const Run& run, const CaseResult& result);
+/// Operations per second over the CPU's peak, if they bind the case more than its bytes do. Nothing too if it is faster
+/// than the peak allows, as it then skips many of them.
+std::optional<double> binding_arithmetic_fraction(const Run& run, const CaseResult& result);
 
 /// Null if the run has no such case.
 const CaseResult* find_case(const Run& run, std::string_view name);

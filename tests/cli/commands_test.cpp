@@ -133,6 +133,25 @@ TEST_F(Cli, ValidateAndProfileStoreNothing) {
   EXPECT_FALSE(has("results"));
 }
 
+TEST_F(Cli, ProfileGivesEachLoopItsTimeAndItsBytes) {
+  write("two.stencil",
+        "stencil two\nin cell,K a\nin edge,K b\nout cell,K y\nout edge,K z\n"
+        "y[c,k] <- exp(a[c,k])\nz[e,k] <- 2*b[e,k]\n");
+  const std::string command = "profile two.stencil --grid R2B2 --levels 50 --threads 1 --iterations 2";
+  const std::string time = " +[0-9.]+ .?s";
+  const std::string table = fine(command);
+  EXPECT_THAT(table, ContainsRegex(time + time + time + " +1.0[0-9]* MB +y\n"));
+  EXPECT_THAT(table, ContainsRegex(time + time + time + " +1.5[0-9]* MB +z\n"));
+  EXPECT_THAT(table, ContainsRegex("2.[56][0-9]* MB +all loops\n"));
+  EXPECT_THAT(fine(command + " --no-loops"), Not(HasSubstr("all loops")));
+}
+
+TEST_F(Cli, CodeForDataThatStaysInTheCachesLeavesItThere) {
+  const std::string command = "explain calculate_nabla4 --grid R2B0 --levels 16 --show source";
+  EXPECT_THAT(fine(command), AllOf(HasSubstr("sb::stream("), HasSubstr("sb::prefetch<")));
+  EXPECT_THAT(fine(command + " --cache warm"), Not(ContainsRegex("sb::(stream|prefetch)")));
+}
+
 TEST_F(Cli, CalibrateCountsEachComparison) {
   const std::string report = fine("calibrate mine.stencil --comparisons 2 --budget 0.01" + quick);
   for (const std::string row : {"identical", "3% more elements", "5% more elements"})

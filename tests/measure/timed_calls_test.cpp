@@ -1,5 +1,8 @@
+#include <algorithm>
 #include <cmath>
+#include <span>
 
+#include "device/emulator/emulator.hpp"
 #include "measure/sample_call.hpp"
 #include "measure/timing/bandwidth.hpp"
 #include "measure/timing/disturbance.hpp"
@@ -99,8 +102,35 @@ TEST(Probe, HasTheSizeOfItsCase) {
   const Executable code = Compiler().build(bandwidth_probe_bundle(), "the probe");
   const Team team;
   for (const std::int64_t bytes : {1 << 17, 1 << 21}) {
-    BandwidthProbe probe(code, bytes, team, CacheState::cold, 0);
-    EXPECT_THAT(probe.bytes() / static_cast<double>(bytes), ::testing::AnyOf(0.5, 0.75, 1, 1.5)) << probe.kernel();
+    BandwidthProbe probe(code, bytes, 0.25, team, CacheState::cold, 0);
+    EXPECT_NEAR(probe.bytes() / static_cast<double>(bytes), 1, 0.01);
+    EXPECT_GT(probe.peak_operations(), 0);
+  }
+}
+
+TEST(Probe, WritesTheGivenShareOfItsStreams) {
+  const Team team;
+  constexpr int length = 8 * 101;
+  const Mesh array{{.cells = 8 * length, .edges = 8 * length}};
+  for (const bool on_gpu : {false, true}) {
+    Bundle bundle = on_gpu ? bandwidth_probe_bundle(gpu_model_named("h100")) : bandwidth_probe_bundle();
+    bundle.plan.resize(1);
+    if (on_gpu) bundle.backend = Backend::emulated;
+    const Executable code = Compiler().build(bundle, "the probe");
+    for (const double share : {0.0, 0.19, 0.5, 1.0}) {
+      CallData call{&array, {{"nlev", 3}, {"length", length}, {"written", share}, {"turns", 0}}};
+      Field& a = call.fields.try_emplace("a", ValueType::real, Shape{ElementKind::cell}, array.counts, 3).first->second;
+      const std::span values(static_cast<double*>(a.data()), array.counts.cells);
+      std::ranges::fill(values, 2);
+      Field& b = call.fields.try_emplace("b", ValueType::real, Shape{ElementKind::edge}, array.counts, 3).first->second;
+      b.copy_from(a, team);
+      Emulator emulator;
+      const auto bench = make_bench(call, team, CacheState::warm, 0, on_gpu ? &emulator : nullptr, Outputs::checked);
+      bench->add(code, {});
+      const auto* after = static_cast<const double*>(bench->results().at("a").data());
+      EXPECT_NEAR(static_cast<double>(std::count(after, after + values.size(), 1)) / 8 / length, share, 0.005)
+          << on_gpu;
+    }
   }
 }
 

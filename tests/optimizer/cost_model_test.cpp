@@ -1,4 +1,4 @@
-#include "optimizer/ir/compulsory_bytes.hpp"
+#include "optimizer/ir/compulsory_work.hpp"
 #include "optimizer/pipeline.hpp"
 #include "optimizer/random_call.hpp"
 #include "optimizer/short_stencil.hpp"
@@ -20,7 +20,8 @@ TEST(CostModel, NeverCountsFewerBytesThanAreCompulsory) {
     const ir::Program program = stencil.instantiate(stencil.variants[0]);
     const Scalars scalars = resolve_scalars(stencil, stencil.variants[0], mesh, 80, InputSet::model, {});
     const double points = 80.0 * static_cast<double>(mesh.counts[*program.domain.elements]);
-    const auto compulsory = static_cast<double>(ir::compulsory_bytes(with_switches_folded(program), mesh, scalars));
+    const auto compulsory =
+        static_cast<double>(ir::compulsory_work(with_switches_folded(program), mesh, scalars).bytes());
     const ir::Program optimized =
         optimize(program, {.vector_unit = vector_unit_named("avx2"), .mesh = &mesh, .scalars = scalars});
     EXPECT_GE(bytes_in(optimized, "estimate").at(0), compulsory / points) << stencil.name();

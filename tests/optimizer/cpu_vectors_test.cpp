@@ -5,35 +5,13 @@
 #include <regex>
 
 #include "device/kernels.hpp"
-#include "optimizer/every_back_end.hpp"
+#include "optimizer/cpu_code.hpp"
 #include "support/process.hpp"
 #include "target/libraries.hpp"
 #include "testing/scoped_variable.hpp"
 
 namespace stencilbench {
 namespace {
-
-/// The compiler makes any width from this CPU's, so all are tested whatever it is.
-OptimizerOptions options_with_lanes(int doubles, const Scalars& scalars = {}) {
-  return {.vector_unit = {"generic", doubles, 16}, .scalars = scalars};
-}
-
-Executable built(const ir::Program& program, const OptimizerOptions& options) {
-  return Compiler().build(generate_cpu_bundle(optimize(program, options), options.vector_unit), "the kernels");
-}
-
-RandomInputs test_inputs(const Stencil& stencil, int nlev, const Scalars& given = {}) {
-  const Mesh& mesh = small_mesh("lam:60");
-  return {stencil, mesh, resolve_scalars(stencil, stencil.variants[0], mesh, nlev, InputSet::test, given),
-          InputSet::test};
-}
-
-std::string fault_of(const Executable& code, const ir::Program& program, const Inputs& inputs) {
-  const Team team;
-  Validator validator(program, inputs, team);
-  validator.expect_from_interpreter();
-  return validator.check(code).value_or("none");
-}
 
 bool has_float_lanes(const std::string& text) {
   return optimize(short_program(text), options_with_lanes(4)).schedules.at(0).float_lanes;

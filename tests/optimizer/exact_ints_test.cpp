@@ -1,5 +1,5 @@
 #include "optimizer/every_back_end.hpp"
-#include "optimizer/ir/compulsory_bytes.hpp"
+#include "optimizer/ir/compulsory_work.hpp"
 
 namespace stencilbench {
 namespace {
@@ -49,7 +49,8 @@ y[c,k] <- int(total[c,k] - 9000000114000000361))";
 TEST(Int64, CountsEightBytes) {
   const Stencil stencil = short_stencil("in int cell,K a\nout int64 cell,K y\ny[c,k] <- a[c,k]");
   const Scalars scalars = inputs_on_pair_of_cells(stencil, {}).scalars();
-  EXPECT_EQ(ir::compulsory_bytes(stencil.instantiate(stencil.variants[0]), pair_of_cells(), scalars), 2 * 3 * (4 + 8));
+  EXPECT_EQ(ir::compulsory_work(stencil.instantiate(stencil.variants[0]), pair_of_cells(), scalars).bytes(),
+            2 * 3 * (4 + 8));
 }
 
 TEST(Int64, DividesExactly) {

@@ -3,7 +3,7 @@
 
 #include "measure/inputs/inputs.hpp"
 #include "optimizer/every_back_end.hpp"
-#include "optimizer/ir/compulsory_bytes.hpp"
+#include "optimizer/ir/compulsory_work.hpp"
 #include "optimizer/ir/interpreter.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/ir/ranges.hpp"
@@ -153,10 +153,11 @@ TEST(CompulsoryBytes, MatchTheCountByHand) {
   };
   for (const auto& [formulas, bytes] : cases) {
     const HandCase hand(head + formulas);
-    EXPECT_EQ(ir::compulsory_bytes(with_switches_folded(hand.program), hand.mesh, hand.scalars), bytes) << formulas;
+    EXPECT_EQ(ir::compulsory_work(with_switches_folded(hand.program), hand.mesh, hand.scalars).bytes(), bytes)
+        << formulas;
   }
   const HandCase part(head + "y[c,k] <- a[c,k]", {{"horizontal_start", 1}, {"vertical_end", 2}});
-  EXPECT_EQ(ir::compulsory_bytes(with_switches_folded(part.program), part.mesh, part.scalars), 2 * 8 + 2 * 8);
+  EXPECT_EQ(ir::compulsory_work(with_switches_folded(part.program), part.mesh, part.scalars).bytes(), 2 * 8 + 2 * 8);
 }
 
 TEST(Verifier, RejectsEachKindOfBrokenProgram) {

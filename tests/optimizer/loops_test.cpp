@@ -98,7 +98,7 @@ TEST(Loops, TheListingShowsEachRewrite) {
       codegen::loop_listing(optimized_for_cpu(short_program("in cell,K a\nout cell,K y\ny[c,k] <- 2*a[c,k]")));
   EXPECT_THAT(listing,
               AllOf(HasSubstr("-- loops of compute_y, build-nest\n"), HasSubstr("k < ve; ++k) {"),
-                    HasSubstr("y[c,k] = 2*a[c,k];"), HasSubstr("unroll-levels: no change"), HasSubstr("sb::stream(")));
+                    HasSubstr("y[c,k] = 2*a[c,k];"), HasSubstr("cut-bodies: no change"), HasSubstr("sb::stream(")));
 }
 
 TEST(Loops, TheVerifierNamesEachKindOfFault) {

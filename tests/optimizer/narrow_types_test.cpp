@@ -5,7 +5,7 @@
 #include "optimizer/codegen/cpu.hpp"
 #include "optimizer/codegen/gpu.hpp"
 #include "optimizer/every_back_end.hpp"
-#include "optimizer/ir/compulsory_bytes.hpp"
+#include "optimizer/ir/compulsory_work.hpp"
 #include "optimizer/pipeline.hpp"
 #include "optimizer/random_call.hpp"
 #include "optimizer/short_stencil.hpp"
@@ -131,7 +131,7 @@ TEST(LevelSums, HaveTheirValueAndTheirBytes) {
   const Field& y = call.fields.at("y");
   EXPECT_EQ(y.get(y.layout().offset(7, 0, 2)), 2 * (1 + 2 + 3));
   // The whole matrix, and three levels of x and y.
-  EXPECT_EQ(ir::compulsory_bytes(program, mesh, scalars), 8 * (25 + 32 * 3 * 2));
+  EXPECT_EQ(ir::compulsory_work(program, mesh, scalars).bytes(), 8 * (25 + 32 * 3 * 2));
 }
 
 TEST(LevelSums, LeaveReductionsOverSlotsAsTheyWere) {

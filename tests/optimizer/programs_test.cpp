@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "optimizer/every_back_end.hpp"
-#include "optimizer/ir/compulsory_bytes.hpp"
+#include "optimizer/ir/compulsory_work.hpp"
 
 namespace stencilbench {
 namespace {
@@ -175,8 +175,9 @@ TEST(Programs, CountTheBytesOfEachWriteOnce) {
       "in cell,K[nlev-1, nlev) q\ninout cell,K+1 y\nout int K z\non cell, K[nlev, nlev + 1)\ny[c,k] <- q[c,k-1]\nthen\n"
       "on cell[0, 1), K[1, nlev)\ny[c,k] <- y[c,k+1]\nz[k] <- k");
   // Two values of q, one of y on entry, four of y written, and two ints.
-  EXPECT_EQ(ir::compulsory_bytes(stencil.instantiate(stencil.variants[0]), pair_of_cells(),
-                                 inputs_on_pair_of_cells(stencil, {}).scalars()),
+  EXPECT_EQ(ir::compulsory_work(stencil.instantiate(stencil.variants[0]), pair_of_cells(),
+                                inputs_on_pair_of_cells(stencil, {}).scalars())
+                .bytes(),
             8 * 7 + 4 * 2);
 }
 

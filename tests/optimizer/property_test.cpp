@@ -8,7 +8,7 @@
 #include "measure/validation/validator.hpp"
 #include "mesh/grid.hpp"
 #include "optimizer/codegen/cpu.hpp"
-#include "optimizer/ir/compulsory_bytes.hpp"
+#include "optimizer/ir/compulsory_work.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/pipeline.hpp"
 #include "optimizer/random_call.hpp"
@@ -105,7 +105,7 @@ bool check_every_pipeline(const Stencil& stencil, const Variant& variant, const 
   double all_bytes = 0;
   for (const auto& [name, field] : call.fields)
     all_bytes += (written->contains(name) ? 2 : 1) * field.layout().points() * size_of(field.type());
-  EXPECT_LE(ir::compulsory_bytes(with_switches_folded(program), *chosen.mesh, chosen.scalars), all_bytes);
+  EXPECT_LE(ir::compulsory_work(with_switches_folded(program), *chosen.mesh, chosen.scalars).bytes(), all_bytes);
   for (const OptimizerOptions& options : pipelines(chosen, dice)) {
     const auto fault = find_fault(program, options, inputs, call, expected, *written);
     if (!fault) continue;
@@ -171,11 +171,11 @@ TEST(RandomPrograms, CompiledCodeAgreesWithTheInterpreter) {
     const OptimizerOptions options = options_to_compile(seed, calls[0], dice);
     SCOPED_TRACE(fmt::format("seed {}, {}\n{}", seed, describe(options), stencil.source.text));
     ir::Program optimized = optimize(program, options);
-    // No pass makes these choices, but `tune` may.
+    // Passes seldom make these choices, but `tune` may.
     for (Schedule& schedule : optimized.schedules) {
       schedule.loops_per_body = dice.among({1, 1, 2, 4});
       schedule.scalar_levels = dice.among({0, 0, 1, 8});
-      schedule.vectors_per_turn = dice.among({1, 1, 1, 2});
+      schedule.vectors_per_turn = dice.among({1, 1, 2, 3});
     }
     Executable code{generate_cpu_bundle(optimized, options.vector_unit)};
     const Compiled compiled = compiler.compile(code.bundle);
@@ -269,8 +269,8 @@ TEST(RandomPrograms, ReachEveryFeatureAndEveryKindOfDecision) {
       "updated in place,test goes,test stays,for the elements,for the levels",
       ',');
   for (const std::string& pass : optional_passes()) {
-    // These programs hold no floats; cpu_vectors_test.cpp has them in floats.
-    if (pass != "float-vectors") wanted.push_back(pass + ": ");
+    // These programs hold no floats; cpu_vectors_test.cpp has them in floats. Nor have they long chains.
+    if (pass != "float-vectors" && pass != "overlap-chains") wanted.push_back(pass + ": ");
   }
   for (const std::string& text : wanted) EXPECT_NE(decisions.find(text), std::string::npos) << text;
 }

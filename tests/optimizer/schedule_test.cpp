@@ -18,7 +18,7 @@ constexpr const char* every_kind_of_kernel =
     "in cell,K a b d g\nin cell area\nin bool cell,K mask\nin K,K A\nout cell,K x y z\n"
     "t[c,k] = a[c,k]/(2 + b[c,k]*b[c,k])*area[c]\n"
     "x[c,k] <- sum_j(t[C2E2CO[c,j],k])\n"
-    "scan down {\n s[c,k] = b[c,k]/(2 + abs(d[c,k]*g[c,k])) + (0 if k == vs else s[c,k-1])\n}\n"
+    "scan down {\n s[c,k] = b[c,k]/(2 + abs(a[c,k]*d[c,k]*g[c,k])) + (0 if k == vs else s[c,k-1])\n}\n"
     "y[c,k] <- s[c,k] + (exp(g[c,k]) if mask[c,k] else 0)\n"
     "p[c,k] = sum_m(A[k,m]*g[c,m])\n"
     "z[c,k] <- 2*p[c,k]\n";

@@ -1,6 +1,7 @@
 #include "results/summary.hpp"
 
 #include "results/aliases.hpp"
+#include "results/case_facts.hpp"
 #include "results/sample_run.hpp"
 #include "testing/testing.hpp"
 
@@ -48,6 +49,20 @@ TEST(Summary, BandwidthIsTheBestKernelsMedianUnderTheSameConditions) {
   EXPECT_EQ(bandwidth_fraction(run, run.cases[2]), std::nullopt);
   EXPECT_EQ(find_case(run, run.cases[1].name), &run.cases[1]);
   EXPECT_EQ(find_case(run, "vn"), nullptr);
+}
+
+TEST(Summary, ArithmeticBindsACaseThatIsNearerToItsPeakThanToTheBandwidth) {
+  auto run = sample_run();
+  CaseResult& result = run.cases[0];
+  EXPECT_EQ(binding_arithmetic_fraction(run, result), std::nullopt);
+  result.metrics[fact::peak_operations] = 1e9 / typical_seconds(result.samples);
+  const auto with_operations = [&](double operations) {
+    result.metrics[fact::operations] = operations;
+    return binding_arithmetic_fraction(run, result);
+  };
+  EXPECT_EQ(with_operations(0.4e9), std::nullopt);
+  EXPECT_NEAR(with_operations(0.7e9).value_or(0), 0.7, 1e-9);
+  EXPECT_EQ(with_operations(1.5e9), std::nullopt);
 }
 
 TEST(Summary, TimesAndUuidsHaveTheirStandardForms) {

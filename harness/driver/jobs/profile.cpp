@@ -36,9 +36,22 @@ std::vector<Group> plan_one_case(const ProfileRequest& request, Progress& progre
   return groups;
 }
 
+std::vector<Sample> repeat_call(const Case& profiled, const OpenWorkload& open, const Team& team,
+                                std::optional<std::size_t> launch, int iterations) {
+  CallData call = open.timed_call(team, 0);
+  const std::unique_ptr<Gpu> gpu = open_gpu_of(open.workload);
+  const std::unique_ptr<Bench> bench = make_bench(call, team, open.workload.cache, 0, gpu.get());
+  bench->add(profiled.implementation.executable, {});
+  std::vector<Sample> samples;
+  samples.reserve(iterations);
+  for (int iteration = 0; iteration < iterations; ++iteration)
+    samples.push_back({0, iteration, bench->time_plainly(0, launch)});
+  return samples;
+}
+
 }  // namespace
 
-CaseResult profile_case(const ProfileRequest& request, Progress& progress) {
+Profile profile_case(const ProfileRequest& request, Progress& progress) {
   const GroupMeasurer measurer(progress, default_timeout_seconds);
   std::vector<Group> groups = plan_one_case(request, progress);
   Group& group = groups[0];
@@ -50,20 +63,17 @@ CaseResult profile_case(const ProfileRequest& request, Progress& progress) {
 
   measurer.compile(groups);
   measurer.validate(group, true);
-  if (!profiled.is_pending()) return profiled.result;
+  if (!profiled.is_pending()) return {profiled.result};
   progress.note("the code is in " + profiled.implementation.executable.object.string());
 
   const CpuTeam team(measurer.launcher().team_object(), group.workload.threads);
   const OpenWorkload open(group.workload);
-  CallData call = open.timed_call(team, 0);
-  const std::unique_ptr<Gpu> gpu = open_gpu_of(group.workload);
-  const std::unique_ptr<Bench> bench = make_bench(call, team, group.workload.cache, 0, gpu.get());
-  bench->add(profiled.implementation.executable, {});
-  for (int iteration = 0; iteration < request.iterations; ++iteration) {
-    profiled.result.samples.push_back({0, iteration, bench->time_plainly(0, launch)});
-  }
+  profiled.result.samples = repeat_call(profiled, open, team, launch, request.iterations);
   profiled.result.status = CaseStatus::timed;
-  return profiled.result;
+  if (request.without_loops || launch || !profiled.recipe || group.workload.backend != Backend::cpu)
+    return {profiled.result};
+  progress.flash("timing each loop");
+  return {profiled.result, profile_loops(*profiled.recipe, open, team)};
 }
 
 }  // namespace stencilbench::inline driver

@@ -7,7 +7,7 @@
 #include "driver/planning/model_grids.hpp"
 #include "driver/planning/plan.hpp"
 #include "measure/inputs/inputs.hpp"
-#include "optimizer/ir/compulsory_bytes.hpp"
+#include "optimizer/ir/compulsory_work.hpp"
 #include "optimizer/ir/input_uses.hpp"
 #include "optimizer/ir/interpreter.hpp"
 #include "optimizer/pipeline.hpp"
@@ -221,8 +221,12 @@ void require_valid_call(const Group& group, const PlannedCall& call) {
 void describe_call(const Group& group, const PlannedCall& call, bool counts_bytes, CaseResult& shared) {
   describe_inputs(group, *call.selected.stencil, shared);
   shared.metrics["field_bytes"] = field_bytes(*call.selected.stencil, call.mesh.counts, group.workload.levels);
-  if (counts_bytes)
-    shared.compulsory_bytes = ir::compulsory_bytes(with_switches_folded(call.program), call.mesh, group.scalars);
+  if (counts_bytes) {
+    const ir::CompulsoryWork work = ir::compulsory_work(with_switches_folded(call.program), call.mesh, group.scalars);
+    shared.compulsory_bytes = work.bytes();
+    shared.metrics[fact::written_share] = work.written_share();
+    shared.metrics[fact::operations] = work.operations;
+  }
   if (group.workload.model_cells > 0) shared.metrics[figure::modelled_scale] = group.workload.model_scale(call.mesh);
   if (call.target.device) shared.details[fact::device] = call.target.device->name;
 }

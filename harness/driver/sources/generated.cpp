@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 
+#include "driver/planning/memory_needs.hpp"
 #include "driver/planning/model_grids.hpp"
 #include "driver/sources/sources.hpp"
 #include "mesh/grid.hpp"
@@ -20,6 +21,16 @@ Digest digest_apart_from_omissions(const Bundle& bundle, const Build& build) {
   return code.digest();
 }
 
+bool stays_cached(const Workload& workload, const PlannedCall& call) {
+  // More lies mostly in the last cache, which is far enough away for prefetches to pay.
+  constexpr double share_of_caches = 1.0 / 3;
+  if (workload.backend != Backend::cpu || workload.cache != CacheState::warm) return false;
+  const std::vector<ThreadReach>& reach = host_cpu().reach;
+  const ThreadReach& team = reach.at(std::min<std::size_t>(workload.threads, reach.size()) - 1);
+  return field_bytes(*call.selected.stencil, call.mesh.counts, workload.levels) <
+         share_of_caches * static_cast<double>(team.cache_bytes);
+}
+
 class GeneratedCode : public ImplementationSource {
  public:
   explicit GeneratedCode(const PlanContext& context) : ImplementationSource(context) {
@@ -33,6 +44,7 @@ class GeneratedCode : public ImplementationSource {
     std::set<Digest> whole_pipelines;
     for (Build& build : call.target.builds_for(matrix_)) {
       build.options.scalars = group.scalars;
+      build.options.stays_cached = stays_cached(group.workload, call);
       if (!group.workload.model_grid.empty()) build.options.gpu->modelled_mesh = mesh_of(group.workload.model_grid);
       const auto recipe =
           std::make_shared<const Recipe>(Recipe{call.program, build.options, call.target.backend, build.axes});

@@ -46,7 +46,8 @@ class GroupTiming {
         .workload = group_.workload,
         .rounds = options_.rounds,
         .seconds_per_implementation = replays > 0 ? seconds_per_replayed_implementation : seconds_per_implementation,
-        .compulsory_bytes = group_.cases.at(0).result.compulsory_bytes};
+        .compulsory_bytes = group_.cases.at(0).result.compulsory_bytes,
+        .written_share = case_metric(group_.cases.at(0).result, fact::written_share).value_or(0)};
     budget_seconds_ = options_.budget_seconds * static_cast<double>(replays);
     for (int process = 0;; ++process) {
       const bool is_for_all = process < options_.processes;
@@ -107,7 +108,8 @@ class GroupTiming {
     for (int round = 0; round < std::ssize(times.probe_rates); ++round)
       at_probe_rate_.samples.push_back({process, round, bytes / times.probe_rates[round]});
     const CaseConfig& config = *group_.cases[0].result.config;
-    bandwidth_.push_back({times.probe_kernel, config.threads, config.cache, median(times.probe_rates)});
+    peak_operations_ = std::max(peak_operations_, times.peak_operations);
+    bandwidth_.push_back({"fitted", config.threads, config.cache, median(times.probe_rates)});
   }
 
   void conclude(Case& entry) {
@@ -122,6 +124,7 @@ class GroupTiming {
     if (!share) return;
     result.metrics[fact::probe_rate] =
         static_cast<double>(result.compulsory_bytes) / typical_seconds(at_probe_rate_.samples);
+    if (peak_operations_ > 0) result.metrics[fact::peak_operations] = peak_operations_;
     result.metrics[fact::probe_spread] = disturbance.probe_spread;
     result.metrics[fact::bandwidth_fraction] = share->value;
     if (!share->interval) return;
@@ -140,6 +143,7 @@ class GroupTiming {
   /// The times that the group's compulsory bytes would take at the probe's rate in each round.
   CaseResult at_probe_rate_;
   std::vector<BandwidthSample> bandwidth_;
+  double peak_operations_ = 0;
   /// By case, one for each process.
   std::map<const Case*, std::vector<Disturbance>> disturbances_;
   std::map<const Case*, std::vector<double>> empty_nests_;

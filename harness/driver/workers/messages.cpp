@@ -26,7 +26,7 @@ void from_json(const json& object, TimingRemarks& remarks) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImplementationTimes, implementation, seconds, remarks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessTimes, implementations, probe_kernel, probe_rates, disturbance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessTimes, implementations, probe_rates, peak_operations, disturbance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImplementationTraffic, implementation, hit_rate, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Deviation, max, rms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidatedResults, implementation, expected, from_double, warning)
@@ -56,7 +56,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Implementation, executable, scalars, expected
                                    addends, step_calls, is_built_for_call)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerTask, kind, workload, team_object, implementations, oracle, for_timing,
                                    write_case, checks, rounds, seconds_per_implementation, seed, process, probe,
-                                   compulsory_bytes)
+                                   compulsory_bytes, written_share)
 
 std::string encode_task(const WorkerTask& task) {
   std::string bytes;

@@ -41,6 +41,7 @@ struct WorkerTask {
   /// The bandwidth probe, if it is to take turns with the implementations, and the bytes that they must move.
   std::optional<Executable> probe;
   std::int64_t compulsory_bytes = 0;
+  double written_share = 0;
 };
 
 struct ImplementationTimes {
@@ -53,9 +54,10 @@ struct ImplementationTimes {
 /// What one process measured.
 struct ProcessTimes {
   std::vector<ImplementationTimes> implementations;
-  /// The probe's fastest kernel, and its bytes a second by round. Empty if there was no probe.
-  std::string probe_kernel;
+  /// The probe's bytes a second by round. Empty if there was no probe.
   std::vector<double> probe_rates;
+  /// Its operations a second, or 0.
+  double peak_operations = 0;
   Disturbance disturbance;
 };
 

@@ -17,7 +17,8 @@ class InterleavedTiming {
  public:
   InterleavedTiming(const WorkerTask& task, const Team& team, Gpu* gpu, const EventSink& report)
       : task_(task), report_(report), turns_(task, team, gpu, report) {
-    if (task.probe) probe_.emplace(*task.probe, task.compulsory_bytes, team, task.workload.cache, task.seed, gpu);
+    if (task.probe)
+      probe_.emplace(*task.probe, task.compulsory_bytes, task.written_share, team, task.workload.cache, task.seed, gpu);
   }
 
   ProcessTimes run() {
@@ -101,7 +102,7 @@ class InterleavedTiming {
       own.remarks = turns_.remarks(implementation);
     }
     if (!probe_) return times;
-    times.probe_kernel = probe_->kernel();
+    times.peak_operations = probe_->peak_operations();
     std::vector<Sample> samples;
     for (const RoundTiming& round : rounds_) {
       times.probe_rates.push_back(probe_->bytes() / round.seconds.back());

@@ -1,38 +1,20 @@
-// Streaming kernels over two arrays. The fastest of them is the bandwidth that stencils are measured against.
+// A plain loop that shows what memory allows at best.
 #include "gpu_prelude.hpp"
 
-/// Each thread has four loads of each array in flight.
-template <class Step>
-SB_DEVICE void sweep(int length, Step step) {
-  const int first = static_cast<int>(blockIdx.x * 1024 + threadIdx.x);
-  if (first + 768 >= length) return;
-#pragma unroll
-  for (int i = 0; i < 1024; i += 256) step(first + i);
-}
-
-#define SB_PROBE(name)                              \
-  extern "C" __global__ void __launch_bounds__(256) \
-      name(sb::out<double> a, [[maybe_unused]] sb::in<double> b, const int length)
-
-SB_PROBE(probe_read) {
+/// Runs through several streams at once. It stores the given share of them to `a`, and reads the rest from `b`.
+extern "C" __global__ void __launch_bounds__(256)
+    probe_memory(sb::out<double> a, sb::in<double> b, const int length, const double written) {
+  constexpr int streams = 8;
+  const int i = static_cast<int>(blockIdx.x * 256 + threadIdx.x);
+  if (i >= length) return;
+  const int whole_writers = static_cast<int>(written * streams);
+  const int writers = whole_writers + (i < (written * streams - whole_writers) * length ? 1 : 0);
   double sum = 0;
-  sweep(length, [&](int i) { sum += a[i] + b[i]; });
+#pragma unroll
+  for (int stream = 0; stream < streams; ++stream) {
+    if (stream >= writers) sum += b[(stream - whole_writers) * length + i];
+  }
+  for (int stream = 0; stream < writers; ++stream) a[stream * length + i] = 1;
   // The data is positive, but the compiler cannot know that, and so must keep the loads.
   if (sum < 0) a[0] = sum;
-}
-
-SB_PROBE(probe_fill) {
-  sweep(length, [&](int i) { a[i] = 1; });
-}
-
-SB_PROBE(probe_copy) {
-  sweep(length, [&](int i) { a[i] = b[i]; });
-}
-
-SB_PROBE(probe_triad) {
-  sweep(length / 2, [&](int i) { a[i] = b[i] + 0.5 * b[length / 2 + i]; });
-}
-
-SB_PROBE(probe_update) {
-  sweep(length, [&](int i) { a[i] = a[i] + b[i]; });
 }

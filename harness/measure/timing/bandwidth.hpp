@@ -1,9 +1,8 @@
-// The bandwidth probe: plain streaming kernels that take turns with a case's implementations, at a like size and in
-// the same cache state. The fastest of them is what the case's share of bandwidth is a share of.
+// The probe: a plain loop that takes turns with a case's implementations. It moves as many bytes as they must, reads
+// and writes in their proportion, and finds the same cache state.
 #pragma once
 
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "device/compiler.hpp"
@@ -11,31 +10,31 @@
 
 namespace stencilbench::inline measure {
 
-/// The probe's streaming kernels, for this CPU.
+/// For this CPU.
 Bundle bandwidth_probe_bundle();
 Bundle bandwidth_probe_bundle(const GpuModel& model);
 
 class BandwidthProbe {
  public:
-  /// Takes arrays of about `bytes`, and tries each kernel on them to find the fastest.
-  BandwidthProbe(const Executable& probe, std::int64_t bytes, const Team& team, CacheState cache,
+  BandwidthProbe(const Executable& probe, std::int64_t bytes, double written_share, const Team& team, CacheState cache,
                  std::uint64_t placement, Gpu* gpu = nullptr);
 
-  const char* kernel() const;
-  /// What that kernel moves, counted as compulsory bytes are.
-  double bytes() const { return bytes_of(fastest_); }
-  /// Times that kernel as a stencil is timed.
-  double time() { return bench_->time(fastest_); }
+  /// What it moves, counted as compulsory bytes are.
+  double bytes() const;
+  /// Times it as a stencil is timed.
+  double time() { return bench_->time(0); }
   double lost_seconds() const { return bench_->lost_seconds(); }
 
- private:
-  double bytes_of(std::size_t kernel) const;
+  /// The most additions and multiplications of doubles that the threads do in a second. 0 on a GPU.
+  double peak_operations() const { return peak_operations_; }
 
+ private:
+  std::int64_t length_;
   Mesh arrays_;
   CallData call_;
   std::vector<Executable> kernels_;
   std::unique_ptr<Bench> bench_;
-  std::size_t fastest_ = 0;
+  double peak_operations_ = 0;
 };
 
 }  // namespace stencilbench::inline measure

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "mesh/half_header.hpp"
 #include "optimizer/codegen/bundling.hpp"
+#include "optimizer/loops/cpu/mark_loops.hpp"
 #include "optimizer/loops/lower.hpp"
 #include "optimizer/print/printer.hpp"
 #include "target/cpu_tuning.hpp"
@@ -32,6 +34,10 @@ constexpr std::pair<const char*, const char*> prelude_files[] = {
 #include "vector_math.hpp.inc"
     },
     {
+        "powers.hpp",
+#include "powers.hpp.inc"
+    },
+    {
         "loads_and_stores.hpp",
 #include "loads_and_stores.hpp.inc"
     },
@@ -55,6 +61,10 @@ constexpr std::pair<const char*, const char*> prelude_files[] = {
 
 constexpr const char* call_check_header =
 #include "call_check.hpp.inc"
+    ;
+
+constexpr const char* loop_marks_header =
+#include "loop_marks.hpp.inc"
     ;
 
 /// -1 if no kernel needs to know.
@@ -93,10 +103,10 @@ std::string vector_prelude(const VectorUnit& unit, bool float_lanes) {
 
 /// Kernels of each vector width get a prelude of their own, in a namespace if there are two.
 std::string with_preludes(const std::map<bool, std::string>& kernels, const VectorUnit& unit,
-                          const std::string& more_math) {
+                          const std::string& includes) {
   std::string source = kernels.size() > 1 ? "#include <omp.h>\n#include \"half.hpp\"\n" : "";
   for (const auto& [float_lanes, text] : kernels) {
-    const std::string all = vector_prelude(unit, float_lanes).append(more_math).append(text);
+    const std::string all = vector_prelude(unit, float_lanes).append(includes).append(text);
     source += kernels.size() == 1 ? all
                                   : fmt::format("\nnamespace {} {{\n{}\n#undef SB_LANES\n}}\n",
                                                 float_lanes ? "float_lanes" : "double_lanes", all);
@@ -117,7 +127,9 @@ Bundle bundle_with_prelude(const std::string& source, const VectorUnit& unit) {
   return bundle;
 }
 
-Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit) {
+namespace {
+
+Bundle cpu_bundle_of(const ir::Program& program, const VectorUnit& unit, std::optional<int> marked_shares) {
   Bundle bundle = bundle_with_prelude("", unit);
   std::string source = codegen::start_bundle(program, bundle);
   bundle.preconditions.libraries = program.preconditions.libraries;
@@ -128,13 +140,30 @@ Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit) {
   std::map<bool, std::string> kernels;
   for (const ir::Kernel& kernel : program.scheduled_kernels()) {
     const std::string& name = bundle.plan.emplace_back(codegen::launch_of(kernel, names)).kernel;
-    kernels[kernel.schedule.float_lanes] += "\n" + print::cpu_kernel(name, loops::lower(shared, kernel));
+    loops::Routine routine = loops::lower(shared, kernel);
+    if (marked_shares) loops::mark_loops(routine, program, *marked_shares);
+    kernels[kernel.schedule.float_lanes] += "\n" + print::cpu_kernel(name, routine);
   }
   bundle.arguments = shared.arguments;
   add_call_check(bundle);
-  const std::string more_math = codegen::include_more_math(program, bundle);
-  bundle.files[bundle.source] = source + "#include \"call_check.hpp\"\n" + with_preludes(kernels, unit, more_math);
+  std::string includes = codegen::include_more_math(program, bundle);
+  if (marked_shares) {
+    bundle.files["loop_marks.hpp"] = loop_marks_header;
+    includes += "#include \"loop_marks.hpp\"\n";
+    source += "extern \"C\" {\nvolatile int sb_current_loop = -1;\n}\n";
+  }
+  bundle.files[bundle.source] = source + "#include \"call_check.hpp\"\n" + with_preludes(kernels, unit, includes);
   return bundle;
+}
+
+}  // namespace
+
+Bundle generate_cpu_bundle(const ir::Program& program, const VectorUnit& unit) {
+  return cpu_bundle_of(program, unit, std::nullopt);
+}
+
+Bundle generate_marked_cpu_bundle(const ir::Program& program, const VectorUnit& unit, int shares) {
+  return cpu_bundle_of(program, unit, shares);
 }
 
 }  // namespace stencilbench::inline optimizer

@@ -48,8 +48,15 @@ SB_INLINE range my_part(range all) {
 /// The first level of the aligned vector that holds `level`.
 SB_INLINE int64_t vector_start(int64_t level) { return level & ~(lanes - 1); }
 
+SB_INLINE bool starts_vector(int64_t level) { return level == vector_start(level); }
+
 /// Whether the vector that starts at `level` lies wholly in the range.
 SB_INLINE bool fits(int64_t level, range levels) { return level >= levels.begin && level + lanes <= levels.end; }
+
+/// The same for those of its lanes that lie in `live`.
+SB_INLINE bool live_lanes_fit(int64_t level, range live, range levels) {
+  return max(level, live.begin) >= levels.begin && min(level + lanes, live.end) <= levels.end;
+}
 
 /// Places a tile on zeroed stack memory, with room on both sides for reads of other levels.
 constexpr int64_t tile_margin = 256;

@@ -47,8 +47,10 @@ SB_INLINE vmask gather(const uint8_t* from, const Indices& at) {
 template <class Real>
 SB_INLINE vector_of<Real> gather_near(const Real* column, int64_t k, vint at, range stored) {
 #if SB_X86_BYTES == 64 && !defined(__clang__)
-  const Real* window = column + k - lanes / 2;
-  const vint lane = at - ints(k - lanes / 2);
+  // It keeps off the columns on either side, which may not be in the cache.
+  const int64_t first = max(min(k - lanes / 2, stored.end - 2 * lanes), stored.begin);
+  const Real* window = column + first;
+  const vint lane = at - ints(first);
   if (__builtin_expect(!any((lane & -2 * SB_LANES) != 0), 1)) {
     if constexpr (sizeof(Real) == SB_LANE_BYTES) {
       return __builtin_shuffle(load(window), load(window + lanes), lane);

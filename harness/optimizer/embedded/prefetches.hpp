@@ -31,6 +31,8 @@ SB_INLINE bool is_new(int32_t* recent, int64_t element) {
 template <int cache_level, class T>
 SB_INLINE void prefetch_levels(const T* column, range levels) {
   constexpr int64_t line = line_bytes / sizeof(T);
+  // Unrolled, they come so fast that Zen 5 drops some.
+#pragma GCC unroll 1
   for (int64_t k = levels.begin & -line; k < levels.end; k += line) prefetch<cache_level>(column + k);
 }
 

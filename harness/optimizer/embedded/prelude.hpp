@@ -12,4 +12,5 @@
 #include "streaming.hpp"
 #include "transposes.hpp"
 #include "vector_math.hpp"
+#include "powers.hpp"
 // clang-format on

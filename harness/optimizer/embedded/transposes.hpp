@@ -55,17 +55,36 @@ SB_INLINE void transpose(Vector (&rows)[lanes]) {
   }
 }
 
-/// `columns` are offsets into `field`. Reads whole vectors, and so some levels outside the range.
-template <class Real>
-static SB_APART void columns_to_lanes(Real* by_level, const Real* field, const voffset& columns, range levels) {
-  const Real* from[lanes];
-  for (int i = 0; i < lanes; ++i) from[i] = field + columns[i];
-  for (int64_t k = vector_start(levels.begin); k < levels.end; k += lanes) {
-    vector_of<Real> rows[lanes];
-    for (int i = 0; i < lanes; ++i) rows[i] = load(from[i] + k);
-    transpose(rows);
-    for (int i = 0; i < lanes; ++i) store(by_level + (k + i) * lanes, rows[i]);
-  }
+/// The levels of a ring that holds a block of `lanes` levels and `reach` more.
+constexpr int64_t window_levels(int64_t reach) {
+  int64_t levels = lanes;
+  while (levels < lanes + reach) levels *= 2;
+  return levels;
+}
+
+template <int reach, class Real>
+SB_INLINE Real* in_window(Real* window, int64_t k) {
+  return window + (k & (window_levels(reach) - 1)) * lanes;
+}
+
+/// Brings the block of levels that holds k into the ring, if it has any of `needed`. `columns` are offsets into
+/// `field`.
+template <int reach, class Real>
+SB_INLINE void block_to_lanes(Real* window, const Real* field, const voffset& columns, int64_t k, range needed) {
+  const int64_t first = vector_start(k);
+  if (first >= needed.end || first + lanes <= needed.begin) return;
+  vector_of<Real> rows[lanes];
+  for (int i = 0; i < lanes; ++i) rows[i] = load(field + first + columns[i]);
+  transpose(rows);
+  for (int i = 0; i < lanes; ++i) store(in_window<reach>(window, first) + i * lanes, rows[i]);
+}
+
+/// The same for all blocks that hold some of `levels`.
+template <int reach, class Real>
+static SB_APART void blocks_to_lanes(Real* window, const Real* field, const voffset& columns, range levels,
+                                     range needed) {
+  for (int64_t k = vector_start(levels.begin); k < levels.end; k += lanes)
+    block_to_lanes<reach>(window, field, columns, k, needed);
 }
 
 template <class Real>

@@ -69,6 +69,11 @@ class LaneCheck {
 
 }  // namespace
 
+bool has_narrow_columns(const Program& program) {
+  return std::ranges::any_of(program.arguments,
+                             [](const Argument& field) { return field.shape.levels && is_narrow(field.type); });
+}
+
 std::optional<std::string> obstacle_to_float_lanes(const Program& program, std::span<const Map> kernel) {
   for (const Map& map : kernel) {
     if (!program.has_levels(map)) continue;

@@ -184,10 +184,12 @@ std::string print_map(const Program& program, const Map& map, const Schedule& sc
                                   map.on_demand ? ", on demand" : "");
   lines += print_body(map.body, map.kind, program, schedule, "  ");
   if (map.product) lines += print_product(program, map);
-  for (const LevelPiece& piece : map.pieces) {
-    lines += fmt::format("  within levels {}{}\n", to_string(piece.levels),
-                         piece.elements ? " of the elements " + to_string(*piece.elements) : "");
-    lines += print_body(piece.body, map.kind, program, schedule, "    ");
+  for (const auto& [parts, what] : {std::pair(&map.pieces, "within"), {&map.borders, "in other vectors within"}}) {
+    for (const LevelPiece& part : *parts) {
+      lines += fmt::format("  {} levels {}{}\n", what, to_string(part.levels),
+                           part.elements ? " of the elements " + to_string(*part.elements) : "");
+      lines += print_body(part.body, map.kind, program, schedule, "    ");
+    }
   }
   return lines;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <iterator>
 
 #include "support/error.hpp"
 
@@ -49,9 +50,8 @@ bool Map::writes(const std::string& field) const {
 
 std::vector<Expr> Map::roots() const {
   std::vector<Expr> all = roots_of(body);
-  for (const LevelPiece& piece : pieces) {
-    const std::vector<Expr> more = roots_of(piece.body);
-    all.insert(all.end(), more.begin(), more.end());
+  for (const auto* parts : {&pieces, &borders}) {
+    for (const LevelPiece& part : *parts) std::ranges::copy(roots_of(part.body), std::back_inserter(all));
   }
   return all;
 }
@@ -65,6 +65,7 @@ std::set<std::string> Map::fields_read() const {
 std::vector<Body*> Map::bodies() {
   std::vector<Body*> all = {&body};
   for (LevelPiece& piece : pieces) all.push_back(&piece.body);
+  for (LevelPiece& border : borders) all.push_back(&border.body);
   return all;
 }
 

@@ -55,6 +55,8 @@ struct LevelPiece {
   Body body;
   /// Nothing if it holds at all the map's elements.
   std::optional<Range> elements;
+  /// The levels of the vectors that it takes in the call that it was made for, as constants.
+  std::optional<Range> in_call;
 };
 
 enum class Order : std::uint8_t {
@@ -88,6 +90,9 @@ struct Map {
   Body body;
   /// Disjoint, and inside `levels`. If a call was known, the largest in that call comes first.
   std::vector<LevelPiece> pieces;
+  /// On a CPU: for the vectors of that call that lie in no piece. These keep the tests that divide their vector, and
+  /// may overlap each other and the pieces.
+  std::vector<LevelPiece> borders;
   /// Runs in one kernel with the map before it, so it may read that kernel's results only in its own column.
   bool joins_previous = false;
   /// Computes a column when a later map of its kernel needs it, at any element, and keeps the recent ones in a tile.
@@ -103,12 +108,12 @@ struct Map {
   /// The fields that it writes, joined by "+".
   std::string name() const;
   bool writes(const std::string& field) const;
-  /// Every value and condition, those of the pieces included.
+  /// Every value and condition, those of the pieces and borders included.
   std::vector<Expr> roots() const;
   std::vector<Expr> loads() const { return distinct_loads(roots()); }
   std::vector<Expr> loads_of(const std::string& field) const { return ir::loads_of(roots(), field, field_bit(field)); }
   std::set<std::string> fields_read() const;
-  /// The body, then those of the pieces.
+  /// The body, then those of the pieces and of the borders.
   std::vector<Body*> bodies();
 };
 

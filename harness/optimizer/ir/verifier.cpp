@@ -93,6 +93,7 @@ class Verifier {
                                            is_true(map_->body[0].condition)),
           "sums more than one plain step");
     for (const LevelPiece& piece : map_->pieces) check_stores(piece.body);
+    for (const LevelPiece& border : map_->borders) check_stores(border.body);
     for (const Expr& value : distinct_values(map_->roots())) {
       check(is_well_typed(value), "has operands of the wrong type", value);
       check(!value->on_summed_level || map_->order == Order::summed, "names the summed level outside a sum", value);
@@ -137,8 +138,8 @@ class Verifier {
               read->slot < slots && (field.shape.levels || is_constant(read[1], 0)),
           "reads a field against its declaration", read);
     check(!field.shape.is_matrix || map_->order == Order::summed, "reads a matrix outside a sum", read);
-    check(!map_->on_demand || !written_by_kernel_.contains(field.name),
-          "runs on demand, but reads its own kernel's result", read);
+    check(!map_->on_demand || !written_by_kernel_.contains(field.name) || on_demand_.contains(field.name),
+          "runs on demand, but reads a result of its kernel that does not", read);
     check(map_->order == Order::parallel || !on_demand_.contains(field.name), "scans what is computed on demand", read);
     if (field.role == Role::temporary) {
       check_temporary_load(read);

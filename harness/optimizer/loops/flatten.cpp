@@ -147,6 +147,8 @@ Value Flattener::leaf(const Expr& expr) {
 Value Flattener::arithmetic(const Expr& expr) {
   std::vector<Value> operands;
   for (const Expr& operand : expr->operands) operands.push_back(value_of(operand));
+  if (!nest_.is_on_gpu() && expr->op == Op::math && function_for(expr) == "pow")
+    return call("power", {expr->type}, std::move(operands));
   if (const std::string function = function_for(expr); !function.empty())
     return call(function, {expr->type}, std::move(operands));
   if (expr->type == ValueType::integer && expr->op != Op::select) operands[0] = wide_enough(expr, operands[0]);

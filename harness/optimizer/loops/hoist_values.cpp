@@ -48,8 +48,8 @@ class Hoister {
     done_ = {};
     if (statement.as<Together>() != nullptr) return visit_stores(statement.body);
     for (Value* value : statement.values()) *value = without_invariants(*value);
-    if (statement.is_loop_over(Axis::elements) || statement.as<Function>() != nullptr)
-      return hoist_into(statement.body);
+    if (statement.is_loop_over(Axis::elements)) return hoist_into(statement.body);
+    if (statement.as<Function>() != nullptr) return hoist_into(statement.body.front().body);
     for (Statement& inner : statement.body) visit(inner);
   }
 

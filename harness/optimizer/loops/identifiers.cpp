@@ -18,7 +18,7 @@ bool is_reserved(const std::string& name) {
       "requires return short signed sizeof static static_assert static_cast struct switch template this thread_local "
       "throw try typedef typeid typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq "
       "int32_t int64_t uint8_t vdouble vfloat vint vmask sb sb_call call k levels live mine tile part slot threadIdx "
-      "blockIdx blockDim gridDim warpSize m i lane",
+      "blockIdx blockDim gridDim warpSize m i lane sb_mark sb_marker",
       ' ');
   return std::find(words.begin(), words.end(), name) != words.end();
 }

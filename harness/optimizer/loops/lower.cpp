@@ -23,11 +23,10 @@ constexpr Rewrite rewrites[] = {
     {"scan-across-columns", scan_across_columns, RunsOn::cpu},
     {"stream-lines", stream_lines, RunsOn::cpu},
     {"place-prefetches", place_prefetches, RunsOn::cpu},
-    // These two copy the loops of pieces, so their ranges and prefetches must be settled.
+    // This copies the loops of pieces, so their ranges and prefetches must be settled.
     {"cut-bodies", cut_bodies, RunsOn::cpu},
-    {"unroll-levels", unroll_levels, RunsOn::cpu},
-    {"add-scalar-loops", add_scalar_loops, RunsOn::cpu},
     {"compute-on-demand", compute_on_demand, RunsOn::cpu},
+    {"add-scalar-loops", add_scalar_loops, RunsOn::cpu},
     {"tile-columns", tile_columns, RunsOn::cpu},
     {"multiply-in-registers", multiply_in_registers, RunsOn::cpu},
     {"branch-to-pieces", branch_to_pieces, RunsOn::gpu},
@@ -42,6 +41,7 @@ constexpr Rewrite rewrites[] = {
     {"widen-values", widen_values, RunsOn::cpu, Stage::flat},
     {"name-values", name_values, RunsOn::both, Stage::printable},
     {"remove-unused", remove_unused, RunsOn::both, Stage::printable},
+    {"interleave-vectors", interleave_vectors, RunsOn::cpu, Stage::printable},
 };
 
 }  // namespace

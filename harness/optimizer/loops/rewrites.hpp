@@ -18,7 +18,8 @@ void carry_levels(Nest& nest);
 
 /// Level loops of parallel maps and sums take aligned vectors, with a mask for the lanes outside their range.
 void vectorize_levels(Nest& nest);
-/// Whole vectors inside a piece of a map get a loop of their own, with the piece's body and no mask.
+/// Whole vectors inside a piece of a map get a loop of their own, with the piece's body and no mask. Each border gets
+/// a branch.
 void split_pieces(Nest& nest);
 /// A scan takes one column in each lane, and works on transposed buffers.
 void scan_across_columns(Nest& nest);
@@ -28,8 +29,6 @@ void stream_lines(Nest& nest);
 void place_prefetches(Nest& nest);
 /// Cuts the body of each piece into several loops, which pass values on in column buffers.
 void cut_bodies(Nest& nest);
-/// Each turn of a piece's loop does several vectors, while that many are left.
-void unroll_levels(Nest& nest);
 /// A parallel map with few levels takes them one by one, with the prefetches of its vector loop.
 void add_scalar_loops(Nest& nest);
 /// A map on demand becomes a function that fills one column of a ring.
@@ -69,5 +68,7 @@ void hoist_values(Nest& nest);
 void name_values(Nest& nest);
 /// Drops the constants and the memory that nothing uses.
 void remove_unused(Nest& nest);
+/// On a CPU, each turn of a piece's loop does several vectors side by side, while that many are left.
+void interleave_vectors(Nest& nest);
 
 }  // namespace stencilbench::loops

@@ -101,10 +101,13 @@ struct Run {
   Value call;
 };
 
-/// Defines a function of an element, which is not inlined and keeps copies of the variables so far.
+/// Defines a function of an element, which is not inlined and keeps copies of the variables so far. Its body is one
+/// Region.
 struct Function {
   Value variable;
   std::vector<Value> parameters;
+  /// The variables that it changes, and so does not copy.
+  std::vector<Value> shared;
 };
 
 /// Waits for all threads of a CPU.

@@ -36,6 +36,8 @@ constexpr double store_cycles = 1;
 constexpr double spill_cycles = 2;
 /// Finding out that a column is missing, a mispredicted branch, and a call.
 constexpr double cycles_for_each_demand = 60;
+/// A ring that another ring reads also lengthens the chain of such branches by which columns are fetched.
+constexpr double cycles_for_each_nested_demand = 360;
 /// What a kernel costs however few its levels: on a CPU the misses that start a column, and on a GPU about a launch.
 constexpr double cpu_cycles_for_each_column = 60;
 constexpr double gpu_bytes_for_each_column = 64;
@@ -284,7 +286,9 @@ Cost cost_on_demand(const ir::Program& program, const std::vector<ir::Map>& maps
     once.cycles +=
         last_cache_share * bytes_per_point(program, program.argument(field)) / rates_of(options).bytes_per_cycle;
   cost.operations += (repeats - 1) * once.operations;
-  cost.cycles += (repeats - 1) * once.cycles + repeats * columns * cycles_for_each_demand / levels;
+  const bool is_nested = std::ranges::any_of(maps, &ir::Map::on_demand);
+  const double demand = is_nested ? cycles_for_each_nested_demand : cycles_for_each_demand;
+  cost.cycles += (repeats - 1) * once.cycles + repeats * columns * demand / levels;
   return cost;
 }
 

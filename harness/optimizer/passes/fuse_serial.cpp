@@ -50,10 +50,11 @@ FusionVerdict judge(const Program& program, const Proposal& proposal, const ir::
       judge_fusion(cost_apart(program, proposal.before, options), cost_apart(program, after, options), options);
   if (!verdict.fuse || options.fusion == Fusion::greedy || options.gpu || options.without.contains("tile-fusion"))
     return verdict;
-  const std::vector<ir::Map> readers(proposal.before.begin() + 1, proposal.before.end());
-  const auto repeats = proposal.column_local ? 1 : repeats_on_demand(program, proposal.before[0], readers, options);
+  const auto repeats = proposal.column_local ? 1 : repeats_on_demand(program, proposal.before, options);
   if (!repeats) return verdict;
-  const double in_tile = proposal.column_local ? cost_tiled(program, proposal.before, options).cycles
+  constexpr double cycles_to_start_and_end_a_loop = 80;
+  const double own_loop = rest.body.empty() ? cycles_to_start_and_end_a_loop / typical_levels : 0;
+  const double in_tile = proposal.column_local ? cost_tiled(program, proposal.before, options).cycles + own_loop
                                                : cost_on_demand(program, proposal.before, *repeats, options).cycles;
   const double recomputed = cost_tiled(program, after, options).cycles;
   if (recomputed <= in_tile) return verdict;

@@ -13,7 +13,7 @@ namespace {
 
 /// Tiles live on the threads' stacks, and must stay in the first two cache levels to be of use.
 constexpr std::size_t most_tile_temporaries = 12;
-constexpr std::size_t most_temporaries_on_demand = 4;
+constexpr std::size_t most_temporaries_on_demand = 6;
 
 bool is_updated_by(const Program& program, const std::string& field, std::span<const ir::Map> maps) {
   return !program.is_temporary(field) &&
@@ -126,13 +126,13 @@ void add_stages_on_demand(Program& program, JoinCandidates& candidates, std::siz
         !can_join(program, producer, first, end, true))
       continue;
     std::vector<ir::Map> stages = maps_between(program, first, end);
-    std::erase_if(stages, [&](const ir::Map& stage) {
-      const std::set<std::string> read = stage.fields_read();
-      return std::none_of(read.begin(), read.end(), [&](const std::string& field) { return map.writes(field); });
-    });
-    const auto repeats = repeats_on_demand(program, map, stages, options);
-    if (!repeats) continue;
     stages.insert(stages.begin(), map);
+    const auto repeats = repeats_on_demand(program, stages, options);
+    if (!repeats) continue;
+    const auto reads_none = [&](const ir::Map& stage) {
+      return std::ranges::none_of(stage.fields_read(), [&](const std::string& field) { return map.writes(field); });
+    };
+    stages.erase(std::remove_if(stages.begin() + 1, stages.end(), reads_none), stages.end());
     const FusionVerdict verdict =
         judge_fusion(cost_apart(program, stages, options), cost_on_demand(program, stages, *repeats, options), options);
     program.decisions.push_back(verdict.on(map.name() + " on demand for " + stages.back().name(),

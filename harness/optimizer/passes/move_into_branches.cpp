@@ -5,6 +5,7 @@
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/ir/scopes.hpp"
 #include "optimizer/passes/cost_model.hpp"
+#include "optimizer/passes/guard_library_calls.hpp"
 #include "optimizer/passes/passes.hpp"
 #include "support/text.hpp"
 
@@ -34,11 +35,13 @@ bool tests_neighbours(const Expr& condition) {
 
 class BranchFinder {
  public:
-  BranchFinder(Program& program, const ir::Map& map, ir::Body& body, const OptimizerOptions& options, bool reports)
+  BranchFinder(Program& program, const ir::Map& map, ir::Body& body, const OptimizerOptions& options)
       : program_(program),
         map_(map),
         body_(body),
-        reports_(reports),
+        reports_(&body == &map.body),
+        is_border_(
+            std::ranges::any_of(map.borders, [&](const ir::LevelPiece& border) { return &border.body == &body; })),
         on_cpu_(!options.gpu),
         scopes_(ir::scopes_of(body, ir::Branches::all)),
         work_(scopes_.count()) {
@@ -92,6 +95,8 @@ class BranchFinder {
   }
 
   bool is_worth_it(std::size_t scope, const Expr& condition, bool if_true) {
+    // The tests of the level that a border has kept go both ways within its vector.
+    if (is_border_ && !condition->on_data && roots_of(body_) != roots_of(map_.body)) return false;
     const OwnWork& work = work_[scope];
     const double least = is_hard_to_predict(condition) ? least_cycles_saved_by_data : least_cycles_saved;
     if (work.fields.empty() && work.cycles < least) return false;
@@ -109,6 +114,7 @@ class BranchFinder {
   const ir::Map& map_;
   ir::Body& body_;
   bool reports_;
+  bool is_border_;
   bool on_cpu_;
   ir::Scopes<Expr> scopes_;
   std::vector<OwnWork> work_;
@@ -118,7 +124,10 @@ class BranchFinder {
 
 Program move_into_branches(Program program, const OptimizerOptions& options) {
   for (ir::Map& map : program.maps) {
-    for (ir::Body* body : map.bodies()) BranchFinder(program, map, *body, options, body == &map.body).mark();
+    for (ir::Body* body : map.bodies()) {
+      if (!options.gpu) guard_library_calls(*body);
+      BranchFinder(program, map, *body, options).mark();
+    }
   }
   return program;
 }

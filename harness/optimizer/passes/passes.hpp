@@ -95,6 +95,10 @@ Program move_into_branches(Program program, const OptimizerOptions& options);
 /// Has whatever does not depend on the level computed once for a whole column.
 Program hoist(Program program, const OptimizerOptions& options);
 
+/// Where a level loop would wait for one long chain of operations, has it take several vectors side by side, or cuts it
+/// in two.
+Program overlap_chains(Program program, const OptimizerOptions& options);
+
 /// Has scans work on one column in each vector lane.
 Program vectorize_scans(Program program, const OptimizerOptions& options);
 

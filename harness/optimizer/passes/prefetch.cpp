@@ -25,14 +25,16 @@ void add_fields_read_in_order(const Program& program, const ir::Map& map, FieldS
 }
 
 /// The maps take turns by how long they run, so that memory is busy throughout a tile. A field that falls to a parallel
-/// map is fetched where it is read.
+/// map is fetched where it is read, or by the first scan if only scans read it.
 MapOfField share_among_scans(const Program& program, std::span<const ir::Map> kernel, const CpuTuning& tuning) {
   FieldSet fields;
+  FieldSet of_parallel_maps;
   std::vector<int> turns;
   for (int position = 0; position < std::ssize(kernel); ++position) {
     const ir::Map& map = kernel[position];
     const std::size_t before = fields.size();
     add_fields_read_in_order(program, map, fields);
+    if (map.order == ir::Order::parallel) add_fields_read_in_order(program, map, of_parallel_maps);
     if (map.is_scan())
       turns.insert(turns.end(), divides_at_each_level(map) ? tuning.dividing_scan_weight : 1, position);
     if (map.order == ir::Order::parallel && fields.size() > before) turns.push_back(position);
@@ -41,7 +43,11 @@ MapOfField share_among_scans(const Program& program, std::span<const ir::Map> ke
   std::size_t turn = 0;
   for (const std::string& field : fields) {
     const int position = turns[turn++ % turns.size()];
-    if (kernel[position].is_scan()) fetchers[field] = position;
+    if (kernel[position].is_scan()) {
+      fetchers[field] = position;
+    } else if (!of_parallel_maps.contains(field)) {
+      fetchers[field] = static_cast<int>(std::ranges::find_if(kernel, &ir::Map::is_scan) - kernel.begin());
+    }
   }
   return fetchers;
 }
@@ -58,6 +64,7 @@ double own_column_bytes(const Program& program, std::span<const ir::Map> kernel,
 }  // namespace
 
 Program prefetch(Program program, const OptimizerOptions& options) {
+  if (options.stays_cached) return program;
   constexpr double farthest = 16;
   const CpuTuning& tuning = options.cpu_tuning;
   const double levels = levels_of_call(options);

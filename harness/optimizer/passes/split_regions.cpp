@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "optimizer/ir/float_lanes.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/ir/ranges.hpp"
 #include "optimizer/passes/passes.hpp"
@@ -88,11 +89,10 @@ bool keeps_every_step(const Program& program, const ir::Map& map, const std::vec
 }
 
 /// Between the bounds of a program lie many regions that a call leaves empty or small. The map's own body takes those.
-void add_pieces_of_call(Program& program, ir::Map& map, const ir::RangeAlgebra& ranges,
+void add_pieces_of_call(Program& program, ir::Map& map, const ir::RangeAlgebra& ranges, int lanes,
                         const OptimizerOptions& options) {
   if (map.order != ir::Order::parallel || !program.has_levels(map)) return;
-  for (auto& [piece, share] :
-       pieces_of_call(map, ranges, options.scalars, options.gpu ? 1 : options.vector_unit.lanes)) {
+  for (auto& [piece, share] : pieces_of_call(map, ranges, options.scalars, lanes)) {
     // A GPU gains only by the tests that a piece lacks, and each further copy may take more registers.
     if (options.gpu && (share < least_share_on_a_gpu || roots_of(piece.body) == roots_of(map.body))) continue;
     if (piece.levels != map.levels || piece.elements) {
@@ -102,6 +102,14 @@ void add_pieces_of_call(Program& program, ir::Map& map, const ir::RangeAlgebra& 
     }
     map.pieces.push_back(std::move(piece));
   }
+  if (!options.gpu) map.borders = borders_of_call(map, ranges, options.scalars, lanes);
+}
+
+int lanes_of(const Program& program, std::span<const ir::Map> kernel, const OptimizerOptions& options) {
+  if (options.gpu) return 1;
+  const bool has_float_lanes = !options.without.contains("float-vectors") && ir::has_narrow_columns(program) &&
+                               !ir::obstacle_to_float_lanes(program, kernel);
+  return Schedule{.float_lanes = has_float_lanes}.lanes(options.vector_unit.lanes);
 }
 
 }  // namespace
@@ -111,7 +119,8 @@ Program split_regions(Program program, const OptimizerOptions& options) {
   if (is_call_known(program, options.scalars)) {
     for (const std::span<ir::Map> kernel : program.kernels()) {
       if (options.gpu && kernel[0].product) continue;
-      for (ir::Map& map : kernel) add_pieces_of_call(program, map, ranges, options);
+      const int lanes = lanes_of(program, kernel, options);
+      for (ir::Map& map : kernel) add_pieces_of_call(program, map, ranges, lanes, options);
     }
     return program;
   }

@@ -49,6 +49,7 @@ std::int64_t most_streams_in_one_loop(std::span<const ir::Map> kernel, const Sch
 }  // namespace
 
 Program stream_stores(Program program, const OptimizerOptions& options) {
+  if (options.stays_cached) return program;
   std::map<int, FieldSet> read = fields_read_beyond_one_level(program);
   FieldSet streamed;
   for (const auto& [kernel, schedule] : program.editable_kernels()) {

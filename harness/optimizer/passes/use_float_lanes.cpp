@@ -8,9 +8,7 @@
 namespace stencilbench::passes {
 
 Program use_float_lanes(Program program, const OptimizerOptions& options) {
-  if (std::none_of(program.arguments.begin(), program.arguments.end(),
-                   [](const Argument& field) { return field.shape.levels && is_narrow(field.type); }))
-    return program;
+  if (!ir::has_narrow_columns(program)) return program;
   const int lanes = options.vector_unit.lanes;
   const auto has_levels = [&](const ir::Map& map) { return program.has_levels(map); };
   std::vector<Schedule*> without_vectors;

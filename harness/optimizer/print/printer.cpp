@@ -122,7 +122,9 @@ class Printer {
   }
   void print(const loops::Run& effect, Body /*body*/) { line(text(effect.call) + ";"); }
   void print(const loops::Function& function, Body body) {
-    braces(fmt::format("const auto {} = [=](int64_t {}) SB_APART", function.variable->name,
+    std::string captures = "=";
+    for (const Value& variable : function.shared) captures += ", &" + variable->name;
+    braces(fmt::format("const auto {} = [{}](int64_t {}) SB_APART", function.variable->name, captures,
                        join(texts(function.parameters), ", int64_t ")),
            body, ";");
   }

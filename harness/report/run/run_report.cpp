@@ -105,6 +105,12 @@ std::string conditions_of(const Run& run) {
                         threads == 0 ? "of the GPU with" : "with " + counted(threads, "thread") + " and",
                         name_of(cache), measured_bandwidth(run, threads, cache).value_or(0) / 1e9);
   }
+  for (const CaseResult& result : run.cases) {
+    const auto of_peak = binding_arithmetic_fraction(run, result);
+    if (!of_peak || !result.is(ImplementationKind::generated) || result.config->fusion == Fusion::off) continue;
+    text += fmt::format("Bound by arithmetic, not by memory: {}, at {:.0f}% of the peak of {:.0f} GFLOP/s.\n",
+                        printable(result.name), 100 * *of_peak, *case_metric(result, fact::peak_operations) / 1e9);
+  }
   std::set<std::string> compilers;
   for (const CaseResult& result : run.cases) {
     const std::string compiler = case_detail(result, fact::openacc_compiler);

@@ -10,7 +10,7 @@ void add_scalar_loops(Nest& nest) {
   if (nest.schedule.scalar_levels == 0) return;
   for_each_map(nest, [&](const ir::Map& map, Statement& /*region*/, Statement& elements) {
     Statement* vectors = loop_over(Axis::levels, elements.body);
-    if (vectors == nullptr || map.order != ir::Order::parallel || map.on_demand) return;
+    if (vectors == nullptr || map.order != ir::Order::parallel) return;
     Statement stores = stores_of(nest, map.body);
     for (const Statement& general : vectors->body) {
       if (general.as<Together>() == nullptr) continue;

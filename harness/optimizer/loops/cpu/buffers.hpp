@@ -25,6 +25,11 @@ inline Ring ring_of(Nest& nest, const ir::Map& on_demand) {
   return {named("_cache"), named("_compute"), named("_prefetch")};
 }
 
+/// Stands in formulas for the slot in which the ring holds an element's column.
+inline ir::Expr slot_in_ring(const ir::Map& on_demand, const ir::Expr& element) {
+  return ir::load(on_demand.body[0].field + " slot", ValueType::integer, element, 0, ir::integer(0));
+}
+
 inline Value slot_variable() { return variable("slot", index_type, Varies::with_element); }
 
 }  // namespace stencilbench::loops

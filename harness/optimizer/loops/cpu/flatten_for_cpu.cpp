@@ -65,9 +65,7 @@ class CpuFlattener : public Flattener {
     if (program.argument(load->name).shape.is_matrix)
       return value_of(clamped(load[0], {ir::integer(0), program.builtin_value(builtin::nlev)}));
     if (const ir::Map* producer = ir::producer_on_demand(nest_.kernel.maps, load->name)) {
-      if (producer == map_) return slot_variable();
-      const Ring ring = ring_of(nest_, *producer);
-      return invoke(index_type, member(ring.cache, "slot_of", object_type), {existing(load[0]), ring.compute});
+      return producer == map_ ? slot_variable() : value_of(slot_in_ring(*producer, load[0]));
     }
     return program.tile_local.contains(load->name) ? value_of(load[0]) - begin_of(tile_variable()) : existing(load[0]);
   }

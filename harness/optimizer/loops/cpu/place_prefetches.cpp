@@ -16,23 +16,63 @@ using ir::Op;
 /// A field and a slot.
 using Column = std::pair<std::string, int>;
 
+/// A vector is loaded whatever its masks say, unless a branch skips that.
+std::vector<ir::LevelRead> unmasked_outside_branches(std::vector<ir::LevelRead> reads, const ir::Body& body) {
+  const auto scopes = ir::scopes_of(body, ir::Branches::lazy);
+  std::set<Expr> always;
+  for (const Expr& node : scopes.nodes()) {
+    if (node->op == Op::load && scopes.scope_of(node) == 0) always.insert(node);
+  }
+  for (ir::LevelRead& read : reads) {
+    if (always.contains(read.load)) read.masks.clear();
+  }
+  return reads;
+}
+
+/// Those of the vectors of the call that the map was cut for, if it was.
+std::vector<ir::LevelRead> reads_to_fetch(const ir::Program& program, const ir::Map& map) {
+  if (map.pieces.empty() || !map.pieces[0].in_call)
+    return unmasked_outside_branches(ir::level_reads(program, map), map.body);
+  std::vector<ir::LevelRead> reads;
+  for (const auto* parts : {&map.pieces, &map.borders}) {
+    for (const ir::LevelPiece& part : *parts) {
+      const ir::Map alone{map.kind, map.elements, part.levels, map.order, part.body};
+      for (ir::LevelRead read : unmasked_outside_branches(ir::level_reads(program, alone), part.body)) {
+        const std::int64_t shift = ir::split_offset(read.load[1]).offset;
+        // Where data picks the level, the line before is read too.
+        const bool looks_back = read.load[1]->on_data && part.in_call->begin->value > 0;
+        if (read.load[1]->on_level)
+          read.levels = {plus(part.in_call->begin, looks_back ? shift - 1 : shift), plus(part.in_call->end, shift)};
+        reads.push_back(std::move(read));
+      }
+    }
+  }
+  return reads;
+}
+
 /// Fetches for a parallel map what elements ahead of its own will read. One that runs on demand fetches for its own
 /// element, and its readers call for that early.
 class Prefetcher {
  public:
   Prefetcher(Nest& nest, const ir::Map& map)
       : nest_(nest), program_(nest.program), schedule_(nest.schedule), map_(map) {
-    const std::vector<ir::LevelRead> reads = ir::level_reads(program_, map_);
+    const std::vector<ir::LevelRead> reads = reads_to_fetch(program_, map_);
     find_neighbour_columns(reads);
     for (const ir::LevelRead& read : reads) {
       if (!program_.has_columns_in_memory(read.load->name) || !ir::in_own_column(read.load)) continue;
       read.masks.empty() ? find_stray_levels(read) : find_masked_column(read);
     }
     for (const auto& [at, read] : lines_before_) stray_levels_.emplace(at.first, read.second);
+    std::erase_if(stray_levels_, [&](const auto& stray) {
+      const bool is_in_column_before = stray.second->op == Op::constant && stray.second->value < 0;
+      return is_in_column_before || std::ranges::any_of(reads, [&](const ir::LevelRead& read) {
+               return comes_to(read, stray.first, stray.second);
+             });
+    });
   }
 
   Block before_level_loop() {
-    Block block = map_.on_demand ? Block() : fetch_rows();
+    Block block = fetch_rows();
     // A prefetch into the first level does not lead the hardware to fetch the lines that follow.
     for (const auto& [own, level] : stray_levels_)
       block.emplace_back(Prefetch{column(own.first, ahead(1), own.second) + formula(level), 1});
@@ -71,6 +111,17 @@ class Prefetcher {
  private:
   /// The array of each row, by its name and the element.
   using Rows = std::map<std::pair<std::string, Expr>, Argument>;
+
+  /// Whether the level loop is known to fetch that level of the column for this read.
+  static bool comes_to(const ir::LevelRead& read, const Column& at, const Expr& level) {
+    const std::optional<std::int64_t> shift = ir::level_shift(read.load);
+    const auto is_known = [](const Expr& bound) { return bound->op == Op::constant; };
+    if (!shift || at != Column{read.load->name, read.load->slot} || !ir::in_own_column(read.load) ||
+        !read.masks.empty() || !is_known(level) || !is_known(read.levels.begin) || !is_known(read.levels.end))
+      return false;
+    const double moved = level->value + static_cast<double>(*shift);
+    return read.levels.begin->value <= moved && moved < read.levels.end->value;
+  }
 
   Expr ahead(int lead) const {
     if (map_.on_demand) return ir::element();
@@ -135,6 +186,7 @@ class Prefetcher {
     fetched_before_loop_.insert(at);
   }
 
+  /// A map on demand reads its own rows of tables as it fetches, so only its readers can fetch those.
   void find_rows(const ir::Map& map, const Expr& at, Rows& rows) const {
     std::set<std::pair<const ir::Map*, Expr>> demands;
     for (const Expr& node : ir::distinct_values(map.roots())) {
@@ -142,10 +194,12 @@ class Prefetcher {
       const Expr element = ir::moved_to(node[0], at, ir::level());
       // Finding a row two steps away would wait for memory itself.
       if (element->op == Op::neighbour && element[0]->op == Op::neighbour) continue;
-      const Argument array = node->op == Op::neighbour ? table_argument(node->table) : program_.argument(node->name);
+      const bool is_table = node->op == Op::neighbour;
+      const Argument array = is_table ? table_argument(node->table) : program_.argument(node->name);
       if (const ir::Map* producer = producer_of(array.name)) {
-        demands.emplace(producer, element);
-      } else if (!array.shape.levels && !program_.tile_local.contains(array.name)) {
+        if (&map == &map_) demands.emplace(producer, element);
+      } else if (!array.shape.levels && !program_.tile_local.contains(array.name) &&
+                 !(is_table && map_.on_demand && element->op == Op::element)) {
         rows.emplace(std::pair(array.name, element), array);
       }
     }

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <cstdlib>
+#include <map>
 #include <set>
 
 #include "mesh/layout.hpp"
 #include "optimizer/ir/level_reads.hpp"
 #include "optimizer/ir/ranges.hpp"
 #include "optimizer/loops/rewrites.hpp"
+#include "support/lists.hpp"
 
 namespace stencilbench::loops {
 namespace {
@@ -14,15 +17,21 @@ namespace {
 struct TransposePlan {
   /// The scan's own steps, and those that earlier scans of its tile left transposed.
   std::vector<std::string> steps;
-  /// What is transposed before the level loop, with the levels that it needs.
+  /// What is transposed a block of levels at a time, into a ring that stays in the first cache, with the levels that
+  /// it needs.
   std::map<std::string, ir::Range> inputs;
+  /// The least and the greatest shift at which those are read.
+  int least_shift = 0;
+  int greatest_shift = 0;
   /// The steps that are transposed back after it.
   std::vector<std::string> results;
+
+  int reach() const { return greatest_shift - least_shift; }
 };
 
 bool can_read_transposed(const ir::Expr& load) {
   return (load->type == ValueType::real || load->type == ValueType::single) && ir::in_own_column(load) &&
-         ir::level_shift(load).has_value();
+         std::abs(ir::level_shift(load).value_or(max_level_margin + 1)) <= max_level_margin;
 }
 
 /// Within a tile, scans over the same columns pass their results on as they are.
@@ -38,7 +47,7 @@ void add_inputs(const ir::Program& program, const ir::Map& scan, int most, Trans
   const std::vector<ir::LevelRead> reads = ir::level_reads(program, scan);
   for (const ir::LevelRead& read : reads) {
     const std::string& field = read.load->name;
-    const bool is_step = std::find(plan.steps.begin(), plan.steps.end(), field) != plan.steps.end();
+    const bool is_step = contains(plan.steps, field);
     if (can_read_transposed(read.load) && !read.single_level && !program.argument(field).shape.slots && !is_step &&
         std::ssize(plan.inputs) < most)
       plan.inputs.emplace(field, read.levels);
@@ -46,7 +55,11 @@ void add_inputs(const ir::Program& program, const ir::Map& scan, int most, Trans
   const ir::RangeAlgebra ranges(program);
   for (auto& [field, levels] : plan.inputs) {
     for (const ir::LevelRead& read : reads) {
-      if (read.load->name == field) levels = ranges.hull(levels, read.levels);
+      if (read.load->name != field || !can_read_transposed(read.load)) continue;
+      levels = ranges.hull(levels, read.levels);
+      const auto shift = static_cast<int>(ir::level_shift(read.load).value());
+      plan.least_shift = std::min(plan.least_shift, shift);
+      plan.greatest_shift = std::max(plan.greatest_shift, shift);
     }
     levels = ranges.intersection(levels, program.all_levels(program.argument(field).shape));
   }
@@ -80,11 +93,10 @@ class ScanTransposer {
     elements.as<Loop>()->step = lanes();
     elements.as<Loop>()->is_vector = true;
     const TransposePlan plan = plan_transposes(nest_.program, nest_.kernel, scan);
+    windows_.clear();
+    for (const auto& input : plan.inputs) allocate_window(input.first, plan.reach());
     read_and_write_buffers(scan, plan, elements.body);
-    Block inputs;
-    for (const auto& [field, levels] : plan.inputs)
-      inputs.push_back(run(call("columns_to_lanes", {}, {buffer_of(field), column(field), range(levels)})));
-    prepend(elements.body, std::move(inputs));
+    if (!plan.inputs.empty()) fill_windows(scan, plan, elements.body);
     for (const std::string& step : plan.results)
       elements.body.push_back(run(call("lanes_to_columns", {}, {column(step), buffer_of(step), range(scan.levels)})));
   }
@@ -101,18 +113,54 @@ class ScanTransposer {
     return buffer;
   }
 
+  void allocate_window(const std::string& field, int reach) {
+    const Type type{nest_.program.argument(field).type, Form::pointer};
+    const Value window = windows_[field] = nest_.fresh(field + "_window", type, Varies::never);
+    nest_.head.emplace_back(Allocate{window, {call("window_levels", index_type, {reach}) * lanes()}});
+  }
+
+  /// With what the first level reads, and then with each further block when the scan first reaches into it.
+  void fill_windows(const ir::Map& scan, const TransposePlan& plan, Block& of_columns) {
+    const auto for_each_input = [&](const char* function, const Value& levels) {
+      Block calls;
+      for (const auto& [field, needed] : plan.inputs)
+        calls.push_back(
+            run(call(function, {}, {windows_.at(field), column(field), levels, range(needed)}, {plan.reach()})));
+      return calls;
+    };
+    const bool is_downward = scan.order == ir::Order::downward;
+    const Value farthest = level_variable() + (is_downward ? plan.greatest_shift : plan.least_shift);
+    const Value is_new = call("starts_vector", {ValueType::boolean}, {farthest + (is_downward ? 0 : 1)});
+    prepend(loop_over(Axis::levels, of_columns)->body, {{If{is_new}, for_each_input("block_to_lanes", farthest)}});
+    const ir::Expr first = is_downward ? scan.levels.begin : scan.levels.end;
+    const ir::Range read_first{plus(first, plan.least_shift), plus(first, plan.greatest_shift)};
+    prepend(of_columns, for_each_input("blocks_to_lanes", range(read_first)));
+  }
+
+  /// Whether more than the variable that carries it needs the step's values.
+  bool is_buffered(const ir::Map& scan, const TransposePlan& plan, const std::string& step,
+                   const std::set<ir::Expr>& carried) const {
+    return contains(plan.results, step) || std::ranges::any_of(nest_.kernel.maps, [&](const ir::Map& reader) {
+             return std::ranges::any_of(reader.loads_of(step), [&](const ir::Expr& load) {
+               return &reader != &scan || !carried.contains(load);
+             });
+           });
+  }
+
   Value vector_at(const std::string& field, std::int64_t shift) {
     return buffer_of(field) + (level_variable() + shift) * lanes();
   }
 
   void read_and_write_buffers(const ir::Map& scan, const TransposePlan& plan, Block& of_columns) {
-    std::set<std::string> transposed(plan.steps.begin(), plan.steps.end());
-    for (const auto& input : plan.inputs) transposed.insert(input.first);
     std::set<ir::Expr> carried;
     for (const Statement& statement : of_columns) {
       if (const auto* known = statement.as<Known>()) carried.insert(known->formula);
     }
     Block& of_level = loop_over(Axis::levels, of_columns)->body;
+    std::erase_if(of_level.back().body, [&](const Statement& statement) {
+      const std::string& step = statement.as<Store>()->field;
+      return !step.empty() && !is_buffered(scan, plan, step, carried);
+    });
     for (Statement& statement : of_level.back().body) {
       Store& store = *statement.as<Store>();
       if (!store.field.empty()) store.target = call("store", {}, {vector_at(store.field, 0)});
@@ -120,15 +168,22 @@ class ScanTransposer {
     Block loads;
     for (const ir::Expr& load : scan.loads()) {
       const auto shift = ir::level_shift(load);
-      if (transposed.contains(load->name) && ir::in_own_column(load) && shift && !carried.contains(load))
-        loads.emplace_back(
-            Known{load, call("load", {load->type, Form::number, true}, {vector_at(load->name, *shift)})});
+      if (!ir::in_own_column(load) || !shift || carried.contains(load)) continue;
+      Value place;
+      if (contains(plan.steps, load->name)) place = vector_at(load->name, *shift);
+      if (windows_.contains(load->name) && can_read_transposed(load)) {
+        const Value window = windows_.at(load->name);
+        place = call("in_window", window->type, {window, level_variable() + *shift}, {plan.reach()});
+      }
+      if (place) loads.emplace_back(Known{load, call("load", {load->type, Form::number, true}, {place})});
     }
     prepend(of_level, std::move(loads));
   }
 
   Nest& nest_;
   std::set<std::string> allocated_;
+  /// Of the scan that is being rewritten.
+  std::map<std::string, Value> windows_;
 };
 
 }  // namespace

@@ -21,7 +21,8 @@ class Streamer {
     }
     for_each_statement(of_element, [&](Statement& statement) {
       if (auto* store = statement.as<Store>()) send(*store);
-      if (statement.as<If>() != nullptr) shrink_to_whole_lines(statement);
+      if (statement.as<If>() != nullptr && loop_over(Axis::levels, statement.body) != nullptr)
+        shrink_to_whole_lines(statement);
     });
     prepend(of_element, std::move(per_element_));
   }

@@ -33,6 +33,7 @@ class Widener {
         for (Statement& store : statement.body) widen(store);
         continue;
       }
+      if (const auto* region = statement.as<Region>()) has_pieces_ = !region->map->pieces.empty();
       widen(statement);
       const Loop* inner = statement.as<Loop>();
       widen(statement.body, inner != nullptr && inner->is_vector ? inner : loop);
@@ -102,9 +103,9 @@ class Widener {
     if (loop_->axis == Axis::levels && !is_vector(pointer)) {
       if (base->kind == Kind::index && base->name == loop_->index->name)
         return call("load", type, {pointer + base + shift});
-      // In the few vectors at the ends of a range, looking near their own levels would only bring in more cache lines.
+      // In a range of a few levels, looking near the vector's own would only bring in more cache lines.
       const bool has_own_type = type.of == ValueType::real || type.of == ValueType::single;
-      if (loop_->resumes && has_own_type && base->kind == Kind::call && base->name == "within")
+      if (has_pieces_ && has_own_type && base->kind == Kind::call && base->name == "within")
         return call("gather_near", type, {pointer + shift, loop_->index, widened(base[0]), base[1]});
     }
     const Value at = widened(index);
@@ -141,6 +142,8 @@ class Widener {
 
   /// Beside a vector, an operator spreads a number by itself, but no bool, and no int that has more bits than a lane.
   void fit_operands(Term& term) const {
+    // A function of arrays does not work lane by lane.
+    if (term.kind == Kind::call && term.operands[0]->type.form == Form::pointer) return;
     for (std::size_t i = term.kind == Kind::select ? 1 : 0; i < term.operands.size(); ++i) {
       Value& operand = term.operands[i];
       const bool is_operator = term.kind != Kind::call && term.kind != Kind::select;
@@ -155,6 +158,7 @@ class Widener {
 
   Nest& nest_;
   const Loop* loop_ = nullptr;
+  bool has_pieces_ = false;
   /// What stands for each variable that has become a vector.
   std::map<std::string, Value> vectors_;
   /// Within one statement. It holds the original too, so that its address is not reused.

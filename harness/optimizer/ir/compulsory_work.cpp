@@ -1,6 +1,7 @@
-#include "optimizer/ir/compulsory_bytes.hpp"
+#include "optimizer/ir/compulsory_work.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "optimizer/ir/column_evaluator.hpp"
 
@@ -17,6 +18,21 @@ struct Demand {
   }
 };
 
+/// What a CPU could do in the same time at best.
+double weight_of(Op op) {
+  if (op == Op::math) return 60;
+  if (op == Op::divide || op == Op::sqrt) return 16;
+  return op == Op::add || op == Op::subtract || op == Op::multiply || op == Op::min || op == Op::max ? 1 : 0;
+}
+
+double weight_of(ValueType type) { return is_narrow(type) ? 0.5 : 1; }
+
+std::int64_t sum_of_bytes(const std::map<std::string, std::int64_t>& by_array) {
+  std::int64_t sum = 0;
+  for (const auto& entry : by_array) sum += entry.second;
+  return sum;
+}
+
 /// Follows the demand for each point from the outputs back to the inputs. No field has values here, so a condition
 /// on one has none either, and does not hold.
 class DemandAnalysis {
@@ -24,20 +40,19 @@ class DemandAnalysis {
   DemandAnalysis(const Program& program, const Mesh& mesh, const Scalars& scalars)
       : program_(program), mesh_(mesh), scalars_(scalars) {}
 
-  std::int64_t run() {
+  CompulsoryWork run() {
     for (auto map = program_.maps.rbegin(); map != program_.maps.rend(); ++map) {
       for (const Assignment& assignment : map->body) follow(*map, assignment);
       for (const Assignment& assignment : map->body) {
         if (program_.is_temporary(assignment.field)) demands_.erase(assignment.field);
       }
     }
-    std::int64_t bytes = written_bytes_;
     for (const auto& [name, demand] : demands_) {
       const Argument* field = program_.find(name);
-      bytes += std::count(demand.points.begin(), demand.points.end(), 1) *
-               size_of(field != nullptr ? field->type : ValueType::integer);
+      work_.read[name] = std::count(demand.points.begin(), demand.points.end(), 1) *
+                         size_of(field != nullptr ? field->type : ValueType::integer);
     }
-    return bytes;
+    return work_;
   }
 
  private:
@@ -128,6 +143,7 @@ class DemandAnalysis {
     const Argument& field = program_.argument(assignment.field);
     const ColumnEvaluator::Lanes& condition = evaluator.result(assignment.condition);
     std::vector<std::uint8_t> needed(lanes, 1);
+    std::int64_t points = 0;
     const int terms = map.order == Order::summed ? static_cast<int>(scalars_.at(builtin::nlev)) : 1;
     for (std::int64_t element = bound(map.elements.begin), end = bound(map.elements.end); element < end; ++element) {
       if (!field.is_output() && !find_needed(map, field, element, first_level, needed)) continue;
@@ -135,9 +151,21 @@ class DemandAnalysis {
         evaluator.evaluate(element, first_level, term);
         for (const Read& read : reads) mark(read, needed, first_level);
       }
-      for (int lane = 0; lane < lanes && field.is_output(); ++lane)
-        written_bytes_ += condition.holds(lane) ? size_of(field.type) : 0;
+      for (int lane = 0; lane < lanes; ++lane) points += needed[lane] != 0 && condition.holds(lane) ? 1 : 0;
     }
+    if (field.is_output()) work_.written[field.name] += points * size_of(field.type);
+    work_.operations += static_cast<double>(points) * new_operations(map, assignment.value, terms);
+  }
+
+  /// For one point. What an earlier formula has counted is left out.
+  double new_operations(const Map& map, const Expr& formula, int terms) {
+    double operations = map.order == Order::summed ? terms * weight_of(formula->type) : 0;
+    for (const Expr& value : distinct_values({formula})) {
+      const bool varies = value->on_summed_level || (value->on_level && value->on_element);
+      if (varies && is_floating(value->type) && counted_.insert(value).second)
+        operations += (value->on_summed_level ? terms : 1) * weight_of(value->op) * weight_of(value->type);
+    }
+    return operations;
   }
 
   /// Sets which levels of a step's column are needed, and returns whether any is. A scan needs all or none.
@@ -158,12 +186,19 @@ class DemandAnalysis {
   const Mesh& mesh_;
   const Scalars& scalars_;
   std::map<std::string, Demand> demands_;
-  std::int64_t written_bytes_ = 0;
+  std::set<Expr> counted_;
+  CompulsoryWork work_;
 };
 
 }  // namespace
 
-std::int64_t compulsory_bytes(const Program& program, const Mesh& mesh, const Scalars& scalars) {
+std::int64_t CompulsoryWork::bytes() const { return sum_of_bytes(read) + sum_of_bytes(written); }
+
+double CompulsoryWork::written_share() const {
+  return static_cast<double>(sum_of_bytes(written)) / static_cast<double>(std::max<std::int64_t>(bytes(), 1));
+}
+
+CompulsoryWork compulsory_work(const Program& program, const Mesh& mesh, const Scalars& scalars) {
   return DemandAnalysis(program, mesh, scalars).run();
 }
 
