@@ -106,6 +106,25 @@ TEST(ScanWindows, HoldEveryLevelThatIsReadInEitherDirection) {
   }
 }
 
+TEST(Tiles, HoldMoreStepsWhereColumnsAreShort) {
+  std::string text = "in cell,K a\nout cell,K y\n";
+  std::string sum = "0";
+  for (int i = 0; i < 20; ++i) {
+    text += fmt::format("s{0}[c,k] = a[c,k] + {0}\n", i);
+    sum += fmt::format(" + s{}[c,k]", i);
+  }
+  const ir::Program program = short_program(text + "y[c,k] <- " + sum + "\n");
+  const auto optimized = [&](double nlev) {
+    OptimizerOptions options = options_with_lanes(4, {{"nlev", nlev}});
+    options.without = {"serial-fusion", "parallel-fusion"};
+    return optimize(program, options);
+  };
+  EXPECT_EQ(optimized(80).tile_local.size(), 20);
+  EXPECT_EQ(optimized(80).preconditions.most_levels, 256);
+  EXPECT_EQ(optimized(300).tile_local.size(), 16);
+  EXPECT_EQ(optimized(300).preconditions.most_levels, std::nullopt);
+}
+
 TEST(LibraryCalls, ThatTwoChoicesShareAreSkippedWithThem) {
   const auto is_skipped = [](const std::string& other_test) {
     const Stencil stencil = short_stencil(

@@ -332,6 +332,16 @@ TEST(GpuFusion, DeclinesWhereOccupancyWouldBeLost) {
   EXPECT_EQ(emulated_bundle(text, on_gpu(1, Fusion::greedy, "h100")).plan.size(), 1);
 }
 
+TEST(GpuFusion, RecomputesAtNeighboursWhereThatHalvesTheTraffic) {
+  const Bundle bundle = emulated_bundle(
+      "in cell,K w\nin cell,C2E2CO weight\nout cell,K y\n"
+      "laplacian[c,k] = sum_j(weight[c,j]*w[C2E2CO[c,j],k])\n"
+      "y[c,k] <- sum_j(weight[c,j]*laplacian[C2E2CO[c,j],k])\n",
+      on_gpu(1, Fusion::on, "h100"));
+  EXPECT_THAT(gpu_decisions(bundle), HasSubstr("halves the traffic"));
+  EXPECT_EQ(bundle.plan.size(), 1);
+}
+
 std::string product_of(const char* operands, const char* sum, const char* rest = "y[c,k] <- 2*t[c,k]\n") {
   return fmt::format("in {0} K,K A\nin {0} cell,K x\ninout {1} cell,K y\nt[c,k] = sum_m({1}(A[k,m])*{1}(x[c,m]))\n{2}",
                      operands, sum, rest);

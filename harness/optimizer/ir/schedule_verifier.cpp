@@ -18,12 +18,15 @@ std::optional<std::string> cpu_schedule_misfit(const Program& program, const Ker
   const Schedule& schedule = kernel.schedule;
   if ((schedule.tile_columns > 0) != program.has_tiles(kernel.maps))
     return "\"tile_columns\" must be above 0 if the kernel has tiles, and else 0";
-  // Rings lie on a thread's stack.
-  constexpr std::size_t most_columns_in_rings = 4096;
-  std::size_t in_rings = 0;
-  for (const Map& map : kernel.maps) in_rings += map.on_demand ? map.body.size() * schedule.ring_columns : 0;
-  if (in_rings > most_columns_in_rings)
-    return fmt::format("its rings would hold {} columns, and {} is the most", in_rings, most_columns_in_rings);
+  // Tiles and rings lie on a thread's stack.
+  constexpr std::size_t most_columns = 5120;
+  std::size_t columns = 0;
+  for (const Map& map : kernel.maps) {
+    for (const Assignment& step : map.body)
+      columns += program.tile_local.count(step.field) * (map.on_demand ? schedule.ring_columns : schedule.tile_columns);
+  }
+  if (columns > most_columns)
+    return fmt::format("its tiles and rings would hold {} columns, and {} is the most", columns, most_columns);
   if (schedule.float_lanes) {
     if (const auto obstacle = obstacle_to_float_lanes(program, kernel.maps))
       return "\"float_lanes\" must be false, as " + *obstacle;

@@ -324,6 +324,10 @@ FusionVerdict judge_fusion(const Cost& before, const Cost& after, const Optimize
   const bool saves_traffic = after.bytes < before.bytes;
   if (!saves_traffic) return {false, "no, as it saves no traffic: " + figures, after};
   if (after.cycles <= before.cycles) return {true, "yes: " + figures, after};
+  // A GPU's bytes are known, but what its gathers cost is a guess.
+  constexpr double doubt_about_cycles = 1.1;
+  if (options.gpu && 2 * after.bytes <= before.bytes && after.cycles <= doubt_about_cycles * before.cycles)
+    return {true, "yes, as it halves the traffic for about the same cycles: " + figures, after};
   if (!options.gpu && after.streams > options.cpu_tuning.concurrent_streams)
     return {false, fmt::format("no, as one loop would have {} streams of memory: {}", after.streams, figures), after};
   const bool crowded = options.gpu ? after.occupancy < std::min(least_occupancy, before.occupancy)

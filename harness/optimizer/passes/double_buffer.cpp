@@ -53,8 +53,8 @@ bool redirect_racing_reads(std::span<ir::Map> maps, const Argument& field, const
 void copy_if_racing(Program& program, Maps& call, const Argument& field) {
   const auto writer = std::ranges::find_if(call, [&](const ir::Map& map) { return map.writes(field.name); });
   if (writer == call.end()) return;
-  std::string copy = field.name + (writer->call == 0 ? "_on_entry" : fmt::format("_on_entry_{}", writer->call + 1));
-  while (program.find(copy) != nullptr) copy += "2";
+  const std::string ending = writer->call == 0 ? "_on_entry" : fmt::format("_on_entry_{}", writer->call + 1);
+  const std::string copy = unused_name(program, field.name + ending);
   if (!redirect_racing_reads({writer, call.end()}, field, copy))
     return program.note(fmt::format("{} is updated in place: no read can see the update", field.name));
   program.arguments.push_back({copy, Role::temporary, field.type, field.shape});

@@ -75,6 +75,11 @@ bool Updates::include(const ir::Map& map) const {
   });
 }
 
+std::string unused_name(const ir::Program& program, std::string wanted) {
+  while (program.find(wanted) != nullptr) wanted += "2";
+  return wanted;
+}
+
 bool writes_a_step(const ir::Program& program, const ir::Map& map) {
   return std::ranges::any_of(map.body, [&](const ir::Assignment& store) { return program.is_temporary(store.field); });
 }

@@ -55,6 +55,9 @@ class Updates {
 bool writes_a_step(const ir::Program& program, const ir::Map& map);
 bool reads_only_own_column(const ir::Map& map, const std::string& field);
 
+/// The name, with an ending if the program has it already.
+std::string unused_name(const ir::Program& program, std::string wanted);
+
 /// The map with each load of the step replaced by the step's value at that point.
 ir::Map with_step_inlined(ir::Map map, const ir::Assignment& step);
 

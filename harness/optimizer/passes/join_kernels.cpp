@@ -10,11 +10,14 @@ namespace {
 
 /// Tiles live on the threads' stacks, and must stay in the first two cache levels to be of use.
 constexpr std::size_t most_steps_in_joined_tiles = 16;
+/// With short columns there is room for more, as the physics schemes have.
+constexpr int short_column = 256;
+constexpr std::size_t most_short_steps_in_joined_tiles = 96;
 constexpr std::size_t most_joined_maps = 24;
 
 class KernelJoiner {
  public:
-  explicit KernelJoiner(Program& program) : program_(program) {
+  KernelJoiner(Program& program, bool has_short_columns) : program_(program), has_short_columns_(has_short_columns) {
     for (std::size_t index = 0; index < program.maps.size(); ++index) {
       loads_.push_back(program.maps[index].loads());
       for (const ir::Expr& read : loads_.back()) last_reader_[read->name] = index;
@@ -29,7 +32,8 @@ class KernelJoiner {
       if (!last || program_.tile_local.contains(maps[producer].body[0].field)) continue;
       std::size_t end = *last + 1;
       while (end < maps.size() && maps[end].joins_previous) ++end;
-      if (!can_share_tiles(first, end, maps[producer].body.size())) continue;
+      const std::optional<std::size_t> shared = steps_in_shared_tiles(first, end);
+      if (!shared || !makes_room_for(*shared + maps[producer].body.size())) continue;
       for (std::size_t index = first + 1; index < end; ++index) maps[index].joins_previous = true;
       double saved = 0;
       for (const ir::Assignment& step : maps[producer].body) {
@@ -52,16 +56,23 @@ class KernelJoiner {
     return last;
   }
 
-  /// Whether the maps [first, end) can pass a few columns at a time from one to the next.
-  bool can_share_tiles(std::size_t first, std::size_t end, std::size_t new_steps) const {
-    if (end - first > most_joined_maps || program_.maps[first].call != program_.maps[end - 1].call) return false;
+  bool makes_room_for(std::size_t steps) {
+    if (steps <= most_steps_in_joined_tiles) return true;
+    if (!has_short_columns_ || steps > most_short_steps_in_joined_tiles) return false;
+    program_.preconditions.most_levels = short_column;
+    return true;
+  }
+
+  /// Nothing unless the maps [first, end) can pass a few columns at a time from one to the next.
+  std::optional<std::size_t> steps_in_shared_tiles(std::size_t first, std::size_t end) const {
+    if (end - first > most_joined_maps || program_.maps[first].call != program_.maps[end - 1].call) return std::nullopt;
     const auto maps = std::span(program_.maps).subspan(first, end - first);
     std::set<std::string> written;
-    std::size_t steps = new_steps;
+    std::size_t steps = 0;
     bool at_front = true;
     for (const ir::Map& map : maps) {
       at_front &= map.on_demand && (map.joins_previous || &map == maps.data());
-      if (map.on_demand ? !at_front : map.kind != maps.back().kind || !program_.has_elements(map)) return false;
+      if (map.on_demand ? !at_front : map.kind != maps.back().kind || !program_.has_elements(map)) return std::nullopt;
       for (const ir::Assignment& store : map.body) {
         if (!map.on_demand) written.insert(store.field);
         steps += program_.tile_local.count(store.field);
@@ -69,21 +80,24 @@ class KernelJoiner {
     }
     for (std::size_t index = first; index < end; ++index) {
       for (const ir::Expr& read : loads_[index]) {
-        if (written.contains(read->name) && (program_.maps[index].on_demand || !ir::in_own_column(read))) return false;
+        if (written.contains(read->name) && (program_.maps[index].on_demand || !ir::in_own_column(read)))
+          return std::nullopt;
       }
     }
-    return steps <= most_steps_in_joined_tiles;
+    return steps;
   }
 
   Program& program_;
+  bool has_short_columns_;
   std::vector<std::vector<ir::Expr>> loads_;
   std::map<std::string, std::size_t> last_reader_;
 };
 
 }  // namespace
 
-Program join_kernels(Program program, const OptimizerOptions& /*options*/) {
-  KernelJoiner(program).run();
+Program join_kernels(Program program, const OptimizerOptions& options) {
+  const auto nlev = options.scalars.find(builtin::nlev);
+  KernelJoiner(program, nlev != options.scalars.end() && nlev->second <= short_column).run();
   return program;
 }
 

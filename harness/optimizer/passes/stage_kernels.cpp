@@ -66,8 +66,7 @@ class RecurrenceIsolator {
 
   Expr in_new_step(const Expr& value) {
     Argument step = program_.argument(scan_.body[0].field);
-    step.name = value->label.empty() ? step.name + "_term" : value->label + "_ahead";
-    while (program_.find(step.name) != nullptr) step.name += "2";
+    step.name = unused_name(program_, value->label.empty() ? step.name + "_term" : value->label + "_ahead");
     step.type = value->type;
     program_.arguments.push_back(step);
     program_.tile_local.insert(step.name);

@@ -102,8 +102,7 @@ Program tensorize(Program program, const OptimizerOptions& options) {
     }
     map.product = product;
     if (!options.gpu) {
-      product->packed = step.field + "_matrix";
-      while (program.find(product->packed) != nullptr) product->packed += "2";
+      product->packed = unused_name(program, step.field + "_matrix");
       const ValueType summed = is_narrow(step.value->type) ? ValueType::single : ValueType::real;
       program.arguments.push_back(
           {product->packed, Role::temporary, summed, {.levels = LevelExtent{0, 1}, .is_matrix = true}});

@@ -72,7 +72,7 @@ std::vector<std::string> warnings_about(const Run& run) {
   if (!too_fast.empty()) {
     warnings.push_back(
         fmt::format("{}: faster than the bandwidth probe, so the share says little. The call may be too small for "
-                    "memory to limit it.",
+                    "memory to limit it, or write only zeros.",
                     named(too_fast)));
   }
   if (!assuming.empty()) {
