@@ -110,6 +110,8 @@ void refuse_recording(const Matrix& matrix, const char* command) {
 
 void code_options(Command& command, Matrix& matrix) {
   selection_options(command, matrix, {Axis::Decides::call, Axis::Decides::code});
+  // Fields that stay in the caches get other code.
+  axis_option(command, matrix, axis::cache);
   schedules_option(command, matrix);
 }
 

@@ -10,6 +10,7 @@
 #include "optimizer/ir/compulsory_work.hpp"
 #include "optimizer/ir/printer.hpp"
 #include "optimizer/ir/scopes.hpp"
+#include "optimizer/passes/passes.hpp"
 
 namespace stencilbench {
 namespace {
@@ -59,11 +60,14 @@ TEST(OverlappedChains, AreCutWhereCoefficientsFillTheRegisters) {
   const ir::Program program = short_program(
       "in cell,K a\nin cell,C2E2C2E2C u v\nout cell,K y\n"
       "y[c,k] <- sqrt(abs(sum_j(u[c,j]*a[C2E2C2E2C[c,j],k])*sum_j(v[c,j]*a[C2E2C2E2C[c,j],k])))\n");
-  const auto loops = [&](const char* unit) {
-    return optimize(program, {.vector_unit = vector_unit_named(unit)}).schedules.at(0).loops_per_body;
+  const auto loops = [&](const char* unit, bool stays_cached) {
+    OptimizerOptions options{.vector_unit = vector_unit_named(unit)};
+    options.stays_cached = stays_cached;
+    return optimize(program, options).schedules.at(0).loops_per_body;
   };
-  EXPECT_EQ(loops("avx2"), 2);
-  EXPECT_EQ(loops("avx512"), 1);
+  EXPECT_EQ(loops("avx2", false), 2);
+  EXPECT_EQ(loops("avx512", false), 1);
+  EXPECT_EQ(loops("avx512", true), 2);
 }
 
 TEST(NestedRings, KeepTheColumnsThatAReaderHoldsWhileOthersAreFilled) {
@@ -113,11 +117,10 @@ TEST(Tiles, HoldMoreStepsWhereColumnsAreShort) {
     text += fmt::format("s{0}[c,k] = a[c,k] + {0}\n", i);
     sum += fmt::format(" + s{}[c,k]", i);
   }
-  const ir::Program program = short_program(text + "y[c,k] <- " + sum + "\n");
-  const auto optimized = [&](double nlev) {
-    OptimizerOptions options = options_with_lanes(4, {{"nlev", nlev}});
-    options.without = {"serial-fusion", "parallel-fusion"};
-    return optimize(program, options);
+  const Stencil stencil = short_stencil(text + "y[c,k] <- " + sum + "\n");
+  const ir::Program program = stencil.instantiate(stencil.variants[0]);
+  const auto optimized = [&](int nlev) {
+    return passes::join_kernels(program, options_with_lanes(4, test_inputs(stencil, nlev).scalars()));
   };
   EXPECT_EQ(optimized(80).tile_local.size(), 20);
   EXPECT_EQ(optimized(80).preconditions.most_levels, 256);

@@ -86,7 +86,9 @@ Program overlap_chains(Program program, const OptimizerOptions& options) {
     const ir::Map& map = kernel[longest - turns.begin()];
     // The choices hold for all maps of the kernel.
     if (map.pieces.empty() || 2 * longest->instructions < instructions) continue;
-    if (longest->divides && longest->in_branches == 0 && longest->coefficients >= options.vector_unit.registers) {
+    // Where the fields stay in the caches, only the core limits the loop, and a cut pays sooner.
+    const int crowding = options.vector_unit.registers / (options.stays_cached ? 2 : 1);
+    if (longest->divides && longest->in_branches == 0 && longest->coefficients >= crowding) {
       schedule.loops_per_body = 2;
       program.note(fmt::format("{} is cut into two loops, as it divides and has {} coefficients for {} registers",
                                map.name(), longest->coefficients, options.vector_unit.registers));
