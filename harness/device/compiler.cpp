@@ -26,6 +26,7 @@ namespace {
 /// Bundles with equal targets share a toolchain.
 std::string target_of(const Bundle& bundle) {
   if (is_foreign(bundle)) return foreign_target_of(bundle);
+  if (bundle.backend == Backend::cpu && bundle.files.contains("prelude.hpp")) return "generated for the cpu";
   const bool is_for_host = bundle.backend == Backend::cpu || bundle.backend == Backend::emulated;
   return is_for_host ? "cpu" : name_of(bundle.backend) + " " + gpu_model_named(bundle.arch).architecture;
 }
@@ -53,6 +54,10 @@ Compiler::Compiler() : toolchains_(std::make_shared<Toolchains>()) {
   CompilerCommand aligning = host;
   aligning.words.insert(aligning.words.end(), code_alignment_flags.begin(), code_alignment_flags.end());
   toolchains_->by_target["cpu"] = command_toolchain(aligning, "");
+  // Clang's strength reduction slows loops over many columns by up to a fifth.
+  if (host.version.find("clang") != std::string::npos)
+    aligning.words.insert(aligning.words.end(), {"-mllvm", "-disable-lsr"});
+  toolchains_->by_target["generated for the cpu"] = command_toolchain(aligning, "");
   cache_ = std::make_shared<KernelCache>();
 }
 

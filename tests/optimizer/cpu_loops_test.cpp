@@ -70,6 +70,19 @@ TEST(OverlappedChains, AreCutWhereCoefficientsFillTheRegisters) {
   EXPECT_EQ(loops("avx512", true), 2);
 }
 
+TEST(Choices, ThatWaitForASumAreMadeAfterIt) {
+  const Stencil stencil = short_stencil(
+      "in cell,K mass a b\nout cell,K y\n"
+      "rest[c,k] = mass[c,k] - (a[c,k] if a[c,k] <= mass[c,k] else 0)\n"
+      "y[c,k] <- rest[c,k] + (b[c,k] if b[c,k] <= rest[c,k] and a[c,k] > 0 else 0)\n");
+  const ir::Program program = stencil.instantiate(stencil.variants[0]);
+  OptimizerOptions options = options_with_lanes(4);
+  options.without = {"if-moving"};
+  const Executable code = built(program, options);
+  EXPECT_THAT(code.bundle.files.at("kernels.cpp"), AllOf(HasSubstr(" - 0.0;"), HasSubstr(" + 0.0;")));
+  EXPECT_EQ(fault_of(code, program, test_inputs(stencil, 21)), "none");
+}
+
 TEST(NestedRings, KeepTheColumnsThatAReaderHoldsWhileOthersAreFilled) {
   const Stencil stencil = short_stencil(
       "in cell,K q\nout cell,K y\n"

@@ -37,6 +37,7 @@ constexpr Rewrite rewrites[] = {
     {"flatten", flatten_for_cpu, RunsOn::cpu, Stage::flat},
     {"flatten", flatten_for_gpu, RunsOn::gpu, Stage::flat},
     {"choose-first", choose_first, RunsOn::gpu, Stage::flat},
+    {"choose-last", choose_last, RunsOn::cpu, Stage::flat},
     {"hoist-values", hoist_values, RunsOn::both, Stage::flat},
     {"widen-values", widen_values, RunsOn::cpu, Stage::flat},
     {"name-values", name_values, RunsOn::both, Stage::printable},

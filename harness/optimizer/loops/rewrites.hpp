@@ -39,6 +39,8 @@ void tile_columns(Nest& nest);
 void multiply_in_registers(Nest& nest);
 /// Replaces formulas by arithmetic, and by reads of arrays, tiles and rings.
 void flatten_for_cpu(Nest& nest);
+/// `a - (c ? x : 0)` becomes `c ? a - x : a - 0` where c waits for a, so that the subtraction need not wait for c.
+void choose_last(Nest& nest);
 /// In vector loops, what depends on the lane becomes a vector, and a read of it a load or a gather.
 void widen_values(Nest& nest);
 

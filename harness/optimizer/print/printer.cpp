@@ -169,11 +169,8 @@ class Printer {
     if (value->kind == Kind::add && value[1]->kind == Kind::constant && is_whole(value[1]->type.of) &&
         value[1]->number < 0)
       return spell(value[0] - static_cast<std::int64_t>(-value[1]->number));
-    // Masks are joined bit by bit, which binds more tightly than it seems to.
-    const bool of_masks = precedence == conjunction && value->type.is_vector;
-    const int left = of_masks ? sum : precedence < sum ? precedence + 1 : precedence;
-    const std::string spelt = operand(value[0], left) + (of_masks ? symbol.substr(0, 2) + " " : symbol) +
-                              operand(value[1], std::max(left, precedence + 1));
+    const std::string spelt =
+        operand(value[0], precedence < sum ? precedence + 1 : precedence) + symbol + operand(value[1], precedence + 1);
     const bool mask_is_narrower = precedence == comparison && value->type.is_vector && is_narrow(value[0]->type.of);
     return mask_is_narrower ? Text{applied("sb::from_floats", spelt)} : Text{spelt, precedence};
   }
