@@ -104,6 +104,12 @@ std::optional<double> binding_arithmetic_fraction(const Run& run, const CaseResu
   return of_peak > *of_bandwidth && of_peak <= 1 ? std::optional(of_peak) : std::nullopt;
 }
 
+std::optional<double> share_above_limit(const Run& run, const CaseResult& result) {
+  const auto of_bandwidth = bandwidth_fraction(run, result);
+  if (!of_bandwidth) return std::nullopt;
+  return std::max(1 - binding_arithmetic_fraction(run, result).value_or(*of_bandwidth), 0.0);
+}
+
 std::string case_detail(const CaseResult& result, const DetailKey& key) { return value_or_empty(result.details, key); }
 
 const CaseResult* find_case(const Run& run, std::string_view name) {

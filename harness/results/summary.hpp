@@ -40,6 +40,8 @@ std::optional<double> bandwidth_fraction(const Run& run, const CaseResult& resul
 /// Operations per second over the CPU's peak, if they bind the case more than its bytes do. Nothing too if it is faster
 /// than the peak allows, as it then skips many of them.
 std::optional<double> binding_arithmetic_fraction(const Run& run, const CaseResult& result);
+/// The share of its time that the case would save at whichever limit binds it.
+std::optional<double> share_above_limit(const Run& run, const CaseResult& result);
 
 /// Null if the run has no such case.
 const CaseResult* find_case(const Run& run, std::string_view name);

@@ -62,6 +62,7 @@ TEST(Summary, ArithmeticBindsACaseThatIsNearerToItsPeakThanToTheBandwidth) {
   };
   EXPECT_EQ(with_operations(0.4e9), std::nullopt);
   EXPECT_NEAR(with_operations(0.7e9).value_or(0), 0.7, 1e-9);
+  EXPECT_NEAR(share_above_limit(run, result).value_or(0), 0.3, 1e-9);
   EXPECT_EQ(with_operations(1.5e9), std::nullopt);
 }
 

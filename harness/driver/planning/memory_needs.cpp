@@ -22,6 +22,15 @@ double field_bytes(const Stencil& stencil, const ElementCounts& counts, int nlev
   return bytes_of(stencil.program.arguments, counts, nlev, &Argument::is_field);
 }
 
+double used_field_bytes(const ir::Program& program, const ElementCounts& counts, int nlev) {
+  return bytes_of(program.arguments, counts, nlev, [&](const Argument& field) {
+    const auto uses_it = [&](const ir::Map& map) {
+      return map.writes(field.name) || !map.loads_of(field.name).empty();
+    };
+    return field.is_field() && field.role != Role::temporary && std::ranges::any_of(program.maps, uses_it);
+  });
+}
+
 void require_memory_for(const Stencil& stencil, const std::vector<std::vector<Argument>>& temporaries,
                         const ElementCounts& counts, int nlev, const std::string& what) {
   const auto is_temporary = [](const Argument& argument) { return argument.role == Role::temporary; };

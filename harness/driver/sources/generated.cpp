@@ -7,6 +7,7 @@
 #include "driver/planning/model_grids.hpp"
 #include "driver/sources/sources.hpp"
 #include "mesh/grid.hpp"
+#include "optimizer/pipeline.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 
@@ -27,7 +28,7 @@ bool stays_cached(const Workload& workload, const PlannedCall& call) {
   if (workload.backend != Backend::cpu || workload.cache != CacheState::warm) return false;
   const std::vector<ThreadReach>& reach = host_cpu().reach;
   const ThreadReach& team = reach.at(std::min<std::size_t>(workload.threads, reach.size()) - 1);
-  return field_bytes(*call.selected.stencil, call.mesh.counts, workload.levels) <
+  return used_field_bytes(with_switches_folded(call.program), call.mesh.counts, workload.levels) <
          share_of_caches * static_cast<double>(team.cache_bytes);
 }
 

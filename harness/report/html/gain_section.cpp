@@ -36,8 +36,7 @@ struct Saving {
 
 Saving saving_of(const Section& section, const CaseResult& result) {
   Saving saving{&result, typical_seconds(result.samples)};
-  if (const auto share = bandwidth_fraction(section.run, result))
-    saving.over_limit = saving.time * std::max(0.0, 1 - *share);
+  if (const auto share = share_above_limit(section.run, result)) saving.over_limit = saving.time * *share;
   for (const CaseResult* other : section.cases) {
     if (!is_same_call(*other->config, *result.config)) continue;
     const std::optional<Measured> speedup = paired_speedup(result, *other);

@@ -105,9 +105,7 @@ class StepSetting {
                     {.name = program_in_step(result), .main_case = result.name, .seconds = exactly_nothing});
     program.calls += calls_in_step(result);
     program.seconds = independent_sum(program.seconds, measured_seconds(result)->times(calls_in_step(result)));
-    const double of_limit =
-        binding_arithmetic_fraction(run_, result).value_or(bandwidth_fraction(run_, result).value_or(1));
-    program.gain_to_memory_limit += seconds_in_step(result) * (1 - std::min(of_limit, 1.0));
+    program.gain_to_memory_limit += seconds_in_step(result) * share_above_limit(run_, result).value_or(0);
     program.is_disturbed |= is_disturbed(result);
     add_gain_to_fastest(result, program);
   }
