@@ -136,9 +136,9 @@ TEST_F(Cli, ValidateAndProfileStoreNothing) {
 TEST_F(Cli, ProfileGivesEachLoopItsTimeAndItsBytes) {
   write("two.stencil",
         "stencil two\nin cell,K a\nin edge,K b\nout cell,K y\nout edge,K z\n"
-        "y[c,k] <- exp(a[c,k])\nz[e,k] <- 2*b[e,k]\n");
+        "y[c,k] <- exp(a[c,k])\non edge\nz[e,k] <- 2*b[e,k]\n");
   const std::string command = "profile two.stencil --grid R2B2 --levels 50 --threads 1 --iterations 2";
-  const std::string time = " +[0-9.]+ .?s";
+  const std::string time = " *[0-9.]+ .?s";
   const std::string table = fine(command);
   EXPECT_THAT(table, ContainsRegex(time + time + time + " +1.0[0-9]* MB +y\n"));
   EXPECT_THAT(table, ContainsRegex(time + time + time + " +1.5[0-9]* MB +z\n"));

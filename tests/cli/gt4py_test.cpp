@@ -168,7 +168,7 @@ TEST_F(CliGt4pyInFull, ShardsJoinAndTwoProgramsMayShareAName) {
 
 TEST_F(CliGt4pyInFull, AnEmittedBundleFindsItsProgramAgain) {
   EXPECT_THAT(fine("explain --gt4py model calculate_nabla4"), HasSubstr("/language=gt4py"));
-  fine("explain --gt4py model calculate_nabla4 --grid R2B1 --levels 64 --emit edited");
+  fine("explain --gt4py model calculate_nabla4 --grid R2B1 --levels 64 --cache warm --emit edited");
   fine("run --bundle edited" + quick);
   EXPECT_THAT(times(), ElementsAre(::testing::Key(ContainsRegex("/edited/.*/language=gt4py")),
                                    ::testing::Key(HasSubstr("/generated/"))));

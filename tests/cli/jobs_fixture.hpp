@@ -11,7 +11,7 @@ class CliJobs : public Cli {
  protected:
   /// A bundle of mine.stencil that runs `statement` at each call.
   void emit_bundle(const std::string& folder, const std::string& statement) const {
-    fine("explain mine.stencil --grid R2B1 --levels 64 --emit " + folder);
+    fine("explain mine.stencil --grid R2B1 --levels 64 --cache warm --emit " + folder);
     const std::string entry = "extern \"C\" void compute_b(const sb_call* call) {";
     write(folder + "/kernels.cpp", "#include <signal.h>\n#include <unistd.h>\n" +
                                        replaced(read(folder + "/kernels.cpp"), entry, entry + statement));

@@ -155,7 +155,7 @@ class UserStencil : public ::testing::Test {
 
   /// Emits the generated bundle, and appends a kernel with these statements to its plan.
   std::string bundle_ending_in(const std::string& name, const std::string& statements) const {
-    EXPECT_EQ(on_torus({"explain"}, {"--emit", folder_ / name}).exit_status, 0);
+    EXPECT_EQ(on_torus({"explain"}, {"--cache", "warm", "--emit", folder_ / name}).exit_status, 0);
     Bundle bundle = read_bundle_folder(folder_ / name);
     const auto is_b = [](const Argument& argument) { return argument.name == "b"; };
     bundle.files[bundle.source] += fmt::format(
