@@ -60,7 +60,7 @@ done
 mapfile -t for_the_host < <(find harness -path '*/embedded/*.?pp' \( ! -path '*/optimizer/*' -o -name prelude.hpp \
   -o -name call_check.hpp \))
 on_the_host=(-x c++ -std=c++20 -fopenmp -DSB_LANES=2 -DSB_LEVELS_CONTIGUOUS "${switches[@]}" -DSB_TYPE_stored=Half
-  -DSB_TYPE_wp=double -DSB_TYPE_vp=float -DSB_TYPE_summed=float "${embedded[@]}" "-I$emitted/cpu"
+  -DSB_TYPE_wp=double -DSB_TYPE_vp=float -DSB_TYPE_summed=float -DSB_CHAINS=4 "${embedded[@]}" "-I$emitted/cpu"
   -idirafter "$("${cxx[@]}" -print-file-name=include)")
 for file in references/*.cpp "${for_the_host[@]}" scripts/*/*.cpp; do tidy "$file" "${on_the_host[@]}"; done
 for file in harness/optimizer/embedded/{more_math,whole_numbers}.hpp; do

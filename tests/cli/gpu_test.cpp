@@ -173,8 +173,9 @@ TEST_F(CliGpu, NoWorkerMovesMoreThanThreeTimesTheBytesOfItsCases) {
   ASSERT_EQ(reply.status, 0) << reply;
   constexpr double own_bytes = 5 * 1280 * 40 * 8;
   // Both fusion modes with all sets of inputs; and then their timing, with the bandwidth probe.
+  // The timing gets a second try if the machine disturbed it.
   const std::vector<std::string> workers = split(trim(read("bytes")), '\n');
-  ASSERT_EQ(workers.size(), 2);
+  ASSERT_THAT(workers.size(), ::testing::AnyOf(2, 3));
   for (const std::string& bytes : workers) {
     EXPECT_GT(std::stod(bytes), own_bytes);
     EXPECT_LE(std::stod(bytes), 3 * own_bytes);

@@ -110,7 +110,7 @@ TEST(Probe, HasTheSizeOfItsCase) {
 
 TEST(Probe, WritesTheGivenShareOfItsStreams) {
   const Team team;
-  constexpr int length = 8 * 101;
+  constexpr std::int64_t length = 808;
   const Mesh array{{.cells = 8 * length, .edges = 8 * length}};
   for (const bool on_gpu : {false, true}) {
     Bundle bundle = on_gpu ? bandwidth_probe_bundle(gpu_model_named("h100")) : bandwidth_probe_bundle();

@@ -197,7 +197,9 @@ std::vector<ir::LevelPiece> borders_of_call(const ir::Map& map, const ir::RangeA
   const Stretch column = cutter.whole(map.levels, zone.body);
   std::vector<std::pair<double, ir::LevelPiece>> by_reach;
   std::size_t values = 0;
-  for (double first = vector_start(column.begin, lanes); first < column.end; first += lanes) {
+  const double top = vector_start(column.begin, lanes);
+  for (int offset = 0; top + offset < column.end; offset += lanes) {
+    const double first = top + offset;
     const auto takes_vector = [&](const ir::LevelPiece& piece) {
       return piece.elements == zones.elements_of(zone) && piece.in_call->begin->value <= first &&
              first < piece.in_call->end->value;
