@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <vector>
@@ -71,7 +72,8 @@ int vectors_side_by_side(const Turn& turn, const ir::LevelPiece& piece, int lane
     return 1;
   if (turn.chain < very_long_chain) return 2;
   const auto vectors = piece.in_call ? static_cast<int>(ir::length_of(*piece.in_call, {})) / lanes : 0;
-  return std::ranges::min({4, 5, 3, 2}, {}, [&](int at_once) { return vectors / at_once + vectors % at_once; });
+  constexpr std::array choices{4, 5, 3, 2};
+  return std::ranges::min(choices, {}, [&](int at_once) { return vectors / at_once + vectors % at_once; });
 }
 
 }  // namespace
