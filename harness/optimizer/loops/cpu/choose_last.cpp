@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <map>
 
+#include "optimizer/loops/replace_values.hpp"
 #include "optimizer/loops/rewrites.hpp"
 
 namespace stencilbench::loops {
@@ -19,35 +19,19 @@ bool waits_for_its_own_choice(const Value& sum) {
          sum[0]->varies == Varies::always && is_close_above(choice[0], sum[0]);
 }
 
-class ChoiceRaiser {
- public:
-  Value operator()(const Value& value) {
-    if (value->operands.empty()) return value;
-    if (const auto found = done_.find(value->digest); found != done_.end()) return found->second;
-    Value result = with_each_operand(value, [&](const Value& operand) { return (*this)(operand); });
-    if (waits_for_its_own_choice(result)) {
-      // Adding the 0 stays, as it changes the sign of -0.
-      const Value choice = result[1];
-      const auto with = [&](const Value& term) { return operation(result->kind, result->type, {result[0], term}); };
-      result =
-          hinted(with_operands(choice, {choice[0], with(choice[1]), with(choice[2])}), value->hint, value->wants_name);
-    }
-    return done_[value->digest] = result;
-  }
-
- private:
-  std::map<Digest, Value> done_;
-};
+Value with_choice_raised(const Value& sum) {
+  if (!waits_for_its_own_choice(sum)) return {};
+  // Adding the 0 stays, as it changes the sign of -0.
+  const Value& choice = sum[1];
+  const auto with = [&](const Value& term) { return operation(sum->kind, sum->type, {sum[0], term}); };
+  return with_operands(choice, {choice[0], with(choice[1]), with(choice[2])});
+}
 
 }  // namespace
 
 void choose_last(Nest& nest) {
   for_each_statement(nest.body, [](Statement& together) {
-    if (together.as<Together>() == nullptr) return;
-    ChoiceRaiser raise;
-    for (Statement& statement : together.body) {
-      if (auto* store = statement.as<Store>()) store->value = raise(store->value);
-    }
+    if (together.as<Together>() != nullptr) replace_values(together.body, with_choice_raised);
   });
 }
 

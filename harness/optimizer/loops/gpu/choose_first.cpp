@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "optimizer/loops/replace_values.hpp"
 #include "optimizer/loops/rewrites.hpp"
 
 namespace stencilbench::loops {
@@ -13,14 +14,9 @@ namespace {
 class ChoiceSinker {
  public:
   Value operator()(const Value& value) {
-    if (value->operands.empty()) return value;
-    if (const auto found = done_.find(value->digest); found != done_.end()) return found->second;
-    Value result = with_each_operand(value, [&](const Value& operand) { return (*this)(operand); });
-    if (result->kind == Kind::select && result[0]->varies == Varies::always && reads_in_a_row(result[0]) > 0) {
-      const Value sunk = chosen(result[0], result[1], result[2]);
-      if (gathers_in(sunk) < gathers_in(result)) result = hinted(sunk, value->hint, value->wants_name);
-    }
-    return done_[value->digest] = result;
+    if (value->kind != Kind::select || value[0]->varies != Varies::always || reads_in_a_row(value[0]) == 0) return {};
+    const Value sunk = chosen(value[0], value[1], value[2]);
+    return gathers_in(sunk) < gathers_in(value) ? sunk : Value();
   }
 
  private:
@@ -60,7 +56,6 @@ class ChoiceSinker {
     return result = hinted(with_operands(a, std::move(operands)), "", false);
   }
 
-  std::map<Digest, Value> done_;
   std::map<Digest, int> depths_;
   std::map<std::array<Digest, 3>, Value> choices_;
 };
@@ -70,9 +65,7 @@ class ChoiceSinker {
 void choose_first(Nest& nest) {
   if (!nest.schedule.choose_first) return;
   for_each_statement(nest.body, [](Statement& together) {
-    if (together.as<Together>() == nullptr) return;
-    ChoiceSinker sink;
-    for (Statement& statement : together.body) statement.as<Store>()->value = sink(statement.as<Store>()->value);
+    if (together.as<Together>() != nullptr) replace_values(together.body, ChoiceSinker());
   });
 }
 
