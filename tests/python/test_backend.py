@@ -150,11 +150,22 @@ def test_partial_columns_and_half_levels():
 
 
 def test_a_programs_slice_counts_from_the_start_of_its_field():
-    x, y, z = field(), field(levels=(3, 16), elements=(4, 9), seed=1), field(seed=2)
+    x, y, z = field(), field(levels=(3, 16), elements=(4, CELLS), seed=1), field(seed=2)
     expected = values(y)
-    expected[1:, :-2] = 2 * values(x)[5:9, 3:14]
+    expected[1:, :-2] = 2 * values(x)[5:, 3:14]
     two_calls(x, y, x, z)
     assert (values(y) == expected).all()
+
+
+def test_a_field_with_too_few_cells_is_copied_wherever_it_lies_in_its_page():
+    x, z = field(), field(seed=2)
+    for y in [field(levels=(3, 16), elements=(4, 9), seed=seed) for seed in range(8)]:
+        expected = values(y)
+        expected[1:, :-2] = 2 * values(x)[5:9, 3:14]
+        LayoutWarning.was_given = False
+        with pytest.warns(LayoutWarning, match="'y' of two_calls"):
+            two_calls(x, y, x, z)
+        assert (values(y) == expected).all()
 
 
 @pytest.mark.parametrize("allocator", [cpu, None])
@@ -245,7 +256,7 @@ def test_gaps_in_a_table_that_has_none_in_icon():
 
 
 def test_reads_and_writes_outside_a_field_are_errors():
-    LayoutWarning.was_given = True  # Whether a field with too few cells is copied depends on where it lies in its page.
+    LayoutWarning.was_given = True  # A field with too few cells is copied.
     with pytest.raises(ValueError, match="'x' has the level indices 0 to 15, but may be read at level -1"):
         from_above(field(), field(), 0, LEVELS)
     with pytest.raises(ValueError, match="'y' has the level indices 0 to 15, but the domain has"):

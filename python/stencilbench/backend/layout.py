@@ -31,11 +31,14 @@ def with_margins(shape: tuple[int, ...], dtype: Any) -> Array:
     """Returns a contiguous, aligned array of zeros, around which element -1 and the margins can be read."""
     size = np.dtype(dtype).itemsize
     margin = (math.prod(shape[1:]) + MARGIN) * size
-    memory = np.zeros(math.prod(shape) * size + 2 * margin + PAGE, np.uint8)
+    length = math.prod(shape) * size + 2 * margin
+    memory = np.zeros(length + PAGE, np.uint8)
     # Arrays that start alike within their pages would compete for the same sets of the caches.
     wanted = next(_placements) * 7 * ALIGNMENT
-    start = margin + (wanted - address_of(memory) - margin) % PAGE
-    return np.ndarray(shape, dtype, memory, start)
+    start = (wanted - address_of(memory) - margin) % PAGE
+    # The owner ends with the margins, so that what `Storage.holds` says does not depend on an address.
+    owner = np.frombuffer(memory.data[start : start + length], np.uint8)
+    return np.ndarray(shape, dtype, owner, margin)
 
 
 @dataclass(frozen=True)
