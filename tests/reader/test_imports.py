@@ -44,6 +44,23 @@ class Imports(CheckoutTest):
         self.write(file, program_with("return x"))
         self.assertEqual(self.only("run")["module"], "space.model.a")
 
+    def test_an_installed_namespace_package_has_its_whole_name(self) -> None:
+        for installation in ("env/site-packages", "usr/dist-packages"):
+            self.write(f"{installation}/space/model/core/__init__.py", "")
+            file = self.write(f"{installation}/space/model/core/src/a.py", program_with("return x"))
+            for root in file.parents[:5]:
+                with self.subTest(root):
+                    self.assertEqual(self.only("run", root=root)["module"], "space.model.core.src.a")
+
+    def test_an_installed_package_can_interfere_only_if_the_program_reads_from_it(self) -> None:
+        self.write("site-packages/library/__init__.py", "OTHER = 2.5\nexec(input(), input())")
+        self.write("site-packages/space/values.py", "import library\nFACTOR = 2.5")
+        above = "from space.values import FACTOR\nfrom library import OTHER"
+        file = str(self.write("site-packages/space/a.py", program_with("return x * FACTOR", above=above)))
+        self.assertIn("let FACTOR = 2.5", self.text(file))
+        self.write("site-packages/space/a.py", program_with("return x * OTHER", above=above))
+        self.assertIn("library/__init__.py:2:1: this may change names", self.error(file))
+
     def test_the_nearest_of_two_modules_is_taken(self) -> None:
         self.write("one/values.py", "FACTOR = 2.5")
         self.write("two/values.py", "FACTOR = 3.5")

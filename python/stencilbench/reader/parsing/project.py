@@ -9,7 +9,8 @@ from .source import Source, parse_file
 
 MOST_DIRECTORY_ENTRIES = 500_000
 
-_NOT_SOURCES = {"__pycache__", "site-packages", "node_modules"}
+_INSTALLATIONS = ("site-packages", "dist-packages")
+_NOT_SOURCES = {"__pycache__", "node_modules", *_INSTALLATIONS}
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
@@ -39,6 +40,11 @@ def _is_package(folder: Path) -> bool:
     return os.path.isfile(folder / "__init__.py")
 
 
+def installed_package(path: Path) -> Path | None:
+    """Returns the outermost package of an installed file or folder, which may be a mere namespace, as icon4py is."""
+    return next((each for each in (path, *path.parents) if each.parent.name in _INSTALLATIONS), None)
+
+
 def top_of_project(folder: Path) -> Path:
     """Returns the git checkout, Python project or package that holds a folder, or the folder."""
     top = folder
@@ -47,7 +53,7 @@ def top_of_project(folder: Path) -> Path:
     for parent in (folder, *folder.parents):
         if any(os.path.isfile(parent / name) for name in _PROJECT_FILES):
             top = min(top, parent, key=lambda path: len(path.parts))
-        if os.path.exists(parent / ".git"):
+        if os.path.exists(parent / ".git") or parent == installed_package(folder):
             return parent
         if not _may_hold_sources(parent):
             break
@@ -79,7 +85,8 @@ class Project:
         """Returns the dotted name by which a file is most likely imported."""
         folders = self.folders_above(path)
         packages = [folder for folder in folders if _is_package(folder)]
-        sources = [folder for folder in folders if folder.name == "src"]
+        installed = installed_package(path)
+        sources = [installed.parent] if installed else [folder for folder in folders if folder.name == "src"]
         root = sources[0] if sources else packages[-1].parent if packages else self.top
         parts = path.with_suffix("").parts[len(root.parts) :]
         return ".".join(part for part in parts if part != "__init__")

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import UserError
 from ..model.values import Class, Instance
 from ..parsing.effects import ANY_NAME, Body, Change, Effects
+from ..parsing.project import installed_package
 from ..parsing.scopes import END_OF_FILE, Imported
 from ..parsing.source import NewerSyntaxError
 from . import classes
@@ -41,7 +42,8 @@ class Interference:
             owners: dict[str, list[Owner]] = {}
             for owner, name in trace.reads:
                 owners.setdefault(name, []).append(owner)
-            run = self._run_of(path)
+            read = {path, *(owner for owner, _ in trace.reads if isinstance(owner, Path))}
+            run = self._run_of(path, {None, *map(installed_package, read)})
             for effects in run.modules.values():
                 for body in (effects.on_import, *(body for _, body in effects.functions)):
                     for change in body.changes:
@@ -118,7 +120,8 @@ class Interference:
             waiting += found
         return path in seen
 
-    def _run_of(self, path: Path) -> _Run:
+    def _run_of(self, path: Path, packages: set[Path | None]) -> _Run:
+        """Leaves out other installed packages than these. They are libraries, which a checkout would not hold."""
         run = _Run()
         mentions: set[str] = set()
         paths = [path]
@@ -136,7 +139,8 @@ class Interference:
                 return run
             run.bodies |= dict.fromkeys(bodies)
             mentions.update(*(body.mentions for body in bodies))
-            paths = list(dict.fromkeys(each for body in bodies for each in self._imports_of(body)))
+            imports = dict.fromkeys(each for body in bodies for each in self._imports_of(body))
+            paths = [each for each in imports if installed_package(each) in packages]
 
     def _effects_of(self, path: Path) -> Effects | None:
         if path not in self._effects:
