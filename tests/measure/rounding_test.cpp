@@ -45,6 +45,11 @@ constexpr FloatCase float_cases[] = {
      "worst of"},
     {"threshold_moved", "a[c,k] if a[c,k] < b[c,k] else 0", "y = a < b + 0.5F ? a : 0", "worst of"},
     {"exact_tie_turned", "a[c,k] if max(b[c,k] - 291, 0) > 0 else 3*a[c,k]", "y = a", "worst of"},
+    {"nan_dropped_by_max", "max(sqrt(-a[c,k]), a[c,k]*0.7) - b[c,k]*0.7", "y = __builtin_fmaf(a, 0.7F, -b * 0.7F)",
+     "^right$"},
+    {"nan_tested", "a[c,k]*0.7 - b[c,k]*0.7 if isnan(2*log(-a[c,k])) else 1", "y = __builtin_fmaf(a, 0.7F, -b * 0.7F)",
+     "^right$"},
+    {"nan_taken_for_a_number", "a[c,k] if sqrt(-a[c,k]) < b[c,k] else 1", "y = a", "worst of"},
     {"tie_decides_a_write", "b[c,k] where a[c,k]/3*3 < a[c,k] and k == 2", "if (k == 2) y = b", "^right$"},
     {"write_without_a_tie", "b[c,k] where a[c,k]/3*3 < a[c,k] and k == 2", "if (k == 3) y = b", "must not change"}};
 

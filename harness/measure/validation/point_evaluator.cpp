@@ -238,6 +238,7 @@ void PointEvaluator::load(const Operation& operation, const Site& site, Rounded&
   if (row.whole >= layout.elements || at_level.whole < layout.first_level || at_level.whole >= layout.end_level) return;
   const std::int64_t offset = layout.offset(row.whole, operation.node->slot, at_level.whole);
   result.set(operation.field->get(offset));
+  result.is_nan_in_code = std::isnan(result.value);
   if (operation.field->type() == ValueType::int64) result.whole = operation.field->get_int64(offset);
 }
 

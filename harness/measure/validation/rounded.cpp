@@ -168,7 +168,7 @@ void divide(ValueType type, const Rounded& a, const Rounded& b, Rounded& result)
 }
 
 void choose(bool takes_least, const Rounded& a, const Rounded& b, Rounded& result) {
-  if (std::isnan(a.value) || std::isnan(b.value)) return result.set(a.value + b.value);
+  if (a.is_unknown() || b.is_unknown()) return result.set(a.value + b.value);
   result = (takes_least ? a.value < b.value : a.value > b.value) ? a : b;
   result.is_product = false;
   if (!are_close(a, b)) return;
@@ -178,7 +178,7 @@ void choose(bool takes_least, const Rounded& a, const Rounded& b, Rounded& resul
 
 void compare(const ir::Node& node, const Rounded& a, const Rounded& b, Rounded& result, RoundingContext& context) {
   ir::with_arithmetic(node, [&](auto apply) { result.set(apply(a.value, b.value, 0)); });
-  if (std::isnan(a.value) || std::isnan(b.value)) return result.set(a.value + b.value);
+  if (a.is_unknown() || b.is_unknown()) return result.set(a.value + b.value);
   if (are_close(a, b) && context.turns(a.value - b.value)) result.set(1 - result.value);
 }
 
@@ -289,43 +289,10 @@ void compute_ints(const ir::Node& node, const Rounded& a, const Rounded& b, cons
   result.whole = whole.value_or(0);
 }
 
-}  // namespace
-
-double rounding_allowance(ValueType type) {
-  // That of a double also covers the rounding of this arithmetic itself.
-  return type == ValueType::half ? 0x1p-8 : type == ValueType::single ? 0x1p-21 : 0x1p-48;
-}
-
-void Rounded::set(double exact_value) {
-  value = exact_value;
-  whole = std::fabs(value) < 0x1p63 ? static_cast<std::int64_t>(value) : 0;
-  is_exact = true;
-  is_computed = is_product = has_errors = false;
-}
-
-double Rounded::bound() const { return has_errors ? size_of_errors(errors) : 0; }
-
-void set_narrowed(Rounded& result, double narrow, double wide) {
-  result.set(narrow);
-  if (narrow == wide || !std::isfinite(narrow)) return;
-  result.is_exact = false;
-  add_own_error(result, 2 * std::fabs(narrow - wide));
-}
-
-void accumulate(Op op, ValueType type, Rounded& total, const Rounded& term, RoundingContext& context) {
-  const Rounded so_far = total;
-  op == Op::add ? add(type, so_far, 1, term, total, context) : choose(op == Op::min, so_far, term, total);
-}
-
-void compute(const ir::Node& node, const std::array<const Rounded*, 3>& operands, Rounded& result,
+void operate(const ir::Node& node, const std::array<const Rounded*, 3>& operands, Rounded& result,
              RoundingContext& context) {
   const Rounded& a = *operands[0];
   const Rounded& b = *operands[1];
-  if (node.op == Op::select) {
-    result = std::isnan(a.value) ? a : a.value != 0 ? b : *operands[2];
-    result.is_product = false;
-    return;
-  }
   if (!is_floating(node.type) && ir::is_int_arithmetic(node)) return compute_ints(node, a, b, *operands[2], result);
   switch (node.op) {
     case Op::add: return add(node.type, a, 1, b, result, context);
@@ -351,6 +318,47 @@ void compute(const ir::Node& node, const std::array<const Rounded*, 3>& operands
     case Op::logical_not: return result.set(1 - a.value);
     default: return compare(node, a, b, result, context);
   }
+}
+
+}  // namespace
+
+double rounding_allowance(ValueType type) {
+  // That of a double also covers the rounding of this arithmetic itself.
+  return type == ValueType::half ? 0x1p-8 : type == ValueType::single ? 0x1p-21 : 0x1p-48;
+}
+
+void Rounded::set(double exact_value) {
+  value = exact_value;
+  whole = std::fabs(value) < 0x1p63 ? static_cast<std::int64_t>(value) : 0;
+  is_exact = true;
+  is_computed = is_product = has_errors = is_nan_in_code = false;
+}
+
+double Rounded::bound() const { return has_errors ? size_of_errors(errors) : 0; }
+
+void set_narrowed(Rounded& result, double narrow, double wide) {
+  result.set(narrow);
+  if (narrow == wide || !std::isfinite(narrow)) return;
+  result.is_exact = false;
+  add_own_error(result, 2 * std::fabs(narrow - wide));
+}
+
+void accumulate(Op op, ValueType type, Rounded& total, const Rounded& term, RoundingContext& context) {
+  const Rounded so_far = total;
+  op == Op::add ? add(type, so_far, 1, term, total, context) : choose(op == Op::min, so_far, term, total);
+}
+
+void compute(const ir::Node& node, const std::array<const Rounded*, 3>& operands, Rounded& result,
+             RoundingContext& context) {
+  const Rounded& a = *operands[0];
+  const Rounded& b = *operands[1];
+  if (node.op == Op::select) {
+    result = std::isnan(a.value) ? a : a.value != 0 ? b : *operands[2];
+    result.is_product = false;
+    return;
+  }
+  operate(node, operands, result, context);
+  result.is_nan_in_code = std::isnan(result.value) && is_floating(node.type) && !a.is_unknown() && !b.is_unknown();
 }
 
 }  // namespace stencilbench::inline measure

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 
@@ -18,7 +19,6 @@ double rounding_allowance(ValueType type);
 struct Rounded {
   using Errors = std::array<double, 16>;
 
-  /// NaN if it needs a read without a value.
   double value = 0;
   /// Of an int, which a double may not hold.
   std::int64_t whole = 0;
@@ -29,10 +29,13 @@ struct Rounded {
   /// A fused multiply-add may use it unrounded.
   bool is_product = false;
   bool has_errors = false;
+  /// Code has this NaN too, and may compare it or drop it. Any other stands for a read without a value.
+  bool is_nan_in_code = false;
   /// Stale unless `has_errors`.
   Errors errors{};
 
   void set(double exact_value);
+  bool is_unknown() const { return std::isnan(value) && !is_nan_in_code; }
   /// How far correct code can be from the value. Infinite at a pole.
   double bound() const;
 };
