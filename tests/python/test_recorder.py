@@ -129,6 +129,14 @@ def test_marks_a_step_by_a_program_within_a_limit(tmp_path):
     assert "reached its limit" in text
 
 
+def test_the_code_of_a_recorded_call_can_be_edited_and_run(steps, tmp_path):
+    stencilbench("explain", "--recording", steps[0], "relax.damp", "--emit", tmp_path / "edit")
+    alone = stencilbench("validate", "--bundle", tmp_path / "edit", "--fusion", "on").stdout
+    for text in (alone, validate(steps[0], "--bundle", tmp_path / "edit")):
+        assert [line.split()[:2] for line in text.splitlines() if "bundle=edit" in line] == [["ok", "relax.damp"]]
+    assert "relax.default" not in alone
+
+
 def test_validates_each_form_of_call_and_names_what_it_cannot(forms):
     lines = validate(forms, status=3).splitlines()
     passed = [line.split()[1] for line in lines if line.startswith("ok")]

@@ -113,7 +113,9 @@ class Explainer {
     std::string name = entry.result.name;
     std::replace(name.begin(), name.end(), '/', '_');
     const fs::path folder = one_of_several ? request_.emit / name : request_.emit;
-    const Bundle& bundle = entry.bundle();
+    Bundle bundle = entry.bundle();
+    // The text of a recorded call does not know what its variant is called.
+    bundle.variant = entry.result.config->variant;
     // `run --bundle` finds built-in stencils by name, and others by this path.
     const fs::path source = fs::absolute(group.workload.stencil.path).lexically_normal();
     std::error_code ignored;

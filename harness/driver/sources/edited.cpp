@@ -14,11 +14,15 @@ struct EditedFolder {
   std::string path;
   Bundle bundle;
   std::optional<Bundle> unedited;
-  /// The selector of its file, or empty for a shipped stencil.
+  /// The selector of its file, the file of a recorded call, or empty for a shipped stencil.
   std::string origin;
   bool used = false;
 
+  bool is_recorded() const { return origin.ends_with(".json"); }
+  std::string recording() const { return std::filesystem::path(origin).parent_path().parent_path().string(); }
+
   std::string selector() const {
+    if (is_recorded()) return bundle.stencil + "." + bundle.variant;
     const bool is_stencil_file = !origin.empty() && !python_file_in(origin);
     return (origin.empty() ? bundle.stencil : origin) + (is_stencil_file ? ":" : ".") + bundle.variant;
   }
@@ -34,7 +38,10 @@ class EditedCode : public ImplementationSource {
   /// Bundles run what, and where, they were made for.
   void complete(Matrix& matrix) const override {
     for (const EditedFolder& folder : folders_) {
-      if (matrix_.selectors.empty() && !matrix_.has_stored_calls()) matrix.selectors.push_back(folder.selector());
+      if (matrix_.selectors.empty() && !matrix_.has_stored_calls()) {
+        matrix.selectors.push_back(folder.selector());
+        if (folder.is_recorded()) matrix[axis::recording] = {folder.recording()};
+      }
       if (matrix_[axis::backend].empty()) matrix[axis::backend].push_back(name_of(folder.bundle.backend));
       if (matrix_[axis::arch].empty() && !folder.bundle.arch.empty()) matrix[axis::arch].push_back(folder.bundle.arch);
     }
@@ -43,7 +50,7 @@ class EditedCode : public ImplementationSource {
   void add_cases(Group& group, const PlannedCall& call) override {
     std::set<std::string> labels;
     for (EditedFolder& folder : folders_) {
-      if (!is_for(folder, group, call.program)) continue;
+      if (!is_for(folder, group, call)) continue;
       folder.used = true;
       if (const auto obstacle = obstacle_to(folder.bundle, group, call))
         fail("{}: the bundle cannot run as {}: {}. Give `explain --emit` the options that you run with", folder.path,
@@ -66,11 +73,12 @@ class EditedCode : public ImplementationSource {
   }
 
  private:
-  bool is_for(const EditedFolder& folder, const Group& group, const ir::Program& program) const {
+  bool is_for(const EditedFolder& folder, const Group& group, const PlannedCall& call) const {
+    const ir::Program& program = call.program;
     // In a sweep of precisions, a bundle runs in the one that it was made for.
     if (matrix_[axis::precision].size() > 1 && argument_mismatch(folder.bundle, program.arguments)) return false;
-    return folder.bundle.stencil == program.stencil && folder.bundle.variant == program.variant &&
-           python_file_in(folder.origin).has_value() == group.gt4py.has_value() &&
+    return folder.bundle.stencil == program.stencil && folder.bundle.variant == call.shared.config->variant &&
+           (python_file_in(folder.origin) || folder.is_recorded()) == group.gt4py.has_value() &&
            (folder.bundle.backend == Backend::cpu) == (group.workload.backend == Backend::cpu);
   }
 
