@@ -171,8 +171,9 @@ def test_each_revision_of_dace_builds(repository):
 
     header = "dace/runtime/include/dace/dace.h"
     repository.commit(header, "\n#pragma once\n__attribute__((weak)) int another_library = 1;\n")
-    assert repository.pr("--against", "dace")["scale", "dace"]["method"] == "paired"
-    explanation = (repository.top / "results/pull-request/report.md").read_text()
+    rebuilt = repository.pr("--against", "dace")["scale", "dace"]
+    assert rebuilt["method"] == "paired"
+    explanation = "\n".join(rebuilt["bundle_changes"])
     assert "DaCe: " in explanation
     assert "the built library changed" in explanation
 
