@@ -1,7 +1,7 @@
 """The Python files of a checkout, and which of them an import names."""
 
 import os
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from ..errors import UserError
@@ -40,6 +40,7 @@ def _is_package(folder: Path) -> bool:
     return os.path.isfile(folder / "__init__.py")
 
 
+@cache
 def installed_package(path: Path) -> Path | None:
     """Returns the outermost package of an installed file or folder, which may be a mere namespace, as icon4py is."""
     return next((each for each in (path, *path.parents) if each.parent.name in _INSTALLATIONS), None)
